@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bufio"
+	_ "embed"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+)
+
+//go:embed peers.py
+var pythonScript string
+
+var python *peer
+
+// A peer is a program in another language that times itself. It reads a line
+// "load rows columns" followed by the table, by columns, or the name of a job.
+// It answers with a line of JSON: the seconds, and then the job's results.
+type peer struct {
+	command *exec.Cmd
+	in      io.WriteCloser
+	out     *json.Decoder
+}
+
+func startPython(path string) *peer { return start(exec.Command(path, "-c", pythonScript)) }
+
+// start returns nil if the program or its libraries are not at hand.
+func start(command *exec.Cmd) *peer {
+	p := &peer{command: command, in: must(command.StdinPipe()), out: json.NewDecoder(must(command.StdoutPipe()))}
+	var ready []float64
+	if command.Start() != nil || p.out.Decode(&ready) != nil {
+		fmt.Fprintf(os.Stderr, "leaving out %s: it is missing, or lacks a library\n", command.Args[0])
+		return nil
+	}
+	return p
+}
+
+func (p *peer) stop() {
+	if p != nil {
+		p.in.Close()
+		check(p.command.Wait())
+	}
+}
+
+func (p *peer) load(columns ...[]float64) {
+	if p == nil {
+		return
+	}
+	w := bufio.NewWriter(p.in)
+	fmt.Fprintln(w, "load", len(columns[0]), len(columns))
+	check(binary.Write(w, binary.LittleEndian, slices.Concat(columns...)))
+	check(w.Flush())
+}
+
+// job returns a contestant that leaves its results in *results.
+func (p *peer) job(name string, results *[]float64) contestant {
+	if p == nil {
+		return nil
+	}
+	return func() float64 {
+		fmt.Fprintln(p.in, name)
+		var answer []float64
+		if err := p.out.Decode(&answer); err != nil {
+			log.Fatalf("the peer failed at %s: %v", name, err)
+		}
+		time.Sleep(200 * time.Millisecond) // OpenBLAS's threads spin for a while
+		*results = answer[1:]
+		return answer[0]
+	}
+}

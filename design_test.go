@@ -1,0 +1,99 @@
+package lsq_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/expect"
+)
+
+type matrix [][]float64
+
+func (m matrix) Dims() (r, c int)    { return len(m), len(m[0]) }
+func (m matrix) At(i, j int) float64 { return m[i][j] }
+
+type viewable struct{ matrix }
+
+func (m viewable) RawRowView(i int) []float64 { return m.matrix[i] }
+
+func wantNames(t *testing.T, r *lsq.Result, names ...string) {
+	t.Helper()
+	if !slices.Equal(r.Names(), names) {
+		t.Errorf("the names are %q, want %q", r.Names(), names)
+	}
+}
+
+func TestEveryWayToGiveColumns(t *testing.T) {
+	rows := expect.Fill(601, func(i int) []float64 { return list(float64(i), float64(i*i%17)) })
+	a, b := expect.Fill(601, func(i int) float64 { return rows[i][0] }), expect.Fill(601, func(i int) float64 { return rows[i][1] })
+	y := expect.Fill(601, func(i int) float64 { return 3 + 2*a[i] - b[i] })
+	designs := []*lsq.Design{
+		lsq.NewDesign().Intercept().Column("a", a).Func("b", a, func(v float64) float64 { return math.Mod(v*v, 17) }),
+		lsq.NewDesign().Intercept().Rows(rows, "a", "b"),
+		lsq.NewDesign().Intercept().Matrix(matrix(rows)),
+		lsq.NewDesign().Intercept().Matrix(viewable{rows}, "a", "b"),
+		lsq.NewDesign().Intercept().Matrix(lsq.NewDesign().Rows(rows)),
+	}
+	for _, d := range designs {
+		r := expect.Must(lsq.Fit(d, y))
+		expect.AllNear(t, "coefficient", r.Coef(), list(3, 2, -1), 0)
+		for _, other := range designs {
+			expect.AllNear(t, "prediction", expect.Must(r.Predict(other)), y, 0)
+		}
+		if n, p := d.Dims(); n != 601 || p != 3 {
+			t.Errorf("Dims = %d, %d", n, p)
+		}
+		expect.AllNear(t, "At", list(d.At(5, 0), d.At(5, 1), d.At(5, 2), d.At(601, 0), d.At(0, -1)), list(1, 5, 8, nan, nan), 0)
+		expect.Contains(t, d.String(), "intercept", "…", "(601 × 3)")
+	}
+	wantNames(t, expect.Must(lsq.Fit(designs[2], y)), "intercept", "x1", "x2")
+
+	r := expect.Must(lsq.Fit(designs[0], y))
+	expect.AllNear(t, "in another order", expect.Must(r.Predict(lsq.NewDesign().Rows([][]float64{{1, 10}}, "b", "a").Intercept())), list(22), 0)
+	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Intercept().Column("a", a).Column("c", b))), lsq.ErrShape, `"b"`)
+	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Intercept().Rows(rows, "a", "b").Column("c", b))), lsq.ErrShape, `"c"`)
+	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Rows(rows))), lsq.ErrShape, "2 columns")
+}
+
+func TestFactors(t *testing.T) {
+	g, h := []string{"b", "a", "c", "b", "a", "c"}, []string{"u", "u", "u", "v", "v", "v"}
+	y := list(12, 10, 15, 13, 11, 16)
+	for _, c := range []struct {
+		d     *lsq.Design
+		names []string
+		coef  []float64
+	}{
+		{lsq.NewDesign().Factor("g", g).Factor("h", h).Intercept(), []string{"g=b", "g=c", "h=v", "intercept"}, list(2, 5, 1, 10)},
+		{lsq.NewDesign().Factor("g", g).Factor("h", h), []string{"g=a", "g=b", "g=c", "h=v"}, list(10, 12, 15, 1)},
+		{lsq.NewDesign().Column("1", affine(y, 0, 1)).Factor("g", g), []string{"1", "g=b", "g=c"}, list(10.5, 2, 5)},
+		{lsq.NewDesign().Intercept().Factor("g", g).Levels("g", "c", "a", "b"), []string{"intercept", "g=a", "g=b"}, list(15.5, -5, -3)},
+		{lsq.NewDesign().Intercept().Factor("same", make([]string, 6)), []string{"intercept"}, list(77.0 / 6)},
+	} {
+		r := expect.Must(lsq.Fit(c.d, y))
+		wantNames(t, r, c.names...)
+		expect.AllNear(t, "coefficient", r.Coef(), c.coef, 0)
+		expect.AllNear(t, "through At", expect.Must(lsq.Fit(lsq.NewDesign().Matrix(c.d), y)).Coef(), c.coef, 0)
+	}
+
+	design := func(labels ...string) *lsq.Design { return lsq.NewDesign().Intercept().Factor("g", labels) }
+	r := expect.Must(lsq.Fit(design(g...), y))
+	expect.AllNear(t, "one row", expect.Must(r.Predict(design("c"))), list(15.5), 0)
+	expect.Error(t, expect.Err(r.Predict(design("a", "z"))), lsq.ErrDomain, `"z"`, "row 1")
+
+	wantNames(t, expect.Must(lsq.Fit(design(g...), y, lsq.Weights(list(1, 0, 1, 1, 0, 1)))), "intercept", "g=c")
+	wantNames(t, expect.Must(lsq.Fit(design(g...), list(12, 10, nan, 13, 11, nan), lsq.SkipMissing())), "intercept", "g=b")
+	expect.Contains(t, expect.Must(lsq.Fit(design("a", "a", "b\n\t"), y[:3])).String(), `"g=b\n\t"`)
+}
+
+func TestAConstantColumnThatMovesAtPrediction(t *testing.T) {
+	x := affine(baseX, 1, 1000)
+	design := func(k, x []float64) *lsq.Design {
+		return lsq.NewDesign().Column("k", k).Column("x", x).Power("x", x, 2)
+	}
+	r := expect.Must(lsq.Fit(design(affine(x, 0, 5), x), expect.Fill(5, func(i int) float64 { return 10 + x[i] + x[i]*x[i] })))
+	expect.AllNear(t, "coefficient", r.Coef(), list(2, 1, 1), 0)
+	expect.AllNear(t, "prediction", expect.Must(r.Predict(design(list(5, 7), list(2, 2)))), list(16, 20), 0)
+	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Column("k", x).Column("x", x).Power("x", baseX, 2))), lsq.ErrShape, "same x")
+}

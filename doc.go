@@ -1,0 +1,21 @@
+// Package lsq fits models to data by least squares and maximum likelihood. It
+// returns the exact answer rounded once, or an error that says why there is none.
+//
+//	line, err := lsq.FitLine(x, y)
+//	fmt.Println(line) // y = 1.4 + 0.8·x
+//
+// [FitPolynomial], [FitExponential] and [FitPower] fit other curves. For any
+// model that is linear in its coefficients, describe the columns with a
+// [Design] and call [Fit]. [PoissonMLE] and [NormalMLE] estimate
+// distributions. [NormalEquations] fits rows that are never all in memory.
+//
+// The examples work through two sets of course notes, and the first shows every step.
+//
+// # Notation
+//
+// The model is y = Mc + ε. The design matrix M has a row for each observation
+// and a column for each coefficient in c. The residuals are r = y − Mc, and w
+// are the rows' weights. The shortest r is perpendicular to every column of M,
+// which gives the normal equations MᵀM·c = Mᵀy. κ is the condition number of M,
+// with its columns centred and scaled to length 1, and u = 2⁻⁵³.
+package lsq

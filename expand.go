@@ -1,0 +1,223 @@
+package lsq
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// expand turns the gathered values into the block's columns: those of M, then y.
+func (r *reader) expand() error {
+	m, b := r.model, &r.block
+	b.Columns = gram.Zeroed(b.Columns, len(m.columns))
+	for _, p := range m.polynomials {
+		t := r.widen(r.values[m.columns[p.powers[0]-1].term], p.centre, len(p.powers))
+		power := t
+		for k, j := range p.powers {
+			if k > 0 {
+				power = r.multiply(power, t)
+			}
+			b.Columns[j-1] = power.column(b.Rows)
+		}
+	}
+	j := 0
+	for t := range m.terms {
+		count := 1
+		switch term := &m.terms[t]; {
+		case term.kind == factorTerm:
+			for count = 0; j+count < len(m.columns) && m.columns[j+count].term == t; {
+				count++
+			}
+			if err := r.indicators(t, b.Columns[j:j+count]); err != nil {
+				return err
+			}
+		case term.kind == constantTerm:
+			if !dd.Finite(gram.Largest(r.values[t])) { // the x of x⁰
+				return r.notFinite()
+			}
+			b.Columns[j] = gram.Ones(b.Rows)
+		case b.Columns[j].Hi != nil: // part of a polynomial
+		case term.power == 1:
+			b.Columns[j].Hi = r.values[t]
+		default:
+			b.Columns[j] = r.power(t).column(b.Rows)
+		}
+		j += count
+	}
+	if r.y != nil {
+		b.Columns = append(b.Columns, gram.Column{Hi: r.ys})
+	}
+	return nil
+}
+
+// indicators fills the columns of factor t, which are those of its last levels.
+func (r *reader) indicators(t int, columns []gram.Column) error {
+	term, labels := &r.model.terms[t], r.inputs[t].labels
+	for k := range columns {
+		columns[k].Hi = r.buffer(r.block.Rows)
+		clear(columns[k].Hi)
+	}
+	skipped := len(term.levels) - len(columns)
+	for i := range r.block.Rows {
+		level, ok := term.codes[labels[r.row(i)]]
+		if !ok {
+			return fmt.Errorf("%w: factor %q is %q in row %d, which is not one of its %d levels",
+				ErrDomain, r.model.termName(t), labels[r.row(i)], r.row(i), len(term.levels))
+		}
+		if level >= skipped {
+			columns[level-skipped].Hi[i] = 1
+		}
+	}
+	return nil
+}
+
+// A wide column is (Hi + Lo + tail)·2^exp. Rounding x¹⁰ to float64 would change the problem.
+type wide struct {
+	*kernel.Strip
+	tail     []float64 // only when the sample asks for three parts
+	exp      int
+	short    bool    // Lo is all zeros
+	rounding float64 // of Hi + Lo, relative
+}
+
+func (w wide) column(rows int) gram.Column {
+	c := gram.Column{Hi: w.Hi[:rows], Tail: w.tail, Exp: w.exp, Rounding: w.rounding}
+	if !w.short {
+		c.Lo = w.Lo[:rows]
+	}
+	return c
+}
+
+func (w wide) at(i int) dd.Triple {
+	v := dd.Triple{Hi: w.Hi[i], Lo: w.Lo[i]}
+	if w.tail != nil {
+		v.Tail = w.tail[i]
+	}
+	return v
+}
+
+// widen returns x − centre exactly, scaled so that its powers up to degree stay in range.
+func (r *reader) widen(x []float64, centre float64, degree int) wide {
+	w := wide{Strip: r.arena.Strip()}
+	scan := gram.Shift(w.Strip, x, 0, centre)
+	if e := dd.Exponent(scan.Max); scan.Max != 0 && max(e, -e)*degree > 250 {
+		w.exp, centre = e, dd.Ldexp(centre, -e)
+		scan = gram.Shift(w.Strip, x, -e, centre)
+	}
+	if w.short = scan.Low == 0; centre == 0 {
+		clear(w.Lo[:kernel.Padded(len(x))])
+	}
+	return w
+}
+
+func (r *reader) multiply(a, b wide) wide {
+	p := wide{Strip: r.arena.Strip(), exp: a.exp + b.exp}
+	kernel.Multiply(p.Strip, a.Strip, b.Strip, r.block.Rows)
+	if a.short && b.short {
+		return p
+	}
+	p.rounding = a.rounding + b.rounding + 6*dd.U2
+	if r.triple {
+		p.tail = r.buffer(r.block.Rows)
+		for i := range p.tail {
+			v := a.at(i).Mul(b.at(i))
+			p.Hi[i], p.Lo[i], p.tail[i] = v.Hi, v.Lo, v.Tail
+		}
+	}
+	return p
+}
+
+// power returns the column of number term t, by squaring.
+func (r *reader) power(t int) wide {
+	k := r.model.terms[t].power
+	x := r.widen(r.values[t], 0, k)
+	var raise func(k int) wide
+	raise = func(k int) wide {
+		switch {
+		case k == 1:
+			return x
+		case k%2 == 1:
+			return r.multiply(raise(k-1), x)
+		}
+		root := raise(k / 2)
+		return r.multiply(root, root)
+	}
+	return raise(k)
+}
+
+// roundedPower returns xᵏ, rounded once.
+func roundedPower(x float64, k int) float64 {
+	if k == 1 || !dd.Finite(x) {
+		return math.Pow(x, float64(k))
+	}
+	fraction, exp := math.Frexp(x)
+	p := dd.Of(1)
+	for range k {
+		p = p.Times(fraction)
+	}
+	return math.Ldexp(p.Hi, exp*k)
+}
+
+// weigh gives the block its weights, scaled into range by an even power of two.
+func (r *reader) weigh() {
+	b := &r.block
+	b.Count = float64(b.Rows)
+	if len(r.ws) == 0 {
+		return
+	}
+	w := r.arena.Strip()
+	b.Weights = w
+	clear(w.Lo[:kernel.Padded(b.Rows)])
+	if r.opts.Has(option.Sigmas) {
+		least := math.MaxFloat64
+		for _, s := range r.ws {
+			least = min(least, s)
+		}
+		e := excess(least, 50)
+		for i, s := range gram.Load(&w.Hi, r.ws, -e) {
+			s = min(s, math.MaxFloat64)
+			q := 1 / s
+			w.Hi[i], w.Lo[i] = q, math.FMA(-q, s, 1)*q
+		}
+		kernel.Multiply(w, w, w, b.Rows)
+		b.WeightExp, b.LogWeight = -2*e, -2*sumOfLogs(r.ws)
+		return
+	}
+	scan := gram.Shift(w, r.ws, 0, 0)
+	if b.WeightExp = excess(scan.Max, 100) &^ 1; b.WeightExp != 0 {
+		gram.Shift(w, r.ws, -b.WeightExp, 0)
+	}
+	if r.opts.Has(option.Counts) {
+		b.Count = scan.Sum
+	} else {
+		b.LogWeight = sumOfLogs(r.ws)
+	}
+}
+
+// excess returns the exponent of x if it is beyond ±limit, and otherwise 0.
+func excess(x float64, limit int) int {
+	if e := dd.Exponent(x); e > limit || e < -limit {
+		return e
+	}
+	return 0
+}
+
+// sumOfLogs returns Σ ln x for a block of positive values, with one logarithm:
+// the product of so few significands cannot overflow.
+func sumOfLogs(x []float64) float64 {
+	const fraction, one = 1<<52 - 1, 1023 << 52
+	exponents, even, odd := 0, 1.0, 1.0
+	for _, v := range x {
+		if v < 0x1p-1022 {
+			v, exponents = v*0x1p60, exponents-60
+		}
+		bits := math.Float64bits(v)
+		exponents += int(bits>>52) - 1023
+		even, odd = odd, even*math.Float64frombits(bits&fraction|one)
+	}
+	return math.Log(even*odd) + float64(float64(exponents)*math.Ln2)
+}

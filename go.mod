@@ -1,0 +1,3 @@
+module github.com/lsq/lsq
+
+go 1.24

@@ -1,0 +1,39 @@
+package dd
+
+import "math"
+
+var (
+	Ln2   = Num{0.6931471805599453, 2.3190468138462996e-17}
+	Ln2Pi = Num{1.8378770664093456, -7.756588316134483e-17}
+)
+
+// Log returns ln x for a positive, finite x, within about 20u²·|ln x|.
+//
+// With x = 2ᵉ·m and m within √2 of 1, ln m = 2(s + s³/3 + s⁵/5 + …) for
+// s = (m − 1)/(m + 1). Each term gains five bits, as s² < 0.03.
+func (x Num) Log() Num {
+	e := Exponent(x.Hi)
+	m := x.Ldexp(-e)
+	if m.Hi > math.Sqrt2 {
+		m, e = m.Scaled(0.5), e+1
+	}
+	s := m.Plus(-1).Div(m.Plus(1))
+	square, sum := s.Mul(s), s
+	for k := 3.0; math.Abs(s.Hi) > U2*math.Abs(sum.Hi); k += 2 {
+		s = s.Mul(square)
+		sum = sum.Add(s.Div(Of(k)))
+	}
+	return Ln2.Times(float64(e)).Add(sum.Scaled(2))
+}
+
+// Exp returns eˣ to the precision of a float64, which math.Exp(x.Hi) misses by |x|·u.
+func (x Num) Exp() float64 {
+	if x.Hi > 709 && x.Hi < 710 { // where some versions of math.Exp overflow early
+		return 2 * x.Sub(Ln2).Exp()
+	}
+	e := math.Exp(x.Hi)
+	if e == 0 || !Finite(e) {
+		return e
+	}
+	return math.FMA(e, x.Lo, e)
+}

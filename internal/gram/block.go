@@ -1,0 +1,275 @@
+package gram
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
+)
+
+// BlockRows is the most rows that a Block holds.
+const BlockRows = kernel.Rows
+
+// A Column's values are (Hi + Lo + Tail)·2^Exp. Lo and Tail may be nil.
+type Column struct {
+	Hi, Lo, Tail []float64
+	Exp          int
+	Rounding     float64 // bounds the relative error of Hi + Lo
+}
+
+// At returns row i as the axis stores it.
+func (c *Column) At(i int, a Axis) dd.Num {
+	z := dd.Sum(dd.Ldexp(c.Hi[i], c.Exp-a.Exp), -a.Shift)
+	if c.Lo != nil {
+		z = z.Plus(dd.Ldexp(c.Lo[i], c.Exp-a.Exp))
+	}
+	return z
+}
+
+// Ones returns the constant column.
+func Ones(rows int) Column { return Column{Hi: ones[:rows]} }
+
+var ones = func() (v [BlockRows]float64) {
+	for i := range v {
+		v[i] = 1
+	}
+	return v
+}()
+
+// A Block is a few rows, by column.
+type Block struct {
+	Rows      int
+	Columns   []Column      // without column 0
+	Weights   *kernel.Strip // positive, times 2^WeightExp; nil for weights of 1
+	WeightExp int           // even
+	Count     float64
+	LogWeight float64
+}
+
+// A Panel is the memory that one goroutine needs to work on blocks.
+type Panel struct {
+	plain, weighted []kernel.Strip // z and w·z, for the columns that are not all 0
+	slots           []slot         // one for each strip
+	onesRows        int            // how many ones plain[0] holds
+	tiles           [panelWidth / 2]kernel.Tile
+	spare           kernel.Strip
+	arena           Arena
+	parts           []part
+}
+
+type slot struct {
+	column  int
+	squares float64 // Σw·z²
+	dirty   bool    // the plain strip's low parts may not be 0
+}
+
+// panelWidth is how many strips stay in the second-level cache while all the others pass by.
+const panelWidth = 64
+
+func (p *Panel) prepare(columns, rows int, weighted bool) {
+	columns += columns & 1
+	if len(p.plain) < columns {
+		p.plain, p.slots, p.onesRows = make([]kernel.Strip, columns), make([]slot, columns), 0
+	}
+	if weighted && len(p.weighted) < columns {
+		p.weighted = make([]kernel.Strip, columns)
+	}
+	if p.onesRows != rows {
+		p.onesRows = rows
+		kernel.Shift(&p.plain[0], ones[:rows], 1, 0)
+	}
+}
+
+// AddBlock adds b's rows. It returns false, and leaves s spoilt, if a value is not finite.
+func (s *Sums) AddBlock(b *Block, p *Panel) bool {
+	if b.Rows == 0 {
+		return true
+	}
+	if s.Count == 0 {
+		s.WeightExp = b.WeightExp
+	}
+	weighted := b.Weights != nil || s.WeightExp != 0
+	p.prepare(len(s.Axes), b.Rows, weighted)
+	lows := kernel.Neither
+	p.slots[0].squares = float64(b.Rows)
+	if weighted {
+		lows = kernel.Left
+		p.slots[0].squares = s.loadWeights(b, p)
+	}
+	used := 1
+	for j := 1; j < len(s.Axes); j++ {
+		scan, ok := s.loadColumn(j, &b.Columns[j-1], p, used, weighted)
+		if !ok {
+			return false
+		}
+		if scan.Low != 0 {
+			lows = kernel.Both
+		}
+		if scan.Max != 0 {
+			used++
+		}
+	}
+	s.addProducts(p, used, b.Rows, weighted, lows)
+	s.addErrors(b, p.slots[:used])
+	s.Count += b.Count
+	s.LogWeight += b.LogWeight
+	return true
+}
+
+// loadWeights puts the weights in p.weighted[0], on the scale of s, and returns their sum.
+func (s *Sums) loadWeights(b *Block, p *Panel) float64 {
+	w := b.Weights
+	if w == nil {
+		w = &p.plain[0]
+	}
+	sum, _ := kernel.Multiply(&p.weighted[0], w, &p.plain[0], b.Rows)
+	if b.WeightExp == s.WeightExp {
+		return sum
+	}
+	s.setWeightExp(max(s.weightMagnitude(), b.WeightExp+dd.Exponent(sum)) &^ 1)
+	by := b.WeightExp - s.WeightExp
+	scaleStrip(&p.weighted[0], &p.weighted[0], b.Rows, by)
+	return dd.Ldexp(sum, by)
+}
+
+func scaleStrip(dst, src *kernel.Strip, rows, by int) {
+	Load(&dst.Hi, src.Hi[:rows], by)
+	Load(&dst.Lo, src.Lo[:rows], by)
+}
+
+// Load sets dst to x·2^by, padded with zeros, and returns the part that holds x.
+func Load(dst *[BlockRows]float64, x []float64, by int) []float64 {
+	for i, v := range x {
+		dst[i] = dd.Ldexp(v, by)
+	}
+	clear(dst[len(x):kernel.Padded(len(x))])
+	return dst[:len(x)]
+}
+
+// Shift is kernel.Shift for a scale 2^by of any size.
+func Shift(dst *kernel.Strip, x []float64, by int, shift float64) kernel.Scan {
+	if by < -1022 || by > 1022 {
+		x, by = Load(&dst.Hi, x, by), 0
+	}
+	return kernel.Shift(dst, x, dd.Pow2(by), shift)
+}
+
+// loadColumn puts column j in strip k, after moving its axis if the new rows call for that.
+func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (scan kernel.Scan, ok bool) {
+	a := &s.Axes[j]
+	if &c.Hi[0] == &ones[0] && (s.Count == 0 || a.Shift == 1 && a.Exp == 0) {
+		a.Shift = 1
+		return scan, true
+	}
+	if a.Exp != c.Exp && a.Shift == 0 && s.Square(j) == 0 {
+		s.SetExp(j, c.Exp)
+	}
+	// A float64 mean is a little off, so the shift may need a few moves to settle.
+	const mostMoves = 8
+	for moves, rescaled := 0, false; ; moves++ {
+		scan = p.load(k, c, a)
+		sum, squares := scan.Sum, scan.Squares
+		if weighted && scan.Max != 0 {
+			sum, squares = kernel.Multiply(&p.weighted[k], &p.weighted[0], &p.plain[k], len(c.Hi))
+		}
+		if !rescaled && (!(scan.Squares <= largestSquare) || scan.Max != 0 && squares+s.Square(j) < smallestSquare) {
+			largest := Largest(c.Hi)
+			if !dd.Finite(largest) {
+				return scan, false
+			}
+			s.SetExp(j, roomyExp(max(s.Magnitude(j), c.Exp+dd.Exponent(largest))))
+			rescaled = true
+			continue
+		}
+		shift := s.shiftWith(j, p.slots[0].squares, sum, squares)
+		if shift == a.Shift || moves >= mostMoves {
+			p.slots[k].column, p.slots[k].squares = j, squares
+			return scan, true
+		}
+		s.SetShift(j, shift)
+	}
+}
+
+// Largest returns the largest magnitude in x, or NaN if x holds one.
+func Largest(x []float64) float64 {
+	var bits uint64
+	for _, v := range x {
+		bits = max(bits, math.Float64bits(v)&^(1<<63))
+	}
+	return math.Float64frombits(bits)
+}
+
+// load writes c, as a stores it, to both parts of plain strip k.
+func (p *Panel) load(k int, c *Column, a *Axis) kernel.Scan {
+	z, dirty, rows := &p.plain[k], &p.slots[k].dirty, len(c.Hi)
+	scan := Shift(z, c.Hi, c.Exp-a.Exp, a.Shift)
+	switch {
+	case c.Lo == nil && a.Shift == 0:
+		if *dirty {
+			z.Lo, *dirty = [BlockRows]float64{}, false
+		}
+		return scan
+	case c.Lo == nil:
+	case a.Shift == 0 && c.Exp == a.Exp:
+		clear(z.Lo[copy(z.Lo[:], c.Lo):kernel.Padded(rows)])
+		scan.Low = 1
+	case a.Shift == 0:
+		Load(&z.Lo, c.Lo, c.Exp-a.Exp)
+		scan.Low = 1
+	default:
+		for i, lo := range Load(&p.spare.Hi, c.Lo, c.Exp-a.Exp) {
+			v := dd.Sum(z.Hi[i], z.Lo[i]+lo)
+			z.Hi[i], z.Lo[i] = v.Hi, v.Lo
+		}
+		scan = kernel.Shift(z, z.Hi[:rows], 1, 0)
+		scan.Low = 1
+	}
+	*dirty = true
+	return scan
+}
+
+func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool, lows kernel.Lows) {
+	left := p.plain
+	if weighted {
+		left = p.weighted
+	}
+	slots := p.slots[:used]
+	for k := range slots {
+		bias := 1.75 * math.Sqrt(slots[k].squares)
+		left[k].Bias, p.plain[k].Bias = bias, bias
+	}
+	for first := 0; first < used; first += panelWidth {
+		for i := first; i < used; i += 2 {
+			tiles := p.tiles[:min(i+2-first, panelWidth)/2]
+			kernel.Tiles(tiles, left[i:], p.plain[first:], rows, lows)
+			for row := i; row < min(i+2, used); row++ {
+				addTiles(s.G[Triangle(slots[row].column):], slots[first:min(row+1, first+panelWidth)], tiles, 2*(row-i))
+			}
+		}
+	}
+}
+
+// addTiles adds one of the tiles' two rows to a row of sums, within 4u² of the larger.
+func addTiles(sums []dd.Num, slots []slot, tiles []kernel.Tile, offset int) {
+	for k := range slots {
+		g, t, at := &sums[slots[k].column], &tiles[k>>1], (offset+k&1)&3
+		v := dd.Sum(g.Hi, t.Hi[at])
+		*g = dd.Sum(v.Hi, (v.Lo+g.Lo)+t.Lo[at])
+	}
+}
+
+// addErrors extends the bound. Errors of at most aᵢaⱼ and bᵢbⱼ add up to at
+// most √(aᵢ² + bᵢ²)·√(aⱼ² + bⱼ²), so the squares add. A column rounded by δ
+// moves a sum by δ‖xⱼ‖·‖zᵢ‖, which is (δ‖xⱼ‖/√ε)·(√ε‖zᵢ‖).
+func (s *Sums) addErrors(b *Block, slots []slot) {
+	eps := kernel.TileError(b.Rows)
+	for _, slot := range slots {
+		j := slot.column
+		a := &s.Axes[j]
+		a.Err += float64(eps*slot.squares) + float64(4*dd.U2*s.Square(j))
+		if j > 0 && b.Columns[j-1].Rounding != 0 {
+			d := b.Columns[j-1].Rounding
+			a.Err += float64(4 * d * (d / eps) * (slot.squares + float64(a.Shift*a.Shift*slots[0].squares)))
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package gram
+
+import (
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
+)
+
+// An Arena lends strips, which hold leftovers, until it is reset.
+type Arena struct {
+	strips []*kernel.Strip
+	used   int
+}
+
+// Reset takes every strip back.
+func (a *Arena) Reset() { a.used = 0 }
+
+// Strip lends one more.
+func (a *Arena) Strip() *kernel.Strip {
+	if a.used == len(a.strips) {
+		a.strips = append(a.strips, new(kernel.Strip))
+	}
+	a.used++
+	return a.strips[a.used-1]
+}
+
+// A part is one of the float64 arrays whose exact sum is a stored column.
+type part struct {
+	column int
+	values *[BlockRows]float64
+}
+
+func (p *Panel) split(j int, c *Column, a *Axis) {
+	z := p.arena.Strip()
+	scan := Shift(z, c.Hi, c.Exp-a.Exp, a.Shift)
+	if scan.Squares != 0 || scan.Max != 0 {
+		p.parts = append(p.parts, part{j, &z.Hi})
+	}
+	if scan.Low != 0 {
+		p.parts = append(p.parts, part{j, &z.Lo})
+	}
+	for _, low := range [...][]float64{c.Lo, c.Tail} {
+		if low != nil {
+			z = p.arena.Strip()
+			Shift(z, low, c.Exp-a.Exp, 0)
+			p.parts = append(p.parts, part{j, &z.Hi})
+		}
+	}
+}
+
+// Residuals returns y − Σ coef[j]·zⱼ for each row of b, on the given axes,
+// within about 2u²·Σ|terms|. A block without y counts as y = 0. The strip
+// is valid until p is used again.
+func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
+	p.arena.Reset()
+	p.parts = p.parts[:0]
+	p.prepare(1, b.Rows, false)
+	p.parts = append(p.parts, part{0, &p.plain[0].Hi})
+	for j := range b.Columns {
+		p.split(j+1, &b.Columns[j], &axes[j+1])
+	}
+	r, padded := p.arena.Strip(), kernel.Padded(b.Rows)
+	clear(r.Hi[:padded])
+	clear(r.Lo[:padded])
+	for _, z := range p.parts {
+		if z.column == len(coef) {
+			kernel.Subtract(r, z.values, dd.Of(-1), b.Rows)
+		} else if c := coef[z.column]; c.Hi != 0 {
+			kernel.Subtract(r, z.values, c, b.Rows)
+		}
+	}
+	for i, hi := range r.Hi[:b.Rows] {
+		v := dd.Sum(hi, r.Lo[i])
+		r.Hi[i], r.Lo[i] = v.Hi, v.Lo
+	}
+	return r
+}
+
+// A Gradient holds Σw·zⱼ·r for each column but y, and in y's place Σw·r².
+type Gradient []dd.Triple
+
+// AddBlock adds the residuals of b's rows, on the axes of s.
+func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel) {
+	if b.Rows == 0 {
+		return
+	}
+	r := p.Residuals(b, s.Axes, coef)
+	weighted := r
+	if b.Weights != nil {
+		weighted = p.arena.Strip()
+		kernel.Multiply(weighted, b.Weights, r, b.Rows)
+	}
+	add := func(j int, z *[BlockRows]float64) {
+		for _, v := range kernel.Dot(z, weighted, b.Rows) {
+			g[j] = g[j].Plus(dd.Ldexp(v, b.WeightExp-s.WeightExp))
+		}
+	}
+	for _, z := range p.parts {
+		if z.column < len(coef) {
+			add(z.column, z.values)
+		}
+	}
+	add(len(coef), &r.Hi)
+	add(len(coef), &r.Lo)
+}
+
+// Absorb adds o to g.
+func (g Gradient) Absorb(o Gradient) {
+	for j, v := range o {
+		g[j] = g[j].Plus(v.Hi).Plus(v.Lo).Plus(v.Tail)
+	}
+}

@@ -1,0 +1,157 @@
+// Package gram makes the passes over the rows. It sums the products of every
+// pair of columns in double-double, with a bound on the error, and it sums
+// residuals for refinement.
+//
+// Column 0 is always the constant 1, whether or not the model has one: its
+// sums let any other column move to a new origin. The last column is y.
+package gram
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
+)
+
+// An Axis says how a column x is stored: as z = x·2^−Exp − Shift. The scale
+// keeps the products in range, and the shift keeps them from cancelling.
+type Axis struct {
+	Shift float64
+	Exp   int
+	Err   float64 // eⱼ², where the sum (i, j) is off by at most eᵢ·eⱼ
+}
+
+// Sums holds Σ w·zᵢ·zⱼ for every pair of columns.
+type Sums struct {
+	Axes      []Axis
+	G         []dd.Num // the lower triangle, row by row
+	WeightExp int      // a weight is stored as w·2^−WeightExp; always even
+	Count     float64  // observations
+	LogWeight float64  // Σ ln w
+}
+
+// Triangle is the number of sums for the given number of columns.
+func Triangle(columns int) int { return columns * (columns + 1) / 2 }
+
+func index(i, j int) int { return Triangle(max(i, j)) + min(i, j) }
+
+// At returns the sum for columns i and j.
+func (s *Sums) At(i, j int) dd.Num { return s.G[index(i, j)] }
+
+// Weight returns Σw.
+func (s *Sums) Weight() float64 { return s.G[0].Hi }
+
+// Square returns Σw·zⱼ².
+func (s *Sums) Square(j int) float64 { return s.G[Triangle(j)+j].Hi }
+
+// Mean returns the weighted mean of zⱼ.
+func (s *Sums) Mean(j int) float64 { return s.G[Triangle(j)].Hi / s.Weight() }
+
+// Centred returns column j's sum of squares about its mean.
+func (s *Sums) Centred(j int) float64 {
+	return max(0, s.Square(j)-float64(s.Mean(j)*s.G[Triangle(j)].Hi))
+}
+
+// Uncentred returns column j's sum of squares about the caller's origin.
+func (s *Sums) Uncentred(j int) float64 {
+	mean := s.Mean(j) + s.Axes[j].Shift
+	return s.Centred(j) + float64(mean*mean*s.Weight())
+}
+
+// Reset empties s, and gives it that many columns, the constant and y included.
+func (s *Sums) Reset(columns int) {
+	*s = Sums{Axes: Zeroed(s.Axes, columns), G: Zeroed(s.G, Triangle(columns))}
+}
+
+// Zeroed returns n zero values, in old's memory if they fit.
+func Zeroed[T any](old []T, n int) []T {
+	old = slices.Grow(old[:0], n)[:n]
+	clear(old)
+	return old
+}
+
+// Set makes s a copy of o.
+func (s *Sums) Set(o *Sums) {
+	s.Axes, s.G = append(s.Axes[:0], o.Axes...), append(s.G[:0], o.G...)
+	s.WeightExp, s.Count, s.LogWeight = o.WeightExp, o.Count, o.LogWeight
+}
+
+// Absorb adds o to s. It may move o to other axes.
+func (s *Sums) Absorb(o *Sums) {
+	if o.Count == 0 {
+		return
+	}
+	if s.Count == 0 {
+		s.Set(o)
+		return
+	}
+	s.alignScales(o)
+	s.alignShifts(o)
+	for j := range s.Axes {
+		s.Axes[j].Err += o.Axes[j].Err + float64(12*dd.U2*(s.Square(j)+o.Square(j)))
+	}
+	for j := range s.Axes {
+		row := Triangle(j)
+		kernel.AddMul(s.G[row:row+j+1], dd.Of(1), o.G[row:])
+	}
+	s.Count += o.Count
+	s.LogWeight += o.LogWeight
+}
+
+func (s *Sums) alignScales(o *Sums) {
+	for j := 1; j < len(s.Axes); j++ {
+		if s.Axes[j].Exp != o.Axes[j].Exp {
+			exp := roomyExp(max(s.Magnitude(j), o.Magnitude(j)))
+			s.SetExp(j, exp)
+			o.SetExp(j, exp)
+		}
+	}
+	if s.WeightExp != o.WeightExp {
+		exp := max(s.weightMagnitude(), o.weightMagnitude()) &^ 1
+		s.setWeightExp(exp)
+		o.setWeightExp(exp)
+	}
+}
+
+// alignShifts keeps the heavier side's shifts, except where the joint mean is far from them.
+func (s *Sums) alignShifts(o *Sums) {
+	heavy, light := s, o
+	if o.Weight() > s.Weight() {
+		heavy, light = o, s
+	}
+	for j := 1; j < len(s.Axes); j++ {
+		d := light.Axes[j].Shift - heavy.Axes[j].Shift
+		if d == 0 {
+			continue
+		}
+		before := light.At(j, 0).Hi
+		after := before + float64(d*light.Weight())
+		shift := heavy.shiftWith(j, light.Weight(), after, light.Square(j)+float64(d*(before+after)))
+		heavy.SetShift(j, shift)
+		light.SetShift(j, shift)
+	}
+}
+
+// AddMultiple replaces column j by zⱼ + m·zₖ. The caller accounts for the change of meaning.
+//
+// The errors combine as the columns do, and each new sum is rounded once or
+// twice, by at most 12u²·(‖zⱼ‖ + |m|‖zₖ‖)·‖zᵢ‖. As eᵢ ≥ 4u‖zᵢ‖, adding 3u
+// times the bracket to eⱼ covers that.
+func (s *Sums) AddMultiple(j, k int, m dd.Num) {
+	size := math.Abs(m.Hi)
+	e := math.Sqrt(s.Axes[j].Err) + float64(size*math.Sqrt(s.Axes[k].Err)) +
+		float64(3*dd.U*(math.Sqrt(s.Square(j))+float64(size*math.Sqrt(s.Square(k)))))
+	s.Axes[j].Err = e * e
+
+	square := s.At(j, j).AddMul(m, s.At(j, k))
+	for i := range s.Axes {
+		if i != j {
+			s.G[index(i, j)] = s.At(i, j).AddMul(m, s.At(i, k))
+		}
+	}
+	if square = square.AddMul(m, s.At(j, k)); square.Hi < 0 {
+		square = dd.Num{}
+	}
+	s.G[index(j, j)] = square
+}

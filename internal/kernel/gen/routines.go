@@ -1,0 +1,230 @@
+package main
+
+import (
+	"fmt"
+	"math"
+)
+
+const signBit = 1 << 63
+
+func (w *writer) features() {
+	w.text("cpuid", 20)
+	for _, l := range []string{"MOVL leaf+0(FP), AX", "XORL CX, CX", "CPUID", "MOVL AX, eax+8(FP)", "MOVL BX, ebx+12(FP)", "MOVL CX, ecx+16(FP)", "RET"} {
+		w.line(l)
+	}
+	w.text("xgetbv", 4)
+	for _, l := range []string{"XORL CX, CX", "XGETBV", "MOVL AX, ret+0(FP)", "RET"} {
+		w.line(l)
+	}
+}
+
+func (w *writer) shift(name string, shifted bool) {
+	const sum, squares, largest, low, scale, minus, sign, x, z, t, u y = 0, 2, 4, 6, 7, 8, 9, 10, 11, 12, 13
+	w.text(name, 48, "dst+0 DI", "x+8 SI", "n+16 CX", "out+40 DX")
+	w.zero(sum, sum+1, squares, squares+1, largest, largest+1, low)
+	w.constant(sign, signBit)
+	w.spread(scale, "scale+24(FP)")
+	w.spread(minus, "shift+32(FP)")
+	w.op("VXORPD", minus, minus, sign)
+	w.loop("rows", 8, func() {
+		w.line("PREFETCHT1 (8*const_Rows)(SI)(AX*8)") // the same rows of the next block
+		for g := range y(2) {
+			if shifted {
+				w.mul(x, scale, at("0", "SI", int(g)))
+				w.sum(z, x, minus, t, u)
+				w.move(at("Strip_Lo", "DI", int(g)), x)
+				w.op("VORPD", low, low, x)
+			} else {
+				w.mul(z, scale, at("0", "SI", int(g)))
+			}
+			w.move(at("Strip_Hi", "DI", int(g)), z)
+			w.add(sum+g, sum+g, z)
+			w.mul(t, z, z)
+			w.add(squares+g, squares+g, t)
+			w.op("VANDNPD", z, sign, z)
+			w.op("VMAXPD", largest+g, z, largest+g)
+		}
+	})
+	w.totals(sum, squares, t)
+	w.op("VMAXPD", largest, largest, largest+1)
+	w.report("VMAXPD", largest, t, "Scan_Max")
+	w.report("VORPD", low, t, "Scan_Low")
+	w.ret()
+}
+
+// totals reports two pairs of registers as Scan.Sum and Scan.Squares.
+func (w *writer) totals(sum, squares, t y) {
+	w.add(sum, sum, sum+1)
+	w.add(squares, squares, squares+1)
+	w.report("VADDPD", sum, t, "Scan_Sum")
+	w.report("VADDPD", squares, t, "Scan_Squares")
+}
+
+func (w *writer) multiply() {
+	const sum, squares, a, b, p, e, t y = 0, 2, 4, 5, 6, 7, 8
+	w.text("multiplyAVX", 40, "dst+0 DI", "a+8 SI", "b+16 BX", "n+24 CX", "out+32 DX")
+	w.zero(sum, sum+1, squares, squares+1)
+	w.loop("rows", 8, func() {
+		for g := range 2 {
+			w.move(a, at("Strip_Hi", "SI", g))
+			w.move(b, at("Strip_Hi", "BX", g))
+			w.product(p, e, a, b)
+			w.fma(e, a, at("Strip_Lo", "BX", g))
+			w.fma(e, b, at("Strip_Lo", "SI", g))
+			w.ordered(p, e, t)
+			w.move(at("Strip_Hi", "DI", g), p)
+			w.move(at("Strip_Lo", "DI", g), e)
+			w.add(sum+y(g), sum+y(g), p)
+			w.mul(p, p, b)
+			w.add(squares+y(g), squares+y(g), p)
+		}
+	})
+	w.totals(sum, squares, t)
+	w.ret()
+}
+
+func (w *writer) tiles(name string, leftLow, rightLow bool) {
+	const s, c, a, b, t y = 0, 4, 8, 10, 12
+	field := func(name string, strip y) string { return fmt.Sprintf("Strip_%s+%d*Strip__size", name, int(strip)) }
+	biases := func(dst y) {
+		for i := range y(2) {
+			w.spread(a+i, "("+field("Bias", i)+")(SI)")
+			w.spread(b+i, "("+field("Bias", i)+")(BX)")
+		}
+		for k := range y(4) {
+			w.mul(dst+k, a+k/2, b+k%2)
+		}
+	}
+	// gather stores the lane totals of v … v+3 side by side.
+	gather := func(dst mem, v y) {
+		w.op("VHADDPD", v, v, v+1)
+		w.op("VHADDPD", v+2, v+2, v+3)
+		w.op("VPERM2F128 $0x20,", v+1, v, v+2)
+		w.op("VPERM2F128 $0x31,", v+3, v, v+2)
+		w.add(v, v+1, v+3)
+		w.move(dst, v)
+	}
+	w.text(name, 40, "out+0 DI", "count+8 DX", "a+16 SI", "b+24 BX", "n+32 CX")
+	w.label("tile")
+	biases(s)
+	w.zero(c, c+1, c+2, c+3)
+	w.loop("rows", 8, func() {
+		for g := range 2 {
+			for i := range y(2) {
+				w.move(a+i, at(field("Hi", i), "SI", g))
+				w.move(b+i, at(field("Hi", i), "BX", g))
+			}
+			for k := range y(4) {
+				w.biased(s+k, t+k, a+k/2, b+k%2)
+				if leftLow {
+					w.fma(t+k, b+k%2, at(field("Lo", k/2), "SI", g))
+				}
+				if rightLow {
+					w.fma(t+k, a+k/2, at(field("Lo", k%2), "BX", g))
+				}
+				w.add(c+k, c+k, t+k)
+			}
+		}
+	})
+	biases(t)
+	for k := range y(4) {
+		w.sub(s+k, s+k, t+k)
+	}
+	gather("Tile_Hi(DI)", s)
+	gather("Tile_Lo(DI)", c)
+	w.line("ADDQ $Tile__size, DI")
+	w.line("ADDQ $(2*Strip__size), BX")
+	w.line("DECQ DX")
+	w.line("JNZ tile")
+	w.ret()
+}
+
+func (w *writer) subtract() {
+	const hi, lo, z, p, e, r, s, t, u y = 0, 1, 2, 3, 4, 5, 6, 7, 8
+	w.text("subtractAVX", 40, "r+0 DI", "z+8 SI", "n+16 CX")
+	w.spread(hi, "hi+24(FP)")
+	w.spread(lo, "lo+32(FP)")
+	w.loop("rows", 4, func() {
+		w.move(z, at("0", "SI", 0))
+		w.product(p, e, hi, z)
+		w.fma(e, lo, z)
+		w.move(r, at("Strip_Hi", "DI", 0))
+		w.sum(s, r, p, t, u)
+		w.move(at("Strip_Hi", "DI", 0), s)
+		w.add(r, r, e)
+		w.add(r, r, at("Strip_Lo", "DI", 0))
+		w.move(at("Strip_Lo", "DI", 0), r)
+	})
+	w.ret()
+}
+
+func (w *writer) dot() {
+	const s, bias, c, z, r, p, e, t y = 0, 4, 8, 9, 10, 11, 12, 13
+	w.text("dotAVX", 32, "z+0 SI", "r+8 BX", "n+16 CX", "out+24 DX")
+	w.zero(c)
+	w.constant(t, signBit)
+	w.loop("size", 4, func() {
+		w.move(z, at("0", "SI", 0))
+		w.mul(z, z, at("Strip_Hi", "BX", 0))
+		w.op("VANDNPD", z, t, z)
+		w.add(c, c, z)
+	})
+	w.fold("VADDPD", c, t)
+	for k, multiple := range []float64{4, 0x1p-43, 0x1p-51, 0x1p-51} { // dotBias and its kin
+		w.constant(t, math.Float64bits(multiple))
+		w.mul(bias+y(k), c, t)
+		w.move(s+y(k), bias+y(k))
+	}
+	w.zero(c)
+	w.loop("rows", 4, func() {
+		w.move(z, at("0", "SI", 0))
+		w.move(r, at("Strip_Hi", "BX", 0))
+		w.product(p, e, z, r)
+		w.ordered(s, p, t)
+		w.ordered(s+1, p, t)
+		w.ordered(s+2, e, t)
+		w.biased(s+3, t, z, at("Strip_Lo", "BX", 0))
+		w.add(p, p, e)
+		w.add(p, p, t)
+		w.add(c, c, p)
+	})
+	for k := range y(4) {
+		w.sub(s+k, s+k, bias+k)
+		w.report("VADDPD", s+k, t, fmt.Sprint(8*int(k)))
+	}
+	w.report("VADDPD", c, t, "32")
+	w.ret()
+}
+
+func (w *writer) addMul() {
+	const mHi, mLo, xHi, xLo, yHi, yLo, p, e, s, t, u y = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+	// Unpacking parts four numbers into high and low halves, and undoes itself.
+	unpack := func(first, second, a, b y) {
+		w.op("VUNPCKLPD", first, a, b)
+		w.op("VUNPCKHPD", second, a, b)
+	}
+	load := func(hi, lo y, base string) {
+		w.move(t, at("0", base, 0))
+		w.move(u, at("0", base, 1))
+		unpack(hi, lo, t, u)
+	}
+	w.text("addMulAVX", 40, "y+0 DI", "x+8 SI", "n+16 CX")
+	w.line("ADDQ CX, CX") // AX counts halves
+	w.spread(mHi, "hi+24(FP)")
+	w.spread(mLo, "lo+32(FP)")
+	w.loop("numbers", 8, func() {
+		load(xHi, xLo, "SI")
+		load(yHi, yLo, "DI")
+		w.product(p, e, mHi, xHi)
+		w.fma(e, mHi, xLo)
+		w.fma(e, mLo, xHi)
+		w.sum(s, yHi, p, t, u)
+		w.add(e, e, yLo)
+		w.add(e, e, yHi)
+		w.ordered(s, e, t)
+		unpack(t, u, s, e)
+		w.move(at("0", "DI", 0), t)
+		w.move(at("0", "DI", 1), u)
+	})
+	w.ret()
+}

@@ -1,0 +1,158 @@
+// Package kernel holds the hot loops. Each has an AVX2+FMA version, which
+// gen writes, and a twin in portable.go that gives the same bits.
+//
+// No call works on more than a block of rows or one row of a matrix, so none
+// holds off the scheduler or the garbage collector for long.
+package kernel
+
+//go:generate go run ./gen kernel_amd64.s
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+)
+
+const (
+	Rows    = 256 // in a block. The error of Tiles grows with the square of it.
+	granule = 8   // rows that the loops take at a time
+)
+
+// Vector says whether the assembly runs. Only tests change it.
+var Vector = supported()
+
+// A Strip is one column of a block, each value in two parts. The rows from n
+// up to Padded(n) hold zeros.
+type Strip struct {
+	Hi, Lo [Rows]float64
+	Bias   float64     // for Tiles: 1.75 times the column's length
+	_      [71]float64 // spreads neighbouring strips over the sets of the cache
+}
+
+// Padded rounds a number of rows up to a whole granule.
+func Padded(n int) int { return (n + granule - 1) &^ (granule - 1) }
+
+// Scan describes the high parts that a kernel wrote, in plain float64.
+type Scan struct {
+	Sum, Squares float64 // Squares is not finite if some value is not
+	Max          float64 // the largest magnitude
+	Low          uint64  // not 0 if some low part is not 0
+}
+
+// Shift sets dst to x·scale − shift, exactly, for scale a power of two.
+// Where shift is 0 it leaves dst.Lo alone, and Low is 0. x may be dst.Hi.
+func Shift(dst *Strip, x []float64, scale, shift float64) (s Scan) {
+	whole := len(x) &^ (granule - 1)
+	switch _ = dst.Hi[:len(x)]; {
+	case whole == 0:
+	case !Vector:
+		s = shiftGo(dst, x[:whole], scale, shift)
+	case shift == 0:
+		scaleAVX(dst, &x[0], whole, scale, 0, &s)
+	default:
+		shiftAVX(dst, &x[0], whole, scale, shift, &s)
+	}
+	for i := len(x); i%granule != 0; i++ {
+		if dst.Hi[i] = 0; shift != 0 {
+			dst.Lo[i] = 0
+		}
+	}
+	for i := whole; i < len(x); i++ {
+		z := shiftOne(dst, i, x[i], scale, shift)
+		s.Sum += z.Hi
+		s.Squares += float64(z.Hi * z.Hi)
+		s.Max = larger(s.Max, math.Abs(z.Hi))
+		s.Low |= math.Float64bits(z.Lo)
+	}
+	s.Low &^= 1 << 63
+	return s
+}
+
+// Multiply sets the n rows of dst to a·b, within 6u². It returns Σa·b and Σa·b², in plain float64.
+func Multiply(dst, a, b *Strip, n int) (sum, squares float64) {
+	if !Vector {
+		return multiplyGo(dst, a, b, Padded(n))
+	}
+	var s Scan
+	multiplyAVX(dst, a, b, Padded(n), &s)
+	return s.Sum, s.Squares
+}
+
+// Lows says which side of a product has low parts.
+type Lows int
+
+const (
+	Neither Lows = iota
+	Left
+	Both
+)
+
+// A Tile holds the products a₀·b₀, a₀·b₁, a₁·b₀ and a₁·b₁, each as Hi + Lo.
+type Tile struct{ Hi, Lo [4]float64 }
+
+// Tiles sets out[t] to the dot products of a[0] and a[1] with b[2t] and b[2t+1].
+//
+// Let N be the product of the two columns' lengths. No partial sum exceeds N,
+// so an accumulator s that starts at the bias σ = 1.75²·N stays in [2N, 4.1N].
+// Then for s′ = fma(a, b, s) the difference s − s′ is exact (Sterbenz), and
+// fma(a, b, s − s′) is what s′ lost, at most 4.1uN. A second accumulator sums
+// those. At the end s − σ is exact, and so is its sum over the four lanes.
+func Tiles(out []Tile, a, b []Strip, n int, lows Lows) {
+	_, _ = a[1], b[2*len(out)-1]
+	switch n = Padded(n); {
+	case !Vector:
+		tilesGo(out, a, b, n, lows)
+	case lows == Neither:
+		tilesAVX(&out[0], len(out), &a[0], &b[0], n)
+	case lows == Left:
+		tilesLeftAVX(&out[0], len(out), &a[0], &b[0], n)
+	default:
+		tilesBothAVX(&out[0], len(out), &a[0], &b[0], n)
+	}
+}
+
+// TileError bounds the error of Tiles on n rows, as a multiple of N.
+//
+// After i of a lane's k steps the second accumulator is at most 4.1uN·i, so
+// its roundings total 4.1u²N·k(k + 1)/2 a lane. The other terms cover the
+// rounding of each loss, the low parts, and the sum over the lanes.
+func TileError(n int) float64 {
+	k := float64((n + 3) / 4)
+	return (float64(8.2*k*k) + float64(96*k) + 32) * dd.U2
+}
+
+// Subtract takes c·z from the n rows of r. It leaves r's parts overlapping.
+func Subtract(r *Strip, z *[Rows]float64, c dd.Num, n int) {
+	if Vector {
+		subtractAVX(r, z, Padded(n), -c.Hi, -c.Lo)
+	} else {
+		subtractGo(r, z, Padded(n), c.Neg())
+	}
+}
+
+// Dot returns five numbers whose sum is Σz·r, within 2²⁰u³·Σ|z·r| and usually
+// within 100u³ of that. The parts of r must not overlap.
+//
+// With N = Σ|z·r|, the rounded products are summed over a bias 4N. What that
+// sum loses, the products' own errors, and the products with r.Lo are each
+// summed over a bias of their own size. What those three lose is the fifth number.
+func Dot(z *[Rows]float64, r *Strip, n int) (parts [5]float64) {
+	if Vector {
+		dotAVX(z, r, Padded(n), &parts)
+		return parts
+	}
+	return dotGo(z, r, Padded(n))
+}
+
+// AddMul sets y[i] to y[i].AddMul(m, x[i]).
+func AddMul(y []dd.Num, m dd.Num, x []dd.Num) {
+	x = x[:len(y)]
+	done := 0
+	if Vector && len(y) >= 4 {
+		done = len(y) &^ 3
+		addMulAVX(&y[0], &x[0], done, m.Hi, m.Lo)
+	}
+	for i := done; i < len(y); i++ {
+		y[i] = y[i].AddMul(m, x[i])
+	}
+}

@@ -1,0 +1,52 @@
+//go:build !purego
+
+package kernel
+
+import "github.com/lsq/lsq/internal/dd"
+
+// supported reports whether the processor has AVX2 and FMA, and the system saves their registers.
+func supported() bool {
+	const (
+		fma, osxsave, avx = 1 << 12, 1 << 27, 1 << 28 // leaf 1, ECX
+		avx2              = 1 << 5                    // leaf 7, EBX
+		xmmAndYMM         = 0b110                     // XCR0
+	)
+	leaves, _, _ := cpuid(0)
+	_, _, features := cpuid(1)
+	if leaves < 7 || ^features&(fma|osxsave|avx) != 0 {
+		return false
+	}
+	_, extended, _ := cpuid(7)
+	return extended&avx2 != 0 && xgetbv()&xmmAndYMM == xmmAndYMM
+}
+
+func cpuid(leaf uint32) (eax, ebx, ecx uint32)
+
+func xgetbv() uint32
+
+//go:noescape
+func scaleAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan)
+
+//go:noescape
+func shiftAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan)
+
+//go:noescape
+func multiplyAVX(dst, a, b *Strip, n int, out *Scan)
+
+//go:noescape
+func tilesAVX(out *Tile, count int, a, b *Strip, n int)
+
+//go:noescape
+func tilesLeftAVX(out *Tile, count int, a, b *Strip, n int)
+
+//go:noescape
+func tilesBothAVX(out *Tile, count int, a, b *Strip, n int)
+
+//go:noescape
+func subtractAVX(r *Strip, z *[Rows]float64, n int, hi, lo float64)
+
+//go:noescape
+func dotAVX(z *[Rows]float64, r *Strip, n int, out *[5]float64)
+
+//go:noescape
+func addMulAVX(y, x *dd.Num, n int, hi, lo float64)

@@ -1,0 +1,19 @@
+//go:build !amd64 || purego
+
+package kernel
+
+import "github.com/lsq/lsq/internal/dd"
+
+func supported() bool { return false }
+
+// Nothing calls these, as Vector is false.
+
+func scaleAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan) {}
+func shiftAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan) {}
+func multiplyAVX(dst, a, b *Strip, n int, out *Scan)                          {}
+func tilesAVX(out *Tile, count int, a, b *Strip, n int)                       {}
+func tilesLeftAVX(out *Tile, count int, a, b *Strip, n int)                   {}
+func tilesBothAVX(out *Tile, count int, a, b *Strip, n int)                   {}
+func subtractAVX(r *Strip, z *[Rows]float64, n int, hi, lo float64)           {}
+func dotAVX(z *[Rows]float64, r *Strip, n int, out *[5]float64)               {}
+func addMulAVX(y, x *dd.Num, n int, hi, lo float64)                           {}

@@ -1,0 +1,139 @@
+package lsq
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dist"
+)
+
+// A PoissonEstimate is the maximum-likelihood estimate of a Poisson rate.
+type PoissonEstimate struct {
+	N      int     // the number of counts
+	Lambda float64 // their mean
+	StdErr float64 // √(λ/n)
+	LogLik float64 // ln L at Lambda
+}
+
+// PoissonMLE estimates the rate λ of independent Poisson counts. The log-likelihood
+//
+//	ln L = (Σx)·ln λ − nλ − Σ ln(x!)
+//
+// is greatest where λ is the mean count.
+func PoissonMLE(counts []int) (PoissonEstimate, error) {
+	if len(counts) == 0 {
+		return PoissonEstimate{}, fmt.Errorf("%w: there are no counts", ErrTooFewRows)
+	}
+	var high, low uint64 // Σx in 128 bits
+	var factorials dist.LogFactorials
+	for i, x := range counts {
+		if x < 0 {
+			return PoissonEstimate{}, check.Domain("the count", i, float64(x), "0 or more")
+		}
+		var carry uint64
+		low, carry = bits.Add64(low, uint64(x), 0)
+		high += carry
+		factorials.Add(int64(x))
+	}
+	total := dd.Int(int64(low >> 1)).Scaled(2).Plus(float64(low & 1)).Plus(float64(high) * 0x1p64)
+	n := dd.Of(float64(len(counts)))
+	lambda := total.Div(n)
+	e := PoissonEstimate{N: len(counts), Lambda: lambda.Hi, StdErr: total.Sqrt().Div(n).Hi}
+	if total.Hi > 0 { // the terms cancel to 1 part in λ·ln λ, which double-double has room for
+		e.LogLik = total.Mul(lambda.Log().Plus(-1)).Sub(factorials.Sum()).Hi
+	}
+	return e, nil
+}
+
+// Interval returns the exact (Garwood) confidence interval for λ, from the χ²
+// distribution. Both ends are NaN if the level is not between 0 and 1.
+func (e PoissonEstimate) Interval(level float64) (lo, hi float64) {
+	n := float64(e.N)
+	total := math.Round(e.Lambda * n)
+	if check.Level(level) != nil || e.N < 1 || !(total >= 0 && total < 1e40) {
+		return math.NaN(), math.NaN()
+	}
+	tail := (1 - level) / 2
+	if total > 0 {
+		lo = dist.ChiSquareBelow(tail, 2*total) / (2 * n)
+	}
+	return lo, dist.ChiSquareAbove(tail, 2*total+2) / (2 * n)
+}
+
+// A NormalEstimate is the maximum-likelihood estimate of a normal distribution.
+type NormalEstimate struct {
+	N                int // the number of values
+	Mean             float64
+	Variance         float64 // Σ(x − Mean)²/n: the maximum-likelihood estimate, which is too small on average
+	UnbiasedVariance float64 // Σ(x − Mean)²/(n − 1), or NaN for one value
+	LogLik           float64 // ln L at Mean and Variance, or +Inf if the values are all equal
+
+	stdErr float64 // of the mean; in range even where the variances are not
+}
+
+// NormalMLE estimates the mean m and the variance σ² of independent normal values. The log-likelihood
+//
+//	ln L = −(n/2)·ln(2πσ²) − Σ(x − m)²/(2σ²)
+//
+// is greatest at the least-squares fit of a constant, so it has the accuracy of [Fit].
+func NormalMLE(x []float64) (NormalEstimate, error) {
+	f := newFitter()
+	defer f.release()
+	f.model, f.inputs, f.rows = constantModel, f.pair[:1], len(x)
+	r := newResult(1)
+	err := f.takeY(x)
+	if err == nil {
+		err = f.fit(r)
+	}
+	if err != nil {
+		if bad := check.Finite("x", x); bad != nil {
+			err = bad
+		}
+		return NormalEstimate{}, err
+	}
+	n := dd.Of(float64(len(x)))
+	return NormalEstimate{
+		N:                len(x),
+		Mean:             r.coef[0],
+		Variance:         dd.Ldexp(r.rss.Div(n).Hi, 2*r.unit()),
+		UnbiasedVariance: dd.Ldexp(r.meanSquare().Hi, 2*r.unit()),
+		LogLik:           r.profileLogLik(),
+		stdErr:           dd.Ldexp(r.meanSquare().Div(n).Sqrt().Hi, r.unit()),
+	}, nil
+}
+
+var constantModel = curveModel(polynomialForm, 0, false)
+
+// profileLogLik is the normal log-likelihood at the variance RSS/n.
+func (r *Result) profileLogLik() float64 {
+	if r.rss.Hi == 0 {
+		return math.Inf(1)
+	}
+	n := r.sums.Count
+	logVariance := r.rss.Div(dd.Of(n)).Log().Add(dd.Ln2.Times(float64(2 * r.unit())))
+	return logVariance.Add(dd.Ln2Pi).Plus(1).Times(-n / 2).Plus(r.sums.LogWeight / 2).Hi
+}
+
+// MeanInterval returns the exact confidence interval for the mean, from
+// Student's t. Both ends are NaN for one value, or a level that is not between 0 and 1.
+func (e NormalEstimate) MeanInterval(level float64) (lo, hi float64) {
+	stdErr := e.stdErr
+	if stdErr == 0 { // the estimate may have been built from its exported fields
+		stdErr = math.Sqrt(e.UnbiasedVariance / float64(e.N))
+	}
+	half := dist.Critical(level, float64(e.N-1)) * stdErr
+	return e.Mean - half, e.Mean + half
+}
+
+// VarianceInterval returns the exact confidence interval for the variance, from
+// χ². Both ends are NaN for one value, or a level that is not between 0 and 1.
+func (e NormalEstimate) VarianceInterval(level float64) (lo, hi float64) {
+	if check.Level(level) != nil {
+		return math.NaN(), math.NaN()
+	}
+	df, tail := float64(e.N-1), (1-level)/2
+	return e.UnbiasedVariance * (df / dist.ChiSquareAbove(tail, df)), e.UnbiasedVariance * (df / dist.ChiSquareBelow(tail, df))
+}

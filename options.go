@@ -1,0 +1,45 @@
+package lsq
+
+import "github.com/lsq/lsq/internal/option"
+
+// An Option changes how a fit is made. Options that conflict, or that do not
+// apply to the call, give [ErrDomain].
+type Option = option.Option
+
+// Weights gives each row a relative weight: the fit minimises Σ wᵢrᵢ², and
+// estimates the scale of the errors from the residuals. A row of weight 0 is
+// left out, whatever it holds.
+func Weights(w []float64) Option {
+	return option.New(option.Weights, func(s *option.Set) { s.Weights = w })
+}
+
+// Sigmas gives the known standard deviation of each y: the fit minimises
+// χ² = Σ (rᵢ/sᵢ)², and the standard errors are not rescaled by the residuals.
+func Sigmas(s []float64) Option {
+	return option.New(option.Sigmas, func(set *option.Set) { set.Weights = s })
+}
+
+// Counts says that row i was seen n[i] times. The result is that of repeating the rows.
+func Counts(n []int) Option {
+	return option.New(option.Counts, func(s *option.Set) { s.Counts = n })
+}
+
+// ThroughOrigin fits a curve with no constant term, which is then reported as
+// 0. A [Design] needs no such option: leave out its Intercept.
+func ThroughOrigin() Option { return option.New(option.ThroughOrigin, nil) }
+
+// SkipMissing leaves out the rows that hold a NaN, instead of failing.
+func SkipMissing() Option { return option.New(option.SkipMissing, nil) }
+
+// DropDependent drops each column that is a combination of the constant and
+// the columns before it, instead of failing. See [Result.Dropped].
+func DropDependent() Option { return option.New(option.DropDependent, nil) }
+
+// Workers allows at most n goroutines. The result is the same for every n.
+//
+// By default a large fit uses GOMAXPROCS of them, unless it has to call the
+// caller's code, such as a Func or a matrix's At. Passing Workers says that
+// this code is safe for concurrent use.
+func Workers(n int) Option {
+	return option.New(option.Workers, func(s *option.Set) { s.Workers = n })
+}
