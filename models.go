@@ -90,6 +90,10 @@ var curveCalls = [...]string{lineForm: "FitLine", polynomialForm: "FitPolynomial
 
 func fitCurve(r *Result, memory *store, form form, degree int, x, y []float64, opts []Option) error {
 	memory.lend(r)
+	if len(opts) == 0 && degree == 1 && !form.logY() && quickLine(r, x, y) {
+		r.model = lineModels[form]
+		return nil
+	}
 	f := newFitter()
 	defer f.release()
 	if err := f.opts.Parse(opts, fitOptions|option.ThroughOrigin, curveCalls[form]); err != nil {

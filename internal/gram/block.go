@@ -27,14 +27,7 @@ func (c *Column) At(i int, a Axis) dd.Num {
 }
 
 // Ones returns the constant column.
-func Ones(rows int) Column { return Column{Hi: ones[:rows]} }
-
-var ones = func() (v [BlockRows]float64) {
-	for i := range v {
-		v[i] = 1
-	}
-	return v
-}()
+func Ones(rows int) Column { return Column{Hi: kernel.Ones[:rows]} }
 
 // A Block is a few rows, by column.
 type Block struct {
@@ -60,14 +53,15 @@ type Panel struct {
 type slot struct {
 	column  int
 	squares float64 // Σw·z²
-	dirty   bool    // the plain strip's low parts may not be 0
+	low     bool    // the plain strip has low parts
+	dirty   bool    // the plain strip's low parts may hold leftovers
 }
 
 // panelWidth is how many strips stay in the second-level cache while all the others pass by.
 const panelWidth = 64
 
 func (p *Panel) prepare(columns, rows int, weighted bool) {
-	columns += columns & 1
+	columns = (columns + 3) &^ 3
 	if len(p.plain) < columns {
 		p.plain, p.slots, p.onesRows = make([]kernel.Strip, columns), make([]slot, columns), 0
 	}
@@ -76,7 +70,7 @@ func (p *Panel) prepare(columns, rows int, weighted bool) {
 	}
 	if p.onesRows != rows {
 		p.onesRows = rows
-		kernel.Shift(&p.plain[0], ones[:rows], 1, 0)
+		kernel.Shift(&p.plain[0], kernel.Ones[:rows], 1, 0)
 	}
 }
 
@@ -90,10 +84,9 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 	}
 	weighted := b.Weights != nil || s.WeightExp != 0
 	p.prepare(len(s.Axes), b.Rows, weighted)
-	lows := kernel.Neither
+	plain := !weighted
 	p.slots[0].squares = float64(b.Rows)
 	if weighted {
-		lows = kernel.Left
 		p.slots[0].squares = s.loadWeights(b, p)
 	}
 	used := 1
@@ -102,14 +95,23 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 		if !ok {
 			return false
 		}
-		if scan.Low != 0 {
-			lows = kernel.Both
-		}
 		if scan.Max != 0 {
+			p.slots[used].low = scan.Low != 0
+			plain = plain && scan.Low == 0
 			used++
 		}
 	}
-	s.addProducts(p, used, b.Rows, weighted, lows)
+	switch {
+	case !plain || used > 3:
+		s.addProducts(p, used, b.Rows, weighted)
+	case used > 1:
+		var pair kernel.Pair
+		pair.SumStrips(&p.plain[1], &p.plain[used-1], b.Rows)
+		s.addPair(&pair, p.slots[1].column, p.slots[used-1].column)
+		fallthrough
+	default:
+		s.G[0] = s.G[0].Plus(float64(b.Rows))
+	}
 	s.addErrors(b, p.slots[:used])
 	s.Count += b.Count
 	s.LogWeight += b.LogWeight
@@ -157,7 +159,7 @@ func Shift(dst *kernel.Strip, x []float64, by int, shift float64) kernel.Scan {
 // loadColumn puts column j in strip k, after moving its axis if the new rows call for that.
 func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (scan kernel.Scan, ok bool) {
 	a := &s.Axes[j]
-	if &c.Hi[0] == &ones[0] && (s.Count == 0 || a.Shift == 1 && a.Exp == 0) {
+	if &c.Hi[0] == &kernel.Ones[0] && (s.Count == 0 || a.Shift == 1 && a.Exp == 0) {
 		a.Shift = 1
 		return scan, true
 	}
@@ -228,7 +230,7 @@ func (p *Panel) load(k int, c *Column, a *Axis) kernel.Scan {
 	return scan
 }
 
-func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool, lows kernel.Lows) {
+func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
 	left := p.plain
 	if weighted {
 		left = p.weighted
@@ -240,22 +242,57 @@ func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool, lows kernel.
 	}
 	for first := 0; first < used; first += panelWidth {
 		for i := first; i < used; i += 2 {
-			tiles := p.tiles[:min(i+2-first, panelWidth)/2]
-			kernel.Tiles(tiles, left[i:], p.plain[first:], rows, lows)
-			for row := i; row < min(i+2, used); row++ {
-				addTiles(s.G[Triangle(slots[row].column):], slots[first:min(row+1, first+panelWidth)], tiles, 2*(row-i))
+			// A last row on its own goes in tiles of one row, and four columns.
+			rowsOfTile, shift := left[i:min(i+2, used)], 1
+			if len(rowsOfTile) == 1 {
+				shift = 2
+			}
+			last := min(i+len(rowsOfTile), first+panelWidth) - 1
+			tiles := p.tiles[:(last-first)>>shift+1]
+			kernel.Tiles(tiles, rowsOfTile, p.plain[first:], rows, p.lows(i, first, last, weighted))
+			for row := range rowsOfTile {
+				addTiles(s.G[Triangle(slots[i+row].column):], slots[first:min(i+row, last)+1], tiles, 2*row, shift)
 			}
 		}
 	}
 }
 
-// addTiles adds one of the tiles' two rows to a row of sums, within 4u² of the larger.
-func addTiles(sums []dd.Num, slots []slot, tiles []kernel.Tile, offset int) {
-	for k := range slots {
-		g, t, at := &sums[slots[k].column], &tiles[k>>1], (offset+k&1)&3
-		v := dd.Sum(g.Hi, t.Hi[at])
-		*g = dd.Sum(v.Hi, (v.Lo+g.Lo)+t.Lo[at])
+// lows says which kernel the strips from i need against the strips first … last.
+func (p *Panel) lows(i, first, last int, weighted bool) kernel.Lows {
+	for k := first; k <= last; k++ {
+		if p.slots[k].low {
+			return kernel.Both
+		}
 	}
+	if weighted || p.slots[i].low || p.slots[i+1].low {
+		return kernel.Left
+	}
+	return kernel.Neither
+}
+
+// addTiles adds one row of the tiles, which are 2^shift wide, to a row of sums.
+func addTiles(sums []dd.Num, slots []slot, tiles []kernel.Tile, offset, shift int) {
+	for k := range slots {
+		t, at := &tiles[k>>(shift&3)], (offset+k&(1<<(shift&3)-1))&3
+		accumulate(&sums[slots[k].column], t.Hi[at], t.Lo[at])
+	}
+}
+
+// addPair adds the sums of columns a and b, where b is a or comes after it.
+func (s *Sums) addPair(pair *kernel.Pair, a, b int) {
+	accumulate(&s.G[Triangle(a)], pair.Hi[0], pair.Lo[0])
+	accumulate(&s.G[Triangle(a)+a], pair.Hi[2], pair.Lo[2])
+	if b != a {
+		accumulate(&s.G[Triangle(b)], pair.Hi[1], pair.Lo[1])
+		accumulate(&s.G[Triangle(b)+a], pair.Hi[3], pair.Lo[3])
+		accumulate(&s.G[Triangle(b)+b], pair.Hi[4], pair.Lo[4])
+	}
+}
+
+// accumulate adds hi + lo to g, within 4u² of the larger.
+func accumulate(g *dd.Num, hi, lo float64) {
+	v := dd.Sum(g.Hi, hi)
+	*g = dd.Sum(v.Hi, (v.Lo+g.Lo)+lo)
 }
 
 // addErrors extends the bound. Errors of at most aᵢaⱼ and bᵢbⱼ add up to at

@@ -9,6 +9,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 )
@@ -26,8 +27,12 @@ var Vector = supported()
 type Strip struct {
 	Hi, Lo [Rows]float64
 	Bias   float64     // for Tiles: 1.75 times the column's length
-	_      [71]float64 // spreads neighbouring strips over the sets of the cache
+	ahead  uintptr     // where the column's next block may be. The long loops fetch it while they compute.
+	_      [70]float64 // spreads neighbouring strips over the sets of the cache
 }
+
+// Ones is the constant column, and a little more.
+var Ones = slices.Repeat([]float64{1}, Rows+4)
 
 // Padded rounds a number of rows up to a whole granule.
 func Padded(n int) int { return (n + granule - 1) &^ (granule - 1) }
@@ -87,10 +92,11 @@ const (
 	Both
 )
 
-// A Tile holds the products a₀·b₀, a₀·b₁, a₁·b₀ and a₁·b₁, each as Hi + Lo.
+// A Tile holds four dot products, each as Hi + Lo: two rows of two, or one row of four.
 type Tile struct{ Hi, Lo [4]float64 }
 
-// Tiles sets out[t] to the dot products of a[0] and a[1] with b[2t] and b[2t+1].
+// Tiles fills out with the dot products of the strips of a, which are one or
+// two, with those of b. Each tile takes the next 4/len(a) strips of b.
 //
 // Let N be the product of the two columns' lengths. No partial sum exceeds N,
 // so an accumulator s that starts at the bias σ = 1.75²·N stays in [2N, 4.1N].
@@ -98,16 +104,22 @@ type Tile struct{ Hi, Lo [4]float64 }
 // fma(a, b, s − s′) is what s′ lost, at most 4.1uN. A second accumulator sums
 // those. At the end s − σ is exact, and so is its sum over the four lanes.
 func Tiles(out []Tile, a, b []Strip, n int, lows Lows) {
-	_, _ = a[1], b[2*len(out)-1]
-	switch n = Padded(n); {
+	_ = b[4/len(a)*len(out)-1]
+	switch n, flat := Padded(n), len(a) == 1; {
 	case !Vector:
 		tilesGo(out, a, b, n, lows)
+	case flat && lows == Neither:
+		flatAVX(&out[0], len(out), &a[0], &b[0], n)
+	case flat && lows == Left:
+		flatLeftAVX(&out[0], len(out), &a[0], &b[0], n)
+	case flat:
+		flatBothAVX(&out[0], len(out), &a[0], &b[0], n)
 	case lows == Neither:
-		tilesAVX(&out[0], len(out), &a[0], &b[0], n)
+		squareAVX(&out[0], len(out), &a[0], &b[0], n)
 	case lows == Left:
-		tilesLeftAVX(&out[0], len(out), &a[0], &b[0], n)
+		squareLeftAVX(&out[0], len(out), &a[0], &b[0], n)
 	default:
-		tilesBothAVX(&out[0], len(out), &a[0], &b[0], n)
+		squareBothAVX(&out[0], len(out), &a[0], &b[0], n)
 	}
 }
 
@@ -119,6 +131,34 @@ func Tiles(out []Tile, a, b []Strip, n int, lows Lows) {
 func TileError(n int) float64 {
 	k := float64((n + 3) / 4)
 	return (float64(8.2*k*k) + float64(96*k) + 32) * dd.U2
+}
+
+// A Pair holds Σa, Σb, Σa², Σa·b and Σb², each as Hi + Lo: the tiles of a line, without their waste.
+type Pair struct {
+	Hi, Lo [5]float64
+	bias   [3]float64 // of the constant, a and b
+	ahead  [2]uintptr
+}
+
+// Sum fills p for a = x − shiftX and b = y − shiftY, each rounded, with the method and the error of Tiles.
+func (p *Pair) Sum(x, y []float64, shiftX, shiftY float64) {
+	whole := len(x) &^ 3
+	tail := [2]lanes{{shiftX, shiftX, shiftX, shiftX}, {shiftY, shiftY, shiftY, shiftY}}
+	for i := whole; i < len(x); i++ {
+		tail[0][i&3], tail[1][i&3] = x[i], y[i]
+	}
+	p.bias[0] = 1.75 * math.Sqrt(float64(len(x)))
+	if y = y[:len(x)]; Vector {
+		pairAVX(p, &x[0], &y[0], whole, &tail, shiftX, shiftY)
+	} else {
+		pairGo(p, x[:whole], y, &tail, shiftX, shiftY)
+	}
+}
+
+// SumStrips is Sum for the high parts of two strips.
+func (p *Pair) SumStrips(a, b *Strip, n int) {
+	p.ahead = [2]uintptr{a.ahead, b.ahead}
+	p.Sum(a.Hi[:n], b.Hi[:n], 0, 0)
 }
 
 // Subtract takes c·z from the n rows of r. It leaves r's parts overlapping.

@@ -32,7 +32,8 @@ func randomStrip(rng *rand.Rand, n int) (s Strip) {
 type outputs struct {
 	Strips  [4]Strip
 	Scans   [3]Scan
-	Tiles   [3][3]Tile
+	Tiles   [3][4]Tile
+	Pair    Pair
 	Dot     [5]float64
 	Numbers []dd.Num
 }
@@ -50,6 +51,11 @@ func runAll(n int) (o outputs) {
 	Subtract(&o.Strips[3], &in[0].Hi, dd.Product(0.1, 0.7), n)
 	for lows := range o.Tiles {
 		Tiles(o.Tiles[lows][:2], in[:2], in[2:], n, Lows(lows))
+		Tiles(o.Tiles[lows][2:3], in[:1], in[2:], n, Lows(lows))
+	}
+	o.Pair.Sum(in[2].Hi[:n], in[3].Hi[:n], 0.3, -7)
+	for i := range o.Strips {
+		o.Strips[i].ahead = 0
 	}
 	o.Dot = Dot(&in[0].Hi, &in[1], n)
 	x := make([]dd.Num, n+4)

@@ -67,9 +67,10 @@ func multiplyGo(dst, a, b *Strip, n int) (float64, float64) {
 }
 
 func tilesGo(out []Tile, a, b []Strip, n int, lows Lows) {
+	width := 4 / len(a)
 	for t := range out {
 		for k := range 4 {
-			out[t].Hi[k], out[t].Lo[k] = productGo(&a[k/2], &b[2*t+k%2], n, lows)
+			out[t].Hi[k], out[t].Lo[k] = productGo(&a[k/width], &b[width*t+k%width], n, lows)
 		}
 	}
 }
@@ -117,6 +118,26 @@ func plainProduct(a, b []float64, bias float64) (s, c lanes) {
 		s[lane], s[lane+1], c[lane], c[lane+1] = s0, s1, c0, c1
 	}
 	return s, c
+}
+
+func pairGo(p *Pair, x, y []float64, tail *[2]lanes, shiftX, shiftY float64) {
+	var a, b [Rows + 4]float64
+	n := len(x) + 4
+	copy(a[copy(a[:], x):], tail[0][:])
+	copy(b[copy(b[:], y[:len(x)]):], tail[1][:])
+	var squaresA, squaresB lanes
+	for i := range a[:n] {
+		a[i], b[i] = a[i]-shiftX, b[i]-shiftY
+		squaresA[i%4] += float64(a[i] * a[i])
+		squaresB[i%4] += float64(b[i] * b[i])
+	}
+	p.bias[1], p.bias[2] = 1.75*math.Sqrt(squaresA.total()), 1.75*math.Sqrt(squaresB.total())
+	columns := [3][]float64{Ones[:n], a[:n], b[:n]}
+	for k, f := range [5][2]int{{1, 0}, {2, 0}, {1, 1}, {2, 1}, {2, 2}} {
+		bias := float64(p.bias[f[0]] * p.bias[f[1]])
+		s, c := plainProduct(columns[f[0]], columns[f[1]], bias)
+		p.Hi[k], p.Lo[k] = s.less(bias), c.total()
+	}
 }
 
 func subtractGo(r *Strip, z *[Rows]float64, n int, minus dd.Num) {

@@ -34,13 +34,22 @@ func shiftAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan)
 func multiplyAVX(dst, a, b *Strip, n int, out *Scan)
 
 //go:noescape
-func tilesAVX(out *Tile, count int, a, b *Strip, n int)
+func flatAVX(out *Tile, count int, a, b *Strip, n int)
 
 //go:noescape
-func tilesLeftAVX(out *Tile, count int, a, b *Strip, n int)
+func flatLeftAVX(out *Tile, count int, a, b *Strip, n int)
 
 //go:noescape
-func tilesBothAVX(out *Tile, count int, a, b *Strip, n int)
+func flatBothAVX(out *Tile, count int, a, b *Strip, n int)
+
+//go:noescape
+func squareAVX(out *Tile, count int, a, b *Strip, n int)
+
+//go:noescape
+func squareLeftAVX(out *Tile, count int, a, b *Strip, n int)
+
+//go:noescape
+func squareBothAVX(out *Tile, count int, a, b *Strip, n int)
 
 //go:noescape
 func subtractAVX(r *Strip, z *[Rows]float64, n int, hi, lo float64)
@@ -50,3 +59,6 @@ func dotAVX(z *[Rows]float64, r *Strip, n int, out *[5]float64)
 
 //go:noescape
 func addMulAVX(y, x *dd.Num, n int, hi, lo float64)
+
+//go:noescape
+func pairAVX(out *Pair, x, y *float64, n int, tail *[2]lanes, shiftX, shiftY float64)

@@ -25,9 +25,12 @@ func generate() string {
 	w.shift("scaleAVX", false)
 	w.shift("shiftAVX", true)
 	w.multiply()
-	w.tiles("tilesAVX", false, false)
-	w.tiles("tilesLeftAVX", true, false)
-	w.tiles("tilesBothAVX", true, true)
+	for height, name := range []string{"flat", "square"} {
+		w.tiles(name+"AVX", y(height+1), false, false)
+		w.tiles(name+"LeftAVX", y(height+1), true, false)
+		w.tiles(name+"BothAVX", y(height+1), true, true)
+	}
+	w.pair()
 	w.subtract()
 	w.dot()
 	w.addMul()

@@ -21,13 +21,14 @@ func (w *writer) features() {
 func (w *writer) shift(name string, shifted bool) {
 	const sum, squares, largest, low, scale, minus, sign, x, z, t, u y = 0, 2, 4, 6, 7, 8, 9, 10, 11, 12, 13
 	w.text(name, 48, "dst+0 DI", "x+8 SI", "n+16 CX", "out+40 DX")
+	w.line("LEAQ (8*const_Rows)(SI), R8")
+	w.line("MOVQ R8, Strip_ahead(DI)")
 	w.zero(sum, sum+1, squares, squares+1, largest, largest+1, low)
 	w.constant(sign, signBit)
 	w.spread(scale, "scale+24(FP)")
 	w.spread(minus, "shift+32(FP)")
 	w.op("VXORPD", minus, minus, sign)
 	w.loop("rows", 8, func() {
-		w.line("PREFETCHT1 (8*const_Rows)(SI)(AX*8)") // the same rows of the next block
 		for g := range y(2) {
 			if shifted {
 				w.mul(x, scale, at("0", "SI", int(g)))
@@ -63,6 +64,8 @@ func (w *writer) totals(sum, squares, t y) {
 func (w *writer) multiply() {
 	const sum, squares, a, b, p, e, t y = 0, 2, 4, 5, 6, 7, 8
 	w.text("multiplyAVX", 40, "dst+0 DI", "a+8 SI", "b+16 BX", "n+24 CX", "out+32 DX")
+	w.line("MOVQ Strip_ahead(BX), R8")
+	w.line("MOVQ R8, Strip_ahead(DI)")
 	w.zero(sum, sum+1, squares, squares+1)
 	w.loop("rows", 8, func() {
 		for g := range 2 {
@@ -83,59 +86,140 @@ func (w *writer) multiply() {
 	w.ret()
 }
 
-func (w *writer) tiles(name string, leftLow, rightLow bool) {
-	const s, c, a, b, t y = 0, 4, 8, 10, 12
+// tiles writes the routine for tiles of the given height, 2 or 1, and four entries.
+func (w *writer) tiles(name string, height y, leftLow, rightLow bool) {
+	const s, c, a, aLow, b, bLow, t y = 0, 4, 8, 10, 12, 13, 14
+	width := 4 / height
 	field := func(name string, strip y) string { return fmt.Sprintf("Strip_%s+%d*Strip__size", name, int(strip)) }
-	biases := func(dst y) {
-		for i := range y(2) {
+	// eachBias offers the bias of each entry in t.
+	eachBias := func(use func(k y)) {
+		for i := range height {
 			w.spread(a+i, "("+field("Bias", i)+")(SI)")
-			w.spread(b+i, "("+field("Bias", i)+")(BX)")
 		}
-		for k := range y(4) {
-			w.mul(dst+k, a+k/2, b+k%2)
+		for j := range width {
+			w.spread(b, "("+field("Bias", j)+")(BX)")
+			for i := range height {
+				w.mul(t, a+i, b)
+				use(i*width + j)
+			}
 		}
-	}
-	// gather stores the lane totals of v … v+3 side by side.
-	gather := func(dst mem, v y) {
-		w.op("VHADDPD", v, v, v+1)
-		w.op("VHADDPD", v+2, v+2, v+3)
-		w.op("VPERM2F128 $0x20,", v+1, v, v+2)
-		w.op("VPERM2F128 $0x31,", v+3, v, v+2)
-		w.add(v, v+1, v+3)
-		w.move(dst, v)
 	}
 	w.text(name, 40, "out+0 DI", "count+8 DX", "a+16 SI", "b+24 BX", "n+32 CX")
+	w.line("MOVQ Strip_ahead(SI), R9")
+	w.line("MOVQ (" + field("ahead", height-1) + ")(SI), R10")
 	w.label("tile")
-	biases(s)
+	w.line("XCHGQ R9, R10")
+	eachBias(func(k y) { w.move(s+k, t) })
 	w.zero(c, c+1, c+2, c+3)
 	w.loop("rows", 8, func() {
+		w.line("PREFETCHT1 (R9)(AX*8)")
 		for g := range 2 {
-			for i := range y(2) {
-				w.move(a+i, at(field("Hi", i), "SI", g))
-				w.move(b+i, at(field("Hi", i), "BX", g))
+			for i := range height {
+				if w.move(a+i, at(field("Hi", i), "SI", g)); leftLow {
+					w.move(aLow+i, at(field("Lo", i), "SI", g))
+				}
 			}
-			for k := range y(4) {
-				w.biased(s+k, t+k, a+k/2, b+k%2)
-				if leftLow {
-					w.fma(t+k, b+k%2, at(field("Lo", k/2), "SI", g))
+			for j := range width {
+				if w.move(b, at(field("Hi", j), "BX", g)); rightLow {
+					w.move(bLow, at(field("Lo", j), "BX", g))
 				}
-				if rightLow {
-					w.fma(t+k, a+k/2, at(field("Lo", k%2), "BX", g))
+				for i := range height {
+					k := i*width + j
+					if w.biased(s+k, t, a+i, b); leftLow {
+						w.fma(t, aLow+i, b)
+					}
+					if rightLow {
+						w.fma(t, a+i, bLow)
+					}
+					w.add(c+k, c+k, t)
 				}
-				w.add(c+k, c+k, t+k)
 			}
 		}
 	})
-	biases(t)
-	for k := range y(4) {
-		w.sub(s+k, s+k, t+k)
-	}
-	gather("Tile_Hi(DI)", s)
-	gather("Tile_Lo(DI)", c)
+	eachBias(func(k y) { w.sub(s+k, s+k, t) })
+	w.gather("Tile_Hi(DI)", s)
+	w.gather("Tile_Lo(DI)", c)
 	w.line("ADDQ $Tile__size, DI")
-	w.line("ADDQ $(2*Strip__size), BX")
+	w.line(fmt.Sprintf("ADDQ $(%d*Strip__size), BX", int(width)))
 	w.line("DECQ DX")
 	w.line("JNZ tile")
+	w.ret()
+}
+
+// gather stores the lane totals of v … v+3 side by side.
+func (w *writer) gather(dst mem, v y) {
+	w.op("VHADDPD", v, v, v+1)
+	w.op("VHADDPD", v+2, v+2, v+3)
+	w.op("VPERM2F128 $0x20,", v+1, v, v+2)
+	w.op("VPERM2F128 $0x31,", v+3, v, v+2)
+	w.add(v, v+1, v+3)
+	w.move(dst, v)
+}
+
+func (w *writer) pair() {
+	const s, c, x, z, shiftX, shiftY, one, t y = 0, 5, 10, 11, 12, 13, 14, 15
+	// rows runs body on the whole groups of four, and then on the group in tail.
+	rows := func(name string, body func()) {
+		load := func(fromX, fromY mem) {
+			w.move(x, fromX)
+			w.move(z, fromY)
+			w.sub(x, x, shiftX)
+			w.sub(z, z, shiftY)
+			body()
+		}
+		w.line("TESTQ CX, CX")
+		w.line("JZ", name+"Tail")
+		w.loop(name, 4, func() { load(at("0", "SI", 0), at("0", "BX", 0)) })
+		w.label(name + "Tail")
+		load("(DI)", "32(DI)")
+	}
+	// biases fills five registers from the three in Pair.bias.
+	biases := func(dst y) {
+		w.spread(x, "(Pair_bias+8)(DX)")
+		w.spread(z, "(Pair_bias+16)(DX)")
+		w.spread(t, "Pair_bias(DX)")
+		for k, f := range [][2]y{{x, t}, {z, t}, {x, x}, {z, x}, {z, z}} {
+			w.mul(dst+y(k), f[0], f[1])
+		}
+	}
+	w.text("pairAVX", 56, "out+0 DX", "x+8 SI", "y+16 BX", "n+24 CX", "tail+32 DI")
+	w.line("MOVQ Pair_ahead(DX), R9")
+	w.line("MOVQ (Pair_ahead+8)(DX), R10")
+	w.spread(shiftX, "shiftX+40(FP)")
+	w.spread(shiftY, "shiftY+48(FP)")
+	w.zero(s, s+1)
+	rows("scan", func() {
+		w.mul(x, x, x)
+		w.mul(z, z, z)
+		w.add(s, s, x)
+		w.add(s+1, s+1, z)
+	})
+	w.constant(one, math.Float64bits(1.75))
+	for k := range y(2) {
+		w.fold("VADDPD", s+k, t)
+		w.line("VSQRTPD", (s+k).low()+",", (s + k).low())
+		w.mul(s+k, s+k, one)
+		w.line("VMOVSD", (s+k).low()+",", fmt.Sprintf("(Pair_bias+%d)(DX)", 8+8*int(k)))
+	}
+	biases(s)
+	w.zero(c, c+1, c+2, c+3, c+4)
+	w.constant(one, math.Float64bits(1))
+	rows("products", func() {
+		w.line("PREFETCHT1 (R9)(AX*8)")
+		w.line("PREFETCHT1 (R10)(AX*8)")
+		for k, f := range [][2]y{{x, one}, {z, one}, {x, x}, {z, x}, {z, z}} {
+			w.biased(s+y(k), t, f[0], f[1])
+			w.add(c+y(k), c+y(k), t)
+		}
+	})
+	w.gather("Pair_Lo(DX)", c)
+	w.report("VADDPD", c+4, t, "(Pair_Lo+32)")
+	biases(c)
+	for k := range y(5) {
+		w.sub(s+k, s+k, c+k)
+	}
+	w.gather("Pair_Hi(DX)", s)
+	w.report("VADDPD", s+4, t, "(Pair_Hi+32)")
 	w.ret()
 }
 
