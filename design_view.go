@@ -16,7 +16,9 @@ func (d *Design) viewed() (*model, error) {
 	if m := d.view.Load(); m != nil {
 		return m, nil
 	}
-	s := sample{inputs: d.inputs, rows: d.length()}
+	s := newFitter()
+	defer s.release()
+	s.inputs, s.rows = d.inputs, d.length()
 	if err := s.layOut(d.terms); err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (r *reader) expand() error {
 				return err
 			}
 		case term.kind == constantTerm:
-			if !dd.Finite(gram.Largest(r.values[t])) { // the x of x⁰
+			if !allFinite(r.values[t]) { // the x of x⁰
 				return r.notFinite()
 			}
 			b.Columns[j] = gram.Ones(b.Rows)

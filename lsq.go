@@ -25,7 +25,7 @@ func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
 	if err := f.take(d, y); err != nil {
 		return nil, err
 	}
-	if err := f.layOut(d.terms); err != nil {
+	if err := f.layOutDesign(d); err != nil {
 		return nil, err
 	}
 	r := newResult(len(f.model.columns))
@@ -61,9 +61,7 @@ func (f *fitter) fit(r *Result) error {
 		return err
 	}
 	if !f.model.noConstant {
-		if err := f.centrePolynomials(); err != nil {
-			return err
-		}
+		f.centrePolynomials()
 	}
 	if err := f.solveOnce(r, f.sum); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 // which have no names, the columns are taken in order.
 func (s *sample) conform(m *model, d *Design) error {
 	if m.form == designForm && unnamed(m.terms) || unnamed(d.terms) && m.plain() {
-		if err := s.layOut(d.terms); err != nil {
+		if err := s.layOutDesign(d); err != nil {
 			return err
 		}
 		if got, want := len(s.model.columns), len(m.columns); got != want {

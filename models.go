@@ -73,8 +73,8 @@ func (p *Power) Scale() float64 { return p.At(1) }
 // Exponent returns the change in ln y for each unit of ln x.
 func (p *Power) Exponent() float64 { return p.coefficient(1) }
 
-// stored puts a curve and its memory in one allocation.
-type stored[T Line | Polynomial | Exponential | Power] struct {
+// stored puts a fit and its memory in one allocation.
+type stored[T Result | Line | Polynomial | Exponential | Power] struct {
 	value T
 	store store
 }

@@ -57,14 +57,12 @@ func (n *NormalEquations) AddDesign(d *Design, y []float64, opts ...Option) erro
 	}
 	err := f.take(d, y)
 	if err == nil && n.model == nil {
-		err = f.layOut(d.terms)
+		err = f.layOutDesign(d)
 	} else if err == nil {
 		err = f.conform(n.model, d)
 	}
 	if err == nil {
-		err = f.centrePolynomials()
-	}
-	if err == nil {
+		f.centrePolynomials()
 		err = f.sum()
 	}
 	if err != nil {

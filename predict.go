@@ -66,7 +66,7 @@ func (r *Result) eachFitted(s *sample, visit func(b *reader, fitted []float64) e
 		for i := range fitted {
 			fitted[i] = dd.Ldexp(dd.Num{Hi: -minus.Hi[i], Lo: -minus.Lo[i]}.Plus(y.Shift).Hi, y.Exp) + 0
 		}
-		if !dd.Finite(gram.Largest(fitted)) {
+		if !allFinite(fitted) {
 			return b.notFinite()
 		}
 		if err := r.estimable(b); err != nil {
@@ -79,7 +79,7 @@ func (r *Result) eachFitted(s *sample, visit func(b *reader, fitted []float64) e
 // anyNotFiniteUnused looks for NaN and Inf in the columns that a zero coefficient would hide.
 func (r *reader) anyNotFiniteUnused(gamma []dd.Num) bool {
 	for j, c := range r.model.columns {
-		if gamma[j+1].Hi == 0 && !dd.Finite(gram.Largest(r.values[c.term])) {
+		if gamma[j+1].Hi == 0 && !allFinite(r.values[c.term]) {
 			return true
 		}
 	}

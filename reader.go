@@ -7,6 +7,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 )
 
@@ -125,25 +126,8 @@ func (t *table) read(columns [][]float64, first, from, to int) error {
 			return fmt.Errorf("%w: row %d has %d values, and the table has %d columns", ErrShape, from+i, len(rows[i]), t.width)
 		}
 	}
-	transpose(columns, first, rows)
+	kernel.Transpose(columns, first, rows)
 	return nil
-}
-
-// transpose takes four rows at a time, to spread the cost of finding each column.
-func transpose(columns [][]float64, first int, rows [][]float64) {
-	i, n := 0, len(columns)
-	for ; i+4 <= len(rows); i += 4 {
-		a, b, c, d := rows[i][first:][:n], rows[i+1][first:][:n], rows[i+2][first:][:n], rows[i+3][first:][:n]
-		for k, column := range columns {
-			to := (*[4]float64)(column[i : i+4])
-			to[0], to[1], to[2], to[3] = a[k], b[k], c[k], d[k]
-		}
-	}
-	for ; i < len(rows); i++ {
-		for k, column := range columns {
-			column[i] = rows[i][first+k]
-		}
-	}
 }
 
 // allPositive reports whether every value is above 0 and finite.
@@ -157,11 +141,11 @@ func allPositive(x []float64) bool {
 
 func (r *reader) anyNotFinite() bool {
 	for _, v := range r.values {
-		if !dd.Finite(gram.Largest(v)) {
+		if !allFinite(v) {
 			return true
 		}
 	}
-	return !dd.Finite(gram.Largest(r.ys))
+	return !allFinite(r.ys)
 }
 
 // chooseRows removes the rows of weight 0, and under SkipMissing those with a NaN.
@@ -256,4 +240,13 @@ func (r *reader) blame(name string, i int, v float64) error {
 		return fmt.Errorf("%w, or pass SkipMissing()", err)
 	}
 	return err
+}
+
+// allFinite reports whether no value is NaN or infinite. Adding 1 to an exponent of all ones carries into the sign.
+func allFinite(x []float64) bool {
+	var carries uint64
+	for _, v := range x {
+		carries |= math.Float64bits(v)&(0x7ff<<52) + 1<<52
+	}
+	return carries>>63 == 0
 }

@@ -23,16 +23,13 @@ type Result struct {
 	spread        *spread
 }
 
-// smallColumns is how many columns a result can have inside its own allocation.
-const smallColumns = 3
-
-// A store is the memory of a small result.
+// A store is the memory of a result with two columns, so that a line takes one allocation.
 type store struct {
 	spread spread
-	axes   [smallColumns + 2]gram.Axis
-	sums   [(smallColumns + 2) * (smallColumns + 3) / 2]dd.Num
-	gamma  [smallColumns + 1]dd.Num
-	coef   [smallColumns]float64
+	axes   [4]gram.Axis
+	sums   [10]dd.Num
+	gamma  [3]dd.Num
+	coef   [2]float64
 }
 
 func (s *store) lend(r *Result) {
@@ -40,15 +37,19 @@ func (s *store) lend(r *Result) {
 }
 
 func newResult(columns int) *Result {
-	if columns > smallColumns {
-		return &Result{spread: new(spread), coef: make([]float64, 0, columns)}
+	if columns <= 2 {
+		s := new(stored[Result])
+		s.store.lend(&s.value)
+		return &s.value
 	}
-	both := new(struct {
-		Result
-		store
+	s := new(struct {
+		value  Result
+		spread spread
 	})
-	both.lend(&both.Result)
-	return &both.Result
+	r, numbers := &s.value, make([]dd.Num, columns+1+gram.Triangle(columns+2))
+	r.spread, r.coef = &s.spread, make([]float64, 0, columns)
+	r.gamma, r.sums.G = numbers[:0:columns+1], numbers[columns+1:]
+	return r
 }
 
 // empty reports whether r is the zero value, which no fit returns.

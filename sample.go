@@ -94,28 +94,24 @@ func (s *sample) goroutines(columns int) int {
 			return 1
 		}
 	}
-	return 1 << 25 / gram.Triangle(columns) // half a gigabyte of partial sums
+	return 1 << 24 / gram.Triangle(columns) // half a gigabyte of partial sums
 }
 
-// sum leaves MᵀM and Mᵀy in s.total.
+// sum leaves MᵀM and Mᵀy in s.total. It starts again if a polynomial's centre was a poor guess.
 func (s *sample) sum() error {
-	s.total.Reset(len(s.model.columns) + 2)
-	return s.pass(pass{
-		columns: len(s.total.Axes),
-		start:   startSums,
-		visit: func(r *reader) error {
-			if err := r.expand(); err != nil {
-				return err
-			}
-			return r.addBlock()
-		},
-		commit: commitSums,
-	})
+	const mostTries = 5
+	for try := 1; ; try++ {
+		s.total.Reset(len(s.model.columns) + 2)
+		err := s.pass(pass{columns: len(s.total.Axes), start: (*reader).startSums, visit: (*reader).addBlock, commit: (*reader).commitSums})
+		if err != nil || try == mostTries || s.total.Count == 0 || !s.recentre() {
+			return err
+		}
+	}
 }
 
-func startSums(r *reader) { r.sums.Reset(len(r.model.columns) + 2) }
+func (r *reader) startSums() { r.sums.Reset(len(r.model.columns) + 2) }
 
-func commitSums(r *reader) {
+func (r *reader) commitSums() {
 	if r.total.Count == 0 {
 		r.total, r.sums = r.sums, r.total
 	} else {
@@ -124,6 +120,9 @@ func commitSums(r *reader) {
 }
 
 func (r *reader) addBlock() error {
+	if err := r.expand(); err != nil {
+		return err
+	}
 	if !r.sums.AddBlock(&r.block, &r.panel) {
 		return r.notFinite()
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 )
 
-// Before the main pass, some designs need a look at their rows: factors for
-// their levels, and polynomials for their centres.
+// Some designs need a look at their rows before they can be summed: factors
+// for their levels, and polynomials for their centres.
 
 // layOut gives s the model for these terms.
 func (s *sample) layOut(terms []term) error {
@@ -23,6 +23,15 @@ func (s *sample) layOut(terms []term) error {
 		}
 	}
 	return s.model.expand()
+}
+
+// layOutDesign is layOut, but reuses d's model where no row can change it.
+func (s *sample) layOutDesign(d *Design) (err error) {
+	if (&model{terms: d.terms}).has(factorTerm) {
+		return s.layOut(d.terms)
+	}
+	s.model, err = d.viewed()
+	return err
 }
 
 // findLevels collects the labels of the rows that take part. As the coding
@@ -98,33 +107,47 @@ func (s *sample) findPolynomials() (found []polynomial) {
 	return found
 }
 
-// centrePolynomials finds the model's polynomials, and puts each one's centre at the mean of its x.
-func (s *sample) centrePolynomials() error {
+// centrePolynomials finds the model's polynomials, and guesses each one's centre from a few rows.
+func (s *sample) centrePolynomials() {
 	found := s.findPolynomials()
 	if len(found) == 0 && len(s.model.polynomials) == 0 {
-		return nil
+		return
+	}
+	for k, p := range found {
+		x := s.inputs[s.model.columns[p.powers[0]-1].term].x
+		var count, mean, largest float64
+		stride := max(1, len(x)/256) | 1
+		for i := stride / 2; i < len(x); i += stride {
+			if dd.Finite(x[i]) {
+				count++
+				mean += x[i]/count - mean/count
+			}
+		}
+		for i := stride / 2; i < len(x); i += stride {
+			largest = max(largest, math.Abs(x[i]-mean))
+		}
+		if !(math.Abs(mean) < largest/16) { // about 0, x needs no low part
+			found[k].centre = roundCentre(mean, largest/4)
+		}
 	}
 	s.model = s.model.withPolynomials(found)
-	if len(found) == 0 {
-		return nil
+}
+
+// recentre moves each centre that the sums show to be far from the weighted
+// mean of its x, and reports whether any moved. An offset of 1/degree standard
+// deviations changes the condition number by a small factor only.
+func (s *sample) recentre() (moved bool) {
+	for k, p := range s.model.polynomials {
+		t := p.powers[0]
+		mean, spread := meanAndSpread(&s.total, t)
+		a := s.total.Axes[t]
+		centre := roundCentre(dd.Sum(p.centre, dd.Ldexp(a.Shift, a.Exp)).Plus(dd.Ldexp(s.total.Mean(t), a.Exp)).Hi, spread)
+		if math.Abs(mean) > spread/float64(max(4, len(p.powers))) && centre != p.centre && dd.Finite(centre) {
+			s.model, moved = s.model.withPolynomials(slices.Clone(s.model.polynomials)), true
+			s.model.polynomials[k].centre = centre
+		}
 	}
-	s.total.Reset(len(found) + 1)
-	err := s.pass(pass{
-		columns: len(found) + 1,
-		visit: func(r *reader) error {
-			r.block.Columns = r.block.Columns[:0]
-			for _, p := range r.model.polynomials {
-				r.block.Columns = append(r.block.Columns, gram.Column{Hi: r.values[r.model.columns[p.powers[0]-1].term]})
-			}
-			return r.addBlock()
-		},
-		start:  func(r *reader) { r.sums.Reset(len(r.model.polynomials) + 1) },
-		commit: commitSums,
-	})
-	for k := 0; err == nil && s.total.Count > 0 && k < len(found); k++ {
-		found[k].centre = roundCentre(meanAndSpread(&s.total, k+1))
-	}
-	return err
+	return moved
 }
 
 // meanAndSpread returns column j's weighted mean and standard deviation.
@@ -136,7 +159,7 @@ func meanAndSpread(s *gram.Sums, j int) (mean, spread float64) {
 // roundCentre returns a short binary number near the mean, which keeps small whole numbers exact.
 func roundCentre(mean, spread float64) float64 {
 	grid := dd.Exponent(spread) - 5
-	if dd.Exponent(mean)-grid > 52 {
+	if dd.Exponent(mean)-grid > 52 || !dd.Finite(spread) {
 		return mean
 	}
 	if centre := math.Ldexp(math.Round(math.Ldexp(mean, -grid)), grid); dd.Finite(centre) {

@@ -145,10 +145,21 @@ func (s *system) eliminate(m *model, drop bool) error {
 func (s *system) remainder(k int) []float64 {
 	v := s.v[gram.Triangle(k):][:k+1]
 	v[k] = 1
-	for i, m := range s.a[k*len(s.unknowns):][:k] {
-		earlier := s.v[gram.Triangle(i):][:i+1]
-		for l, to := 0, v[:len(earlier)]; l < len(earlier); l++ {
-			to[l] += m.Hi * earlier[l]
+	m, row := s.a[k*len(s.unknowns):][:k], func(i int) []float64 { return s.v[gram.Triangle(i):][:i+1] }
+	for i := 0; i < k; i += 4 {
+		done := 0
+		if i+4 <= k { // four rows at a time, as far as the shortest goes
+			done = i + 1
+			a, b, c, d, to := row(i)[:done], row(i + 1)[:done], row(i + 2)[:done], row(i + 3)[:done], v[:done]
+			ma, mb, mc, md := m[i].Hi, m[i+1].Hi, m[i+2].Hi, m[i+3].Hi
+			for l := range to {
+				to[l] += (ma*a[l] + mb*b[l]) + (mc*c[l] + md*d[l])
+			}
+		}
+		for q := i; q < min(i+4, k); q++ {
+			for l, x := range row(q)[done:] {
+				v[done+l] += m[q].Hi * x
+			}
 		}
 	}
 	return v

@@ -38,7 +38,7 @@ func (t *tally) admit(row []float64, y, w, number float64) error {
 		return errMixedScales
 	case !dd.Finite(y):
 		return check.NotFinite("y", int(number), y)
-	case !dd.Finite(gram.Largest(row)):
+	case !allFinite(row):
 		j := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) })
 		return check.NotFinite(fmt.Sprintf("column %d", j), int(number), row[j])
 	}
@@ -64,9 +64,9 @@ func (b *rowBuffer) add(row []float64, y, w float64) bool {
 	if b.values == nil {
 		b.values = make([]float64, (len(row)+2)*bufferStride)
 	}
-	at := b.rows
+	at, values := b.rows, b.values
 	for _, v := range row {
-		b.values[at] = v
+		values[at] = v
 		at += bufferStride
 	}
 	b.values[at], b.values[at+bufferStride] = y, w

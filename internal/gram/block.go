@@ -29,6 +29,11 @@ func (c *Column) At(i int, a Axis) dd.Num {
 // Ones returns the constant column.
 func Ones(rows int) Column { return Column{Hi: kernel.Ones[:rows]} }
 
+func (c *Column) isOnes() bool { return &c.Hi[0] == &kernel.Ones[0] }
+
+// holdsOnes reports whether the axis stores 1 as 0.
+func (a *Axis) holdsOnes() bool { return a.Shift == 1 && a.Exp == 0 }
+
 // A Block is a few rows, by column.
 type Block struct {
 	Rows      int
@@ -44,7 +49,7 @@ type Panel struct {
 	plain, weighted []kernel.Strip // z and w·z, for the columns that are not all 0
 	slots           []slot         // one for each strip
 	onesRows        int            // how many ones plain[0] holds
-	tiles           [panelWidth / 2]kernel.Tile
+	products        kernel.Products
 	spare           kernel.Strip
 	arena           Arena
 	parts           []part
@@ -56,9 +61,6 @@ type slot struct {
 	low     bool    // the plain strip has low parts
 	dirty   bool    // the plain strip's low parts may hold leftovers
 }
-
-// panelWidth is how many strips stay in the second-level cache while all the others pass by.
-const panelWidth = 64
 
 func (p *Panel) prepare(columns, rows int, weighted bool) {
 	columns = (columns + 3) &^ 3
@@ -83,6 +85,9 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 		s.WeightExp = b.WeightExp
 	}
 	weighted := b.Weights != nil || s.WeightExp != 0
+	if !weighted && s.addNarrow(b) {
+		return true
+	}
 	p.prepare(len(s.Axes), b.Rows, weighted)
 	plain := !weighted
 	p.slots[0].squares = float64(b.Rows)
@@ -101,16 +106,12 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 			used++
 		}
 	}
-	switch {
-	case !plain || used > 3:
-		s.addProducts(p, used, b.Rows, weighted)
-	case used > 1:
+	if plain && used == 3 {
 		var pair kernel.Pair
-		pair.SumStrips(&p.plain[1], &p.plain[used-1], b.Rows)
-		s.addPair(&pair, p.slots[1].column, p.slots[used-1].column)
-		fallthrough
-	default:
-		s.G[0] = s.G[0].Plus(float64(b.Rows))
+		pair.Sum(p.plain[1].Hi[:b.Rows], p.plain[2].Hi[:b.Rows], 0, 0)
+		s.addPair(&pair, b.Rows, p.slots[1].column, p.slots[2].column)
+	} else {
+		s.addProducts(p, used, b.Rows, weighted)
 	}
 	s.addErrors(b, p.slots[:used])
 	s.Count += b.Count
@@ -159,7 +160,7 @@ func Shift(dst *kernel.Strip, x []float64, by int, shift float64) kernel.Scan {
 // loadColumn puts column j in strip k, after moving its axis if the new rows call for that.
 func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (scan kernel.Scan, ok bool) {
 	a := &s.Axes[j]
-	if &c.Hi[0] == &kernel.Ones[0] && (s.Count == 0 || a.Shift == 1 && a.Exp == 0) {
+	if c.isOnes() && (s.Count == 0 || a.holdsOnes()) {
 		a.Shift = 1
 		return scan, true
 	}
@@ -175,7 +176,7 @@ func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (sca
 			sum, squares = kernel.Multiply(&p.weighted[k], &p.weighted[0], &p.plain[k], len(c.Hi))
 		}
 		if !rescaled && (!(scan.Squares <= largestSquare) || scan.Max != 0 && squares+s.Square(j) < smallestSquare) {
-			largest := Largest(c.Hi)
+			largest := largestOf(c.Hi)
 			if !dd.Finite(largest) {
 				return scan, false
 			}
@@ -192,8 +193,8 @@ func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (sca
 	}
 }
 
-// Largest returns the largest magnitude in x, or NaN if x holds one.
-func Largest(x []float64) float64 {
+// largestOf returns the largest magnitude in x, or NaN if x holds one.
+func largestOf(x []float64) float64 {
 	var bits uint64
 	for _, v := range x {
 		bits = max(bits, math.Float64bits(v)&^(1<<63))
@@ -240,18 +241,13 @@ func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
 		bias := 1.75 * math.Sqrt(slots[k].squares)
 		left[k].Bias, p.plain[k].Bias = bias, bias
 	}
-	for first := 0; first < used; first += panelWidth {
+	for first := 0; first < used; first += kernel.Width {
 		for i := first; i < used; i += 2 {
-			// A last row on its own goes in tiles of one row, and four columns.
-			rowsOfTile, shift := left[i:min(i+2, used)], 1
-			if len(rowsOfTile) == 1 {
-				shift = 2
-			}
-			last := min(i+len(rowsOfTile), first+panelWidth) - 1
-			tiles := p.tiles[:(last-first)>>shift+1]
-			kernel.Tiles(tiles, rowsOfTile, p.plain[first:], rows, p.lows(i, first, last, weighted))
-			for row := range rowsOfTile {
-				addTiles(s.G[Triangle(slots[i+row].column):], slots[first:min(i+row, last)+1], tiles, 2*row, shift)
+			pair := left[i:min(i+2, used)]
+			last := min(i+len(pair), first+kernel.Width) - 1
+			kernel.Tiles(&p.products, pair, p.plain[first:], last-first+1, rows, p.lows(i, first, last, weighted))
+			for row := range pair {
+				addRow(s.G[Triangle(slots[i+row].column):], slots[first:min(i+row, last)+1], p.products[row][:])
 			}
 		}
 	}
@@ -270,22 +266,16 @@ func (p *Panel) lows(i, first, last int, weighted bool) kernel.Lows {
 	return kernel.Neither
 }
 
-// addTiles adds one row of the tiles, which are 2^shift wide, to a row of sums.
-func addTiles(sums []dd.Num, slots []slot, tiles []kernel.Tile, offset, shift int) {
+// addRow adds products to a row of sums, as a vector once the slots' columns are consecutive.
+func addRow(sums []dd.Num, slots []slot, products []dd.Num) {
+	end := slots[len(slots)-1].column + 1
 	for k := range slots {
-		t, at := &tiles[k>>(shift&3)], (offset+k&(1<<(shift&3)-1))&3
-		accumulate(&sums[slots[k].column], t.Hi[at], t.Lo[at])
-	}
-}
-
-// addPair adds the sums of columns a and b, where b is a or comes after it.
-func (s *Sums) addPair(pair *kernel.Pair, a, b int) {
-	accumulate(&s.G[Triangle(a)], pair.Hi[0], pair.Lo[0])
-	accumulate(&s.G[Triangle(a)+a], pair.Hi[2], pair.Lo[2])
-	if b != a {
-		accumulate(&s.G[Triangle(b)], pair.Hi[1], pair.Lo[1])
-		accumulate(&s.G[Triangle(b)+a], pair.Hi[3], pair.Lo[3])
-		accumulate(&s.G[Triangle(b)+b], pair.Hi[4], pair.Lo[4])
+		j, rest := slots[k].column, len(slots)-k
+		if end-j == rest && rest%4 == 0 {
+			kernel.AddMul(sums[j:end], dd.Of(1), products[k:])
+			return
+		}
+		accumulate(&sums[j], products[k].Hi, products[k].Lo)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// A Worker serves one goroutine of Run.
+// A Worker holds the memory for one chunk at a time.
 type Worker interface {
 	Work(from, to int) error // sum up a chunk of rows
 	Commit()                 // add that sum to the total
@@ -31,8 +31,10 @@ func Run(rows, chunk, goroutines int, open func() Worker) error {
 	if limit := runtime.GOMAXPROCS(0); goroutines == 0 || goroutines > limit {
 		goroutines = limit
 	}
+	goroutines = min(goroutines, r.chunks)
+	r.finished, r.spare = make([]outcome, r.chunks), make([]Worker, 2*goroutines)
 	var helpers sync.WaitGroup
-	for range min(goroutines, r.chunks) - 1 {
+	for range goroutines - 1 {
 		helpers.Add(1)
 		go func() {
 			defer helpers.Done()
@@ -49,6 +51,11 @@ func Run(rows, chunk, goroutines int, open func() Worker) error {
 	case r.aborted:
 		runtime.Goexit()
 	}
+	for _, w := range r.spare {
+		if w != nil {
+			w.Close()
+		}
+	}
 	return r.err
 }
 
@@ -59,9 +66,16 @@ type run struct {
 	mu               sync.Mutex
 	turn             sync.Cond
 	taken, committed int
+	finished         []outcome // chunks that wait for their turn, while their goroutines go on
+	spare            []Worker  // idle ones, and nil for each that may yet be opened
 	err              error
 	aborted          bool // a goroutine panicked or exited
 	panicked         any
+}
+
+type outcome struct {
+	worker Worker
+	err    error
 }
 
 func (r *run) work(helper bool) {
@@ -78,35 +92,43 @@ func (r *run) work(helper bool) {
 		r.aborted = true
 		r.turn.Broadcast()
 	}()
-	w := r.open()
-	for k, ok := r.take(); ok; k, ok = r.take() {
+	for k, w, ok := r.take(); ok; k, w, ok = r.take() {
+		if w == nil {
+			w = r.open()
+		}
 		from := k * r.chunk
-		r.commit(k, w, w.Work(from, from+min(r.chunk, r.rows-from)))
+		r.finish(k, outcome{w, w.Work(from, from+min(r.chunk, r.rows-from))})
 	}
-	w.Close()
 	returned = true
 }
 
 func (r *run) stopped() bool { return r.aborted || r.err != nil }
 
-func (r *run) take() (k int, ok bool) {
+func (r *run) take() (k int, w Worker, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.taken++
-	return r.taken - 1, r.taken <= r.chunks && !r.stopped()
-}
-
-func (r *run) commit(k int, w Worker, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for r.committed != k && !r.stopped() {
+	for len(r.spare) == 0 && !r.stopped() {
 		r.turn.Wait()
 	}
-	if !r.stopped() {
-		if r.err = err; err == nil {
-			w.Commit()
-		}
+	if r.taken == r.chunks || r.stopped() {
+		return 0, nil, false
 	}
-	r.committed++
+	r.taken++
+	w, r.spare = r.spare[len(r.spare)-1], r.spare[:len(r.spare)-1]
+	return r.taken - 1, w, true
+}
+
+// finish records chunk k, and commits every chunk whose turn has come.
+func (r *run) finish(k int, o outcome) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished[k] = o
+	for ; r.committed < r.chunks && r.finished[r.committed].worker != nil && !r.stopped(); r.committed++ {
+		next := r.finished[r.committed]
+		if r.err = next.err; r.err == nil {
+			next.worker.Commit()
+		}
+		r.spare = append(r.spare, next.worker)
+	}
 	r.turn.Broadcast()
 }

@@ -16,6 +16,7 @@ import (
 
 const (
 	Rows    = 256 // in a block. The error of Tiles grows with the square of it.
+	Width   = 64  // strips that stay in the second-level cache while all the others pass by
 	granule = 8   // rows that the loops take at a time
 )
 
@@ -92,34 +93,35 @@ const (
 	Both
 )
 
-// A Tile holds four dot products, each as Hi + Lo: two rows of two, or one row of four.
-type Tile struct{ Hi, Lo [4]float64 }
+// Products holds the dot products of two strips with many. Their parts may overlap.
+type Products [2][Width]dd.Num
 
-// Tiles fills out with the dot products of the strips of a, which are one or
-// two, with those of b. Each tile takes the next 4/len(a) strips of b.
+// Tiles sets out[i][j] to the dot product of a[i] with b[j], for one or two strips a,
+// and the first count strips b. It works in tiles of four, so it may read and write three more.
 //
 // Let N be the product of the two columns' lengths. No partial sum exceeds N,
 // so an accumulator s that starts at the bias σ = 1.75²·N stays in [2N, 4.1N].
 // Then for s′ = fma(a, b, s) the difference s − s′ is exact (Sterbenz), and
 // fma(a, b, s − s′) is what s′ lost, at most 4.1uN. A second accumulator sums
 // those. At the end s − σ is exact, and so is its sum over the four lanes.
-func Tiles(out []Tile, a, b []Strip, n int, lows Lows) {
-	_ = b[4/len(a)*len(out)-1]
+func Tiles(out *Products, a, b []Strip, count, n int, lows Lows) {
+	_, _ = b[(count-1)|3], out[0][count-1]
+	tiles := (count*len(a) + 3) / 4
 	switch n, flat := Padded(n), len(a) == 1; {
 	case !Vector:
-		tilesGo(out, a, b, n, lows)
+		tilesGo(out, a, b[:count], n, lows)
 	case flat && lows == Neither:
-		flatAVX(&out[0], len(out), &a[0], &b[0], n)
+		flatAVX(out, tiles, &a[0], &b[0], n)
 	case flat && lows == Left:
-		flatLeftAVX(&out[0], len(out), &a[0], &b[0], n)
+		flatLeftAVX(out, tiles, &a[0], &b[0], n)
 	case flat:
-		flatBothAVX(&out[0], len(out), &a[0], &b[0], n)
+		flatBothAVX(out, tiles, &a[0], &b[0], n)
 	case lows == Neither:
-		squareAVX(&out[0], len(out), &a[0], &b[0], n)
+		squareAVX(out, tiles, &a[0], &b[0], n)
 	case lows == Left:
-		squareLeftAVX(&out[0], len(out), &a[0], &b[0], n)
+		squareLeftAVX(out, tiles, &a[0], &b[0], n)
 	default:
-		squareBothAVX(&out[0], len(out), &a[0], &b[0], n)
+		squareBothAVX(out, tiles, &a[0], &b[0], n)
 	}
 }
 
@@ -137,7 +139,6 @@ func TileError(n int) float64 {
 type Pair struct {
 	Hi, Lo [5]float64
 	bias   [3]float64 // of the constant, a and b
-	ahead  [2]uintptr
 }
 
 // Sum fills p for a = x − shiftX and b = y − shiftY, each rounded, with the method and the error of Tiles.
@@ -155,10 +156,23 @@ func (p *Pair) Sum(x, y []float64, shiftX, shiftY float64) {
 	}
 }
 
-// SumStrips is Sum for the high parts of two strips.
-func (p *Pair) SumStrips(a, b *Strip, n int) {
-	p.ahead = [2]uintptr{a.ahead, b.ahead}
-	p.Sum(a.Hi[:n], b.Hi[:n], 0, 0)
+// Transpose sets columns[k][i] to rows[i][first+k].
+func Transpose(columns [][]float64, first int, rows [][]float64) {
+	for _, c := range columns {
+		_ = c[len(rows)-1]
+	}
+	for _, row := range rows {
+		_ = row[first+len(columns)-1]
+	}
+	done := 0
+	if Vector && len(columns) >= 4 && len(rows) >= 4 {
+		done = len(rows) &^ 3
+		for k := 0; k < len(columns); k += 4 {
+			k := min(k, len(columns)-4) // the last four may overlap the four before
+			transposeAVX(&columns[k], &rows[0], done, first+k)
+		}
+	}
+	transposeGo(columns, first, rows, done)
 }
 
 // Subtract takes c·z from the n rows of r. It leaves r's parts overlapping.

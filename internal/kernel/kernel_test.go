@@ -32,10 +32,11 @@ func randomStrip(rng *rand.Rand, n int) (s Strip) {
 type outputs struct {
 	Strips  [4]Strip
 	Scans   [3]Scan
-	Tiles   [3][4]Tile
+	Tiles   [3][2]Products
 	Pair    Pair
 	Dot     [5]float64
 	Numbers []dd.Num
+	Columns [][]float64
 }
 
 func runAll(n int) (o outputs) {
@@ -50,8 +51,8 @@ func runAll(n int) (o outputs) {
 	o.Scans[2].Sum, o.Scans[2].Squares = Multiply(&o.Strips[2], &in[0], &in[1], n)
 	Subtract(&o.Strips[3], &in[0].Hi, dd.Product(0.1, 0.7), n)
 	for lows := range o.Tiles {
-		Tiles(o.Tiles[lows][:2], in[:2], in[2:], n, Lows(lows))
-		Tiles(o.Tiles[lows][2:3], in[:1], in[2:], n, Lows(lows))
+		Tiles(&o.Tiles[lows][0], in[:2], in[2:], 4, n, Lows(lows))
+		Tiles(&o.Tiles[lows][1], in[:1], in[2:], 4, n, Lows(lows))
 	}
 	o.Pair.Sum(in[2].Hi[:n], in[3].Hi[:n], 0.3, -7)
 	for i := range o.Strips {
@@ -63,6 +64,14 @@ func runAll(n int) (o outputs) {
 		x[i] = dd.Product(rng.NormFloat64(), 0.3)
 		o.Numbers = append(o.Numbers, dd.Product(rng.NormFloat64(), 0.9))
 	}
+	var rows [][]float64
+	for i := range n {
+		rows = append(rows, in[i%6].Hi[i/6:][:12])
+	}
+	for range 1 + n%11 {
+		o.Columns = append(o.Columns, make([]float64, n+4))
+	}
+	Transpose(o.Columns, 1, rows)
 	AddMul(o.Numbers[:n], dd.Product(0.1, 0.3), x)
 	return o
 }
@@ -109,12 +118,12 @@ func miss(a, b *Strip, n int, parts ...float64) float64 {
 func TestErrorBounds(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 0))
 	for n := 1; n <= Rows; n += 5 {
-		s := []Strip{randomStrip(rng, n), randomStrip(rng, n)}
-		var tile [1]Tile
-		Tiles(tile[:], s, s, n, Both)
+		s := []Strip{randomStrip(rng, n), randomStrip(rng, n), {}, {}}
+		var out Products
+		Tiles(&out, s[:2], s, 2, n, Both)
 		for k := range 4 {
 			a, b := &s[k/2], &s[k%2]
-			if got, limit := miss(a, b, n, tile[0].Hi[k], tile[0].Lo[k]), TileError(n)*a.Bias*b.Bias/(1.75*1.75); got > limit {
+			if got, limit := miss(a, b, n, out[k/2][k%2].Hi, out[k/2][k%2].Lo), TileError(n)*a.Bias*b.Bias/(1.75*1.75); got > limit {
 				t.Errorf("Tiles on %d rows is off by %g, above its bound %g", n, got, limit)
 			}
 		}

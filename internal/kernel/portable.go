@@ -66,11 +66,10 @@ func multiplyGo(dst, a, b *Strip, n int) (float64, float64) {
 	return wideTotal(&sum), wideTotal(&squares)
 }
 
-func tilesGo(out []Tile, a, b []Strip, n int, lows Lows) {
-	width := 4 / len(a)
-	for t := range out {
-		for k := range 4 {
-			out[t].Hi[k], out[t].Lo[k] = productGo(&a[k/width], &b[width*t+k%width], n, lows)
+func tilesGo(out *Products, a, b []Strip, n int, lows Lows) {
+	for j := range b {
+		for i := range a {
+			out[i][j].Hi, out[i][j].Lo = productGo(&a[i], &b[j], n, lows)
 		}
 	}
 }
@@ -180,4 +179,21 @@ func dotGo(z *[Rows]float64, r *Strip, n int) [5]float64 {
 		c[l] += (second.Lo + third.Lo) + lost
 	}
 	return [5]float64{s[0].less(bias[0]), s[1].less(bias[1]), s[2].less(bias[2]), s[3].less(bias[3]), c.total()}
+}
+
+// transposeGo begins at row i. It takes four rows at a time, to spread the cost of finding each column.
+func transposeGo(columns [][]float64, first int, rows [][]float64, i int) {
+	n := len(columns)
+	for ; i+4 <= len(rows); i += 4 {
+		a, b, c, d := rows[i][first:][:n], rows[i+1][first:][:n], rows[i+2][first:][:n], rows[i+3][first:][:n]
+		for k, column := range columns {
+			to := (*[4]float64)(column[i : i+4])
+			to[0], to[1], to[2], to[3] = a[k], b[k], c[k], d[k]
+		}
+	}
+	for ; i < len(rows); i++ {
+		for k, column := range columns {
+			column[i] = rows[i][first+k]
+		}
+	}
 }

@@ -34,22 +34,22 @@ func shiftAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan)
 func multiplyAVX(dst, a, b *Strip, n int, out *Scan)
 
 //go:noescape
-func flatAVX(out *Tile, count int, a, b *Strip, n int)
+func flatAVX(out *Products, count int, a, b *Strip, n int)
 
 //go:noescape
-func flatLeftAVX(out *Tile, count int, a, b *Strip, n int)
+func flatLeftAVX(out *Products, count int, a, b *Strip, n int)
 
 //go:noescape
-func flatBothAVX(out *Tile, count int, a, b *Strip, n int)
+func flatBothAVX(out *Products, count int, a, b *Strip, n int)
 
 //go:noescape
-func squareAVX(out *Tile, count int, a, b *Strip, n int)
+func squareAVX(out *Products, count int, a, b *Strip, n int)
 
 //go:noescape
-func squareLeftAVX(out *Tile, count int, a, b *Strip, n int)
+func squareLeftAVX(out *Products, count int, a, b *Strip, n int)
 
 //go:noescape
-func squareBothAVX(out *Tile, count int, a, b *Strip, n int)
+func squareBothAVX(out *Products, count int, a, b *Strip, n int)
 
 //go:noescape
 func subtractAVX(r *Strip, z *[Rows]float64, n int, hi, lo float64)
@@ -62,3 +62,6 @@ func addMulAVX(y, x *dd.Num, n int, hi, lo float64)
 
 //go:noescape
 func pairAVX(out *Pair, x, y *float64, n int, tail *[2]lanes, shiftX, shiftY float64)
+
+//go:noescape
+func transposeAVX(columns, rows *[]float64, n, first int)

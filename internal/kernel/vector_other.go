@@ -11,13 +11,14 @@ func supported() bool { return false }
 func scaleAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan)         {}
 func shiftAVX(dst *Strip, x *float64, n int, scale, shift float64, out *Scan)         {}
 func multiplyAVX(dst, a, b *Strip, n int, out *Scan)                                  {}
-func flatAVX(out *Tile, count int, a, b *Strip, n int)                                {}
-func flatLeftAVX(out *Tile, count int, a, b *Strip, n int)                            {}
-func flatBothAVX(out *Tile, count int, a, b *Strip, n int)                            {}
-func squareAVX(out *Tile, count int, a, b *Strip, n int)                              {}
-func squareLeftAVX(out *Tile, count int, a, b *Strip, n int)                          {}
-func squareBothAVX(out *Tile, count int, a, b *Strip, n int)                          {}
+func flatAVX(out *Products, count int, a, b *Strip, n int)                            {}
+func flatLeftAVX(out *Products, count int, a, b *Strip, n int)                        {}
+func flatBothAVX(out *Products, count int, a, b *Strip, n int)                        {}
+func squareAVX(out *Products, count int, a, b *Strip, n int)                          {}
+func squareLeftAVX(out *Products, count int, a, b *Strip, n int)                      {}
+func squareBothAVX(out *Products, count int, a, b *Strip, n int)                      {}
 func subtractAVX(r *Strip, z *[Rows]float64, n int, hi, lo float64)                   {}
 func dotAVX(z *[Rows]float64, r *Strip, n int, out *[5]float64)                       {}
 func addMulAVX(y, x *dd.Num, n int, hi, lo float64)                                   {}
 func pairAVX(out *Pair, x, y *float64, n int, tail *[2]lanes, shiftX, shiftY float64) {}
+func transposeAVX(columns, rows *[]float64, n, first int)                             {}

@@ -137,23 +137,28 @@ func (w *writer) tiles(name string, height y, leftLow, rightLow bool) {
 		}
 	})
 	eachBias(func(k y) { w.sub(s+k, s+k, t) })
-	w.gather("Tile_Hi(DI)", s)
-	w.gather("Tile_Lo(DI)", c)
-	w.line("ADDQ $Tile__size, DI")
+	w.gather(s)
+	w.gather(c)
+	w.op("VUNPCKLPD", a, s, c)
+	w.op("VUNPCKHPD", b, s, c)
+	w.op("VPERM2F128 $0x20,", s, a, b)
+	w.op("VPERM2F128 $0x31,", c, a, b)
+	w.move(mem("(DI)"), s)
+	w.move(map[y]mem{1: "32(DI)", 2: "(16*const_Width)(DI)"}[height], c)
+	w.line(fmt.Sprintf("ADDQ $%d, DI", 16*int(width)))
 	w.line(fmt.Sprintf("ADDQ $(%d*Strip__size), BX", int(width)))
 	w.line("DECQ DX")
 	w.line("JNZ tile")
 	w.ret()
 }
 
-// gather stores the lane totals of v … v+3 side by side.
-func (w *writer) gather(dst mem, v y) {
+// gather puts the lane totals of v … v+3 side by side in v.
+func (w *writer) gather(v y) {
 	w.op("VHADDPD", v, v, v+1)
 	w.op("VHADDPD", v+2, v+2, v+3)
 	w.op("VPERM2F128 $0x20,", v+1, v, v+2)
 	w.op("VPERM2F128 $0x31,", v+3, v, v+2)
 	w.add(v, v+1, v+3)
-	w.move(dst, v)
 }
 
 func (w *writer) pair() {
@@ -183,8 +188,6 @@ func (w *writer) pair() {
 		}
 	}
 	w.text("pairAVX", 56, "out+0 DX", "x+8 SI", "y+16 BX", "n+24 CX", "tail+32 DI")
-	w.line("MOVQ Pair_ahead(DX), R9")
-	w.line("MOVQ (Pair_ahead+8)(DX), R10")
 	w.spread(shiftX, "shiftX+40(FP)")
 	w.spread(shiftY, "shiftY+48(FP)")
 	w.zero(s, s+1)
@@ -205,21 +208,47 @@ func (w *writer) pair() {
 	w.zero(c, c+1, c+2, c+3, c+4)
 	w.constant(one, math.Float64bits(1))
 	rows("products", func() {
-		w.line("PREFETCHT1 (R9)(AX*8)")
-		w.line("PREFETCHT1 (R10)(AX*8)")
+		w.line("PREFETCHT0 (16*const_Rows)(SI)(AX*8)")
+		w.line("PREFETCHT0 (16*const_Rows)(BX)(AX*8)")
 		for k, f := range [][2]y{{x, one}, {z, one}, {x, x}, {z, x}, {z, z}} {
 			w.biased(s+y(k), t, f[0], f[1])
 			w.add(c+y(k), c+y(k), t)
 		}
 	})
-	w.gather("Pair_Lo(DX)", c)
+	w.gather(c)
+	w.move(mem("Pair_Lo(DX)"), c)
 	w.report("VADDPD", c+4, t, "(Pair_Lo+32)")
 	biases(c)
 	for k := range y(5) {
 		w.sub(s+k, s+k, c+k)
 	}
-	w.gather("Pair_Hi(DX)", s)
+	w.gather(s)
+	w.move(mem("Pair_Hi(DX)"), s)
 	w.report("VADDPD", s+4, t, "(Pair_Hi+32)")
+	w.ret()
+}
+
+func (w *writer) transpose() {
+	const sliceSize, v, t = 24, y(0), y(4)
+	w.text("transposeAVX", 32, "columns+0 DI", "rows+8 SI", "n+16 CX", "first+24 DX")
+	for k := range 4 {
+		w.line(fmt.Sprintf("MOVQ %d(DI), R%d", sliceSize*k, 8+k))
+	}
+	w.loop("rows", 4, func() {
+		for i := range y(4) {
+			w.line(fmt.Sprintf("MOVQ %d(SI), BX", sliceSize*int(i)))
+			w.move(v+i, mem("(BX)(DX*8)"))
+		}
+		for i := range y(2) {
+			w.op("VUNPCKLPD", t+2*i, v+2*i, v+2*i+1)
+			w.op("VUNPCKHPD", t+2*i+1, v+2*i, v+2*i+1)
+		}
+		for k := range y(4) {
+			w.op([]string{"VPERM2F128 $0x20,", "VPERM2F128 $0x31,"}[k/2], v, t+k%2, t+2+k%2)
+			w.move(at("0", fmt.Sprint("R", 8+int(k)), 0), v)
+		}
+		w.line(fmt.Sprintf("ADDQ $%d, SI", 4*sliceSize))
+	})
 	w.ret()
 }
 

@@ -1,0 +1,97 @@
+package gram
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
+)
+
+// The columns of the sums that SetLine makes. Column 1 is the model's own constant.
+const LineX, LineY = 2, 3
+
+// SetLine makes s the sums for a line through the points, straight from the
+// caller's slices. It is for ordinary data: it returns false if the values are
+// extreme or not finite, or if its guess at the shifts proves inexact.
+func (s *Sums) SetLine(x, y []float64) bool {
+	s.Reset(4)
+	shiftX, shiftY := guessShift(x), guessShift(y)
+	var pair kernel.Pair
+	for from := 0; from < len(x); from += BlockRows {
+		to := min(from+BlockRows, len(x))
+		pair.Sum(x[from:to], y[from:to], shiftX, shiftY)
+		if !subtractsExactly(shiftX, pair.Hi[2]) || !subtractsExactly(shiftY, pair.Hi[4]) {
+			return false
+		}
+		s.addPair(&pair, to-from, LineX, LineY)
+	}
+	s.Count = float64(len(x))
+	eps := kernel.TileError(min(len(x), BlockRows)) + float64(4*dd.U2*float64(len(x)/BlockRows+1))
+	xx, yy := s.Square(LineX), s.Square(LineY)
+	s.Axes[0].Err, s.Axes[1].Shift = eps*s.Count, 1
+	s.Axes[LineX], s.Axes[LineY] = Axis{Shift: shiftX, Err: eps * xx}, Axis{Shift: shiftY, Err: eps * yy}
+	return xx > 0x1p-140 && xx < 0x1p140 && yy > 0x1p-140 && yy < 0x1p140
+}
+
+// guessShift returns the middle value if the two ends are close to it, and otherwise 0.
+func guessShift(x []float64) float64 {
+	middle := x[len(x)/2]
+	if near := math.Abs(middle) / 128; math.Abs(x[0]-middle) < near && math.Abs(x[len(x)-1]-middle) < near {
+		return middle
+	}
+	return 0
+}
+
+// subtractsExactly reports, from Σ(x − shift)², that every x is within a factor of 2 of the shift (Sterbenz).
+func subtractsExactly(shift, squares float64) bool { return shift == 0 || squares < shift*shift/5 }
+
+// addNarrow adds a block that has one or two columns besides ones, straight
+// from the caller's slices, if the axes suit it as they stand.
+func (s *Sums) addNarrow(b *Block) bool {
+	if len(b.Columns) > 3 || s.Count == 0 {
+		return false
+	}
+	slots := make([]slot, 1, 4)
+	for k := range b.Columns {
+		c, a := &b.Columns[k], &s.Axes[k+1]
+		switch {
+		case c.isOnes() && a.holdsOnes():
+		case c.Lo != nil || c.Exp != a.Exp || !subtractsExactly(a.Shift, s.Square(k+1)/s.Weight()*BlockRows):
+			return false
+		default:
+			slots = append(slots, slot{column: k + 1})
+		}
+	}
+	if len(slots) == 1 || len(slots) == 4 {
+		return false
+	}
+	i, j := slots[1].column, slots[len(slots)-1].column
+	var pair kernel.Pair
+	pair.Sum(b.Columns[i-1].Hi, b.Columns[j-1].Hi, s.Axes[i].Shift, s.Axes[j].Shift)
+	slots[0].squares = float64(b.Rows)
+	for k := range slots[1:] {
+		column, squares := slots[k+1].column, pair.Hi[2+2*k]
+		shift := s.Axes[column].Shift
+		if !(squares > smallestSquare && squares < largestSquare) || !subtractsExactly(shift, squares) ||
+			s.shiftWith(column, slots[0].squares, pair.Hi[k], squares) != shift {
+			return false
+		}
+		slots[k+1].squares = squares
+	}
+	s.addPair(&pair, b.Rows, i, j)
+	s.addErrors(b, slots)
+	s.Count += b.Count
+	return true
+}
+
+// addPair adds the sums of columns a and b, where b is a or comes after it.
+func (s *Sums) addPair(pair *kernel.Pair, rows, a, b int) {
+	s.G[0] = s.G[0].Plus(float64(rows))
+	accumulate(&s.G[Triangle(a)], pair.Hi[0], pair.Lo[0])
+	accumulate(&s.G[Triangle(a)+a], pair.Hi[2], pair.Lo[2])
+	if b != a {
+		accumulate(&s.G[Triangle(b)], pair.Hi[1], pair.Lo[1])
+		accumulate(&s.G[Triangle(b)+a], pair.Hi[3], pair.Lo[3])
+		accumulate(&s.G[Triangle(b)+b], pair.Hi[4], pair.Lo[4])
+	}
+}
