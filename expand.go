@@ -7,7 +7,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // expand turns the gathered values into the block's columns: those of M, then y.
@@ -160,64 +159,4 @@ func roundedPower(x float64, k int) float64 {
 		p = p.Times(fraction)
 	}
 	return math.Ldexp(p.Hi, exp*k)
-}
-
-// weigh gives the block its weights, scaled into range by an even power of two.
-func (r *reader) weigh() {
-	b := &r.block
-	b.Count = float64(b.Rows)
-	if len(r.ws) == 0 {
-		return
-	}
-	w := r.arena.Strip()
-	b.Weights = w
-	clear(w.Lo[:kernel.Padded(b.Rows)])
-	if r.opts.Has(option.Sigmas) {
-		least := math.MaxFloat64
-		for _, s := range r.ws {
-			least = min(least, s)
-		}
-		e := excess(least, 50)
-		for i, s := range gram.Load(&w.Hi, r.ws, -e) {
-			s = min(s, math.MaxFloat64)
-			q := 1 / s
-			w.Hi[i], w.Lo[i] = q, math.FMA(-q, s, 1)*q
-		}
-		kernel.Multiply(w, w, w, b.Rows)
-		b.WeightExp, b.LogWeight = -2*e, -2*sumOfLogs(r.ws)
-		return
-	}
-	scan := gram.Shift(w, r.ws, 0, 0)
-	if b.WeightExp = excess(scan.Max, 100) &^ 1; b.WeightExp != 0 {
-		gram.Shift(w, r.ws, -b.WeightExp, 0)
-	}
-	if r.opts.Has(option.Counts) {
-		b.Count = scan.Sum
-	} else {
-		b.LogWeight = sumOfLogs(r.ws)
-	}
-}
-
-// excess returns the exponent of x if it is beyond ±limit, and otherwise 0.
-func excess(x float64, limit int) int {
-	if e := dd.Exponent(x); e > limit || e < -limit {
-		return e
-	}
-	return 0
-}
-
-// sumOfLogs returns Σ ln x for a block of positive values, with one logarithm:
-// the product of so few significands cannot overflow.
-func sumOfLogs(x []float64) float64 {
-	const fraction, one = 1<<52 - 1, 1023 << 52
-	exponents, even, odd := 0, 1.0, 1.0
-	for _, v := range x {
-		if v < 0x1p-1022 {
-			v, exponents = v*0x1p60, exponents-60
-		}
-		bits := math.Float64bits(v)
-		exponents += int(bits>>52) - 1023
-		even, odd = odd, even*math.Float64frombits(bits&fraction|one)
-	}
-	return math.Log(even*odd) + float64(float64(exponents)*math.Ln2)
 }

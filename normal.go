@@ -29,10 +29,14 @@ func (n *NormalEquations) Add(row []float64, y float64) error {
 	if n == nil {
 		return errNilAccumulator
 	}
-	if err := n.admit(row, y, 1, n.sums.Count+float64(n.pending.rows)); err != nil {
-		return err
+	if len(row) != n.pending.width() || !n.pending.add(row, y, 1) { // the first row, or a bad one
+		if err := n.admit(row, y, 1, n.sums.Count+float64(n.pending.rows)); err != nil {
+			return err
+		}
+		n.pending.values = make([]float64, (len(row)+2)*bufferStride)
+		n.pending.add(row, y, 1)
 	}
-	if n.pending.add(row, y, 1) {
+	if n.pending.rows == gram.BlockRows {
 		n.addRows(&n.pending)
 		n.pending.rows = 0
 	}

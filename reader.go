@@ -242,11 +242,14 @@ func (r *reader) blame(name string, i int, v float64) error {
 	return err
 }
 
-// allFinite reports whether no value is NaN or infinite. Adding 1 to an exponent of all ones carries into the sign.
+// allFinite reports whether no value is NaN or infinite.
 func allFinite(x []float64) bool {
 	var carries uint64
 	for _, v := range x {
-		carries |= math.Float64bits(v)&(0x7ff<<52) + 1<<52
+		carries |= exponentPlusOne(v)
 	}
 	return carries>>63 == 0
 }
+
+// exponentPlusOne carries into the top bit only for NaN and the infinities, whose exponent is all ones.
+func exponentPlusOne(v float64) uint64 { return math.Float64bits(v)&(0x7ff<<52) + 1<<52 }

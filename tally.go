@@ -59,20 +59,23 @@ type rowBuffer struct {
 // bufferStride is a little more than a block, so that the columns fall in different sets of the cache.
 const bufferStride = gram.BlockRows + 8
 
-// add stores a row, and reports whether the buffer is now full.
+func (b *rowBuffer) width() int { return len(b.values)/bufferStride - 2 }
+
+// add stores a row of the buffer's width, unless it returns false because a value is not finite.
 func (b *rowBuffer) add(row []float64, y, w float64) bool {
-	if b.values == nil {
-		b.values = make([]float64, (len(row)+2)*bufferStride)
-	}
-	at, values := b.rows, b.values
+	at, values, carries := b.rows, b.values, exponentPlusOne(y)
 	for _, v := range row {
 		values[at] = v
+		carries |= exponentPlusOne(v)
 		at += bufferStride
 	}
-	b.values[at], b.values[at+bufferStride] = y, w
+	if carries>>63 != 0 {
+		return false
+	}
+	values[at], values[at+bufferStride] = y, w
 	b.weighted = w != 1 || b.weighted && b.rows > 0
 	b.rows++
-	return b.rows == gram.BlockRows
+	return true
 }
 
 // addRows adds the buffer's rows, which are all finite, and leaves the buffer as it is.

@@ -2,7 +2,8 @@
 //
 //	go run . [-python path] [section ...]
 //
-// The contestants of a row take turns on the same data, and each time is a median.
+// The contestants of a row take turns on the same data. Each one's time is that
+// of its best turn, as other load on the machine only ever adds to a time.
 package main
 
 import (
@@ -18,7 +19,7 @@ import (
 
 var (
 	pythonPath = flag.String("python", "python3", "a Python with scipy and statsmodels; its columns are empty without one")
-	rounds     = flag.Int("rounds", 7, "turns that each contestant takes")
+	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
 var sections = []struct {
@@ -63,23 +64,20 @@ func timed(f func()) contestant {
 	}
 }
 
-// race returns each contestant's median time, or 0 if it sat out.
+// race returns each contestant's best time, or 0 if it sat out.
 func race(contestants ...contestant) []float64 {
-	times := make([][]float64, len(contestants))
-	for range *rounds {
+	best := make([]float64, len(contestants))
+	for round := range *rounds {
 		for k, c := range contestants {
-			if c != nil {
-				times[k] = append(times[k], c())
+			if c == nil {
+				continue
+			}
+			if t := c(); round == 0 || t < best[k] {
+				best[k] = t
 			}
 		}
 	}
-	medians := make([]float64, len(times))
-	for k, t := range times {
-		if slices.Sort(t); len(t) > 0 {
-			medians[k] = t[len(t)/2]
-		}
-	}
-	return medians
+	return best
 }
 
 func heading(columns ...string) {
