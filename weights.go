@@ -31,7 +31,7 @@ func (r *reader) weigh() {
 			reciprocals(w, b.Rows)
 		}
 		kernel.Multiply(w, w, w, b.Rows)
-		b.WeightExp, b.LogWeight = -2*e, -2*sumOfLogs(r.ws)
+		b.WeightExp, b.LogWeight = -2*e, -2*kernel.SumOfLogs(r.ws)
 		return
 	}
 	scan := gram.Shift(w, r.ws, 0, 0)
@@ -42,7 +42,7 @@ func (r *reader) weigh() {
 	if r.opts.Has(option.Counts) {
 		b.Count = scan.Sum
 	} else {
-		b.LogWeight = sumOfLogs(r.ws)
+		b.LogWeight = kernel.SumOfLogs(r.ws)
 	}
 }
 
@@ -55,20 +55,4 @@ func reciprocals(w *kernel.Strip, rows int) bool {
 		largest = max(largest, math.Float64bits(q))
 	}
 	return largest < math.Float64bits(0x1p50)
-}
-
-// sumOfLogs returns Σ ln x for a block of positive values, with one logarithm:
-// the product of so few significands cannot overflow.
-func sumOfLogs(x []float64) float64 {
-	const fraction, one = 1<<52 - 1, 1023 << 52
-	exponents, even, odd := 0, 1.0, 1.0
-	for _, v := range x {
-		if v < 0x1p-1022 {
-			v, exponents = v*0x1p60, exponents-60
-		}
-		bits := math.Float64bits(v)
-		exponents += int(bits>>52) - 1023
-		even, odd = odd, even*math.Float64frombits(bits&fraction|one)
-	}
-	return math.Log(even*odd) + float64(float64(exponents)*math.Ln2)
 }

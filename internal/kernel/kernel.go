@@ -175,6 +175,34 @@ func Transpose(columns [][]float64, first int, rows [][]float64) {
 	transposeGo(columns, first, rows, done)
 }
 
+// factors describes the product of some values.
+type factors struct {
+	product   float64 // of their significands
+	exponents int64   // the sum of their exponent fields
+	least     float64 // of them and 1
+}
+
+// SumOfLogs returns Σ ln x for a block of positive values. It takes one
+// logarithm, as the product of so few significands cannot overflow.
+func SumOfLogs(x []float64) float64 {
+	whole := len(x) &^ (granule - 1)
+	f := factors{product: 1}
+	if Vector && whole > 0 {
+		significandsAVX(&x[0], whole, &f)
+	} else {
+		f = significandsGo(x[:whole])
+	}
+	if f.least < 0x1p-1022 { // a subnormal number has no exponent field
+		f, whole = factors{product: 1}, 0
+	}
+	f.exponents -= 1023 * int64(whole)
+	for _, v := range x[whole:] {
+		fraction, e := math.Frexp(v)
+		f.product, f.exponents = f.product*2*fraction, f.exponents+int64(e-1)
+	}
+	return math.Log(f.product) + float64(float64(f.exponents)*math.Ln2)
+}
+
 // Subtract takes c·z from the n rows of r. It leaves r's parts overlapping.
 func Subtract(r *Strip, z *[Rows]float64, c dd.Num, n int) {
 	if Vector {

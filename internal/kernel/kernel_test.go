@@ -35,6 +35,7 @@ type outputs struct {
 	Tiles   [3][2]Products
 	Pair    Pair
 	Dot     [5]float64
+	Logs    float64
 	Numbers []dd.Num
 	Columns [][]float64
 }
@@ -64,6 +65,11 @@ func runAll(n int) (o outputs) {
 		x[i] = dd.Product(rng.NormFloat64(), 0.3)
 		o.Numbers = append(o.Numbers, dd.Product(rng.NormFloat64(), 0.9))
 	}
+	positive := make([]float64, n)
+	for i := range positive {
+		positive[i] = math.Abs(in[5].Hi[i])
+	}
+	o.Logs = SumOfLogs(positive)
 	var rows [][]float64
 	for i := range n {
 		rows = append(rows, in[i%6].Hi[i/6:][:12])
@@ -131,6 +137,18 @@ func TestErrorBounds(t *testing.T) {
 		parts := Dot(&s[0].Hi, &s[1], n)
 		if got, limit := miss(&s[0], &s[1], n, parts[:]...), 1000*dd.U2*dd.U*s[0].Bias*s[1].Bias; got > limit {
 			t.Errorf("Dot on %d rows is off by %g, above %g", n, got, limit)
+		}
+	}
+}
+
+func TestSumOfLogs(t *testing.T) {
+	for _, v := range []float64{1, 1.9, 1e300, 0x1p-1070} {
+		x := make([]float64, Rows-3)
+		for i := range x {
+			x[i] = v
+		}
+		if got, want := SumOfLogs(x), (Rows-3)*math.Log2(v)*math.Ln2; math.Abs(got-want) > 1e-14*math.Abs(want) {
+			t.Errorf("SumOfLogs of %g = %g, want %g", v, got, want)
 		}
 	}
 }

@@ -139,6 +139,20 @@ func pairGo(p *Pair, x, y []float64, tail *[2]lanes, shiftX, shiftY float64) {
 	}
 }
 
+func significandsGo(x []float64) factors {
+	f, p := factors{least: 1}, [granule]float64{1, 1, 1, 1, 1, 1, 1, 1}
+	for i, v := range x {
+		bits := math.Float64bits(v)
+		f.exponents += int64(bits >> 52)
+		p[i%granule] *= math.Float64frombits(bits&(1<<52-1) | 1023<<52)
+		if v < f.least {
+			f.least = v
+		}
+	}
+	f.product = ((p[0] * p[4]) * (p[1] * p[5])) * ((p[2] * p[6]) * (p[3] * p[7]))
+	return f
+}
+
 func subtractGo(r *Strip, z *[Rows]float64, n int, minus dd.Num) {
 	for i, v := range z[:n] {
 		p := dd.Product(minus.Hi, v)

@@ -65,3 +65,6 @@ func pairAVX(out *Pair, x, y *float64, n int, tail *[2]lanes, shiftX, shiftY flo
 
 //go:noescape
 func transposeAVX(columns, rows *[]float64, n, first int)
+
+//go:noescape
+func significandsAVX(x *float64, n int, out *factors)

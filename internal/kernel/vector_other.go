@@ -22,3 +22,4 @@ func dotAVX(z *[Rows]float64, r *Strip, n int, out *[5]float64)                 
 func addMulAVX(y, x *dd.Num, n int, hi, lo float64)                                   {}
 func pairAVX(out *Pair, x, y *float64, n int, tail *[2]lanes, shiftX, shiftY float64) {}
 func transposeAVX(columns, rows *[]float64, n, first int)                             {}
+func significandsAVX(x *float64, n int, out *factors)                                 {}

@@ -32,6 +32,7 @@ func generate() string {
 	}
 	w.pair()
 	w.transpose()
+	w.significands()
 	w.subtract()
 	w.dot()
 	w.addMul()

@@ -252,6 +252,34 @@ func (w *writer) transpose() {
 	w.ret()
 }
 
+func (w *writer) significands() {
+	const product, exponents, least, fraction, one, x, t y = 0, 2, 3, 5, 6, 7, 8
+	w.text("significandsAVX", 24, "x+0 SI", "n+8 CX", "out+16 DX")
+	w.constant(fraction, 1<<52-1)
+	w.constant(one, math.Float64bits(1))
+	for _, v := range []y{product, product + 1, least, least + 1} {
+		w.move(v, one)
+	}
+	w.zero(exponents)
+	w.loop("rows", 8, func() {
+		for g := range y(2) {
+			w.move(x, at("0", "SI", int(g)))
+			w.op("VMINPD", least+g, least+g, x)
+			w.line("VPSRLQ $52,", x.String()+",", t.String())
+			w.op("VPADDQ", exponents, exponents, t)
+			w.op("VANDPD", x, x, fraction)
+			w.op("VORPD", x, x, one)
+			w.mul(product+g, product+g, x)
+		}
+	})
+	w.mul(product, product, product+1)
+	w.op("VMINPD", least, least, least+1)
+	w.report("VMULPD", product, t, "factors_product")
+	w.report("VPADDQ", exponents, t, "factors_exponents")
+	w.report("VMINPD", least, t, "factors_least")
+	w.ret()
+}
+
 func (w *writer) subtract() {
 	const hi, lo, z, p, e, r, s, t, u y = 0, 1, 2, 3, 4, 5, 6, 7, 8
 	w.text("subtractAVX", 40, "r+0 DI", "z+8 SI", "n+16 CX")
