@@ -127,6 +127,32 @@ func (d *Design) Levels(name string, levels ...string) *Design {
 	return d
 }
 
+// Interaction adds the products of two earlier terms, which it finds by name:
+// "x", "x^2", a factor, or an earlier interaction such as "x:g". A factor
+// contributes each level but its reference. With the two terms that is R's a*b.
+func (d *Design) Interaction(a, b string) *Design {
+	if d == nil {
+		return d
+	}
+	product, m := term{kind: productTerm, name: a + ":" + b}, model{terms: d.terms}
+	for k, name := range [...]string{a, b} {
+		t := 0
+		for t < len(d.terms) && (d.terms[t].kind == constantTerm || m.termName(t) != name) {
+			t++
+		}
+		if product.of[k] = t; t == len(d.terms) {
+			return d.fail(fmt.Errorf("%w: the interaction %q needs a term called %q before it", ErrShape, product.name, name))
+		}
+	}
+	switch {
+	case a == b && d.terms[product.of[0]].kind == factorTerm:
+		return d.fail(fmt.Errorf("%w: factor %q cannot interact with itself", ErrDomain, a))
+	case order(d.terms, product.of[0])+order(d.terms, product.of[1]) > maxOrder:
+		return d.fail(fmt.Errorf("%w: the interaction %q has more than %d terms", ErrTooLarge, product.name, maxOrder))
+	}
+	return d.add(product, input{}, -1)
+}
+
 // Rows adds the columns of a table that is stored by rows. Give a name for
 // each column, or none: they are then called x1, x2, ….
 func (d *Design) Rows(rows [][]float64, names ...string) *Design {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/report"
 )
 
@@ -41,17 +42,32 @@ func (d *Design) At(i, j int) float64 {
 	if err != nil || i < 0 || d.sized && i >= d.rows || j < 0 || j >= len(m.columns) {
 		return math.NaN()
 	}
-	c := m.columns[j]
-	t, in := &m.terms[c.term], &d.inputs[c.term]
-	switch t.kind {
+	v, exp := d.entry(m, i, j)
+	return math.Ldexp(v.Hi, exp)
+}
+
+// entry returns v and exp, for the entry v·2^exp.
+func (d *Design) entry(m *model, i, j int) (v dd.Num, exp int) {
+	c, v := m.columns[j], dd.Of(1)
+	switch t, in := &m.terms[c.term], &d.inputs[c.term]; t.kind {
 	case numberTerm:
-		return roundedPower(in.at(i), t.power)
+		x, e := math.Frexp(in.at(i))
+		if !dd.Finite(x) {
+			return dd.Of(math.Pow(x, float64(t.power))), 0
+		}
+		for range t.power {
+			v, exp = v.Times(x), exp+e
+		}
 	case factorTerm:
 		if in.labels[i] != t.levels[c.level] {
-			return 0
+			v.Hi = 0
 		}
+	case productTerm:
+		a, e := d.entry(m, i, c.of[0])
+		b, f := d.entry(m, i, c.of[1])
+		return a.Mul(b), e + f
 	}
-	return 1
+	return v, exp
 }
 
 // at returns one value of a number term.

@@ -11,6 +11,7 @@ var (
 	ErrTooFewRows = check.ErrTooFewRows // fewer rows than coefficients
 	ErrSingular   = check.ErrSingular   // the data does not determine the answer
 	ErrTooLarge   = check.ErrTooLarge   // past MaxColumns, MaxDegree or 2⁵³ observations
+	ErrFormat     = check.ErrFormat     // saved data is damaged, or from a newer version
 )
 
 // Past these limits a call returns [ErrTooLarge], before it allocates.

@@ -2,7 +2,6 @@ package lsq
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
@@ -12,7 +11,7 @@ import (
 // expand turns the gathered values into the block's columns: those of M, then y.
 func (r *reader) expand() error {
 	m, b := r.model, &r.block
-	b.Columns = gram.Zeroed(b.Columns, len(m.columns))
+	b.Columns, r.operands = gram.Zeroed(b.Columns, len(m.columns)), r.operands[:0]
 	for _, p := range m.polynomials {
 		t := r.widen(r.values[m.columns[p.powers[0]-1].term], p.centre, len(p.powers))
 		power := t
@@ -25,14 +24,21 @@ func (r *reader) expand() error {
 	}
 	j := 0
 	for t := range m.terms {
-		count := 1
+		count := 0
+		for j+count < len(m.columns) && m.columns[j+count].term == t {
+			count++
+		}
 		switch term := &m.terms[t]; {
 		case term.kind == factorTerm:
-			for count = 0; j+count < len(m.columns) && m.columns[j+count].term == t; {
-				count++
-			}
 			if err := r.indicators(t, b.Columns[j:j+count]); err != nil {
 				return err
+			}
+		case term.kind == productTerm:
+			if len(r.operands) == 0 {
+				r.operands = gram.Zeroed(r.operands, len(m.columns))
+			}
+			for k := j; k < j+count; k++ {
+				b.Columns[k] = r.operand(k).column(b.Rows)
 			}
 		case term.kind == constantTerm:
 			if !allFinite(r.values[t]) { // the x of x⁰
@@ -80,6 +86,7 @@ type wide struct {
 	tail     []float64 // only when the sample asks for three parts
 	exp      int
 	short    bool    // Lo is all zeros
+	binary   bool    // every value is 0 or 1
 	rounding float64 // of Hi + Lo, relative
 }
 
@@ -130,10 +137,28 @@ func (r *reader) multiply(a, b wide) wide {
 	return p
 }
 
+// operand returns column j for use in a product, and so not about any centre.
+func (r *reader) operand(j int) wide {
+	c, w := r.model.columns[j], &r.operands[j]
+	switch kind := r.model.terms[c.term].kind; {
+	case w.Strip != nil:
+	case kind == numberTerm:
+		*w = r.power(c.term)
+	case kind == factorTerm:
+		*w = r.widen(r.block.Columns[j].Hi, 0, 1)
+		w.binary = true
+	default:
+		a, b := r.operand(c.of[0]), r.operand(c.of[1])
+		*w = r.multiply(a, b)
+		w.binary, w.short = a.binary && b.binary, a.short && b.binary || a.binary && b.short
+	}
+	return *w
+}
+
 // power returns the column of number term t, by squaring.
 func (r *reader) power(t int) wide {
 	k := r.model.terms[t].power
-	x := r.widen(r.values[t], 0, k)
+	x := r.widen(r.values[t], 0, k*maxOrder/2)
 	var raise func(k int) wide
 	raise = func(k int) wide {
 		switch {
@@ -146,17 +171,4 @@ func (r *reader) power(t int) wide {
 		return r.multiply(root, root)
 	}
 	return raise(k)
-}
-
-// roundedPower returns xᵏ, rounded once.
-func roundedPower(x float64, k int) float64 {
-	if k == 1 || !dd.Finite(x) {
-		return math.Pow(x, float64(k))
-	}
-	fraction, exp := math.Frexp(x)
-	p := dd.Of(1)
-	for range k {
-		p = p.Times(fraction)
-	}
-	return math.Ldexp(p.Hi, exp*k)
 }

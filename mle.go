@@ -100,22 +100,12 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 		Mean:             r.coef[0],
 		Variance:         dd.Ldexp(r.rss.Div(n).Hi, 2*r.unit()),
 		UnbiasedVariance: dd.Ldexp(r.meanSquare().Hi, 2*r.unit()),
-		LogLik:           r.profileLogLik(),
+		LogLik:           r.LogLik(),
 		stdErr:           dd.Ldexp(r.meanSquare().Div(n).Sqrt().Hi, r.unit()),
 	}, nil
 }
 
 var constantModel = curveModel(polynomialForm, 0, false)
-
-// profileLogLik is the normal log-likelihood at the variance RSS/n.
-func (r *Result) profileLogLik() float64 {
-	if r.rss.Hi == 0 {
-		return math.Inf(1)
-	}
-	n := r.sums.Count
-	logVariance := r.rss.Div(dd.Of(n)).Log().Add(dd.Ln2.Times(float64(2 * r.unit())))
-	return logVariance.Add(dd.Ln2Pi).Plus(1).Times(-n / 2).Plus(r.sums.LogWeight / 2).Hi
-}
 
 // MeanInterval returns the exact confidence interval for the mean, from
 // Student's t. Both ends are NaN for one value, or a level that is not between 0 and 1.

@@ -36,6 +36,7 @@ const (
 	constantTerm termKind = iota
 	numberTerm
 	factorTerm
+	productTerm
 )
 
 // A term is one entry of a design.
@@ -45,6 +46,7 @@ type term struct {
 	power  int
 	levels []string
 	codes  map[string]int // the inverse of levels
+	of     [2]int         // a product's two terms, which come before it
 }
 
 func (t *term) setLevels(levels []string) { t.levels, t.codes = levels, codesOf(levels) }
@@ -58,7 +60,10 @@ func codesOf(levels []string) map[string]int {
 }
 
 // A column belongs to a term, and in a factor to one level.
-type column struct{ term, level int }
+type column struct {
+	term, level int
+	of          [2]int // in a product, the two columns
+}
 
 // A polynomial is a run of columns x, x², …, xᵈ that is summed in powers of x − centre.
 type polynomial struct {
@@ -79,6 +84,12 @@ func (m *model) expand() error {
 	constant := m.needsOnes || m.has(constantTerm)
 	m.columns = make([]column, 0, len(m.terms))
 	for t := range m.terms {
+		if m.terms[t].kind == productTerm {
+			if err := m.expandProduct(t); err != nil {
+				return err
+			}
+			continue
+		}
 		first, count := 0, 1
 		if term := &m.terms[t]; term.kind == factorTerm {
 			if count = len(term.levels); constant {
@@ -95,6 +106,38 @@ func (m *model) expand() error {
 	}
 	return nil
 }
+
+// expandProduct pairs the columns of two terms, apart from reference levels. The first varies fastest, as in R.
+func (m *model) expandProduct(t int) error {
+	var sides [2][]int
+	for k, of := range m.terms[t].of {
+		for j, c := range m.columns {
+			if c.term == of && (m.terms[of].kind != factorTerm || c.level > 0) {
+				sides[k] = append(sides[k], j)
+			}
+		}
+	}
+	if n := len(m.columns) + len(sides[0])*len(sides[1]); n > MaxColumns {
+		return tooManyColumns(n)
+	}
+	for _, b := range sides[1] {
+		for _, a := range sides[0] {
+			m.columns = append(m.columns, column{term: t, of: [2]int{a, b}})
+		}
+	}
+	return nil
+}
+
+// order is how many plain terms are multiplied in term t.
+func order(terms []term, t int) int {
+	if of := terms[t].of; terms[t].kind == productTerm {
+		return order(terms, of[0]) + order(terms, of[1])
+	}
+	return 1
+}
+
+// maxOrder is far above any use, and keeps products and their names within bounds.
+const maxOrder = 8
 
 func (m *model) has(kind termKind) bool {
 	for t := range m.terms {
@@ -139,8 +182,11 @@ func (m *model) termName(t int) string {
 // name returns the name of column j.
 func (m *model) name(j int) string {
 	c := m.columns[j]
-	if t := &m.terms[c.term]; t.kind == factorTerm {
+	switch t := &m.terms[c.term]; t.kind {
+	case factorTerm:
 		return m.termName(c.term) + "=" + t.levels[c.level]
+	case productTerm:
+		return m.name(c.of[0]) + ":" + m.name(c.of[1])
 	}
 	return m.termName(c.term)
 }

@@ -22,6 +22,7 @@ type reader struct {
 	values     [][]float64 // for each number term
 	ys, ws     []float64
 	block      gram.Block
+	operands   []wide // the columns that products have used
 
 	arena   gram.Arena
 	panel   gram.Panel

@@ -42,7 +42,7 @@ const (
 func (s *solution) first(r *Result, drop bool) error {
 	s.r = r
 	r.normalise()
-	if err := s.factor(&r.basis, drop); err != nil {
+	if err := s.factor(&r.basis, rankRule{drop: drop}); err != nil {
 		return err
 	}
 	y, sums := r.y(), &r.sums

@@ -32,7 +32,7 @@ type relation struct {
 func (r *Result) uncertainty() *uncertainty {
 	r.spread.once.Do(func() {
 		var s system
-		s.factor(&r.basis, true) // cannot fail, and drops what the fit dropped
+		s.factor(&r.basis, rankRule{drop: true, settled: true, dropped: r.dropped}) // cannot fail
 		u := &uncertainty{inverse: s.inverse()}
 		for _, a := range s.aliases {
 			v := make([]dd.Num, r.y())

@@ -2,7 +2,7 @@ package lsq
 
 import (
 	"fmt"
-	"slices"
+	"math"
 
 	"github.com/lsq/lsq/internal/report"
 )
@@ -12,16 +12,28 @@ func (r *Result) String() string {
 	if r.empty() {
 		return "no fit"
 	}
-	rows := [][]string{{"", "coefficient", "std. error"}}
-	for j, se := range r.StdErr() {
-		rows = append(rows, []string{report.Name(r.model.name(j)), report.Number(r.coef[j]), report.Number(se)})
-		if slices.Contains(r.dropped, j+1) {
-			rows[j+1][2] = "dropped"
-		}
+	e := r.estimates()
+	if r.model.noConstant {
+		e.names, e.coef, e.stdErr = e.names[1:], e.coef[1:], e.stdErr[1:]
 	}
-	r2 := "R²"
+	text := e.String()
+	if r.model.form.logY() {
+		text += "fitted to ln y\n"
+	}
+	if r.knownScale {
+		text += r.ChiSquare().String() + ", for the given sigmas\n"
+	} else {
+		text += fmt.Sprintf("σ %s on %d degrees of freedom\n", report.Number(r.Sigma()), r.DF())
+	}
 	if r.constant == 0 {
-		r2 = "uncentred R²"
+		text += "uncentred "
 	}
-	return report.Table(rows, 2) + fmt.Sprintf("σ %s on %d degrees of freedom, %s %s", report.Number(r.Sigma()), r.DF(), r2, report.Number(r.R2()))
+	text += "R² " + report.Number(r.R2()) + ", adjusted " + report.Number(r.AdjR2())
+	if f := r.FTest(); !r.knownScale && !math.IsNaN(f.P) {
+		text += "\n" + f.String()
+	}
+	if digits := r.Digits(); digits < 15 {
+		text += fmt.Sprintf("\nthe arithmetic is sure of only %.0f digits", math.Floor(digits))
+	}
+	return text + report.Dropped(r.Names(), r.Dropped())
 }

@@ -3,6 +3,7 @@ package lsq
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/lsq/lsq/internal/dd"
@@ -33,8 +34,15 @@ type alias struct {
 	limit  float64 // the length below which what remains of it counts as nothing
 }
 
-// factor prepares to solve for the basis's columns. At a dependent column it fails, or drops it.
-func (s *system) factor(b *basis, drop bool) error {
+// A rankRule says what becomes of dependent columns.
+type rankRule struct {
+	drop    bool  // drop them, instead of failing
+	settled bool  // a fit has already found them,
+	dropped []int // and they are these
+}
+
+// factor prepares to solve for the basis's columns.
+func (s *system) factor(b *basis, rule rankRule) error {
 	s.sums, s.unknowns = &b.sums, b.unknowns(s.unknowns[:0])
 	n := len(s.unknowns)
 	s.a, s.reach = gram.Zeroed(s.a, n*n), gram.Zeroed(s.reach, len(b.sums.Axes)-1)
@@ -45,12 +53,12 @@ func (s *system) factor(b *basis, drop bool) error {
 			s.a[i*n+j], s.a[j*n+i] = row[q], row[q]
 		}
 	}
-	if 0 < n && n <= maxCramer && s.tryCramer() {
+	if 0 < n && n <= maxCramer && len(rule.dropped) == 0 && s.tryCramer() {
 		s.solver = &s.cramer
 		return nil
 	}
 	s.solver = &s.gauss
-	return s.eliminate(b.model, drop)
+	return s.eliminate(b.model, rule)
 }
 
 // tryCramer reports whether Cramer's rule is sure of the system.
@@ -106,7 +114,7 @@ func (s *system) centred(j int) float64 {
 //   - Σ|vᵢ|·storage(i), the rounding in the caller's values, provided that
 //     the other columns, and not the constant alone, have shortened it; or
 //   - what the sums can resolve, which is κ of about 5e12.
-func (s *system) eliminate(m *model, drop bool) error {
+func (s *system) eliminate(m *model, rule rankRule) error {
 	n := len(s.unknowns)
 	s.gauss = gauss{n: n, a: s.a}
 	s.v = gram.Zeroed(s.v, gram.Triangle(n)+2*n)
@@ -122,8 +130,12 @@ func (s *system) eliminate(m *model, drop bool) error {
 			blurred += c * c * blur[i]
 		}
 		pivot, limit := s.a[k*n+k].Hi, max(blurred, min(stored*stored, s.centred(j)/64))
-		if !(pivot > limit) {
-			if !drop {
+		dependent := !(pivot > limit)
+		if rule.settled {
+			dependent = slices.Contains(rule.dropped, j)
+		}
+		if dependent {
+			if !rule.drop {
 				return s.dependent(m, v)
 			}
 			s.aliases = append(s.aliases, alias{j, max(math.Sqrt(limit), stored)})

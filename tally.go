@@ -142,7 +142,7 @@ func sameColumns(a, b *model) (named *model, err error) {
 	}
 	for k := range a.terms {
 		s, t := &a.terms[k], &b.terms[k]
-		if s.kind != t.kind || s.power != t.power || s.name != t.name && s.name != "" && t.name != "" {
+		if s.kind != t.kind || s.power != t.power || s.of != t.of || s.name != t.name && s.name != "" && t.name != "" {
 			return nil, fmt.Errorf("%w: %q cannot be added to %q; build each design in the same way", ErrShape, b.termName(k), a.termName(k))
 		}
 		if !slices.Equal(s.levels, t.levels) {

@@ -1,14 +1,22 @@
 // Kepler finds Kepler's third law in the orbits of six planets, and tests it on a seventh.
+// With -svg file, it also draws the fit.
 package main
 
 import (
+	"bytes"
+	"flag"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/plot"
 )
 
 func main() {
+	picture := flag.String("svg", "", "draw the fit in this file")
+	flag.Parse()
+
 	// Mercury to Saturn, in astronomical units and years.
 	distance := []float64{0.39, 0.72, 1, 1.52, 5.20, 9.59}
 	period := []float64{0.24, 0.62, 1, 1.88, 11.86, 29.46}
@@ -20,4 +28,18 @@ func main() {
 	fmt.Println(law)
 	fmt.Printf("The exponent is %.4f ± %.4f. Kepler's is 3/2.\n", law.Exponent(), law.StdErr()[1])
 	fmt.Printf("Uranus, at 19.2 AU, should take %.1f years. It takes 84.0.\n", law.At(19.2))
+
+	if *picture == "" {
+		return
+	}
+	var svg bytes.Buffer
+	err = plot.Fit(&svg, distance, period, law, plot.LogX(), plot.LogY(),
+		plot.Title(fmt.Sprintf("Kepler's third law: T = %.4f·d^%.4f", law.Scale(), law.Exponent())),
+		plot.Labels("distance d (AU)", "period T (years)"))
+	if err == nil {
+		err = os.WriteFile(*picture, svg.Bytes(), 0o644)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 }

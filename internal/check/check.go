@@ -16,6 +16,7 @@ var (
 	ErrTooFewRows = errors.New("lsq: too few rows")
 	ErrSingular   = errors.New("lsq: singular")
 	ErrTooLarge   = errors.New("lsq: too large")
+	ErrFormat     = errors.New("lsq: unreadable")
 )
 
 // Length requires one value for each row.

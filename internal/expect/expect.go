@@ -148,3 +148,23 @@ func NIST(t testing.TB, folder string, count int) (sets []NISTSet) {
 	}
 	return sets
 }
+
+// A Number is a float64 in a reference file, where null stands for NaN.
+type Number float64
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (n *Number) UnmarshalJSON(data []byte) error {
+	*n = Number(math.NaN())
+	return json.Unmarshal(data, (*float64)(n))
+}
+
+// Reference requires each list of reference values to be matched by the list of that name.
+func Reference(t testing.TB, name string, got map[string][]float64, want map[string][]Number, tolerance float64) {
+	t.Helper()
+	if len(want) == 0 {
+		t.Errorf("%s has no reference values", name)
+	}
+	for key, values := range want {
+		AllNear(t, name+": "+key, got[key], Fill(len(values), func(i int) float64 { return float64(values[i]) }), tolerance)
+	}
+}

@@ -21,13 +21,19 @@ const (
 	SkipMissing
 	DropDependent
 	Workers
+	Title
+	Labels
+	LogX
+	LogY
+	Level
 
 	Weighting = Weights | Sigmas | Counts
 	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
-	switches  = ThroughOrigin | SkipMissing | DropDependent
+	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY
 )
 
-var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers"}
+var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
+	"Title", "Labels", "LogX", "LogY", "Level"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros32(uint32(k))] }
@@ -42,6 +48,9 @@ type Set struct {
 	Weights  []float64 // or the sigmas
 	Counts   []int
 	Workers  int
+
+	Title, XLabel, YLabel string
+	Level                 float64
 }
 
 // New returns an option of kind k. Its values, if it has any, are stored by store.

@@ -36,3 +36,18 @@ func Table(rows [][]string, gap int) string {
 	w.Flush()
 	return b.String()
 }
+
+// Short shows four significant digits, which is enough for a test statistic.
+func Short(v float64) string { return strconv.FormatFloat(v+0, 'g', 4, 64) }
+
+// Dropped is the line of a summary that lists the dropped columns, if there are any.
+func Dropped(names []string, columns []int) string {
+	if len(columns) == 0 {
+		return ""
+	}
+	var list []string
+	for _, j := range columns {
+		list = append(list, Name(names[j]))
+	}
+	return "\ndropped, as dependent on earlier columns: " + strings.Join(list, ", ")
+}

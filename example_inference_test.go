@@ -1,0 +1,89 @@
+package lsq_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+
+	"github.com/lsq/lsq"
+)
+
+func ExampleResult() {
+	line, err := lsq.FitLine([]float64{0, 1, 2, 3, 4}, []float64{1, 3, 2, 5, 4})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(&line.Result)
+	lo, hi := line.PredictionInterval(5, 0.95)
+	fmt.Printf("a new y at x = 5 lies in [%.3f, %.3f]\n", lo, hi)
+	// Output:
+	//            coefficient  std. error      t       p
+	// intercept          1.4    0.848528   1.65  0.1975
+	//         x          0.8     0.34641  2.309  0.1041
+	// σ 1.09545 on 3 degrees of freedom
+	// R² 0.64, adjusted 0.52
+	// F 5.33333 on 1 and 3 degrees of freedom, p 0.1041
+	// a new y at x = 5 lies in [0.348, 10.452]
+}
+
+// A higher degree always lowers the RSS. The leave-one-out error falls only while the degree helps to predict.
+func ExampleDiagnostics() {
+	x := []float64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}
+	y := []float64{8.3, 4.1, 2.4, 0.2, 0.4, 0.3, 2.3, 4.2, 8.4, 12.3}
+	best, least := 0, 0.0
+	for degree := range 6 {
+		p, err := lsq.FitPolynomial(x, y, degree)
+		if err != nil {
+			log.Fatal(err)
+		}
+		d, err := p.Diagnose(x, y)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if degree == 0 || d.PRESS < least {
+			best, least = degree, d.PRESS
+		}
+	}
+	fmt.Println("the best degree is", best)
+	// Output:
+	// the best degree is 2
+}
+
+// Do the two groups have different slopes?
+func ExampleResult_Compare() {
+	dose := []float64{1, 2, 3, 1, 2, 3}
+	group := []string{"a", "a", "a", "b", "b", "b"}
+	y := []float64{1, 3, 2, 2, 7, 9}
+	d := lsq.NewDesign().Intercept().Column("dose", dose).Factor("group", group)
+	parallel, err := lsq.Fit(d, y)
+	if err != nil {
+		log.Fatal(err)
+	}
+	separate, err := lsq.Fit(d.Interaction("dose", "group"), y)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(separate.Names())
+	fmt.Println(separate.Compare(parallel))
+	// Output:
+	// [intercept dose group=b dose:group=b]
+	// F 6 on 1 and 2 degrees of freedom, p 0.134 <nil>
+}
+
+func ExampleResult_MarshalJSON() {
+	line, err := lsq.FitLine([]float64{0, 1, 2, 3, 4}, []float64{1, 3, 2, 5, 4})
+	if err != nil {
+		log.Fatal(err)
+	}
+	saved, err := json.Marshal(line)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var loaded lsq.Line
+	if err := json.Unmarshal(saved, &loaded); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(loaded.At(5))
+	// Output:
+	// 5.4
+}

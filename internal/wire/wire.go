@@ -1,0 +1,131 @@
+// Package wire frames the module's binary formats: four letters, a version
+// byte, little-endian fields, and the CRC-32 of all that.
+package wire
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math"
+
+	"github.com/lsq/lsq/internal/check"
+)
+
+// A Codec writes fields or reads them, so that one function can describe a format for both.
+type Codec struct {
+	data    []byte
+	reading bool
+	err     error
+}
+
+// Encode returns the frame around the fields that describe visits.
+func Encode(magic string, version byte, describe func(*Codec)) []byte {
+	c := &Codec{data: append([]byte(magic), version)}
+	describe(c)
+	return binary.LittleEndian.AppendUint32(c.data, crc32.ChecksumIEEE(c.data))
+}
+
+// Decode checks the frame, and fills the fields that describe visits.
+func Decode(data []byte, magic string, version byte, describe func(*Codec)) error {
+	head, end := len(magic)+1, len(data)-crc32.Size
+	switch {
+	case end < head || string(data[:len(magic)]) != magic:
+		return fmt.Errorf("%w: the data is cut short, or is not of this kind", check.ErrFormat)
+	case data[head-1] > version:
+		return Newer(int(data[head-1]), int(version))
+	case crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
+		return fmt.Errorf("%w: the data is damaged: its checksum is wrong", check.ErrFormat)
+	}
+	c := &Codec{data: data[head:end], reading: true}
+	c.Require(data[head-1] == version, "version")
+	describe(c)
+	c.Require(len(c.data) == 0, "length")
+	return c.err
+}
+
+// Newer reports a version that is not known yet.
+func Newer(version, known int) error {
+	return fmt.Errorf("%w: the data has format version %d, and this lsq reads up to %d; upgrade lsq", check.ErrFormat, version, known)
+}
+
+// Reading reports whether fields are being filled, and all is well so far.
+func (c *Codec) Reading() bool { return c.reading && c.err == nil }
+
+// OK reports whether all is well so far.
+func (c *Codec) OK() bool { return c.err == nil }
+
+// Require makes decoding fail unless ok. Every later field then reads as 0.
+func (c *Codec) Require(ok bool, what string) {
+	if !ok && c.Reading() {
+		c.err = fmt.Errorf("%w: the data is damaged: bad %s", check.ErrFormat, what)
+	}
+}
+
+func (c *Codec) next(n int) []byte {
+	if c.Require(n <= len(c.data), "length"); c.err != nil {
+		return make([]byte, min(n, 8))
+	}
+	b := c.data[:n]
+	c.data = c.data[n:]
+	return b
+}
+
+// Int is a field of 32 bits, from least to most.
+func (c *Codec) Int(v *int, least, most int) {
+	if !c.reading {
+		c.data = binary.LittleEndian.AppendUint32(c.data, uint32(*v))
+		return
+	}
+	*v = int(int32(binary.LittleEndian.Uint32(c.next(4))))
+	if c.Require(least <= *v && *v <= most, "number"); c.err != nil {
+		*v = 0
+	}
+}
+
+// Bool is an Int of 0 or 1.
+func (c *Codec) Bool(v *bool) {
+	n := 0
+	if *v {
+		n = 1
+	}
+	if c.Int(&n, 0, 1); c.reading {
+		*v = n == 1
+	}
+}
+
+// Float is a field of 64 bits, with a magnitude of at most limit.
+func (c *Codec) Float(v *float64, limit float64) {
+	if !c.reading {
+		c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(*v))
+		return
+	}
+	*v = math.Float64frombits(binary.LittleEndian.Uint64(c.next(8)))
+	c.Require(math.Abs(*v) <= limit, "value")
+}
+
+// String is a length, and that many bytes.
+func (c *Codec) String(s *string) {
+	n := len(*s)
+	if c.Int(&n, 0, math.MaxInt32); c.reading {
+		*s = string(c.next(n))
+	} else {
+		c.data = append(c.data, *s...)
+	}
+}
+
+// List is a count of at most most, and that many items.
+func List[T any](c *Codec, list *[]T, most int, item func(*T)) {
+	n := len(*list)
+	c.Int(&n, 0, most)
+	Array(c, list, n, item)
+}
+
+// Array is n items, of at least four bytes each. It allocates only for what the data can hold.
+func Array[T any](c *Codec, list *[]T, n int, item func(*T)) {
+	if c.Require(n <= len(c.data)/4, "length"); c.Reading() && n > 0 {
+		*list = make([]T, n)
+	}
+	for i := 0; i < len(*list) && c.OK(); i++ {
+		item(&(*list)[i])
+	}
+}

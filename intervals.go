@@ -1,0 +1,139 @@
+package lsq
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// MeanIntervals returns a confidence interval for the mean of y at each row of
+// d, at a level such as 0.95. The design is as for [Result.Predict].
+func (r *Result) MeanIntervals(d *Design, level float64) (lo, hi []float64, err error) {
+	return r.intervals(d, level, nil)
+}
+
+// PredictionIntervals returns an interval for a new observation at each row of
+// d. The new rows have weight 1, unless [Weights] gives theirs. A fit that was
+// made with [Sigmas] needs those of the new rows.
+func (r *Result) PredictionIntervals(d *Design, level float64, opts ...Option) (lo, hi []float64, err error) {
+	if err := d.Err(); err != nil {
+		return nil, nil, err
+	}
+	scatter, err := r.scatter(d.length(), opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.intervals(d, level, scatter)
+}
+
+// scatter returns the standard deviation of each new row's own error.
+func (r *Result) scatter(rows int, opts []Option) (func(row int) float64, error) {
+	if r.empty() {
+		return nil, errNoFit
+	}
+	var set option.Set
+	if err := set.Parse(opts, option.Weights|option.Sigmas, "a prediction interval"); err != nil {
+		return nil, err
+	}
+	if set.Has(option.Sigmas) != r.knownScale {
+		return nil, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", ErrDomain)
+	}
+	if err := set.CheckLength(rows); err != nil {
+		return nil, err
+	}
+	for i, w := range set.Weights {
+		if _, err := set.Keeps(i, w); err != nil {
+			return nil, err
+		}
+	}
+	sigma := r.Sigma()
+	return func(row int) float64 {
+		switch {
+		case r.knownScale:
+			return set.Weights[row]
+		case set.Has(option.Weights):
+			return sigma / math.Sqrt(set.Weights[row])
+		}
+		return sigma
+	}, nil
+}
+
+func (r *Result) intervals(d *Design, level float64, scatter func(row int) float64) (lo, hi []float64, err error) {
+	s, err := r.newRows(d)
+	if err == nil {
+		err = check.Level(level)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	critical := dist.Critical(level, r.tDF())
+	lo, hi = make([]float64, s.rows), make([]float64, s.rows)
+	err = r.eachFitted(s, func(b *reader, fitted []float64) error {
+		var z, work []dd.Num
+		for i, v := range fitted {
+			z = r.workingRow(z, &b.block, i)
+			sd := r.fittedError(z, &work)
+			if scatter != nil {
+				sd = math.Hypot(sd, scatter(b.from+i))
+			}
+			half := float64(critical * sd)
+			lo[b.from+i], hi[b.from+i] = v-half, v+half
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return lo, hi, nil
+}
+
+// fittedError returns the standard error of the fitted value at the working row z, which it rescales.
+func (r *Result) fittedError(z []dd.Num, work *[]dd.Num) float64 {
+	largest := 0.0
+	for _, v := range z {
+		largest = max(largest, math.Abs(v.Hi))
+	}
+	far := max(0, dd.Exponent(largest)-100) // keeps the square in range
+	for j := range z {
+		z[j] = z[j].Ldexp(-far)
+	}
+	scale, exp := r.noise()
+	return dd.Ldexp(r.uncertainty().leverage(z, work).Sqrt().Mul(scale).Hi, far+exp+r.sums.Axes[r.y()].Exp)
+}
+
+// MeanInterval returns a confidence interval for the mean of y at x, at a level
+// such as 0.95, in the units of y. The ends are NaN if there is none: for a
+// level that is not between 0 and 1, or an x that a fit with dropped powers cannot estimate.
+func (c *curve) MeanInterval(x, level float64) (lo, hi float64) { return c.interval(x, level, 0) }
+
+// PredictionInterval is MeanInterval for a new observation at x. It takes the
+// options of [Result.PredictionIntervals], for one row, and gives NaN where that gives an error.
+func (c *curve) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
+	scatter, err := c.scatter(1, opts)
+	if err != nil {
+		return math.NaN(), math.NaN()
+	}
+	return c.interval(x, level, scatter(0))
+}
+
+func (c *curve) interval(x, level, scatter float64) (lo, hi float64) {
+	if c.empty() {
+		return math.NaN(), math.NaN()
+	}
+	var work []dd.Num
+	x = c.abscissa(x)
+	z := c.rowAt(nil, x)
+	if !dd.Finite(x) || c.uncertainty().breaks(z, &work) != 0 {
+		return math.NaN(), math.NaN()
+	}
+	v := c.fitted(z)
+	half := float64(dist.Critical(level, c.tDF()) * math.Hypot(c.fittedError(z, &work), scatter))
+	if math.IsInf(half, 0) {
+		return c.ordinate(dd.Of(-half)), half
+	}
+	return c.ordinate(v.Plus(-half)), c.ordinate(v.Plus(half))
+}

@@ -1,0 +1,131 @@
+package plot
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/expect"
+)
+
+type function func(float64) float64
+
+func (f function) At(x float64) float64 { return f(x) }
+
+// drawn returns the picture and its texts, and requires it to be well-formed, with no NaN or Inf.
+func drawn(t *testing.T, draw func(w io.Writer) error) (svg string, texts []string) {
+	t.Helper()
+	var b bytes.Buffer
+	expect.OK(draw(&b))
+	var picture struct {
+		Texts []string `xml:"g>text"`
+	}
+	expect.OK(xml.Unmarshal(b.Bytes(), &picture))
+	if svg = b.String(); strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
+		t.Errorf("the picture has a number that is not finite:\n%s", svg)
+	}
+	return svg, picture.Texts
+}
+
+func path(svg, class string) string {
+	return regexp.MustCompile(`class="lsq-` + class + `".* d="(.*?)"`).FindStringSubmatch(svg)[1]
+}
+
+func TestFit(t *testing.T) {
+	x, y := []float64{0, 1, 2, 3, 4}, []float64{1, 3, 2, 5, 4}
+	const label = `</text><script>"a" & b`
+	svg, texts := drawn(t, func(w io.Writer) error {
+		return Fit(w, x, y, expect.Must(lsq.FitLine(x, y)), Title(label), Labels("t\x00", label))
+	})
+	if want := []string{"t\uFFFD", label, label}; !slices.Equal(texts[len(texts)-3:], want) {
+		t.Errorf("the labels read %q", texts)
+	}
+	if strings.Count(path(svg, "points"), "M") != 5 || path(svg, "band") == "" {
+		t.Errorf("the points or the band are missing:\n%s", svg)
+	}
+	svg, _ = drawn(t, func(w io.Writer) error {
+		return Fit(w, x, y, function(func(x float64) float64 { return math.Sqrt((x - 1) * (x - 3)) }), LogY())
+	})
+	if strings.Count(path(svg, "curve"), "M") != 2 || path(svg, "band") != "" {
+		t.Errorf("want a curve in two pieces, and no band:\n%s", svg)
+	}
+}
+
+func TestTicksAreRound(t *testing.T) {
+	for _, c := range []struct {
+		axis
+		want string
+	}{
+		{axis{false, -0.04, 0.73}, "0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
+		{axis{false, -37, 110}, "-20 0 20 40 60 80 100"},
+		{axis{false, 1.7e9 - 1, 1.7e9 + 1.2}, "1699999999 1699999999.5 1700000000 1700000000.5 1700000001"},
+		{axis{false, 0, 3.1e-20}, "0 5e-21 1e-20 1.5e-20 2e-20 2.5e-20 3e-20"},
+		{axis{true, 0.3, 11}, "0.5 1 2 5 10"},
+		{axis{true, 1e-31, 2e30}, "1e-30 1e-20 1e-10 1e+00 1e+10 1e+20 1e+30"},
+	} {
+		var labels []string
+		for _, tick := range c.ticks(8) {
+			labels = append(labels, tick.label)
+		}
+		if got := strings.Join(labels, " "); got != c.want {
+			t.Errorf("%v has the ticks %s, want %s", c.axis, got, c.want)
+		}
+	}
+}
+
+func TestAnyRange(t *testing.T) {
+	values := []float64{0, 5e-324, 1e-310, 1e-300, 1, 1 + 0x1p-52, 1.7e18, 1.7e18 + 256, 1e300, math.MaxFloat64, -1, -math.MaxFloat64}
+	for _, a := range values {
+		for _, b := range values {
+			v := []float64{a, b}
+			drawn(t, func(w io.Writer) error { return Residuals(w, v, v) })
+			drawn(t, func(w io.Writer) error { return QQ(w, v) })
+			if a > 0 && b > 0 {
+				svg, _ := drawn(t, func(w io.Writer) error { return Fit(w, v, v, function(math.Sqrt), LogX(), LogY()) })
+				if path(svg, "points") == "" {
+					t.Errorf("no point is drawn for %g", v)
+				}
+			}
+		}
+	}
+}
+
+func TestManyPointsKeepTheirOutliers(t *testing.T) {
+	rng := expect.Rand(1)
+	uniform := func() []float64 { return expect.Fill(expect.Cases(1e6), func(int) float64 { return rng.Float64() }) }
+	x, y := uniform(), uniform()
+	if svg, _ := drawn(t, func(w io.Writer) error { return Residuals(w, x, y) }); len(svg) >= 1e6 {
+		t.Errorf("the file has %d bytes", len(svg))
+	}
+	y[777] = 50 // which belongs 4% of the range below the top of the frame, at 18 + 350·0.04/1.08
+	svg, _ := drawn(t, func(w io.Writer) error { return Residuals(w, x, y) })
+	expect.Contains(t, path(svg, "points"), " 31.0h0")
+}
+
+type brokenWriter struct{}
+
+var errBroken = errors.New("broken")
+
+func (brokenWriter) Write([]byte) (int, error) { return 0, errBroken }
+
+func TestBadInput(t *testing.T) {
+	v, gap, f := []float64{0, 1}, []float64{1, math.NaN()}, function(math.Sin)
+	expect.Error(t, Fit(io.Discard, v, v[:1], f), lsq.ErrShape)
+	expect.Error(t, Fit(io.Discard, v, v, nil), lsq.ErrShape)
+	expect.Error(t, Fit(io.Discard, v, v, f, LogX()), lsq.ErrDomain, "row 0")
+	expect.Error(t, Fit(io.Discard, v, v, f, Level(95)), lsq.ErrDomain, "level")
+	expect.Error(t, Residuals(io.Discard, v, gap), lsq.ErrNotFinite, "row 1")
+	expect.Error(t, QQ(io.Discard, gap), lsq.ErrNotFinite, "row 1")
+	expect.Error(t, QQ(io.Discard, nil), lsq.ErrTooFewRows)
+	expect.Error(t, QQ(io.Discard, v, LogY()), lsq.ErrDomain, "does not apply")
+	expect.Error(t, QQ(nil, v), lsq.ErrShape)
+	expect.Error(t, QQ(brokenWriter{}, v), errBroken)
+	drawn(t, func(w io.Writer) error { return Residuals(w, v, gap, lsq.SkipMissing()) })
+}
