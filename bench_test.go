@@ -45,3 +45,12 @@ func BenchmarkAdd(b *testing.B) {
 		expect.OK(n.Add(row[:10], row[10]))
 	}
 }
+
+func BenchmarkWindow(b *testing.B) {
+	w, y := expect.Must(lsq.NewWindow(1000)), expect.Normal(expect.Rand(1), 1<<12, 0, 1)
+	expect.OK(w.Add(list(1, -1), 0))
+	for i := 0; b.Loop(); i++ {
+		expect.OK(w.Add(list(1, float64(i)), y[i%len(y)]))
+		expect.Must(w.Solve()).Coef()
+	}
+}

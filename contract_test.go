@@ -217,7 +217,7 @@ func ruleTwo(t *testing.T, name string, got *lsq.Result, p *problem) {
 	}
 }
 
-// shards cuts p at random, and adds each piece by rows or as a design.
+// shards cuts p at random, and adds each piece by rows or as a design. Each shard has been saved and loaded.
 func (p *problem) shards(rng *rand.Rand) (shards []*lsq.NormalEquations) {
 	for from, to := 0, 0; from < len(p.y); from = to {
 		to = min(len(p.y), from+1+rng.IntN(pick(rng, 3, len(p.y), 3*len(p.y))))
@@ -230,7 +230,7 @@ func (p *problem) shards(rng *rand.Rand) (shards []*lsq.NormalEquations) {
 			d, y, opts := p.part(from, to)
 			expect.OK(shard.AddDesign(d, y, opts...))
 		}
-		shards = append(shards, shard)
+		shards = append(shards, shipped(shard))
 	}
 	rng.Shuffle(len(shards), func(i, j int) { shards[i], shards[j] = shards[j], shards[i] })
 	return shards

@@ -19,8 +19,8 @@ func (c *curve) At(x float64) float64 {
 		return math.NaN()
 	}
 	var few [8]dd.Num
-	x = c.abscissa(x)
-	v := c.fitted(c.rowAt(few[:0], x))
+	x = c.abscissa(x).Hi
+	v := c.fitted(c.rowAt(few[:0], dd.Of(x)))
 	if !dd.Finite(v.Hi) { // far out the leading term decides, as plain arithmetic finds
 		v = dd.Num{}
 		for _, a := range slices.Backward(c.coef) {
@@ -37,38 +37,38 @@ func (c *curve) At(x float64) float64 {
 }
 
 // abscissa and ordinate lead to the scale of the fit, and back from it.
-func (c *curve) abscissa(x float64) float64 {
-	if c.model.form == powerForm {
-		return math.Log(x)
+func (r *Result) abscissa(x float64) dd.Num {
+	if !r.empty() && r.model.form == powerForm {
+		x = math.Log(x)
 	}
-	return x
+	return dd.Of(x)
 }
 
-func (c *curve) ordinate(v dd.Num) float64 {
-	if c.model.form.logY() {
+func (r *Result) ordinate(v dd.Num) float64 {
+	if r.model.form.logY() {
 		return v.Exp()
 	}
 	return v.Hi + 0
 }
 
 // rowAt appends the working row for the abscissa x.
-func (c *curve) rowAt(z []dd.Num, x float64) []dd.Num {
-	axes, centre := c.sums.Axes, c.centre()
+func (r *Result) rowAt(z []dd.Num, x dd.Num) []dd.Num {
+	axes := r.sums.Axes
 	z = append(z, dd.Of(1), dd.Num{})
-	t, power := dd.Sum(dd.Ldexp(x, -axes[2].Exp), dd.Ldexp(-centre, -axes[2].Exp)), dd.Of(1)
-	for j := 2; j < c.y(); j++ {
+	t, power := x.Ldexp(-axes[2].Exp).Plus(dd.Ldexp(-r.centre(), -axes[2].Exp)), dd.Of(1)
+	for j := 2; j < r.y(); j++ {
 		power = power.Mul(t)
 		z = append(z, power.Ldexp((j-1)*axes[2].Exp-axes[j].Exp).Plus(-axes[j].Shift))
 	}
 	return z
 }
 
-// centre is the point about which the powers are taken.
-func (c *curve) centre() float64 {
-	if len(c.model.polynomials) == 0 {
+// centre is the point about which a curve's powers are taken.
+func (r *Result) centre() float64 {
+	if len(r.model.polynomials) == 0 {
 		return 0
 	}
-	return c.model.polynomials[0].centre
+	return r.model.polynomials[0].centre
 }
 
 // fitted returns the value of the fit at the working row z. A value that is

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sync/atomic"
+	"time"
 )
 
 // A Design describes the matrix M in y = Mc + ε, column by column. It refers
@@ -29,6 +30,7 @@ type input struct {
 	f      func(float64) float64
 	log    bool // take ln x, for FitPower
 	labels []string
+	times  []time.Time
 	table  *table
 	column int // of the table
 }

@@ -46,6 +46,13 @@ func (r *reader) expand() error {
 			}
 			b.Columns[j] = gram.Ones(b.Rows)
 		case b.Columns[j].Hi != nil: // part of a polynomial
+		case r.inputs[t].times != nil:
+			c := gram.Column{Hi: r.buffer(b.Rows), Lo: r.buffer(b.Rows)}
+			for i := range c.Hi {
+				ns := nanoseconds(r.inputs[t].times[r.row(i)])
+				c.Hi[i], c.Lo[i] = ns.Hi, ns.Lo
+			}
+			b.Columns[j] = c
 		case term.power == 1:
 			b.Columns[j].Hi = r.values[t]
 		default:

@@ -20,7 +20,7 @@ const (
 
 func codeModel(c *wire.Codec, m *model) {
 	kind := int(m.form)
-	c.Int(&kind, 0, int(powerForm))
+	c.Int(&kind, 0, int(trendForm))
 	c.Bool(&m.noConstant)
 	c.Bool(&m.needsOnes)
 	wire.List(c, &m.terms, MaxColumns, func(t *term) { codeTerm(c, t) })
@@ -121,11 +121,12 @@ func codeTally(c *wire.Codec, t *tally) {
 	}
 	codeModel(c, t.model)
 	c.Bool(&t.knownScale)
+	c.Bool(&t.faded)
 	codeSums(c, &t.sums, t.model)
 }
 
 func codeResult(c *wire.Codec, r *Result) {
-	t := tally{r.model, r.sums, r.knownScale}
+	t := tally{model: r.model, sums: r.sums, knownScale: r.knownScale}
 	codeTally(c, &t)
 	if c.Require(t.model != nil, "fit"); !c.OK() {
 		return
@@ -139,5 +140,5 @@ func codeResult(c *wire.Codec, r *Result) {
 	codeNum(c, &r.rss)
 	codeNum(c, &r.tss)
 	c.Float(&r.relativeError, math.Inf(1))
-	c.Require(r.rss.Hi >= 0 && r.df() >= 0, "statistics")
+	c.Require(r.rss.Hi >= 0, "statistics")
 }

@@ -108,32 +108,34 @@ func (r *Result) fittedError(z []dd.Num, work *[]dd.Num) float64 {
 // MeanInterval returns a confidence interval for the mean of y at x, at a level
 // such as 0.95, in the units of y. The ends are NaN if there is none: for a
 // level that is not between 0 and 1, or an x that a fit with dropped powers cannot estimate.
-func (c *curve) MeanInterval(x, level float64) (lo, hi float64) { return c.interval(x, level, 0) }
+func (c *curve) MeanInterval(x, level float64) (lo, hi float64) {
+	return c.intervalAt(c.abscissa(x), level, false, nil)
+}
 
 // PredictionInterval is MeanInterval for a new observation at x. It takes the
 // options of [Result.PredictionIntervals], for one row, and gives NaN where that gives an error.
 func (c *curve) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
-	scatter, err := c.scatter(1, opts)
-	if err != nil {
-		return math.NaN(), math.NaN()
-	}
-	return c.interval(x, level, scatter(0))
+	return c.intervalAt(c.abscissa(x), level, true, opts)
 }
 
-func (c *curve) interval(x, level, scatter float64) (lo, hi float64) {
-	if c.empty() {
+// intervalAt serves a fit against one x.
+func (r *Result) intervalAt(x dd.Num, level float64, newRow bool, opts []Option) (lo, hi float64) {
+	scatter, err := r.scatter(1, opts)
+	if r.empty() || newRow && err != nil || !dd.Finite(x.Hi) {
 		return math.NaN(), math.NaN()
 	}
 	var work []dd.Num
-	x = c.abscissa(x)
-	z := c.rowAt(nil, x)
-	if !dd.Finite(x) || c.uncertainty().breaks(z, &work) != 0 {
+	z := r.rowAt(nil, x)
+	if r.uncertainty().breaks(z, &work) != 0 {
 		return math.NaN(), math.NaN()
 	}
-	v := c.fitted(z)
-	half := float64(dist.Critical(level, c.tDF()) * math.Hypot(c.fittedError(z, &work), scatter))
-	if math.IsInf(half, 0) {
-		return c.ordinate(dd.Of(-half)), half
+	v, sd := r.fitted(z), r.fittedError(z, &work)
+	if newRow {
+		sd = math.Hypot(sd, scatter(0))
 	}
-	return c.ordinate(v.Plus(-half)), c.ordinate(v.Plus(half))
+	half := float64(dist.Critical(level, r.tDF()) * sd)
+	if math.IsInf(half, 0) {
+		return r.ordinate(dd.Of(-half)), half
+	}
+	return r.ordinate(v.Plus(-half)), r.ordinate(v.Plus(half))
 }

@@ -19,7 +19,7 @@ type savedResult struct {
 	State   []byte    `json:"state"`
 }
 
-var kinds = [...]string{designForm: "design", lineForm: "line", polynomialForm: "polynomial", exponentialForm: "exponential", powerForm: "power"}
+var kinds = [...]string{designForm: "design", lineForm: "line", polynomialForm: "polynomial", exponentialForm: "exponential", powerForm: "power", trendForm: "trend"}
 
 // MarshalJSON saves the fit, with a format version and a checksum. What is
 // loaded gives the same bits for every statistic, prediction and interval.
@@ -46,6 +46,9 @@ func (e *Exponential) UnmarshalJSON(data []byte) error { return e.load(data, kin
 
 // UnmarshalJSON loads a saved power law, as [Result.UnmarshalJSON] describes.
 func (p *Power) UnmarshalJSON(data []byte) error { return p.load(data, kinds[powerForm]) }
+
+// UnmarshalJSON loads a saved trend, as [Result.UnmarshalJSON] describes.
+func (t *Trend) UnmarshalJSON(data []byte) error { return t.load(data, kinds[trendForm]) }
 
 // load requires the given kind, if there is one.
 func (r *Result) load(data []byte, kind string) error {

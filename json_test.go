@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
@@ -51,6 +52,7 @@ type savedFits struct {
 	Exponential *lsq.Exponential
 	Power       *lsq.Power
 	Result      *lsq.Result
+	Trend       *lsq.Trend
 	Unset       lsq.Result
 }
 
@@ -63,11 +65,12 @@ func TestGoldenResults(t *testing.T) {
 		Polynomial:  expect.Must(lsq.FitPolynomial(years, baseY, 3)),
 		Exponential: expect.Must(lsq.FitExponential(years, baseY)),
 		Power:       expect.Must(lsq.FitPower(years, baseY, lsq.ThroughOrigin())),
+		Trend:       expect.Must(lsq.FitTrend(everyStep(time.Nanosecond), baseY)),
 		Result:      expect.Must(lsq.Fit(d, v.Y, lsq.Weights(v.W), lsq.DropDependent())),
 	}
 	ask := func(s *savedFits) []float64 {
 		return slices.Concat(list(s.Line.MeanInterval(1.7e9, 0.9)), list(s.Polynomial.PredictionInterval(2030, 0.9)),
-			list(s.Exponential.MeanInterval(2030, 0.9)), list(s.Power.At(3), s.Result.AIC()), joinedOrPanic(s.Result.MeanIntervals(d, 0.9)))
+			list(s.Exponential.MeanInterval(2030, 0.9)), list(s.Trend.MeanInterval(noon, 0.9)), list(s.Power.At(3), s.Result.AIC()), joinedOrPanic(s.Result.MeanIntervals(d, 0.9)))
 	}
 	expect.AllNear(t, "saved now", ask(reloaded(&fresh)), ask(&fresh), 0)
 	var old savedFits

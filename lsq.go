@@ -41,7 +41,8 @@ const fitOptions = option.Reading | option.DropDependent
 type fitter struct {
 	sample
 	solution solution
-	pair     [2]input // the inputs of a curve with two terms
+	pair     [2]input  // the inputs of a curve with two terms
+	ends     rowBuffer // the first and last rows of a window
 }
 
 var fitters = sync.Pool{New: func() any { return new(fitter) }}
@@ -70,7 +71,7 @@ func (f *fitter) fit(r *Result) error {
 		return err
 	}
 	r.knownScale = f.opts.Has(option.Sigmas)
-	return f.solution.finish()
+	return f.solution.finish(false)
 }
 
 // solveOnce solves the sums that sum leaves in f.total for f.model. If a
@@ -111,7 +112,7 @@ func (f *fitter) enoughRows(count float64) error {
 		return tooManyObservations(count)
 	case count == 0:
 		return fmt.Errorf("%w: every row is missing or has weight 0", ErrTooFewRows)
-	case count < float64(needed) && !f.opts.Has(option.DropDependent):
+	case count < float64(needed) && !f.faded && !f.opts.Has(option.DropDependent):
 		return fmt.Errorf("%w: %d coefficients need as many rows, and there are %v", ErrTooFewRows, needed, count)
 	}
 	return nil

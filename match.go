@@ -47,7 +47,7 @@ func (m *model) accepts(want, got *term, loosely bool) bool {
 	if want.kind != got.kind || want.power != got.power {
 		return false
 	}
-	return want.name == got.name || loosely && (want.name == "" || got.name == "" || m.form != designForm && m.form != powerForm)
+	return want.name == got.name || loosely && (want.name == "" || got.name == "" || m.form != designForm && want.name == "x")
 }
 
 // plain reports whether bare rows can hold m's columns.

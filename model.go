@@ -26,6 +26,7 @@ const (
 	polynomialForm
 	exponentialForm
 	powerForm
+	trendForm
 )
 
 func (f form) logY() bool { return f == exponentialForm || f == powerForm }

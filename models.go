@@ -74,7 +74,7 @@ func (p *Power) Scale() float64 { return p.At(1) }
 func (p *Power) Exponent() float64 { return p.coefficient(1) }
 
 // stored puts a fit and its memory in one allocation.
-type stored[T Result | Line | Polynomial | Exponential | Power] struct {
+type stored[T Result | Line | Polynomial | Exponential | Power | Trend] struct {
 	value T
 	store store
 }
@@ -137,15 +137,18 @@ func curveModel(form form, degree int, origin bool) *model {
 	for k := 1; k <= degree; k++ {
 		m.terms[k].name, m.terms[k].power = "x", k
 	}
-	if form == powerForm {
+	switch form {
+	case powerForm:
 		m.terms[1].name = "ln x"
+	case trendForm:
+		m.terms[1].name = "Unix ns"
 	}
 	return m
 }
 
 // lineModels are the usual models of degree 1, which all such fits share.
-var lineModels = func() (models [powerForm + 1]*model) {
-	for form := lineForm; form <= powerForm; form++ {
+var lineModels = func() (models [trendForm + 1]*model) {
+	for form := lineForm; form <= trendForm; form++ {
 		models[form] = curveModel(form, 1, false)
 	}
 	return models

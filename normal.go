@@ -10,6 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/wire"
 )
 
 // NormalEquations sums MᵀM and Mᵀy, in about twice the precision of a float64,
@@ -25,20 +26,63 @@ type NormalEquations struct {
 }
 
 // Add adds one row of M, and its y. For a constant, put a 1 in every row.
-func (n *NormalEquations) Add(row []float64, y float64) error {
+func (n *NormalEquations) Add(row []float64, y float64) error { return n.AddWeighted(row, y, 1) }
+
+// AddWeighted adds a row with a weight, in the sense of [Weights].
+func (n *NormalEquations) AddWeighted(row []float64, y, w float64) error {
+	if n == nil || !(w > 0 && w <= math.MaxFloat64) || !n.pending.add(row, y, w) {
+		return n.addSlowly(row, y, w)
+	}
+	if n.pending.rows == gram.BlockRows {
+		n.flush()
+	}
+	return nil
+}
+
+// addSlowly takes the first row, or one that is bad or has weight 0.
+func (n *NormalEquations) addSlowly(row []float64, y, w float64) error {
 	if n == nil {
 		return errNilAccumulator
 	}
-	if len(row) != n.pending.width() || !n.pending.add(row, y, 1) { // the first row, or a bad one
-		if err := n.admit(row, y, 1, n.sums.Count+float64(n.pending.rows)); err != nil {
-			return err
-		}
-		n.pending.values = make([]float64, (len(row)+2)*bufferStride)
-		n.pending.add(row, y, 1)
+	number := int(n.sums.Count) + n.pending.rows
+	if keep, err := plainRows.opts.Keeps(number, w); !keep {
+		return err
 	}
-	if n.pending.rows == gram.BlockRows {
-		n.addRows(&n.pending)
-		n.pending.rows = 0
+	if err := checkRow(n.model, row, y, number); err != nil {
+		return err
+	}
+	if n.knownScale {
+		return errMixedScales
+	}
+	if n.model == nil {
+		n.model = unnamedModel(len(row))
+		n.sums.Reset(len(row) + 2)
+	}
+	n.pending = newRowBuffer(len(row), gram.BlockRows)
+	n.pending.add(row, y, w)
+	return nil
+}
+
+func (n *NormalEquations) flush() {
+	n.addRows(&n.pending)
+	n.pending.rows = 0
+}
+
+// Forget multiplies the weight of every row so far by a factor above 0 and at
+// most 1. Call it before each row, or batch, to follow a model that drifts
+// without keeping any rows. For a half-life h and an elapsed time d, the factor is 2^(−d/h).
+//
+// Each of those rows then counts as that part of an observation, in the degrees of freedom too.
+func (n *NormalEquations) Forget(factor float64) error {
+	switch {
+	case n == nil:
+		return errNilAccumulator
+	case !(factor > 0 && factor <= 1):
+		return fmt.Errorf("%w: the factor is %v, and must be above 0 and at most 1", ErrDomain, factor)
+	case n.model != nil && factor < 1:
+		n.flush()
+		n.sums.Fade(factor)
+		n.faded = true
 	}
 	return nil
 }
@@ -102,7 +146,43 @@ func (n *NormalEquations) snapshot() *tally {
 // loses digits once the condition number passes 5e5. [Result.Digits] says how
 // many are left. An RSS below about 1e-27 of the variation in y is reported as 0.
 func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
-	return n.snapshot().solve(opts)
+	t := n.snapshot()
+	r := newResult(t.width())
+	if err := t.solve(opts, r, func(f *fitter) {
+		t.keepPolynomials(f.model.polynomials)
+		f.total.Set(&t.sums)
+	}); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+const shardMagic = "lsqN"
+
+// MarshalBinary saves the accumulator without loss, in a form that has a
+// version and a checksum, and is the same on every architecture.
+func (n *NormalEquations) MarshalBinary() ([]byte, error) {
+	if n == nil {
+		return nil, errNilAccumulator
+	}
+	return wire.Encode(shardMagic, formatVersion, func(c *wire.Codec) { codeTally(c, n.snapshot()) }), nil
+}
+
+// UnmarshalBinary replaces the accumulator with a saved one. Data that is
+// damaged, cut short or from a newer version is [ErrFormat].
+func (n *NormalEquations) UnmarshalBinary(data []byte) error {
+	if n == nil {
+		return errNilAccumulator
+	}
+	var t tally
+	if err := wire.Decode(data, shardMagic, formatVersion, func(c *wire.Codec) {
+		codeTally(c, &t)
+		c.Require(t.model == nil || t.model.form == designForm, "kind")
+	}); err != nil {
+		return err
+	}
+	*n = NormalEquations{tally: t}
+	return nil
 }
 
 // System returns MᵀM and Mᵀy, each entry rounded to float64, or nil if there are no rows.

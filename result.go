@@ -114,7 +114,7 @@ func (r *Result) DF() int {
 	if r.empty() {
 		return 0
 	}
-	return int(min(r.df(), math.MaxInt))
+	return int(max(0, min(r.df(), math.MaxInt)))
 }
 
 // unit is the exponent that turns a length in the units of the sums into the caller's.

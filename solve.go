@@ -136,7 +136,7 @@ func (s *solution) promised() bool {
 
 // knowsRSS reports whether the residual sum of squares is good to its last digit.
 func (s *solution) knowsRSS() bool {
-	return s.rssError <= dd.U*s.r.rss.Hi || s.r.DF() == 0
+	return s.rssError <= dd.U*s.r.rss.Hi || s.r.df() == 0
 }
 
 // refine goes over the rows again until the bounds are met.
@@ -192,7 +192,7 @@ func (s *solution) noise() float64 {
 
 // finish rounds the coefficients. What is smaller than both its own error
 // bound and the contract's tolerance is reported as 0.
-func (s *solution) finish() error {
+func (s *solution) finish(faded bool) error {
 	r := s.r
 	zeroed := false
 	for _, j := range s.unknowns {
@@ -205,7 +205,7 @@ func (s *solution) finish() error {
 		s.drift *= 2
 		s.convert()
 	}
-	if r.rss.Hi <= s.rssError && (s.rssError <= 1e-20*r.tss.Hi || r.rss.Hi < 0) || r.DF() == 0 {
+	if r.rss.Hi <= s.rssError && (s.rssError <= 1e-20*r.tss.Hi || r.rss.Hi < 0) || r.df() == 0 && !faded {
 		r.rss = dd.Num{}
 	}
 	if r.rank() == r.constants() || r.tss.Sub(r.rss).Hi <= 1e-27*r.tss.Hi {

@@ -16,90 +16,41 @@ type tally struct {
 	model      *model // nil until there is a row
 	sums       gram.Sums
 	knownScale bool // the rows came with Sigmas
+	faded      bool // Forget has made the count less than the number of rows
 }
 
 func (t *tally) set(o *tally) {
-	t.model, t.knownScale = o.model, o.knownScale
+	t.model, t.knownScale, t.faded = o.model, o.knownScale, o.faded
 	t.sums.Set(&o.sums)
 }
 
 var errMixedScales = fmt.Errorf("%w: some rows have Sigmas and some do not; give them for all or for none", ErrDomain)
 
-// admit checks a bare row, the one with that number, and lets the first fix the columns.
-func (t *tally) admit(row []float64, y, w, number float64) error {
+// checkRow checks the bare row with that number, for a model that is nil if there is none yet.
+func checkRow(m *model, row []float64, y float64, number int) error {
 	switch {
-	case t.model != nil && len(row) != len(t.model.columns):
-		return fmt.Errorf("%w: row %.0f has %d values, and the rows before it have %d", ErrShape, number, len(row), len(t.model.columns))
+	case m != nil && len(row) != len(m.columns):
+		return fmt.Errorf("%w: row %d has %d values, and the rows before it have %d", ErrShape, number, len(row), len(m.columns))
 	case len(row) == 0:
 		return fmt.Errorf("%w: the row is empty", ErrShape)
 	case len(row) > MaxColumns:
 		return tooManyColumns(len(row))
-	case t.knownScale:
-		return errMixedScales
 	case !dd.Finite(y):
-		return check.NotFinite("y", int(number), y)
+		return check.NotFinite("y", number, y)
 	case !allFinite(row):
 		j := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) })
-		return check.NotFinite(fmt.Sprintf("column %d", j), int(number), row[j])
-	}
-	if t.model == nil {
-		t.model = unnamedModel(len(row))
-		t.sums.Reset(len(row) + 2)
+		return check.NotFinite(fmt.Sprintf("column %d", j), number, row[j])
 	}
 	return nil
 }
 
-// A rowBuffer holds bare rows, by column, until there are enough for a block.
-type rowBuffer struct {
-	values   []float64 // the columns of M, then y, then the weights
-	rows     int
-	weighted bool
-}
-
-// bufferStride is a little more than a block, so that the columns fall in different sets of the cache.
-const bufferStride = gram.BlockRows + 8
-
-func (b *rowBuffer) width() int { return len(b.values)/bufferStride - 2 }
-
-// add stores a row of the buffer's width, unless it returns false because a value is not finite.
-func (b *rowBuffer) add(row []float64, y, w float64) bool {
-	at, values, carries := b.rows, b.values, exponentPlusOne(y)
-	for _, v := range row {
-		values[at] = v
-		carries |= exponentPlusOne(v)
-		at += bufferStride
-	}
-	if carries>>63 != 0 {
-		return false
-	}
-	values[at], values[at+bufferStride] = y, w
-	b.weighted = w != 1 || b.weighted && b.rows > 0
-	b.rows++
-	return true
-}
-
-// addRows adds the buffer's rows, which are all finite, and leaves the buffer as it is.
+// addRows adds the buffer's rows, and leaves the buffer as it is.
 func (t *tally) addRows(b *rowBuffer) {
-	if b.rows == 0 {
-		return
+	if b.rows > 0 {
+		t.keepPolynomials(nil) // a bare row's powers are about 0
+		b.addTo(&t.sums, 0, designForm)
 	}
-	t.keepPolynomials(nil) // a bare row's powers are about 0
-	r := plainRows.open()
-	r.arena.Reset()
-	r.block = gram.Block{Rows: b.rows, Columns: r.block.Columns[:0]}
-	for at := 0; at < len(b.values)-bufferStride; at += bufferStride {
-		r.block.Columns = append(r.block.Columns, gram.Column{Hi: b.values[at:][:b.rows]})
-	}
-	if b.weighted {
-		r.ws = b.values[len(b.values)-bufferStride:][:b.rows]
-	}
-	r.weigh()
-	t.sums.AddBlock(&r.block, &r.panel)
-	r.Close()
 }
-
-// plainRows lends a reader that has no options.
-var plainRows sample
 
 // absorb adds o, which it may change. If it fails, t is as it was.
 func (t *tally) absorb(o *tally) error {
@@ -122,6 +73,7 @@ func (t *tally) absorb(o *tally) error {
 	o.keepPolynomials(t.model.polynomials)
 	t.shareCentres(o)
 	t.sums.Absorb(&o.sums)
+	t.faded = t.faded || o.faded
 	if named != nil {
 		t.model = named.withPolynomials(t.model.polynomials)
 	}
@@ -192,30 +144,28 @@ func (t *tally) shareCentres(o *tally) {
 	t.model = t.model.withPolynomials(shared)
 }
 
-// solve fits the tally, which it may change.
-func (t *tally) solve(opts []Option) (*Result, error) {
+// solve fits the sums that fill leaves in f.total for f.model. The tally gives the model, and may change.
+func (t *tally) solve(opts []Option, r *Result, fill func(f *fitter)) error {
 	f := newFitter()
 	defer f.release()
 	if err := f.opts.Parse(opts, option.DropDependent, "Solve"); err != nil {
-		return nil, err
+		return err
 	}
 	if t.model == nil {
-		return nil, fmt.Errorf("%w: no rows have been added", ErrTooFewRows)
+		return fmt.Errorf("%w: no rows have been added", ErrTooFewRows)
 	}
-	f.model = t.model
-	r := newResult(len(t.model.columns))
-	r.knownScale = t.knownScale
-	err := f.solveOnce(r, func() error {
-		t.keepPolynomials(f.model.polynomials)
-		f.total.Set(&t.sums)
-		return nil
-	})
-	if err == nil {
-		f.solution.convert()
-		err = f.solution.finish()
+	f.model, f.faded, r.knownScale = t.model, t.faded, t.knownScale
+	if err := f.solveOnce(r, func() error { fill(f); return nil }); err != nil {
+		return err
 	}
-	if err != nil {
-		return nil, err
+	f.solution.convert()
+	return f.solution.finish(t.faded)
+}
+
+// width is the number of columns, or 0 if that is not known yet.
+func (t *tally) width() int {
+	if t.model == nil {
+		return 0
 	}
-	return r, nil
+	return len(t.model.columns)
 }

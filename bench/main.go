@@ -26,9 +26,11 @@ var sections = []struct {
 	name string
 	run  func()
 }{
+	{"streams", streams},
 	{"fits", fits},
 	{"paths", paths},
 	{"scale", scale},
+	{"windows", windows},
 }
 
 func main() {

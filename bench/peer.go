@@ -20,7 +20,7 @@ var pythonScript string
 var python *peer
 
 // A peer is a program in another language that times itself. It reads a line
-// "load rows columns" followed by the table, by columns, or the name of a job.
+// "load rows columns" followed by the table, by columns, or a job and its arguments.
 // It answers with a line of JSON: the seconds, and then the job's results.
 type peer struct {
 	command *exec.Cmd

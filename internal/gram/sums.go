@@ -133,6 +133,23 @@ func (s *Sums) alignShifts(o *Sums) {
 	}
 }
 
+// Fade multiplies every weight, and the count, by a factor in (0, 1].
+func (s *Sums) Fade(factor float64) {
+	// The floors keep the sums alive, at a weight that any new row swamps.
+	s.Count, s.LogWeight = max(s.Count*factor, 0x1p-1000), s.LogWeight*factor
+	if e := dd.Exponent(factor) + dd.Exponent(s.Weight()); e < -100 {
+		s.setWeightExp(s.weightMagnitude() &^ 1)
+		e = dd.Exponent(factor) &^ 1
+		s.WeightExp, factor = max(s.WeightExp+e, -1<<16), dd.Ldexp(factor, -e)
+	}
+	for k := range s.G {
+		s.G[k] = s.G[k].Times(factor)
+	}
+	for j := range s.Axes {
+		s.Axes[j].Err = float64(s.Axes[j].Err*factor) + float64(2*dd.U2*s.Square(j))
+	}
+}
+
 // AddMultiple replaces column j by zⱼ + m·zₖ. The caller accounts for the change of meaning.
 //
 // The errors combine as the columns do, and each new sum is rounded once or

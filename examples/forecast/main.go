@@ -1,0 +1,117 @@
+// Forecast reads timestamp,value lines from standard input, and says when their trend will reach a limit.
+//
+//	go run ./examples/forecast -limit 100 < examples/forecast/disk.csv
+//
+// A timestamp is in RFC 3339 form, or is Unix seconds. The first line may be a
+// heading. Memory is constant, unless -span asks for the latest samples only.
+package main
+
+import (
+	"encoding/csv"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lsq/lsq"
+)
+
+func main() {
+	limit := flag.Float64("limit", 100, "the value to watch for")
+	span := flag.Duration("span", 0, "fit only this much of the latest time, such as 6h (default: all of it)")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		fmt.Fprintln(os.Stderr, "forecast: it takes no file names; use < file")
+		os.Exit(2)
+	}
+	if err := forecast(os.Stdin, os.Stdout, *limit, *span); err != nil {
+		fmt.Fprintln(os.Stderr, "forecast:", err)
+		os.Exit(1)
+	}
+}
+
+func forecast(in io.Reader, out io.Writer, limit float64, span time.Duration) (err error) {
+	if math.IsNaN(limit) || math.IsInf(limit, 0) {
+		return errors.New("the limit must be finite")
+	}
+	stream := new(lsq.TrendStream)
+	if span != 0 {
+		if stream, err = lsq.NewTrendWindow(span); err != nil {
+			return err
+		}
+	}
+	latest, err := read(in, stream)
+	if err != nil {
+		return err
+	}
+	trend, err := stream.Solve()
+	if errors.Is(err, lsq.ErrTooFewRows) || errors.Is(err, lsq.ErrSingular) {
+		return errors.New("a trend needs samples at two or more times")
+	} else if err != nil {
+		return err
+	}
+
+	const day = 24 * time.Hour
+	now := trend.At(latest)
+	fmt.Fprintf(out, "At %s the trend is %.6g, and changes by %.4g a day", latest.UTC().Format(time.RFC3339), now, trend.Slope(day))
+	if lo, hi := trend.SlopeInterval(day, 0.95); !math.IsNaN(lo) {
+		fmt.Fprintf(out, " (95%%: %.4g to %.4g)", lo, hi)
+	}
+	if when, ok := trend.Reaches(limit, latest); ok {
+		_, err = fmt.Fprintf(out, ".\nIt reaches %g at %s.\n", limit, when.Round(time.Second).Format(time.RFC3339))
+	} else {
+		side := map[bool]string{true: "above", false: "below"}[now > limit]
+		_, err = fmt.Fprintf(out, ".\nIt is %s %g, and never reaches it from there.\n", side, limit)
+	}
+	return err
+}
+
+// read adds every line to the stream, and returns the latest time.
+func read(in io.Reader, stream *lsq.TrendStream) (latest time.Time, err error) {
+	lines := csv.NewReader(in)
+	lines.FieldsPerRecord, lines.ReuseRecord, lines.TrimLeadingSpace = 2, true, true
+	for first := true; ; first = false {
+		fields, err := lines.Read()
+		if err == io.EOF {
+			return latest, nil
+		} else if err != nil {
+			return latest, err
+		}
+		t, timeErr := parseTime(strings.TrimSpace(strings.TrimPrefix(fields[0], "\uFEFF")))
+		value, valueErr := strconv.ParseFloat(strings.TrimSpace(fields[1]), 64)
+		switch {
+		case first && timeErr != nil && valueErr != nil: // a heading
+			continue
+		case timeErr != nil:
+			err = timeErr
+		case valueErr != nil || math.IsNaN(value) || math.IsInf(value, 0):
+			err = fmt.Errorf("the value %q is not a finite number", fields[1])
+		default:
+			err = stream.Add(t, value)
+		}
+		if err != nil {
+			line, _ := lines.FieldPos(0)
+			return latest, fmt.Errorf("line %d: %w", line, err)
+		}
+		if t.After(latest) {
+			latest = t
+		}
+	}
+}
+
+func parseTime(text string) (time.Time, error) {
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t, nil
+	}
+	if strings.Trim(text, "-.0123456789") == "" {
+		if since, err := time.ParseDuration(text + "s"); err == nil { // exact, as a float64 is not
+			return time.Unix(0, 0).Add(since), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("the time %q is neither like 2026-01-31T08:00:00Z nor Unix seconds", text)
+}
