@@ -2,6 +2,7 @@ package lsq
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
@@ -12,9 +13,10 @@ import (
 // centred if it is part of a polynomial, and then scaled and shifted by its axis.
 // The working coefficients are called γ.
 type basis struct {
-	model    *model
-	sums     gram.Sums // normalised
-	constant int       // the column of the sums that z₀ stands for, or 0 if the model has no constant
+	model       *model
+	sums        gram.Sums    // normalised
+	constraints *constraints // nil for plain least squares
+	constant    int          // the column of the sums that z₀ stands for, or 0 if the model has no constant
 }
 
 // findConstant returns the column that serves as the constant: the design's
@@ -52,11 +54,12 @@ func (m *model) centres(j int) bool {
 
 // normalise readies the sums for solving. Only a constant can take up the shifts.
 func (b *basis) normalise() {
-	if b.constant = findConstant(b.model, &b.sums); b.constant == 0 {
+	if b.constant == 0 {
 		for j := 1; j < len(b.sums.Axes); j++ {
 			b.sums.SetShift(j, 0)
 		}
 	}
+	b.addPenalty()
 	b.sums.Normalise()
 }
 
@@ -69,7 +72,7 @@ func (b *basis) unknowns(list []int) []int {
 		list = append(list, 0)
 	}
 	for j := 1; j < b.y(); j++ {
-		if j != b.constant && !(b.model.noConstant && j == 1) {
+		if j != b.constant && !(b.model.noConstant && j == 1) && !slices.Contains(b.held(), j) {
 			list = append(list, j)
 		}
 	}

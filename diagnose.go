@@ -102,6 +102,15 @@ func (r *Result) diagnose(s *sample) (*Diagnostics, error) {
 		d.DurbinWatson = math.NaN()
 	}
 	d.VIF, d.HC = r.inflation(), e.sandwiches()
+	if r.constraints != nil { // a ridge fit is still linear in y, so its leverage holds
+		invalid := [][]float64{d.Studentized, d.VIF, d.HC[0], d.HC[1], d.HC[2], d.HC[3]}
+		if len(r.held()) > 0 {
+			invalid, d.PRESS = append(invalid, d.Leverage, d.LeaveOneOut), math.NaN()
+		}
+		for _, list := range invalid {
+			copy(list, slices.Repeat([]float64{math.NaN()}, len(list)))
+		}
+	}
 	return d, nil
 }
 

@@ -140,5 +140,13 @@ func codeResult(c *wire.Codec, r *Result) {
 	codeNum(c, &r.rss)
 	codeNum(c, &r.tss)
 	c.Float(&r.relativeError, math.Inf(1))
+	constrained := r.constraints != nil
+	if c.Bool(&constrained); constrained {
+		if c.Reading() {
+			r.constraints = new(constraints)
+		}
+		c.Float(&r.constraints.ridge, anyFinite)
+		wire.List(c, &r.constraints.held, columns, func(j *int) { c.Int(j, 1, columns) })
+	}
 	c.Require(r.rss.Hi >= 0, "statistics")
 }

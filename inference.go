@@ -78,6 +78,8 @@ func (r *Result) LogLik() float64 {
 	}
 	n := r.sums.Count
 	switch {
+	case r.constraints != nil:
+		return math.NaN()
 	case r.knownScale:
 		return (r.sums.LogWeight - r.RSS() - n*dd.Ln2Pi.Hi) / 2
 	case r.rss.Hi == 0:
@@ -125,7 +127,7 @@ var noTest = Test{Statistic: math.NaN(), P: math.NaN()}
 // FTest tests the fit against the constant alone, or against y = 0 if it has
 // no constant. Under [Sigmas] it is the χ² test of the same question.
 func (r *Result) FTest() Test {
-	if r.empty() {
+	if r.empty() || r.constraints != nil {
 		return noTest
 	}
 	return r.testGain(r.tss.Sub(r.rss), r.rank()-r.constants())
@@ -147,7 +149,7 @@ func (r *Result) testGain(gain dd.Num, df int) Test {
 // ChiSquare tests whether the residuals are as small as the [Sigmas] say. A
 // small P means that the model or the sigmas are wrong. Without Sigmas it is NaN.
 func (r *Result) ChiSquare() Test {
-	if r.empty() || !r.knownScale {
+	if r.empty() || !r.knownScale || r.constraints != nil {
 		return noTest
 	}
 	return Test{Statistic: r.RSS(), DF: r.DF(), P: dist.ChiSquareTail(r.RSS(), r.df())}
@@ -159,6 +161,9 @@ func (r *Result) ChiSquare() Test {
 func (r *Result) Compare(other *Result) (Test, error) {
 	if r.empty() || other.empty() {
 		return noTest, errNoFit
+	}
+	if r.constraints != nil || other.constraints != nil {
+		return noTest, fmt.Errorf("%w: the test does not hold for a fit with a penalty or an active bound", ErrDomain)
 	}
 	large, small := r, other
 	if small.rank() > large.rank() {

@@ -1,7 +1,6 @@
 package lsq
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
@@ -35,31 +34,7 @@ func (r *Result) scatter(rows int, opts []Option) (func(row int) float64, error)
 	if r.empty() {
 		return nil, errNoFit
 	}
-	var set option.Set
-	if err := set.Parse(opts, option.Weights|option.Sigmas, "a prediction interval"); err != nil {
-		return nil, err
-	}
-	if set.Has(option.Sigmas) != r.knownScale {
-		return nil, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", ErrDomain)
-	}
-	if err := set.CheckLength(rows); err != nil {
-		return nil, err
-	}
-	for i, w := range set.Weights {
-		if _, err := set.Keeps(i, w); err != nil {
-			return nil, err
-		}
-	}
-	sigma := r.Sigma()
-	return func(row int) float64 {
-		switch {
-		case r.knownScale:
-			return set.Weights[row]
-		case set.Has(option.Weights):
-			return sigma / math.Sqrt(set.Weights[row])
-		}
-		return sigma
-	}, nil
+	return option.Scatter(opts, rows, r.knownScale, r.Sigma())
 }
 
 func (r *Result) intervals(d *Design, level float64, scatter func(row int) float64) (lo, hi []float64, err error) {

@@ -35,7 +35,7 @@ func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
 	return r, nil
 }
 
-const fitOptions = option.Reading | option.DropDependent
+const fitOptions = option.Reading | option.Solving
 
 // A fitter is the working memory of one fit.
 type fitter struct {
@@ -61,33 +61,25 @@ func (f *fitter) fit(r *Result) error {
 	if err := f.enoughRows(float64(f.rows)); err != nil && !f.opts.Has(option.Counts) {
 		return err
 	}
-	if !f.model.noConstant {
+	if !f.model.noConstant && !f.constrained() {
 		f.centrePolynomials()
 	}
-	if err := f.solveOnce(r, f.sum); err != nil {
-		return err
-	}
-	if err := f.solution.refine(&f.sample); err != nil {
-		return err
-	}
 	r.knownScale = f.opts.Has(option.Sigmas)
-	return f.solution.finish(false)
+	return f.solve(r, f.sum, func() error { return f.solution.refine(&f.sample) })
 }
 
-// solveOnce solves the sums that sum leaves in f.total for f.model. If a
-// polynomial turns out not to allow its centre, it asks for new sums without that.
-func (f *fitter) solveOnce(r *Result, sum func() error) error {
+// solve is the path of every fit. The function sum leaves the sums for f.model
+// in f.total, and refine does what it can to improve f.solution.
+func (f *fitter) solve(r *Result, sum, refine func() error) error {
 	for {
 		if err := sum(); err != nil {
 			return err
 		}
-		if err := f.enoughRows(f.total.Count); err != nil {
+		if err := f.begin(r); err != nil {
 			return err
 		}
-		r.model, r.dropped = f.model, nil
-		r.sums.Set(&f.total)
-		if r.constant = findConstant(r.model, &r.sums); r.constant == 0 && r.model.needsOnes {
-			return fmt.Errorf("%w: the factors were coded for a column of ones, which later rows changed; use Intercept", ErrShape)
+		if f.constrained() {
+			return f.solveConstrained(r, refine)
 		}
 		if r.spoilt() == nil {
 			if err := f.solution.first(r, f.opts.Has(option.DropDependent)); err != nil {
@@ -96,10 +88,24 @@ func (f *fitter) solveOnce(r *Result, sum func() error) error {
 		}
 		simpler := r.spoilt()
 		if simpler == nil {
-			return nil
+			break
 		}
-		f.model = simpler
+		f.model = simpler // a polynomial has to do without its centre
 	}
+	if err := refine(); err != nil {
+		return err
+	}
+	return f.solution.finish(f.faded)
+}
+
+// begin gives r the model and the sums.
+func (f *fitter) begin(r *Result) error {
+	r.model, r.dropped = f.model, nil
+	r.sums.Set(&f.total)
+	if r.constant = findConstant(r.model, &r.sums); r.constant == 0 && r.model.needsOnes && r.sums.Count > 0 {
+		return fmt.Errorf("%w: the factors were coded for a column of ones, which later rows changed; use Intercept", ErrShape)
+	}
+	return f.enoughRows(f.total.Count)
 }
 
 func (f *fitter) enoughRows(count float64) error {
@@ -112,7 +118,7 @@ func (f *fitter) enoughRows(count float64) error {
 		return tooManyObservations(count)
 	case count == 0:
 		return fmt.Errorf("%w: every row is missing or has weight 0", ErrTooFewRows)
-	case count < float64(needed) && !f.faded && !f.opts.Has(option.DropDependent):
+	case count < float64(needed) && !f.faded && !f.opts.Has(option.DropDependent) && f.opts.Ridge == 0:
 		return fmt.Errorf("%w: %d coefficients need as many rows, and there are %v", ErrTooFewRows, needed, count)
 	}
 	return nil

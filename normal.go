@@ -140,7 +140,7 @@ func (n *NormalEquations) snapshot() *tally {
 
 // Solve returns the least-squares fit of the rows so far, by Cramer's rule up
 // to 3×3 and by elimination beyond, or where the determinant is too small for
-// the rule to be accurate. It takes [DropDependent].
+// the rule to be accurate. It takes [DropDependent], [Ridge] and [Bounds].
 //
 // Unlike [Fit], it cannot go back to the rows to refine its answer, so it
 // loses digits once the condition number passes 5e5. [Result.Digits] says how

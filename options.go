@@ -43,3 +43,39 @@ func DropDependent() Option { return option.New(option.DropDependent, nil) }
 func Workers(n int) Option {
 	return option.New(option.Workers, func(s *option.Set) { s.Workers = n })
 }
+
+// Ridge adds the penalty λ·Σ cⱼ² to what a linear fit minimises, for every
+// column but the constant. With λ > 0 the columns may be dependent, or more than the rows.
+// The penalty depends on the columns' units, so give them comparable ones.
+func Ridge(lambda float64) Option {
+	return option.New(option.Ridge, func(s *option.Set) { s.Ridge = lambda })
+}
+
+// Bounds keeps coefficient j between lower[j] and upper[j]. Use an infinity for
+// no bound, and nil for none on that side: zeros and nil make every coefficient non-negative.
+func Bounds(lower, upper []float64) Option {
+	return option.New(option.Bounds, func(s *option.Set) { s.Lower, s.Upper = lower, upper })
+}
+
+// MaxIterations limits a fit of package nonlinear, glm or robust. Past the limit it gives [ErrNoConvergence].
+func MaxIterations(n int) Option {
+	return option.New(option.MaxIterations, func(s *option.Set) { s.MaxIterations = n })
+}
+
+// A Step is the state of an iterative fit.
+type Step struct {
+	Iteration int       // from 1
+	Coef      []float64 // a copy
+	Loss      float64   // what the fit minimises: the RSS, the deviance, or a robust loss
+}
+
+// Callback has f called, on the caller's goroutine, at each step of a fit of
+// package nonlinear, glm or robust. If f returns an error, such as that of a
+// cancelled context, the fit stops and returns it, wrapped.
+func Callback(f func(Step) error) Option {
+	return option.New(option.Callback, func(s *option.Set) {
+		if f != nil {
+			s.Callback = func(iteration int, coef []float64, loss float64) error { return f(Step{iteration, coef, loss}) }
+		}
+	})
+}

@@ -130,7 +130,7 @@ func (r *Result) RSS() float64 {
 
 // meanSquare is RSS/DF, in the units of the sums.
 func (r *Result) meanSquare() dd.Num {
-	if r.df() <= 0 {
+	if r.df() <= 0 || r.constraints != nil {
 		return dd.Of(math.NaN())
 	}
 	return r.rss.Div(dd.Of(r.df()))

@@ -51,20 +51,26 @@ func (s *solution) first(r *Result, drop bool) error {
 		r.dropped = append(r.dropped, a.column)
 	}
 	right := sums.G[gram.Triangle(y):]
-	r.gamma = append(r.gamma[:0], right[:y]...)
-	s.solve(r.gamma)
-
 	r.rss, r.tss = right[y], right[y]
 	if r.constant != 0 {
 		r.tss = r.tss.AddMul(right[0].Neg(), right[0].Div(sums.G[0]))
 	}
-	rounding := 12 * dd.U2 * float64(len(s.unknowns)+2)
+	right = s.lessHeld(right[:y])
+	r.gamma = append(r.gamma[:0], right...)
+	s.solve(r.gamma)
+
+	rounding := 12 * dd.U2 * float64(y+2)
 	e := func(j int) float64 { return math.Sqrt(sums.Axes[j].Err + rounding*sums.Square(j)) }
 	a, b, reaches := 0.0, e(y), 0.0
 	for _, j := range s.unknowns {
 		ej := e(j)
 		a, b, reaches = a+ej*s.reach[j], b+ej*math.Abs(r.gamma[j].Hi), reaches+s.reach[j]
 		r.rss = r.rss.AddMul(r.gamma[j].Neg(), right[j])
+	}
+	for k, j := range r.held() {
+		r.gamma[j] = r.heldGamma(k)
+		b += e(j) * math.Abs(r.gamma[j].Hi)
+		r.rss = r.rss.AddMul(r.gamma[j].Neg(), right[j].Add(sums.At(y, j)))
 	}
 	// Cramer's rule moves each of at most three terms by slip·mass.
 	mass := s.mass()
@@ -82,8 +88,8 @@ func (s *solution) first(r *Result, drop bool) error {
 // mass is ‖y‖ + Σ|γⱼ|·‖zⱼ‖: the size of what cancels in a residual.
 func (s *solution) mass() float64 {
 	mass := math.Sqrt(s.sums.Square(s.r.y()))
-	for _, j := range s.unknowns {
-		mass += math.Abs(s.r.gamma[j].Hi) * math.Sqrt(s.sums.Square(j))
+	for j, g := range s.r.gamma {
+		mass += math.Abs(g.Hi) * math.Sqrt(s.sums.Square(j))
 	}
 	return mass
 }
@@ -101,8 +107,8 @@ func (s *solution) convert() {
 	r := s.r
 	s.coef, s.bounds = append(s.coef[:0], r.gamma...), gram.Zeroed(s.bounds, len(r.gamma))
 	s.scale = math.Sqrt(s.centred(r.y()))
-	for _, j := range s.unknowns {
-		size := math.Abs(r.gamma[j].Hi)
+	for j, g := range r.gamma {
+		size := math.Abs(g.Hi)
 		s.bounds[j].Hi = min(s.bound(j), 1e100) + 0x1p-98*size // the second term is toCaller's own rounding
 		if j != 0 {
 			s.scale = max(s.scale, size*math.Sqrt(s.centred(j)))
@@ -136,8 +142,11 @@ func (s *solution) promised() bool {
 
 // knowsRSS reports whether the residual sum of squares is good to its last digit.
 func (s *solution) knowsRSS() bool {
-	return s.rssError <= dd.U*s.r.rss.Hi || s.r.df() == 0
+	return s.rssError <= dd.U*s.r.rss.Hi || s.r.interpolates()
 }
+
+// interpolates reports whether the fit must pass through every row.
+func (r *Result) interpolates() bool { return r.df() == 0 && r.constraints == nil }
 
 // refine goes over the rows again until the bounds are met.
 //
@@ -153,6 +162,7 @@ func (s *solution) refine(rows *sample) error {
 		if err := rows.sumResiduals(&r.sums, r.gamma); err != nil {
 			return err
 		}
+		r.penalise(rows.gradient)
 		s.step = s.step[:0]
 		for _, g := range rows.gradient[:y] {
 			s.step = append(s.step, g.Num())
@@ -205,21 +215,18 @@ func (s *solution) finish(faded bool) error {
 		s.drift *= 2
 		s.convert()
 	}
-	if r.rss.Hi <= s.rssError && (s.rssError <= 1e-20*r.tss.Hi || r.rss.Hi < 0) || r.df() == 0 && !faded {
+	r.rss = r.rss.Sub(r.penalty())
+	if r.rss.Hi <= s.rssError && (s.rssError <= 1e-20*r.tss.Hi || r.rss.Hi < 0) || r.interpolates() && !faded {
 		r.rss = dd.Num{}
 	}
-	if r.rank() == r.constants() || r.tss.Sub(r.rss).Hi <= 1e-27*r.tss.Hi {
+	if r.constraints == nil && (r.rank() == r.constants() || r.tss.Sub(r.rss).Hi <= 1e-27*r.tss.Hi) {
 		r.tss = r.rss // nothing is explained
 	}
 
 	s.exps = r.exps(s.exps[:0])
 	r.coef, r.relativeError = r.coef[:0], 0
 	for j := 1; j < r.y(); j++ {
-		c, off := s.coef[j].Hi, s.bounds[j].Hi
-		if size := math.Abs(c); size <= off && size*s.most[j] <= negligible*s.callerScale {
-			c = 0
-		}
-		rounded := dd.Ldexp(c, s.exps[j]) + 0
+		rounded, off := dd.Ldexp(s.rounded(j), s.exps[j])+0, s.bounds[j].Hi
 		if !dd.Finite(rounded) {
 			return fmt.Errorf("%w: the coefficient of %q overflows; rescale or centre the data", ErrNotFinite, r.model.name(j-1))
 		}
@@ -237,6 +244,14 @@ func (s *solution) finish(faded bool) error {
 		}
 	}
 	return nil
+}
+
+// rounded returns the caller's coefficient j, in the units of toCaller.
+func (s *solution) rounded(j int) float64 {
+	if size := math.Abs(s.coef[j].Hi); size <= s.bounds[j].Hi && size*s.most[j] <= negligible*s.callerScale {
+		return 0
+	}
+	return s.coef[j].Hi
 }
 
 // spoilt returns the model without the polynomials that cannot be solved about

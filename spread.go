@@ -51,7 +51,7 @@ func (r *Result) uncertainty() *uncertainty {
 
 // noise returns the standard deviation of a row of weight 1 as scale·2^exp, in the units of the sums.
 func (r *Result) noise() (scale dd.Num, exp int) {
-	if r.knownScale {
+	if r.knownScale && r.constraints == nil {
 		return dd.Of(1), -r.unit()
 	}
 	return r.meanSquare().Sqrt(), 0

@@ -20,6 +20,9 @@ func (r *Result) String() string {
 	if r.model.form.logY() {
 		text += "fitted to ln y\n"
 	}
+	if r.constraints != nil {
+		return text + "RSS " + report.Number(r.RSS()) + ", R² " + report.Number(r.R2()) + "\n" + r.explainConstraints()
+	}
 	if r.knownScale {
 		text += r.ChiSquare().String() + ", for the given sigmas\n"
 	} else {

@@ -14,11 +14,12 @@ import (
 // rule or by elimination, with its dependent columns found. Vectors are
 // indexed like the sums, without y.
 type system struct {
-	sums     *gram.Sums // normalised
-	unknowns []int      // their columns in the sums, the constant first
-	solver   solver
-	cramer   cramer
-	gauss    gauss
+	sums      *gram.Sums // normalised
+	penalised bool
+	unknowns  []int // their columns in the sums, the constant first
+	solver    solver
+	cramer    cramer
+	gauss     gauss
 
 	reach   []float64 // √G⁻¹ⱼⱼ: how far coefficient j can move, for a change of 1 in the fitted values
 	slip    float64   // the relative error of Cramer's rule
@@ -46,7 +47,7 @@ func (s *system) factor(b *basis, rule rankRule) error {
 	s.sums, s.unknowns = &b.sums, b.unknowns(s.unknowns[:0])
 	n := len(s.unknowns)
 	s.a, s.reach = gram.Zeroed(s.a, n*n), gram.Zeroed(s.reach, len(b.sums.Axes)-1)
-	s.slip, s.aliases = 0, nil
+	s.slip, s.aliases, s.penalised = 0, nil, b.ridge() > 0
 	for i, p := range s.unknowns {
 		row := b.sums.G[gram.Triangle(p):]
 		for j, q := range s.unknowns[:i+1] {
@@ -89,9 +90,10 @@ func (s *system) tryCramer() bool {
 	return true
 }
 
-// storage is the length of two roundings in each value of column j. The constant is exact.
+// storage is the length of two roundings in each value of column j. The
+// constant is exact, and a penalty settles the answer whatever the rounding.
 func (s *system) storage(j int) float64 {
-	if j == 0 {
+	if j == 0 || s.penalised {
 		return 0
 	}
 	return 2 * dd.U * math.Sqrt(s.sums.Uncentred(j))
@@ -99,7 +101,7 @@ func (s *system) storage(j int) float64 {
 
 // centred is column j's sum of squares, after the constant is removed if the model has one.
 func (s *system) centred(j int) float64 {
-	if j == 0 || s.unknowns[0] != 0 {
+	if j == 0 || len(s.unknowns) == 0 || s.unknowns[0] != 0 {
 		return s.sums.Square(j)
 	}
 	return s.sums.Centred(j)

@@ -148,18 +148,17 @@ func (t *tally) shareCentres(o *tally) {
 func (t *tally) solve(opts []Option, r *Result, fill func(f *fitter)) error {
 	f := newFitter()
 	defer f.release()
-	if err := f.opts.Parse(opts, option.DropDependent, "Solve"); err != nil {
+	if err := f.opts.Parse(opts, option.Solving, "Solve"); err != nil {
 		return err
 	}
 	if t.model == nil {
 		return fmt.Errorf("%w: no rows have been added", ErrTooFewRows)
 	}
 	f.model, f.faded, r.knownScale = t.model, t.faded, t.knownScale
-	if err := f.solveOnce(r, func() error { fill(f); return nil }); err != nil {
-		return err
+	if f.constrained() {
+		f.model = f.model.withPolynomials(nil)
 	}
-	f.solution.convert()
-	return f.solution.finish(t.faded)
+	return f.solve(r, func() error { fill(f); return nil }, func() error { f.solution.convert(); return nil })
 }
 
 // width is the number of columns, or 0 if that is not known yet.

@@ -10,13 +10,14 @@ import (
 
 // Package lsq exports and documents these.
 var (
-	ErrShape      = errors.New("lsq: wrong shape")
-	ErrNotFinite  = errors.New("lsq: not finite")
-	ErrDomain     = errors.New("lsq: out of domain")
-	ErrTooFewRows = errors.New("lsq: too few rows")
-	ErrSingular   = errors.New("lsq: singular")
-	ErrTooLarge   = errors.New("lsq: too large")
-	ErrFormat     = errors.New("lsq: unreadable")
+	ErrShape         = errors.New("lsq: wrong shape")
+	ErrNotFinite     = errors.New("lsq: not finite")
+	ErrDomain        = errors.New("lsq: out of domain")
+	ErrTooFewRows    = errors.New("lsq: too few rows")
+	ErrSingular      = errors.New("lsq: singular")
+	ErrTooLarge      = errors.New("lsq: too large")
+	ErrNoConvergence = errors.New("lsq: no convergence")
+	ErrFormat        = errors.New("lsq: unreadable")
 )
 
 // Length requires one value for each row.

@@ -132,3 +132,18 @@ func (r *run) finish(k int, o outcome) {
 	}
 	r.turn.Broadcast()
 }
+
+// Each is Run for work that has nothing to commit.
+func Each(rows, chunk, goroutines int, work func(from, to int)) {
+	if goroutines == 1 || rows <= chunk {
+		work(0, rows)
+		return
+	}
+	Run(rows, chunk, goroutines, func() Worker { return plainWorker(work) })
+}
+
+type plainWorker func(from, to int)
+
+func (w plainWorker) Work(from, to int) error { w(from, to); return nil }
+func (plainWorker) Commit()                   {}
+func (plainWorker) Close()                    {}

@@ -2,9 +2,11 @@
 package option
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -26,14 +28,25 @@ const (
 	LogX
 	LogY
 	Level
+	Ridge
+	Bounds
+	MaxIterations
+	Callback
+	Names
+	Fixed
+	Gradient
+	Loss
 
 	Weighting = Weights | Sigmas | Counts
 	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
+	Solving   = DropDependent | Ridge | Bounds
+	Iterating = MaxIterations | Callback
 	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY
 )
 
 var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
-	"Title", "Labels", "LogX", "LogY", "Level"}
+	"Title", "Labels", "LogX", "LogY", "Level",
+	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros32(uint32(k))] }
@@ -51,6 +64,18 @@ type Set struct {
 
 	Title, XLabel, YLabel string
 	Level                 float64
+
+	Ridge        float64
+	Lower, Upper []float64
+
+	MaxIterations int
+	Callback      func(iteration int, coef []float64, loss float64) error
+
+	Names    []string
+	Fixed    []int
+	Gradient any     // a func(x X, b, gradient []float64), for the X of the call
+	Cauchy   bool    // and otherwise Huber
+	Tuning   float64 // of a robust loss
 }
 
 // New returns an option of kind k. Its values, if it has any, are stored by store.
@@ -85,33 +110,46 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 		return fmt.Errorf("%w: the options %v and %v conflict; give one of them", check.ErrDomain, w, w&(w-1))
 	case s.Has(Workers) && s.Workers < 1:
 		return fmt.Errorf("%w: Workers is %d, and must be at least 1", check.ErrDomain, s.Workers)
+	case s.Has(MaxIterations) && s.MaxIterations < 1:
+		return fmt.Errorf("%w: MaxIterations is %d, and must be at least 1", check.ErrDomain, s.MaxIterations)
+	case s.Has(Callback) && s.Callback == nil:
+		return fmt.Errorf("%w: the Callback is nil", check.ErrDomain)
+	case s.Has(Ridge) && !(s.Ridge >= 0 && dd.Finite(s.Ridge)):
+		return fmt.Errorf("%w: Ridge is %v, and must be finite and 0 or more", check.ErrDomain, s.Ridge)
+	case s.Has(Loss) && !(s.Tuning > 0 && dd.Finite(s.Tuning)):
+		return fmt.Errorf("%w: the constant of the loss is %v, and must be finite and positive", check.ErrDomain, s.Tuning)
+	case s.Has(Bounds) && s.Has(DropDependent):
+		return fmt.Errorf("%w: the options Bounds and DropDependent conflict, as a dropped column can matter at a bound", check.ErrDomain)
 	}
 	return nil
 }
 
-// CheckLength requires one weight, sigma or count for each row, if there are any.
-func (s *Set) CheckLength(rows int) error {
-	if !s.Has(Weighting) {
-		return nil
+// Box returns the bounds on that many coefficients, with infinities where there are none.
+func (s *Set) Box(n int) (lower, upper []float64, err error) {
+	if s.Lower != nil && len(s.Lower) != n || s.Upper != nil && len(s.Upper) != n {
+		return nil, nil, fmt.Errorf("%w: Bounds has %d lower and %d upper values for %d coefficients", check.ErrShape, len(s.Lower), len(s.Upper), n)
 	}
-	return check.Length((s.Given & Weighting).String(), len(s.Weights)+len(s.Counts), rows)
+	lower, upper = slices.Repeat([]float64{math.Inf(-1)}, n), slices.Repeat([]float64{math.Inf(1)}, n)
+	copy(lower, s.Lower)
+	copy(upper, s.Upper)
+	for j := range lower {
+		if !(lower[j] <= upper[j]) || math.IsInf(lower[j], 1) || math.IsInf(upper[j], -1) {
+			return nil, nil, fmt.Errorf("%w: coefficient %d has the bounds %v and %v, and no value lies between them", check.ErrDomain, j, lower[j], upper[j])
+		}
+	}
+	return lower, upper, nil
 }
 
-// Keeps says whether a row with the weight, sigma or count v takes part in the fit.
-func (s *Set) Keeps(row int, v float64) (bool, error) {
-	switch {
-	case math.IsNaN(v) && s.Has(SkipMissing):
-		return false, nil
-	case !dd.Finite(v) && s.Has(Sigmas):
-		return false, check.NotFinite("the sigma", row, v)
-	case !dd.Finite(v):
-		return false, check.NotFinite("the weight", row, v)
-	case v <= 0 && s.Has(Sigmas):
-		return false, check.Domain("the sigma", row, v, "positive")
-	case v < 0 && s.Has(Counts):
-		return false, check.Domain("the count", row, v, "0 or more")
-	case v < 0:
-		return false, check.Domain("the weight", row, v, "0 or more")
+// Step reports an iteration to the Callback, counting from 1, and enforces the
+// limit on iterations, which is usually unless MaxIterations gave one.
+func (s *Set) Step(iteration, usually int, coef []float64, loss float64) error {
+	if iteration > cmp.Or(s.MaxIterations, usually) {
+		return fmt.Errorf("%w: the limit of %d iterations is reached; raise it with MaxIterations", check.ErrNoConvergence, iteration-1)
 	}
-	return v > 0, nil
+	if s.Callback != nil {
+		if err := s.Callback(iteration, slices.Clone(coef), loss); err != nil {
+			return fmt.Errorf("lsq: the callback stopped the fit: %w", err)
+		}
+	}
+	return nil
 }

@@ -45,9 +45,14 @@ func Dropped(names []string, columns []int) string {
 	if len(columns) == 0 {
 		return ""
 	}
+	return "\ndropped, as dependent on earlier columns: " + List(names, columns)
+}
+
+// List joins the names of some columns.
+func List(names []string, columns []int) string {
 	var list []string
 	for _, j := range columns {
 		list = append(list, Name(names[j]))
 	}
-	return "\ndropped, as dependent on earlier columns: " + strings.Join(list, ", ")
+	return strings.Join(list, ", ")
 }

@@ -1,0 +1,176 @@
+package nonlinear
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+)
+
+// A search moves a point downhill.
+type search struct {
+	*jacobian
+	at, trial *point
+	report    func(at *point) error // counts an iteration
+}
+
+// A style says how a descent measures its steps.
+type style struct {
+	relative bool    // by the parameters' own sizes, and otherwise by their effect on the model
+	boldness float64 // the first radius, as a share of the length of the start
+}
+
+// A region is the trust region ‖Dδ‖ ≤ radius, in which the linear model is believed.
+type region struct {
+	style
+	scales         []float64 // D
+	radius, lambda float64
+}
+
+// descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
+// squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
+func (s *search) descend(how style) error {
+	t := region{style: how, scales: make([]float64, len(s.lower))}
+	for order := central; ; {
+		s.update(s.at, order)
+		l := s.linearise(s.at)
+		if len(l.moving) == 0 || s.at.norm <= s.noise || l.sum() != nil {
+			return nil
+		}
+		t.rescale(l, s.spans)
+		outcome := s.advance(l, &t)
+		switch {
+		case outcome == stuck && order == forward: // perhaps only for want of better derivatives
+			order, t.radius = central, 0
+			continue
+		case outcome == stuck:
+			return nil
+		}
+		if err := s.report(s.at); err != nil || outcome == arrived {
+			return err
+		}
+		if order = central; outcome == smooth {
+			order = forward
+		}
+	}
+}
+
+// rescale updates D, and sets the radius if there is none.
+func (t *region) rescale(l *linear, spans []float64) {
+	const least = 1e-3 // a parameter near 0 may move as far as changes the residuals by this share
+	length := least * l.at.norm
+	for k, j := range l.moving {
+		size := min(math.Abs(l.at.b[j]), 1000*spans[j]) // a timestamp's size says nothing
+		switch {
+		case !t.relative:
+			t.scales[j] = max(t.scales[j], l.lengths[k])
+		case size == 0 && t.radius == 0:
+			t.scales[j] = l.lengths[k] / l.at.norm
+		default:
+			t.scales[j] = 1 / max(size, min(least*l.at.norm/l.lengths[k], 0.5/t.scales[j]))
+		}
+		length = math.Hypot(length, size*t.scales[j])
+	}
+	if t.radius == 0 && t.relative {
+		t.radius = t.boldness
+	} else if t.radius == 0 {
+		t.radius = t.boldness * length
+	}
+}
+
+type outcome int
+
+const (
+	stuck   outcome = iota // no step helps
+	arrived                // the step taken was too small to matter
+	smooth                 // a full Gauss-Newton step did as promised
+	rough
+)
+
+// advance shrinks the region until a step in it lowers the sum of squares, and takes that step.
+func (s *search) advance(l *linear, t *region) outcome {
+	newton, undamped := l.step(0, t.scales)
+	blur := max(1e-15, 2*s.noise/s.at.norm/math.Sqrt(float64(len(s.y)))) // of a gain
+	for rejected := false; ; {
+		step := newton
+		if !(undamped <= 1.25*t.radius) {
+			if step, t.lambda = l.within(t.radius, t.lambda, undamped, t.scales); step == nil {
+				return stuck
+			}
+		}
+		full, length := undamped <= 1.25*t.radius, scaledLength(step, t.scales)
+		l.change(step, s.one)
+		promised := s.at.gain(s.one)
+		if !(promised > blur) {
+			if rejected || full || t.radius > 1e100 || length < t.radius/2 {
+				return stuck
+			}
+			t.radius *= 100 // the region is too small to see anything in
+			continue
+		}
+		ratio := s.try(step) / promised
+		if ratio < 0.75 && dd.Finite(s.trial.norm) {
+			ratio = max(ratio, s.bend(l, t, step, full)/promised)
+		}
+		switch {
+		case !(ratio >= 0.25):
+			t.radius = min(t.radius, length) / 3
+		case ratio >= 0.75 || full:
+			t.radius = 2 * length
+		}
+		if ratio > 1e-4 {
+			s.at, s.trial = s.trial, s.at
+			switch {
+			case full && promised < 1e-9:
+				return arrived
+			case full && ratio > 0.8 && ratio < 1.2:
+				return smooth
+			}
+			return rough
+		}
+		rejected = true
+	}
+}
+
+// try makes the trial point, and returns its gain, or −Inf where the model is not finite.
+func (s *search) try(step []float64) float64 {
+	if s.moveTo(s.trial, s.at.b, step); !(s.trial.norm < 2*s.at.norm) {
+		return math.Inf(-1)
+	}
+	for i, r := range s.at.r {
+		s.other[i] = r - s.trial.r[i]
+	}
+	return s.at.gain(s.other)
+}
+
+// bend retries a step that fell short, along a parabola: it solves again for
+// the residuals less what the linear model missed. That lets the steps follow a
+// curved valley. It returns the gain of the trial point that it leaves.
+func (s *search) bend(l *linear, t *region, step []float64, full bool) float64 {
+	for i, r := range s.trial.r {
+		s.one[i] += r // Jδ + r(b + δ), which is r(b) for a linear model
+	}
+	bent := &linear{problem: l.problem, at: &point{b: s.at.b, r: s.one}, moving: l.moving, columns: l.columns}
+	if bent.sum() != nil {
+		return math.Inf(-1)
+	}
+	lambda := t.lambda
+	if full {
+		lambda = 0
+	}
+	better, _ := bent.step(lambda, t.scales)
+	if better == nil {
+		return math.Inf(-1)
+	}
+	turn := make([]float64, len(step))
+	for j := range turn {
+		turn[j] = better[j] - step[j]
+	}
+	if !(scaledLength(turn, t.scales) < scaledLength(step, t.scales)/2) {
+		return math.Inf(-1)
+	}
+	straight := s.trial.norm
+	if gain := s.try(better); s.trial.norm < straight || straight >= s.at.norm {
+		return gain
+	}
+	return s.try(step)
+}

@@ -1,0 +1,151 @@
+// Package nonlinear fits any model by least squares, with no need for derivatives or tuning.
+//
+//	decay := func(t float64, b []float64) float64 { return b[0] * math.Exp(-b[1]*t) }
+//	fit, err := nonlinear.Fit(decay, t, y, []float64{1, 1})
+//
+// The common curves find their own start: see [FitExponential] and its kin.
+//
+// The method is a trust-region Levenberg-Marquardt, whose linear steps go
+// through package lsq. It finishes on the gradient, with differences of high
+// order, and then checks that the point is a minimum and that it is isolated.
+//
+// A fit that fails after it has begun returns an error and also a result, with
+// the best point so far and no standard errors.
+//
+// Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas],
+// [lsq.SkipMissing], [lsq.Bounds], [lsq.MaxIterations], [lsq.Callback] and
+// [lsq.Workers]. The model runs on one goroutine unless Workers allows more.
+package nonlinear
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/option"
+)
+
+const (
+	dataOptions  = option.Weights | option.Sigmas | option.SkipMissing | option.Workers | option.Iterating | option.Loss
+	modelOptions = option.Bounds | option.Names | option.Fixed | option.Gradient
+)
+
+// Fit finds the parameters b, beginning at start, that
+//
+//	minimise Σ wᵢ·(yᵢ − model(xᵢ, b))²
+//
+// X may be any type, such as float64 or a struct of several predictors. Where
+// the model is not defined it may return NaN, which only rejects that step.
+func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64, opts ...Option) (*Result, error) {
+	p := new(problem)
+	if err := p.opts.Parse(opts, dataOptions|modelOptions, "nonlinear.Fit"); err != nil {
+		return nil, err
+	}
+	x, err := takePoints(p, x, y)
+	if err != nil {
+		return nil, err
+	}
+	return fitPoints(p, model, x, start)
+}
+
+// takePoints gives p its rows, and returns their x.
+func takePoints[X any](p *problem, x []X, y []float64) ([]X, error) {
+	if err := check.Length("y", len(y), len(x)); err != nil {
+		return nil, err
+	}
+	plain, _ := any(x).([]float64)
+	if err := p.takeRows(y, plain); err != nil {
+		return nil, err
+	}
+	return pick(x, p.kept), nil
+}
+
+func fitPoints[X any](p *problem, model func(x X, b []float64) float64, x []X, start []float64) (*Result, error) {
+	if model == nil {
+		return nil, fmt.Errorf("%w: the model is nil", lsq.ErrShape)
+	}
+	p.values = pointwise(model, x, max(1, p.opts.Workers))
+	if err := takeGradient(p, x); err != nil {
+		return nil, err
+	}
+	r, err := p.solve(start)
+	if r != nil {
+		r.model = model
+	}
+	return r, err
+}
+
+// pointwise evaluates the model at each x. The model gets a copy of b, so it cannot disturb the fit.
+func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int) func(b, out []float64) {
+	return func(b, out []float64) {
+		gram.Each(len(x), len(x)/(4*workers)+1, workers, func(from, to int) {
+			b, out := slices.Clone(b), out[from:to]
+			for i, x := range x[from:to] {
+				out[i] = model(x, b)
+			}
+		})
+	}
+}
+
+func takeGradient[X any](p *problem, x []X) error {
+	if !p.opts.Has(option.Gradient) {
+		return nil
+	}
+	gradient, _ := p.opts.Gradient.(func(X, []float64, []float64))
+	if gradient == nil {
+		return fmt.Errorf("%w: the Gradient must be a %T, and not nil", lsq.ErrDomain, gradient)
+	}
+	workers := max(1, p.opts.Workers)
+	p.gradient = func(b []float64, columns [][]float64) {
+		gram.Each(len(x), len(x)/(4*workers)+1, workers, func(from, to int) {
+			b, row := slices.Clone(b), make([]float64, len(b))
+			for i := from; i < to; i++ {
+				clear(row)
+				gradient(x[i], b, row)
+				for j, v := range row {
+					columns[j][i] = v
+				}
+			}
+		})
+	}
+	return nil
+}
+
+// FitResiduals finds the parameters b, beginning at start, that minimise Σ wᵢ·rᵢ².
+// The function fills r, which has n entries. A [Gradient] gets the number of a
+// residual as its x. The result has no model to predict with, and no R².
+func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts ...Option) (*Result, error) {
+	p := &problem{bare: true}
+	if err := p.opts.Parse(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "FitResiduals"); err != nil {
+		return nil, err
+	}
+	switch {
+	case residuals == nil:
+		return nil, fmt.Errorf("%w: the function is nil", lsq.ErrShape)
+	case n > math.MaxInt32/8:
+		return nil, fmt.Errorf("%w: %d residuals", lsq.ErrTooLarge, n)
+	}
+	numbers := make([]int, max(n, 0))
+	for i := range numbers {
+		numbers[i] = i
+	}
+	numbers, err := takePoints(p, numbers, make([]float64, len(numbers)))
+	if err == nil {
+		err = takeGradient(p, numbers)
+	}
+	if err != nil {
+		return nil, err
+	}
+	all := make([]float64, n)
+	p.values = func(b, out []float64) {
+		clear(all)
+		residuals(slices.Clone(b), all)
+		for i, row := range numbers {
+			out[i] = all[row]
+		}
+	}
+	return p.solve(start)
+}

@@ -1,0 +1,91 @@
+package nonlinear
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/report"
+)
+
+// judge says whether the surveyed point is an isolated minimum. If it finds a lower point, it moves there.
+//
+// Where J has full rank, it is enough that the Gauss-Newton step is nothing.
+// Where J is singular, the minimum may still be isolated by curvature alone.
+// So then each doubtful parameter is moved a little each way, and the others
+// fitted again: the sum of squares must rise.
+func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
+	flat := slices.DeleteFunc(s.free(), func(j int) bool { return s.lengths[j] > 0 })
+	tolerance := 1e-6*s.at.norm/math.Sqrt(float64(len(s.y))) + 4*s.floor(v)
+	settled := !v.singular() && v.slack <= tolerance+4*v.doubt*s.at.norm
+	if settled && len(flat) == 0 {
+		return Converged, nil
+	}
+	stalled := fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum; the model may not be smooth, or may need another start", lsq.ErrNoConvergence)
+	for k, j := range v.moving {
+		if math.Abs(v.pull(k))*s.at.norm > (1e-5+10*s.errors[j])*s.at.norm+tolerance {
+			return Stalled, stalled
+		}
+	}
+	doubtful := flat
+	if !settled {
+		doubtful = slices.Concat(flat, v.moving)
+	}
+	var level []int
+	for _, j := range doubtful {
+		switch s.profile(j, 1e-3*cmp.Or(max(math.Abs(s.at.b[j]), math.Abs(sizes[j])), 1), s.floor(v)) {
+		case -1:
+			return Stalled, fmt.Errorf("%w: the sum of squares keeps falling as %q moves on; the model may have no best fit to this data", lsq.ErrNoConvergence, s.names[j])
+		case 0:
+			level = append(level, j)
+		}
+	}
+	if flat = slices.DeleteFunc(flat, func(j int) bool { return !slices.Contains(level, j) }); len(flat) > 0 {
+		return Flat, fmt.Errorf("%w: the model is flat in %s at the best point found; try a start nearer the data", lsq.ErrSingular, report.List(s.names, flat))
+	}
+	if len(level) > 0 {
+		return Confounded, fmt.Errorf("%w: the data cannot tell apart, or does not determine, %s; fix or remove a parameter", lsq.ErrSingular, report.List(s.names, level))
+	}
+	v.inverse = nil
+	return Converged, nil
+}
+
+// profile moves parameter j by h each way, and fits the others. It returns +1
+// if the residuals grow both ways, and −1, after moving there, if they shrink either way.
+func (s *search) profile(j int, h, floor float64) int {
+	verdict, margin := +1, 1e-10*s.at.norm+100*floor
+	for _, b := range []float64{s.at.b[j] - h, s.at.b[j] + h} {
+		if b < s.lower[j] || b > s.upper[j] {
+			continue
+		}
+		held := *s.problem
+		held.lower, held.upper = slices.Clone(s.lower), slices.Clone(s.upper)
+		held.lower[j], held.upper[j] = b, b
+		side, from, steps := held.newSearch(), slices.Clone(s.at.b), 0
+		from[j], side.rough = b, s.rough
+		side.report = func(at *point) error {
+			if steps++; steps > 200 {
+				return errUnsettled
+			}
+			return nil
+		}
+		if side.moveTo(side.at, from, nil); !dd.Finite(side.at.norm) {
+			continue
+		}
+		err := side.descend(style{boldness: 0.01})
+		if side.at.norm < s.at.norm-margin {
+			s.at = side.at
+			return -1
+		}
+		if err != nil || side.at.norm <= s.at.norm+margin {
+			verdict = 0
+		}
+	}
+	return verdict
+}
+
+var errUnsettled = errors.New("the profile has not settled")

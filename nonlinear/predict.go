@@ -1,0 +1,127 @@
+package nonlinear
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// At returns the model's value at x. If the fit's x was not a float64 it is NaN: use [Predict].
+func (r *Result) At(x float64) float64 {
+	model, err := modelOf[float64](r)
+	if err != nil {
+		return math.NaN()
+	}
+	return model(x, slices.Clone(r.b))
+}
+
+// MeanInterval is [MeanIntervals] for one float64, and gives NaN where that gives an error.
+func (r *Result) MeanInterval(x, level float64) (lo, hi float64) {
+	return only(MeanIntervals(r, []float64{x}, level))
+}
+
+// PredictionInterval is [PredictionIntervals] for one float64, and gives NaN where that gives an error.
+func (r *Result) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
+	return only(PredictionIntervals(r, []float64{x}, level, opts...))
+}
+
+func only(lo, hi []float64, err error) (float64, float64) {
+	if err != nil {
+		return math.NaN(), math.NaN()
+	}
+	return lo[0], hi[0]
+}
+
+func modelOf[X any](r *Result) (model func(X, []float64) float64, err error) {
+	if r != nil {
+		model, _ = r.model.(func(X, []float64) float64)
+	}
+	if model == nil {
+		return nil, fmt.Errorf("%w: the result has no model of type %T", lsq.ErrShape, model)
+	}
+	return model, nil
+}
+
+// Predict returns the model's value at each x, which must be of the fit's type.
+func Predict[X any](r *Result, x []X) ([]float64, error) {
+	model, err := modelOf[X](r)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, len(x))
+	pointwise(model, x, 1)(r.b, values)
+	if err := check.Finite("the model", values); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// MeanIntervals returns a confidence interval for the mean of y at each x, at a
+// level such as 0.95. The ends are NaN if the fit has no standard errors.
+func MeanIntervals[X any](r *Result, x []X, level float64) (lo, hi []float64, err error) {
+	return intervals(r, x, level, func(int) float64 { return 0 })
+}
+
+// PredictionIntervals returns an interval for a new observation at each x. It
+// takes the options of [lsq.Result.PredictionIntervals].
+func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option) (lo, hi []float64, err error) {
+	if _, err := modelOf[X](r); err != nil {
+		return nil, nil, err
+	}
+	sigma := r.Sigma()
+	if r.robust {
+		sigma = r.scale
+	}
+	scatter, err := option.Scatter(opts, len(x), r.knownScale, sigma)
+	if err != nil {
+		return nil, nil, err
+	}
+	return intervals(r, x, level, scatter)
+}
+
+func intervals[X any](r *Result, x []X, level float64, scatter func(row int) float64) (lo, hi []float64, err error) {
+	values, err := Predict(r, x)
+	if err == nil {
+		err = check.Level(level)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	model, _ := modelOf[X](r)
+	reach, err := r.reach(pointwise(model, x, 1), values)
+	if err != nil {
+		return nil, nil, err
+	}
+	critical := dist.Critical(level, r.tDF())
+	for i, v := range values {
+		half := critical * math.Hypot(reach[i]*r.scale, scatter(i))
+		lo, hi = append(lo, v-half), append(hi, v+half)
+	}
+	return lo, hi, nil
+}
+
+// reach returns √(gᵀ(JᵀJ)⁻¹g) for the gradient g at each new point. Package lsq
+// takes that form in extended precision: from the covariance it would cancel.
+func (r *Result) reach(model func(b, out []float64), values []float64) ([]float64, error) {
+	if r.inverse == nil || len(values) == 0 {
+		return slices.Repeat([]float64{math.NaN()}, len(values)), nil
+	}
+	p := r.box
+	p.values, p.y = model, values
+	d, at := newJacobian(&p), &point{b: r.b, f: values}
+	for _, j := range r.moving {
+		if !d.difference(at, j, precise, r.steps[j]) || check.Finite("", d.columns[j]) != nil {
+			d.probe(at, j, max(r.steps[j]/1000, smallestStep(r.b[j]))) // near the edge of the model's domain
+		}
+	}
+	_, hi, err := r.inverse.MeanIntervals(designOf(pick(d.columns, r.moving)), oneSigma)
+	return hi, err
+}
+
+// oneSigma is the level at which a normal interval reaches one standard deviation each way.
+var oneSigma = math.Erf(1 / math.Sqrt2)

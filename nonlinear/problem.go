@@ -1,0 +1,208 @@
+package nonlinear
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// A problem is a model and its rows. Values, y and residuals are all multiplied
+// by √w: a model's own rounding is larger than that adds.
+type problem struct {
+	opts     option.Set
+	values   func(b, out []float64)                 // before weighting
+	gradient func(b []float64, columns [][]float64) // the caller's, if any
+	bare     bool                                   // the values are residuals
+
+	kept  []int     // the caller's numbers for the rows, or nil if all take part
+	y     []float64 // weighted
+	roots []float64 // √w, or nil
+
+	names        []string
+	lower, upper []float64 // equal for a fixed parameter
+}
+
+// takeRows chooses the rows. x is nil unless it is a plain number.
+func (p *problem) takeRows(y, x []float64) (err error) {
+	if p.kept, err = p.opts.Rows(y, x); err != nil {
+		return err
+	}
+	p.y = pick(y, p.kept)
+	if p.opts.Has(option.Weighting) {
+		p.y, p.roots = slices.Clone(p.y), slices.Clone(pick(p.opts.Weights, p.kept))
+		for i, w := range p.roots {
+			if p.roots[i] = math.Sqrt(w); p.opts.Has(option.Sigmas) {
+				p.roots[i] = 1 / w
+			}
+		}
+		p.weigh(p.y)
+	}
+	return nil
+}
+
+// row returns the caller's number for row i.
+func (p *problem) row(i int) int {
+	if p.kept == nil {
+		return i
+	}
+	return p.kept[i]
+}
+
+// pick returns the kept values, or all of them for nil.
+func pick[T any](all []T, kept []int) []T {
+	if kept == nil {
+		return all
+	}
+	some := make([]T, len(kept))
+	for i, k := range kept {
+		some[i] = all[k]
+	}
+	return some
+}
+
+func (p *problem) weigh(v []float64) {
+	for i, root := range p.roots {
+		v[i] *= root
+	}
+}
+
+func (p *problem) takeParameters(start []float64) (err error) {
+	switch n := len(start); {
+	case n == 0:
+		return fmt.Errorf("%w: the start has no parameters", lsq.ErrShape)
+	case n > lsq.MaxColumns:
+		return fmt.Errorf("%w: %d parameters, and the limit is %d", lsq.ErrTooLarge, n, lsq.MaxColumns)
+	case p.opts.Has(option.Names) && len(p.opts.Names) != n:
+		return fmt.Errorf("%w: %d names for %d parameters", lsq.ErrShape, len(p.opts.Names), n)
+	}
+	if p.lower, p.upper, err = p.opts.Box(len(start)); err != nil {
+		return err
+	}
+	p.names = slices.Clone(p.opts.Names)
+	for j, b := range start {
+		if len(p.names) == j {
+			p.names = append(p.names, "b"+strconv.Itoa(j))
+		}
+		if !dd.Finite(b) {
+			return fmt.Errorf("%w: the start of %q is %v", lsq.ErrNotFinite, p.names[j], b)
+		}
+		if b < p.lower[j] || b > p.upper[j] {
+			return fmt.Errorf("%w: the start of %q is %v, outside its bounds %v and %v", lsq.ErrDomain, p.names[j], b, p.lower[j], p.upper[j])
+		}
+	}
+	for _, j := range p.opts.Fixed {
+		if j < 0 || j >= len(start) {
+			return fmt.Errorf("%w: Fixed names parameter %d, and there are %d", lsq.ErrShape, j, len(start))
+		}
+		p.lower[j], p.upper[j] = start[j], start[j]
+	}
+	if free := len(p.free()); len(p.y) < free {
+		return fmt.Errorf("%w: %d parameters need as many rows, and there are %d", lsq.ErrTooFewRows, free, len(p.y))
+	}
+	return nil
+}
+
+// free lists the parameters that are not fixed.
+func (p *problem) free() (list []int) {
+	for j := range p.lower {
+		if p.lower[j] < p.upper[j] {
+			list = append(list, j)
+		}
+	}
+	return list
+}
+
+// A point is some parameters, with the model's values and the residuals there.
+// Under a robust loss each residual is replaced by ±√loss.
+type point struct {
+	b, f, r []float64
+	norm    float64 // ‖r‖, which is not finite if the model is not
+}
+
+func (p *problem) newPoint() *point {
+	return &point{b: make([]float64, len(p.lower)), f: make([]float64, len(p.y)), r: make([]float64, len(p.y))}
+}
+
+func (p *problem) model(b, f []float64) {
+	p.values(b, f)
+	p.weigh(f)
+}
+
+// moveTo makes at the point from + step, kept within the bounds. A nil step is none.
+func (p *problem) moveTo(at *point, from, step []float64) {
+	copy(at.b, from)
+	for j, d := range step {
+		switch b := from[j]; {
+		case d <= p.lower[j]-b:
+			at.b[j] = p.lower[j]
+		case d >= p.upper[j]-b:
+			at.b[j] = p.upper[j]
+		default:
+			at.b[j] = max(p.lower[j], min(b+d, p.upper[j]))
+		}
+	}
+	if check.Finite("", at.b) != nil {
+		at.norm = math.Inf(1)
+		return
+	}
+	p.model(at.b, at.f)
+	for i, y := range p.y {
+		at.r[i] = y - at.f[i]
+	}
+	if p.opts.Has(option.Loss) {
+		for i, r := range at.r {
+			at.r[i], _, _ = p.loss(r)
+		}
+	}
+	at.norm = norm(at.r)
+}
+
+// loss returns ±√loss(r), its derivative, and half the second derivative of the loss itself.
+func (p *problem) loss(r float64) (root, slope, curvature float64) {
+	c := p.opts.Tuning
+	z := math.Abs(r) / c
+	switch {
+	case z < 1e-9 || z <= 1 && !p.opts.Cauchy:
+		return r, 1, 1
+	case !p.opts.Cauchy:
+		root = math.Sqrt(2*z - 1)
+		return math.Copysign(c*root, r), 1 / root, 0
+	case z > 1e100:
+		root = math.Sqrt(2 * math.Log(z))
+		return math.Copysign(c*root, r), 1 / (z * root), 0
+	}
+	root, total := math.Sqrt(math.Log1p(z*z)), 1+z*z
+	return math.Copysign(c*root, r), z / (total * root), (2/total - 1) / total
+}
+
+// norm returns the length of v, without overflow or underflow.
+func norm(v []float64) float64 {
+	var even, odd float64
+	for _, x := range v {
+		even, odd = odd, even+x*x
+	}
+	if sum := even + odd; sum > 1e-280 && sum < 1e300 || math.IsNaN(sum) {
+		return math.Sqrt(sum)
+	}
+	length := 0.0
+	for _, x := range v {
+		if x != 0 {
+			length = math.Hypot(length, x)
+		}
+	}
+	return length
+}
+
+// cosine returns the cosine of the angle between two vectors of the given lengths.
+func cosine(a, b []float64, lengthA, lengthB float64) (sum float64) {
+	for i, x := range a {
+		sum += (x / lengthA) * (b[i] / lengthB)
+	}
+	return sum
+}

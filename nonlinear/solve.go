@@ -1,0 +1,154 @@
+package nonlinear
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
+)
+
+// A Stop is the reason why a fit ended.
+type Stop int
+
+const (
+	Converged      Stop = iota + 1 // at a minimum: the only stop without an error
+	IterationLimit                 // lsq.ErrNoConvergence
+	Stalled                        // no step helps, and yet it is no minimum: lsq.ErrNoConvergence
+	Flat                           // some parameter has no effect there: lsq.ErrSingular
+	Confounded                     // the data cannot tell some parameters apart: lsq.ErrSingular
+	NotFinite                      // the model is NaN or infinite at the start: lsq.ErrNotFinite
+	WrongGradient                  // the caller's Gradient disagrees with the model: lsq.ErrDomain
+	Cancelled                      // by the callback, whose error the fit returns
+)
+
+// String describes the reason.
+func (s Stop) String() string {
+	if s < Converged || s > Cancelled {
+		return "no fit"
+	}
+	return [...]string{"converged", "reached the iteration limit", "stalled", "the model is flat", "the parameters are confounded",
+		"the model is not finite at the start", "the gradient is wrong", "stopped by the callback"}[s-1]
+}
+
+// usualIterations is the limit for one fit, and attemptIterations that for one descent of it.
+const usualIterations, attemptIterations = 10000, 2000
+
+// The styles are tried in turn, each from the start, until one ends at a minimum.
+var styles = []style{{false, 0.1}, {true, 0.1}, {false, 100}}
+
+// An ending is where an attempt finished, and why.
+type ending struct {
+	b    []float64
+	norm float64
+	stop Stop
+	err  error
+}
+
+// solve is the whole fit, for a problem that has its rows and its model.
+func (p *problem) solve(start []float64) (*Result, error) {
+	if err := p.takeParameters(start); err != nil {
+		return nil, err
+	}
+	s, iterations := p.newSearch(), 0
+	if s.moveTo(s.at, start, nil); !dd.Finite(s.at.norm) {
+		return s.failure(ending{b: start, stop: NotFinite, err: s.notFinite()}, 0)
+	}
+	var best ending
+	sizes := slices.Clone(start) // what is large for each parameter: its start, or if that is 0, the most that it has been
+	for k, how := range styles {
+		if k > 0 {
+			s = p.newSearch()
+			s.moveTo(s.at, start, nil)
+		}
+		limit, final := iterations+attemptIterations, error(nil)
+		s.report = func(at *point) error {
+			for j, b := range at.b {
+				if start[j] == 0 {
+					sizes[j] = max(sizes[j], math.Abs(b))
+				}
+			}
+			if final = p.opts.Step(iterations+1, usualIterations, at.b, at.norm*at.norm); final != nil {
+				return final
+			}
+			if iterations++; iterations >= limit && p.opts.MaxIterations == 0 {
+				return fmt.Errorf("%w: still moving after %d iterations; try another start, or allow more with MaxIterations", lsq.ErrNoConvergence, attemptIterations)
+			}
+			return nil
+		}
+		v, end := s.attempt(how, sizes)
+		if err := s.checkGradient(); final == nil && err != nil {
+			end.stop, end.err, final = WrongGradient, err, err
+		}
+		if end.err == nil && (k == 0 || end.norm <= best.norm*(1+1e-6)) {
+			return s.success(v, iterations)
+		}
+		if end.err != nil && (k == 0 || end.norm < best.norm) {
+			best = end
+		}
+		if final != nil {
+			best.stop, best.err = end.stop, end.err
+			break
+		}
+	}
+	return s.failure(best, iterations)
+}
+
+func (p *problem) newSearch() *search {
+	return &search{jacobian: newJacobian(p), at: p.newPoint(), trial: p.newPoint()}
+}
+
+// attempt descends, polishes and judges, and goes on if the judging finds a lower point.
+func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
+	for range 4 {
+		if end.err = s.descend(how); end.err == nil {
+			v, end.err = s.polish()
+		}
+		end.b, end.norm = slices.Clone(s.at.b), s.at.norm
+		if end.stop = Cancelled; errors.Is(end.err, lsq.ErrNoConvergence) {
+			end.stop = IterationLimit
+		}
+		if end.err != nil {
+			break
+		}
+		if end.stop, end.err = s.judge(v, sizes); end.norm == s.at.norm {
+			break
+		}
+	}
+	return v, end
+}
+
+func (s *search) notFinite() error {
+	i := slices.IndexFunc(s.at.r, func(r float64) bool { return !dd.Finite(r) })
+	if i < 0 {
+		return fmt.Errorf("%w: the residuals overflow at the start; choose another", lsq.ErrNotFinite)
+	}
+	return fmt.Errorf("%w: at the start, the model is %v in row %d; choose another start", lsq.ErrNotFinite, s.at.f[i], s.row(i))
+}
+
+// checkGradient compares the caller's derivatives, if there are any, with differences.
+func (s *search) checkGradient() error {
+	if s.gradient == nil {
+		return nil
+	}
+	plain := *s.problem
+	plain.gradient = nil
+	d := newJacobian(&plain)
+	d.rough = s.rough
+	copy(d.lengths, s.lengths)
+	copy(d.spans, s.spans)
+	d.update(s.at, central)
+	s.update(s.at, central)
+	copy(s.spans, d.spans) // for the result's bands
+	for _, j := range s.free() {
+		for i, v := range s.columns[j] {
+			d.one[i] = v - d.columns[j][i]
+		}
+		if miss := norm(d.one) / math.Max(d.lengths[j], s.lengths[j]); miss > 1e-5+100*d.errors[j] && d.lengths[j] > 0 {
+			return fmt.Errorf("%w: the Gradient in %q is off by %.2g of the model's own slope; correct it, or leave it out", lsq.ErrDomain, s.names[j], miss)
+		}
+	}
+	return nil
+}
