@@ -33,24 +33,11 @@ type Diagnostics struct {
 // Diagnose takes the fit's own data again, as a result keeps none. Pass the
 // same weights, and SkipMissing if the fit had it. Other data is [ErrShape].
 func (r *Result) Diagnose(d *Design, y []float64, opts ...Option) (*Diagnostics, error) {
-	if r.empty() {
-		return nil, errNoFit
-	}
-	var s sample
-	err := s.opts.Parse(opts, fitOptions, "Diagnose")
-	if err == nil {
-		err = s.take(d, y)
-	}
-	if err == nil {
-		err = s.conform(r.model, d)
-	}
-	if err == nil {
-		err = s.checkPolynomials()
-	}
+	s, err := r.observedRows(d, y, opts, "Diagnose")
 	if err != nil {
 		return nil, err
 	}
-	return r.diagnose(&s)
+	return r.diagnose(s)
 }
 
 // Diagnose is [Result.Diagnose] for the points that were fitted. For an
@@ -121,6 +108,7 @@ func (e *examiner) examineBlock(b *reader) error {
 	if b.anyNotFinite() {
 		return b.notFinite()
 	}
+	b.weigh()
 	residuals := b.panel.Residuals(&b.block, e.sums.Axes, e.gamma)
 	for i := range b.block.Rows {
 		weight, times := dd.Of(1).Ldexp(-e.sums.WeightExp), 1.0

@@ -47,7 +47,7 @@ func (r *Result) intervals(d *Design, level float64, scatter func(row int) float
 	}
 	critical := dist.Critical(level, r.tDF())
 	lo, hi = make([]float64, s.rows), make([]float64, s.rows)
-	err = r.eachFitted(s, func(b *reader, fitted []float64) error {
+	err = r.eachValue(s, func(b *reader, fitted []float64) error {
 		var z, work []dd.Num
 		for i, v := range fitted {
 			z = r.workingRow(z, &b.block, i)

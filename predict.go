@@ -2,6 +2,7 @@ package lsq
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
@@ -20,13 +21,51 @@ func (r *Result) Predict(d *Design) ([]float64, error) {
 		return nil, err
 	}
 	values := make([]float64, s.rows)
-	if err := r.eachFitted(s, func(b *reader, fitted []float64) error {
+	if err := r.eachValue(s, func(b *reader, fitted []float64) error {
 		copy(values[b.from:], fitted)
 		return nil
 	}); err != nil {
 		return nil, err
 	}
 	return values, nil
+}
+
+// Residuals returns y less the fitted value for each row of d, rounded once. The
+// rows may be the fit's or new ones. A row that the options leave out, as they would in [Fit], gets NaN.
+func (r *Result) Residuals(d *Design, y []float64, opts ...Option) ([]float64, error) {
+	s, err := r.observedRows(d, y, opts, "Residuals")
+	if err != nil {
+		return nil, err
+	}
+	residuals := slices.Repeat([]float64{math.NaN()}, s.rows)
+	if err := r.eachValue(s, func(b *reader, values []float64) error {
+		for i, v := range values {
+			residuals[b.row(i)] = v
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return residuals, nil
+}
+
+// observedRows returns d's rows and their y, read as the columns of the fit.
+func (r *Result) observedRows(d *Design, y []float64, opts []Option, call string) (*sample, error) {
+	if r.empty() {
+		return nil, errNoFit
+	}
+	s := new(sample)
+	err := s.opts.Parse(opts, fitOptions, call)
+	if err == nil {
+		err = s.take(d, y)
+	}
+	if err == nil {
+		err = s.conform(r.model, d)
+	}
+	if err == nil {
+		err = s.checkPolynomials()
+	}
+	return s, err
 }
 
 var errNoFit = fmt.Errorf("%w: the result is empty, and not that of a fit", ErrShape)
@@ -46,8 +85,9 @@ func (r *Result) newRows(d *Design) (*sample, error) {
 	return s, s.checkPolynomials()
 }
 
-// eachFitted passes each block of s to visit, with its fitted values. Blocks come in any order.
-func (r *Result) eachFitted(s *sample, visit func(b *reader, fitted []float64) error) error {
+// eachValue passes each block of s to visit, with its fitted values, or with its
+// residuals if s has a y. Blocks come in any order.
+func (r *Result) eachValue(s *sample, visit func(b *reader, values []float64) error) error {
 	y := r.sums.Axes[r.y()]
 	gamma := r.gamma
 	if r.constant != 0 { // the caller's constant column may hold other values now
@@ -61,18 +101,20 @@ func (r *Result) eachFitted(s *sample, visit func(b *reader, fitted []float64) e
 		if b.anyNotFiniteUnused(gamma) {
 			return b.notFinite()
 		}
-		minus := b.panel.Residuals(&b.block, r.sums.Axes, gamma)
-		fitted := b.buffer(b.block.Rows)
-		for i := range fitted {
-			fitted[i] = dd.Ldexp(dd.Num{Hi: -minus.Hi[i], Lo: -minus.Lo[i]}.Plus(y.Shift).Hi, y.Exp) + 0
+		residuals := b.panel.Residuals(&b.block, r.sums.Axes, gamma)
+		if b.y == nil { // they are those of y = 0
+			for i := range b.block.Rows {
+				residuals.Hi[i] = -dd.Num{Hi: residuals.Hi[i], Lo: residuals.Lo[i]}.Plus(-y.Shift).Hi + 0
+			}
 		}
-		if !allFinite(fitted) {
+		values := gram.Load(&b.arena.Strip().Hi, residuals.Hi[:b.block.Rows], y.Exp)
+		if !allFinite(values) {
 			return b.notFinite()
 		}
 		if err := r.estimable(b); err != nil {
 			return err
 		}
-		return visit(b, fitted)
+		return visit(b, values)
 	}})
 }
 

@@ -64,7 +64,6 @@ func (r *reader) gather(from, to int) error {
 			return err
 		}
 	}
-	r.weigh()
 	return r.takeLogs()
 }
 

@@ -121,6 +121,7 @@ func (r *reader) commitSums() {
 }
 
 func (r *reader) addBlock() error {
+	r.weigh()
 	if err := r.expand(); err != nil {
 		return err
 	}
@@ -140,6 +141,7 @@ func (s *sample) sumResiduals(frame *gram.Sums, coef []dd.Num) error {
 			if err := r.expand(); err != nil {
 				return err
 			}
+			r.weigh()
 			r.partial.AddBlock(&r.block, r.frame, r.coef, &r.panel)
 			return nil
 		},

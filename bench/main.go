@@ -31,6 +31,8 @@ var sections = []struct {
 	{"paths", paths},
 	{"scale", scale},
 	{"windows", windows},
+	{"nonlinear", curves},
+	{"regressions", regressions},
 }
 
 func main() {

@@ -17,6 +17,9 @@ import (
 //go:embed peers.py
 var pythonScript string
 
+//go:embed peers.R
+var rScript string
+
 var python *peer
 
 // A peer is a program in another language that times itself. It reads a line
@@ -29,6 +32,8 @@ type peer struct {
 }
 
 func startPython(path string) *peer { return start(exec.Command(path, "-c", pythonScript)) }
+
+func startR() *peer { return start(exec.Command("Rscript", "-e", rScript)) }
 
 // start returns nil if the program or its libraries are not at hand.
 func start(command *exec.Cmd) *peer {

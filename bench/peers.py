@@ -1,5 +1,8 @@
 """The Python side of the benchmark. peer.go describes the protocol. The last column is y."""
 import json
+import os
+import pathlib
+import re
 import sys
 import time
 
@@ -23,6 +26,45 @@ def rolling(x, y, size):
     return lambda: RollingOLS(y, x, window=int(size)).fit().params[-1]
 
 
+def peak(x, y):
+    from scipy.optimize import curve_fit
+
+    return lambda: curve_fit(lambda x, a, b, c: a * np.exp(-(((x - b) / c) ** 2) / 2), x[:, 0], y, [2, 0, 1])[0]
+
+
+def nist(x, y):
+    """The 54 runs with MINPACK's Levenberg-Marquardt and tight tolerances. Returns the correct digits of each."""
+    from scipy.optimize import least_squares
+
+    runs = []
+    for path in sorted(pathlib.Path(os.environ["LSQ_NIST"], "nonlinear").glob("*.json")):
+        data = json.loads(path.read_text())
+        left, right = data["model"].split("=")
+        names = {**vars(np), "y": np.array(data["y"]), **{k: np.array(v) for k, v in zip(["x1", "x2"], data["x"])}}
+        names.update(x=names["x1"], response=eval(left, names))
+        residuals = eval("lambda b: response - (%s)" % re.sub(r"b(\d)", lambda m: "b[%d]" % (int(m[1]) - 1), right), names)
+        runs += [(residuals, data[start], np.array(data["coef"])) for start in ("start1", "start2")]
+
+    def digits(residuals, start, want):
+        got = least_squares(residuals, start, method="lm", x_scale="jac", xtol=1e-15, ftol=1e-15, gtol=1e-15, max_nfev=100000).x
+        return np.clip(-np.log10(np.max(np.abs(got / want - 1))), 0, 11)
+
+    return lambda: [digits(*run) for run in runs]
+
+
+def logistic(x, y):
+    import statsmodels.api as sm
+
+    return lambda: sm.GLM(y, x, sm.families.Binomial()).fit().params
+
+
+def logit(x, y):
+    import statsmodels.api as sm
+
+    return lambda: sm.Logit(y, x, check_rank=False).fit(disp=0).params
+
+
+np.seterr(all="ignore")
 print("[]", flush=True)
 for line in sys.stdin.buffer:
     name, *arguments = line.decode().split()

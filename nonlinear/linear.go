@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/derived"
 	"github.com/lsq/lsq/internal/option"
 )
 
@@ -62,12 +63,7 @@ func designOf(columns [][]float64) *lsq.Design {
 // sum forms JᵀJ and Jᵀr, once for all the steps that are tried.
 func (l *linear) sum() error { return l.normal.AddDesign(designOf(l.columns), l.at.r, l.workers()...) }
 
-func (p *problem) workers() []Option {
-	if p.opts.Has(option.Workers) {
-		return []Option{lsq.Workers(p.opts.Workers)}
-	}
-	return nil
-}
+func (p *problem) workers() []Option { return derived.Passed(&p.opts, option.Workers) }
 
 // spread returns a step in all the parameters, from one in the moving ones.
 func (l *linear) spread(step []float64) []float64 {

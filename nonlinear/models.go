@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/derived"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 )
@@ -201,8 +202,8 @@ func (f *family) present(r *Result, origin float64) {
 		reach := r.inverse.StdErr()
 		row := make([]float64, len(reach))
 		row[0], row[1] = 1/reach[0], 1/reach[1]
-		if _, hi, err := r.inverse.MeanIntervals(lsq.NewDesign().Rows([][]float64{row}), oneSigma); err == nil {
-			rho = hi[0]*hi[0]/2 - 1
+		if sd, err := derived.Reach(r.inverse, lsq.NewDesign().Rows([][]float64{row})); err == nil {
+			rho = sd[0]*sd[0]/2 - 1
 		}
 	}
 	coef[0] *= factor

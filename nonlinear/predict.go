@@ -7,6 +7,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/derived"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -105,8 +106,7 @@ func intervals[X any](r *Result, x []X, level float64, scatter func(row int) flo
 	return lo, hi, nil
 }
 
-// reach returns √(gᵀ(JᵀJ)⁻¹g) for the gradient g at each new point. Package lsq
-// takes that form in extended precision: from the covariance it would cancel.
+// reach returns √(gᵀ(JᵀJ)⁻¹g) for the gradient g at each new point.
 func (r *Result) reach(model func(b, out []float64), values []float64) ([]float64, error) {
 	if r.inverse == nil || len(values) == 0 {
 		return slices.Repeat([]float64{math.NaN()}, len(values)), nil
@@ -119,9 +119,5 @@ func (r *Result) reach(model func(b, out []float64), values []float64) ([]float6
 			d.probe(at, j, max(r.steps[j]/1000, smallestStep(r.b[j]))) // near the edge of the model's domain
 		}
 	}
-	_, hi, err := r.inverse.MeanIntervals(designOf(pick(d.columns, r.moving)), oneSigma)
-	return hi, err
+	return derived.Reach(r.inverse, designOf(pick(d.columns, r.moving)))
 }
-
-// oneSigma is the level at which a normal interval reaches one standard deviation each way.
-var oneSigma = math.Erf(1 / math.Sqrt2)

@@ -36,17 +36,23 @@ const (
 	Fixed
 	Gradient
 	Loss
+	Offset
+	Exposure
+	Trials
+	Overdispersed
+	Tuning
 
 	Weighting = Weights | Sigmas | Counts
 	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
 	Solving   = DropDependent | Ridge | Bounds
 	Iterating = MaxIterations | Callback
-	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY
+	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed
 )
 
 var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
 	"Title", "Labels", "LogX", "LogY", "Level",
-	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss"}
+	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss",
+	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros32(uint32(k))] }
@@ -76,6 +82,9 @@ type Set struct {
 	Gradient any     // a func(x X, b, gradient []float64), for the X of the call
 	Cauchy   bool    // and otherwise Huber
 	Tuning   float64 // of a robust loss
+
+	Offset, Exposure []float64
+	Trials           []int
 }
 
 // New returns an option of kind k. Its values, if it has any, are stored by store.
@@ -116,7 +125,7 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 		return fmt.Errorf("%w: the Callback is nil", check.ErrDomain)
 	case s.Has(Ridge) && !(s.Ridge >= 0 && dd.Finite(s.Ridge)):
 		return fmt.Errorf("%w: Ridge is %v, and must be finite and 0 or more", check.ErrDomain, s.Ridge)
-	case s.Has(Loss) && !(s.Tuning > 0 && dd.Finite(s.Tuning)):
+	case s.Has(Loss|Tuning) && !(s.Tuning > 0 && dd.Finite(s.Tuning)):
 		return fmt.Errorf("%w: the constant of the loss is %v, and must be finite and positive", check.ErrDomain, s.Tuning)
 	case s.Has(Bounds) && s.Has(DropDependent):
 		return fmt.Errorf("%w: the options Bounds and DropDependent conflict, as a dropped column can matter at a bound", check.ErrDomain)

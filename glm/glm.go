@@ -1,0 +1,85 @@
+// Package glm fits generalised linear models by maximum likelihood: Poisson
+// regression for counts, logistic regression for outcomes, and gamma regression
+// for positive amounts. Each has the form
+//
+//	link(mean of y) = Mc + offset
+//
+// for the matrix M of an [lsq.Design]. The method is Newton's, with each step a
+// weighted fit by package lsq, and it runs to full precision.
+//
+// Where no estimate exists, because some columns separate the outcomes, a fit
+// returns [ErrSeparated] and names them.
+//
+// Besides the options here, a fit takes [lsq.Weights], which multiply the rows'
+// log-likelihoods, [lsq.Counts], [lsq.SkipMissing], [lsq.DropDependent],
+// [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].
+package glm
+
+import (
+	"fmt"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// ErrSeparated means that the likelihood keeps rising as some coefficients grow without limit. It wraps [lsq.ErrSingular].
+var ErrSeparated = fmt.Errorf("%w: no estimate exists", lsq.ErrSingular)
+
+// An Option is the module's one option type.
+type Option = lsq.Option
+
+// Offset adds a known term to each row's Mc.
+func Offset(offset []float64) Option {
+	return option.New(option.Offset, func(s *option.Set) { s.Offset = offset })
+}
+
+// Exposure gives the time, area or population behind each count, so that
+// exp(Mc) is a rate. It is the offset ln(exposure), for a Poisson or gamma fit.
+func Exposure(exposure []float64) Option {
+	return option.New(option.Exposure, func(s *option.Set) { s.Exposure = exposure })
+}
+
+// Trials says that y[i] of a logistic fit counts the successes in n[i] trials.
+func Trials(n []int) Option {
+	return option.New(option.Trials, func(s *option.Set) { s.Trials = n })
+}
+
+// Overdispersed scales the errors of a Poisson or logistic fit by
+// [Result.Dispersion], for counts that vary more than the family allows. This is
+// R's quasipoisson or quasibinomial. y need not be whole, and there is no AIC.
+func Overdispersed() Option { return option.New(option.Overdispersed, nil) }
+
+const common = option.Weights | option.Counts | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating | option.Offset
+
+// FitPoisson fits counts y, whose mean is exp(Mc).
+func FitPoisson(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
+	return fit(poisson{}, d, y, opts, common|option.Exposure|option.Overdispersed, "FitPoisson")
+}
+
+// FitLogistic fits outcomes y of 0 or 1, or successes out of [Trials]. The chance of a success is 1/(1 + exp(−Mc)).
+func FitLogistic(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
+	return fit(logistic{}, d, y, opts, common|option.Trials|option.Overdispersed, "glm.FitLogistic")
+}
+
+// FitGamma fits positive amounts y, whose mean is exp(Mc), and whose standard deviation is proportional to that.
+func FitGamma(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
+	return fit(gamma{}, d, y, opts, common|option.Exposure, "FitGamma")
+}
+
+func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (*Result, error) {
+	rows := &rows{family: f, y: y}
+	if err := rows.opts.Parse(opts, allowed, call); err != nil {
+		return nil, err
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	if err := rows.check(); err != nil {
+		return nil, err
+	}
+	n := newNewton(rows, d)
+	if err := n.run(); err != nil {
+		return nil, err
+	}
+	return n.result()
+}

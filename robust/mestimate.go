@@ -1,0 +1,185 @@
+package robust
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/report"
+)
+
+// FitHuber minimises a loss that is r² for residuals within 1.345 scales, and
+// grows only linearly beyond. The scale is the median absolute residual over
+// 0.6745, and is found along with the fit. Weights are inverse variances. This is rlm of R's MASS.
+func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
+	return fitM(d, y, opts, "FitHuber", loss{"Huber", 1.345, func(z float64) (value, weight, slope float64) {
+		if z <= 1 {
+			return z * z, 1, 1
+		}
+		return 2*z - 1, 1 / z, 0
+	}})
+}
+
+// FitBisquare is [FitHuber] with Tukey's loss, which ignores a row altogether
+// beyond 4.685 scales. That loss can have several minima: this is the one that is reached from least squares.
+func FitBisquare(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
+	return fitM(d, y, opts, "FitBisquare", loss{"bisquare", 4.685, func(z float64) (value, weight, slope float64) {
+		rest := max(0, 1-z*z)
+		return (1 - rest*rest*rest) / 3, rest * rest, rest * (5*rest - 4)
+	}})
+}
+
+// A loss is a function of z = |r|/(c·scale). With ψ half its derivative, the weight is ψ/z and the slope is ψ′.
+type loss struct {
+	name string
+	c    float64
+	at   func(z float64) (value, weight, slope float64)
+}
+
+// A reweighting repeats: find the scale, weigh the rows by their residuals, and fit.
+type reweighting struct {
+	*problem
+	loss
+	fit      *lsq.Result
+	roots    []float64 // of the caller's weights
+	discount []float64
+	scale    float64
+}
+
+func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Result, error) {
+	p, err := newProblem(d, y, opts, common|option.Tuning, call)
+	if err != nil {
+		return nil, err
+	}
+	l.c = cmp.Or(p.opts.Tuning, l.c)
+	m := &reweighting{problem: p, loss: l, fit: p.plain, roots: make([]float64, len(y)), discount: slices.Repeat([]float64{math.NaN()}, len(y))}
+	for _, i := range p.rows {
+		m.roots[i] = math.Sqrt(p.weights[i])
+	}
+	if err := m.run(); errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows) {
+		return nil, fmt.Errorf("%w: too many rows are discounted to determine every coefficient; try FitHuber or FitLAD", lsq.ErrSingular)
+	} else if err != nil {
+		return nil, err
+	}
+	return m.result()
+}
+
+func (m *reweighting) size(i int) float64 { return m.roots[i] * math.Abs(m.residuals[i]) }
+
+func (m *reweighting) run() error {
+	const patience, usualIterations = 100, 5000
+	rounding := dd.U * median(m.gather(func(i int) float64 { return m.roots[i] * math.Abs(m.y[i]) }))
+	for change, least := math.Inf(1), math.Inf(1); ; {
+		scale := median(m.gather(m.size)) / 0.6745
+		if m.iterations > patience { // the scale and the fit may be chasing each other round
+			scale = (scale + m.scale) / 2
+		}
+		if rounding == 0 && m.iterations == 0 {
+			rounding = dd.U2 * scale
+		}
+		if scale <= 2*rounding {
+			return m.finishExact(max(scale, rounding))
+		}
+		change = max(change, math.Abs(scale-m.scale)/scale)
+		m.scale = scale
+		total := m.weigh()
+		if change < 1e-14 || change < 1e-11 && change >= least {
+			return nil
+		}
+		least = min(least, change)
+		before := m.residuals
+		if err := m.refit(); err != nil {
+			return err
+		}
+		change = 0
+		for _, i := range m.rows {
+			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-before[i])/(scale+m.size(i)))
+		}
+		if err := m.step(usualIterations, m.fit.Coef(), total); err != nil {
+			return err
+		}
+	}
+}
+
+// weigh sets the discounts, and returns the loss in the units of an RSS.
+func (m *reweighting) weigh() (total float64) {
+	unit := m.c * m.scale
+	for _, i := range m.rows {
+		value, weight, _ := m.at(m.size(i) / unit)
+		m.discount[i], total = weight, total+value
+	}
+	return total * unit * unit
+}
+
+// refit takes the next step. A gross outlier is first brought nearer and given
+// more weight, for the same pull: a fit is accurate only relative to its largest √w·y.
+func (m *reweighting) refit() (err error) {
+	const least = 1e-10
+	var negated []float64 // the fitted values
+	z, w := slices.Clone(m.y), make([]float64, len(m.y))
+	for _, i := range m.rows {
+		discount := m.discount[i]
+		if discount > 0 && discount < least && m.size(i) > m.scale/math.Sqrt(least) {
+			if negated == nil {
+				if negated, err = m.residualsOf(m.fit, make([]float64, len(m.y)), m.weights); err != nil {
+					return err
+				}
+			}
+			z[i], discount = m.residuals[i]*discount/least-negated[i], least
+		}
+		w[i] = m.weights[i] * discount
+	}
+	fit, err := m.solve(z, w)
+	if err != nil {
+		return err
+	}
+	m.fit = fit
+	m.residuals, err = m.residualsOf(fit, m.y, m.weights)
+	return err
+}
+
+// finishExact ends a fit that passes through most of the rows. Its scale is 0, so the others count for nothing.
+func (m *reweighting) finishExact(rounding float64) error {
+	for _, i := range m.rows {
+		if m.discount[i] = 0; m.size(i) <= 1000*max(rounding, dd.U*m.roots[i]*math.Abs(m.y[i])) {
+			m.discount[i] = 1
+		}
+	}
+	m.scale = 0
+	if err := m.refit(); err != nil && !errors.Is(err, lsq.ErrSingular) && !errors.Is(err, lsq.ErrTooFewRows) {
+		return err
+	}
+	return nil // where those rows leave a coefficient free, the last fit stands
+}
+
+// result has Huber's standard errors: those of least squares with σ replaced by
+// κ·√(Σψ²/(n − p))/mean(ψ′), where κ = 1 + p·var(ψ′)/(n·mean(ψ′)²).
+func (m *reweighting) result() (*Result, error) {
+	r, err := m.newResult(m.fit, m.roots)
+	if err != nil {
+		return nil, err
+	}
+	r.weights, r.sigma, r.method = m.discount, m.scale, m.name+" loss with the constant "+report.Number(m.c)
+	n, df := float64(len(m.rows)), float64(r.DF())
+	var pulls, slopes, squares float64
+	for _, i := range m.rows {
+		z := m.size(i) / (m.c * m.scale)
+		value, weight, slope := m.at(z)
+		r.loss, pulls, slopes, squares = r.loss+value, pulls+math.Pow(min(z, 1e300)*weight, 2), slopes+slope, squares+slope*slope
+	}
+	r.loss *= math.Pow(m.c*m.scale, 2)
+	mean := slopes / n
+	kappa := 1 + (n-df)*(squares-n*mean*mean)/(n-1)/(n*mean*mean)
+	if r.scale = m.c * m.scale * math.Sqrt(pulls/df) * kappa / mean; m.scale == 0 {
+		r.loss, r.scale = 0, 0
+	}
+	if df == 0 || r.scale < 0 {
+		r.scale = math.NaN()
+	}
+	return r.estimated(), nil
+}

@@ -1,0 +1,214 @@
+package robust
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/derived"
+)
+
+// A vertex is the fit through a basis: as many independent rows as there are coefficients.
+type vertex struct {
+	*program
+	basis   []int
+	inBasis []bool
+	fit     *lsq.Result
+	random  *rand.Rand // with a fixed seed
+}
+
+// indicator returns weights of 1 for some rows, and 0 for the rest.
+func (g *program) indicator(rows []int) []float64 {
+	w := make([]float64, len(g.y))
+	for _, i := range rows {
+		w[i] = 1
+	}
+	return w
+}
+
+// firstVertex takes the independent rows that are nearest to the approximate fit.
+func (g *program) firstVertex() (*vertex, error) {
+	v := &vertex{program: g, inBasis: make([]bool, len(g.y)), random: rand.New(rand.NewPCG(1, 2))}
+	nearest, rank := slices.Clone(g.rows), derived.Rank(g.plain)
+	slices.SortFunc(nearest, func(i, k int) int {
+		return cmp.Or(cmp.Compare(math.Abs(g.residuals[i]), math.Abs(g.residuals[k])), i-k)
+	})
+	// Usually the first few will do. With ties, it takes more to fix every coefficient.
+	count := rank
+	for ; count < len(nearest); count = min(4*count, len(nearest)) {
+		if _, err := g.solve(g.y, g.indicator(nearest[:count])); err == nil {
+			break
+		}
+	}
+	if v.basis = nearest[:count]; count > rank {
+		if err := v.choose(nearest[:count], rank); err != nil {
+			return nil, err
+		}
+	}
+	for _, i := range v.basis {
+		v.inBasis[i] = true
+	}
+	return v, nil
+}
+
+// choose picks the basis from the candidates, one at a time. A fit to random
+// values that is pinned to 0 at the rows so far is near 0 at every row that depends on those, and only there.
+func (v *vertex) choose(candidates []int, rank int) error {
+	v.basis = nil
+	z, w, zeros := make([]float64, len(v.y)), make([]float64, len(v.y)), make([]float64, len(v.y))
+	for light := 1e-12; len(v.basis) < rank; {
+		for _, i := range candidates {
+			z[i], w[i] = v.random.NormFloat64(), light/float64(len(candidates))
+		}
+		for _, i := range v.basis {
+			z[i], w[i] = 0, 1
+		}
+		fit, err := v.solve(z, w)
+		if err != nil && light < 1e-5 { // ill-conditioned columns cannot bear such weights
+			light *= 100
+			continue
+		}
+		var values []float64
+		if err == nil {
+			values, err = v.residualsOf(fit, zeros, w)
+		}
+		if err != nil {
+			return err
+		}
+		largest := 0.0
+		for _, i := range candidates {
+			largest = max(largest, math.Abs(values[i]))
+		}
+		next := slices.IndexFunc(candidates, func(i int) bool { return math.Abs(values[i]) >= largest/100 && w[i] != 1 })
+		if next < 0 {
+			return errDegenerate
+		}
+		v.basis = append(v.basis, candidates[next])
+	}
+	return nil
+}
+
+var errDegenerate = fmt.Errorf("%w: the columns are too nearly dependent to find the exact minimum", lsq.ErrSingular)
+
+// descend is the dual simplex method with long steps (Barrodale and Roberts).
+// The other rows' pulls fix those of the basis. While one of these is out of
+// its limits, that row leaves the basis, and the fit moves as far as the loss falls.
+func (v *vertex) descend() error {
+	for {
+		if err := v.interpolate(); err != nil {
+			return err
+		}
+		if err := v.step(usualSteps, v.fit.Coef(), v.loss()); err != nil {
+			return err
+		}
+		worst, excess, err := v.imbalance()
+		if err != nil || worst < 0 {
+			return err
+		}
+		if err := v.pivot(worst, excess); err != nil {
+			return err
+		}
+	}
+}
+
+// interpolate fits the basis, and sets the pulls that the residuals decide.
+// A row that lies on the fit keeps the pull that it has, which spares ties many steps.
+func (v *vertex) interpolate() (err error) {
+	if v.fit, err = v.solve(v.y, v.indicator(v.basis)); err != nil {
+		return errDegenerate
+	}
+	if v.residuals, err = v.residualsOf(v.fit, v.y, v.weights); err != nil {
+		return err
+	}
+	rounding := 0.0
+	for _, i := range v.basis {
+		rounding = max(rounding, 1e-24*math.Abs(v.y[i]))
+	}
+	for _, i := range v.rows {
+		switch r := v.residuals[i]; {
+		case v.inBasis[i] || math.Abs(r) <= rounding:
+			v.residuals[i] = 0
+		case r > 0:
+			v.pulls[i] = v.tau
+		default:
+			v.pulls[i] = v.tau - 1
+		}
+	}
+	return nil
+}
+
+// imbalance returns the place in the basis of the row whose pull is furthest
+// outside its limits, or −1, and by how much it is above the upper or below the lower.
+//
+// The pulls solve Mᵀa = 0, which are the normal equations of a fit whose
+// residuals times weights are a: the other rows get a tiny weight ε and the
+// response a/ε, and the basis gets the weight 1 and the response 0.
+func (v *vertex) imbalance() (worst int, excess float64, err error) {
+	const epsilon = 0x1p-70
+	z, w := make([]float64, len(v.y)), v.indicator(v.basis)
+	for _, i := range v.rows {
+		if !v.inBasis[i] {
+			z[i], w[i] = v.pulls[i]*v.unit[i]/epsilon, epsilon
+		}
+	}
+	fit, err := v.solve(z, w)
+	if err != nil {
+		return 0, 0, errDegenerate
+	}
+	pulls, err := v.residualsOf(fit, z, v.indicator(v.basis))
+	if err != nil {
+		return 0, 0, err
+	}
+	worst = -1
+	tolerance := 1e-12 + 100*dd.U*math.Sqrt(float64(len(v.rows)))
+	for k, i := range v.basis {
+		v.pulls[i] = max(v.tau-1, min(pulls[i]/v.unit[i], v.tau))
+		if over := pulls[i] - v.pulls[i]*v.unit[i]; math.Abs(over) > max(math.Abs(excess), tolerance) {
+			worst, excess = k, over
+		}
+	}
+	return worst, excess, nil
+}
+
+// pivot lets row k of the basis go to the side that its pull asks for. The loss
+// falls at the rate |excess|, and less steeply each time that the fit crosses
+// another row. The row at which it stops falling enters the basis.
+func (v *vertex) pivot(k int, excess float64) error {
+	leaving, z := v.basis[k], make([]float64, len(v.y))
+	z[leaving] = -math.Copysign(1, excess)
+	edge, err := v.solve(z, v.indicator(v.basis))
+	if err != nil {
+		return err
+	}
+	z[leaving] = 0
+	rates, err := v.residualsOf(edge, z, v.weights) // of the residuals
+	if err != nil {
+		return err
+	}
+	type crossing struct {
+		row      int
+		at, luck float64 // luck orders ties at random, which prevents a cycle
+	}
+	var crossings []crossing
+	limit := func(i int) float64 { return v.tau - 0.5 + math.Copysign(0.5, rates[i]) } // the pull of a row once it is crossed
+	for _, i := range v.rows {
+		if at := -v.residuals[i] / rates[i]; !v.inBasis[i] && math.Abs(rates[i]) > 1e-11 && at >= 0 {
+			crossings = append(crossings, crossing{i, at, v.random.Float64()})
+		}
+	}
+	slices.SortFunc(crossings, func(a, b crossing) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.luck, b.luck)) })
+	slope := -math.Abs(excess)
+	for n, c := range crossings {
+		i := c.row
+		if slope += v.unit[i] * rates[i] * (limit(i) - v.pulls[i]); slope >= 0 || n == len(crossings)-1 {
+			v.basis[k], v.inBasis[leaving], v.inBasis[i] = i, false, true
+			return nil
+		}
+		v.pulls[i] = limit(i)
+	}
+	return errDegenerate
+}
