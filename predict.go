@@ -39,6 +39,10 @@ func (r *Result) Residuals(d *Design, y []float64, opts ...Option) ([]float64, e
 	}
 	residuals := slices.Repeat([]float64{math.NaN()}, s.rows)
 	if err := r.eachValue(s, func(b *reader, values []float64) error {
+		if len(values) == b.span {
+			copy(residuals[b.from:], values)
+			return nil
+		}
 		for i, v := range values {
 			residuals[b.row(i)] = v
 		}
@@ -107,7 +111,8 @@ func (r *Result) eachValue(s *sample, visit func(b *reader, values []float64) er
 				residuals.Hi[i] = -dd.Num{Hi: residuals.Hi[i], Lo: residuals.Lo[i]}.Plus(-y.Shift).Hi + 0
 			}
 		}
-		values := gram.Load(&b.arena.Strip().Hi, residuals.Hi[:b.block.Rows], y.Exp)
+		values := residuals.Hi[:b.block.Rows]
+		gram.Shift(residuals, values, y.Exp, 0)
 		if !allFinite(values) {
 			return b.notFinite()
 		}

@@ -14,7 +14,7 @@ type family interface {
 	link(mean float64) float64
 	mean(eta float64) float64
 	start(y, n float64) float64 // an η near the row's own
-	at(y, n, eta float64) local
+	at(y, n, eta float64, withDeviance bool) local
 	side(y, n float64) float64    // +1 or −1 if the likelihood keeps rising as η goes that way, and otherwise 0
 	perfect(y, n float64) float64 // the log-likelihood of a deviance of 0, for a dispersion of 1
 }
@@ -76,9 +76,13 @@ func (poisson) demands(y, _ float64, whole bool) string {
 	return ""
 }
 
-func (f poisson) at(y, _, eta float64) local {
+func (f poisson) at(y, _, eta float64, withDeviance bool) local {
 	mu := f.mean(eta)
-	return local{y - mu, mu, mu, 2 * excess(y, mu)}
+	l := local{score: y - mu, curvature: mu, information: mu}
+	if withDeviance {
+		l.deviance = 2 * excess(y, mu)
+	}
+	return l
 }
 
 func (poisson) side(y, _ float64) float64 {
@@ -102,7 +106,7 @@ func (gamma) demands(y, _ float64, _ bool) string {
 	return ""
 }
 
-func (f gamma) at(y, _, eta float64) local {
+func (f gamma) at(y, _, eta float64, _ bool) local {
 	ratio := y / f.mean(eta)
 	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio)}
 }
@@ -129,7 +133,7 @@ func (logistic) demands(y, n float64, whole bool) string {
 }
 
 // at works with the rarer outcome, whose small chance is then never 1 − p.
-func (logistic) at(y, n, eta float64) local {
+func (logistic) at(y, n, eta float64, withDeviance bool) local {
 	sign, rare, usual := 1.0, y, n-y
 	if eta > 0 {
 		sign, rare, usual = -1, usual, rare
@@ -138,9 +142,11 @@ func (logistic) at(y, n, eta float64) local {
 	q := 1 / (1 + odds)
 	p := odds * q
 	l := local{score: sign * (rare*q - usual*p), curvature: n * p * q, information: n * p * q}
-	if rare == 0 || usual == 0 {
+	switch {
+	case !withDeviance:
+	case rare == 0 || usual == 0:
 		l.deviance = 2 * (n*math.Log1p(odds) + rare*math.Abs(eta))
-	} else {
+	default:
 		l.deviance = 2 * (excess(rare, n*p) + excess(usual, n*q))
 	}
 	return l

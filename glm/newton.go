@@ -9,7 +9,6 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/derived"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
 )
 
@@ -31,10 +30,7 @@ type newton struct {
 	iterations int
 }
 
-const (
-	usualIterations = 200
-	chunkRows       = 1 << 14
-)
+const usualIterations = 200
 
 func newNewton(r *rows, d *lsq.Design) *newton {
 	n := len(r.y)
@@ -55,17 +51,16 @@ func (n *newton) run() error {
 		if err != nil {
 			return n.explain(err)
 		}
-		// The error is about squared by each step, so only rounding is left after a tiny one.
-		if size < 1e-9 || size < 1e-7 && size > previous/2 {
+		// Each step about squares the error, and the result's own fit is one more, except for gamma.
+		if size.absolute < 1e-6 && n.family != (gamma{}) || size.relative < 1e-9 || size.relative < 1e-7 && size.relative > previous/2 {
 			n.advance(1)
 			return nil
 		}
 		if n.recedes(n.move) {
 			return n.separation()
 		}
-		if previous = size; !n.climb(size) {
-			return n.explain(fmt.Errorf("%w: no step lowers the deviance", lsq.ErrNoConvergence))
-		}
+		previous = size.relative
+		n.climb(size)
 	}
 }
 
@@ -79,7 +74,13 @@ func (n *newton) begin() error {
 		}
 		n.passed = slices.Clip(append(n.passed, lsq.SkipMissing()))
 	}
-	n.work(func(i int) float64 { return n.start(n.y[i], n.trials(i)) - n.offset(i) }, false)
+	zero, one := n.start(0, 1), n.start(1, 1)
+	n.work(func(i int) float64 {
+		if y := n.y[i]; n.opts.Trials == nil && y*(y-1) == 0 {
+			return []float64{zero, one}[int(y)] - n.offset(i)
+		}
+		return n.start(n.y[i], n.trials(i)) - n.offset(i)
+	}, stepOnly)
 	if _, err := n.propose(); err != nil {
 		return err
 	}
@@ -89,45 +90,12 @@ func (n *newton) begin() error {
 		}
 	}
 	for share := 1.0; share > 1e-9; share /= 2 {
-		if dd.Finite(n.try(share)) {
+		if dd.Finite(n.try(share, deviances)) {
 			n.advance(share)
 			return nil
 		}
 	}
 	return fmt.Errorf("%w: the deviance overflows at the start; rescale y or the offset", lsq.ErrNotFinite)
-}
-
-// work sets z and the sigmas for the given Mc, and returns the deviance there.
-// With expected set, it takes the information in place of the curvature.
-func (n *newton) work(linear func(i int) float64, expected bool) (deviance float64) {
-	parts := make([]dd.Num, (len(n.y)+chunkRows-1)/chunkRows)
-	gram.Each(len(parts), 1, n.opts.Workers, func(from, to int) {
-		for k := from; k < to; k++ {
-			var sum dd.Num
-			for i := k * chunkRows; i < min(len(n.y), (k+1)*chunkRows); i++ {
-				w := n.weights[i]
-				if w == 0 {
-					n.z[i], n.sigmas[i] = math.NaN(), math.NaN()
-					continue
-				}
-				v := linear(i)
-				l := n.at(n.y[i], n.trials(i), v+n.offset(i))
-				if expected {
-					l.curvature = l.information
-				}
-				// The floor keeps z within reach of the other rows. It moves no maximum, as curvature·(z − Mc) is still the score.
-				curvature := max(l.curvature, 1e-14*math.Abs(l.score), 1e-280)
-				n.z[i], n.sigmas[i] = v+l.score/curvature, 1/(math.Sqrt(w)*math.Sqrt(curvature))
-				sum = sum.Plus(w * l.deviance)
-			}
-			parts[k] = sum
-		}
-	})
-	var total dd.Num
-	for _, part := range parts {
-		total = total.Add(part)
-	}
-	return total.Hi
 }
 
 func (n *newton) solve() (*lsq.Result, error) {
@@ -140,21 +108,29 @@ func (n *newton) solve() (*lsq.Result, error) {
 	return fit, err
 }
 
-// propose finds the next step, and returns its size: the largest change in any row's Mc, relative to 1 + |Mc|.
-func (n *newton) propose() (size float64, err error) {
+// A stepSize is the largest change in any row's Mc: as it is, and relative to 1 + |Mc|.
+type stepSize struct{ absolute, relative float64 }
+
+// propose finds the next step.
+func (n *newton) propose() (size stepSize, err error) {
 	fit, err := n.solve()
 	if err != nil {
-		return 0, err
+		return size, err
 	}
 	move, err := fit.Residuals(n.design, n.linear, append(n.passed, lsq.Sigmas(n.sigmas))...)
 	if err != nil {
-		return 0, err
+		return size, err
 	}
 	for i, v := range move {
 		if move[i] = -v; n.weights[i] == 0 {
 			move[i] = 0
-		} else if s := math.Abs(v) / (1 + math.Abs(n.linear[i])); s > size {
-			size = s
+			continue
+		}
+		if v = math.Abs(v); v > size.absolute {
+			size.absolute = v
+		}
+		if scale := 1 + math.Abs(n.linear[i]); v > size.relative*scale {
+			size.relative = v / scale
 		}
 	}
 	n.move, n.stride = move, fit.Coef()
@@ -164,9 +140,12 @@ func (n *newton) propose() (size float64, err error) {
 	return size, nil
 }
 
-// try prepares the next step for a share of this one, and returns the deviance there.
-func (n *newton) try(share float64) float64 {
-	n.deviance = n.work(func(i int) float64 { return n.linear[i] + float64(share*n.move[i]) }, false)
+// try prepares the next step for a share of this one, and returns the deviance there, or NaN if that is not wanted.
+func (n *newton) try(share float64, want detail) float64 {
+	n.deviance = n.work(func(i int) float64 { return n.linear[i] + float64(share*n.move[i]) }, want)[sumDeviance].Hi
+	if want == stepOnly {
+		n.deviance = math.NaN()
+	}
 	return n.deviance
 }
 
@@ -179,17 +158,22 @@ func (n *newton) advance(share float64) {
 	}
 }
 
-// climb halves the step until it lowers the deviance. A short Newton step
-// always does, although by less than the deviance may be able to show.
-func (n *newton) climb(size float64) bool {
-	before := n.deviance
-	for share := 1.0; share > 1e-30; share /= 2 {
-		if after := n.try(share); after <= before || size < 1e-4 && after <= before*(1+1e-6)+1e-6 {
-			n.advance(share)
-			return true
+// climb halves the step until it lowers the deviance. A Newton step that moves no
+// η by more than 1 always does, as no row's curvature then grows by more than a factor of e.
+func (n *newton) climb(size stepSize) {
+	share := 1.0
+	if size.absolute <= 1 && n.opts.Callback == nil {
+		n.try(share, stepOnly)
+	} else {
+		before := n.deviance
+		if math.IsNaN(before) {
+			before = n.try(0, deviances)
+		}
+		for !(n.try(share, deviances) <= before*(1+1e-14)) && share*size.absolute > 1 {
+			share /= 2
 		}
 	}
-	return false
+	n.advance(share)
 }
 
 // explain turns a failure of the search into separation, if that is its cause:

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/derived"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/option"
@@ -34,24 +33,16 @@ func (n *newton) hasConstant() bool { return n.first.FTest().DF < derived.Rank(n
 
 func (n *newton) result() (*Result, error) {
 	r := &Result{family: n.family, iterations: n.iterations, hasOffset: n.offsets != nil, quasi: n.opts.Has(option.Overdispersed)}
-	r.deviance = n.work(func(i int) float64 { return n.linear[i] }, true)
-	var pearson, perfect, weight, total dd.Num
-	for i, w := range n.weights {
-		if w == 0 {
-			continue
+	sums := n.work(func(i int) float64 { return n.linear[i] }, inference)
+	r.deviance, r.pearson, r.perfect = sums[sumDeviance].Hi, sums[sumPearson].Hi, sums[sumPerfect].Hi
+	r.weight, r.total = sums[sumTrials].Hi, sums[sumY].Hi
+	for _, w := range n.weights {
+		if n.opts.Has(option.Counts) {
+			r.count += w
+		} else if w != 0 {
+			r.count++
 		}
-		if r.count++; n.opts.Has(option.Counts) {
-			r.count += w - 1
-		}
-		perfect, weight, total = perfect.Plus(w*n.perfect(n.y[i], n.trials(i))), weight.Plus(w*n.trials(i)), total.Plus(w*n.y[i])
-		standard := (n.z[i] - n.linear[i]) / n.sigmas[i]
-		if math.Abs(n.z[i]-n.linear[i]) > 1e13 || math.Abs(n.z[i]-n.linear[i]) < 1e-3*math.Abs(n.linear[i]) { // z was floored, or is too coarse
-			l := n.at(n.y[i], n.trials(i), n.linear[i]+n.offset(i))
-			standard = l.score * math.Sqrt(w/max(l.information, 1e-280))
-		}
-		pearson = pearson.Plus(standard * standard)
 	}
-	r.pearson, r.perfect, r.weight, r.total = pearson.Hi, perfect.Hi, weight.Hi, total.Hi
 
 	// One more fit gives the information at the estimate. For gamma it is no Newton step, so it must not move.
 	if (n.family == gamma{}) {
@@ -72,10 +63,10 @@ func (n *newton) result() (*Result, error) {
 func (n *newton) nullDeviance(r *Result) (float64, error) {
 	switch {
 	case !n.hasConstant():
-		return n.work(func(int) float64 { return 0 }, false), nil
+		return n.work(func(int) float64 { return 0 }, deviances)[sumDeviance].Hi, nil
 	case n.offsets == nil:
 		eta := n.link(r.total / r.weight)
-		return n.work(func(int) float64 { return eta }, false), nil
+		return n.work(func(int) float64 { return eta }, deviances)[sumDeviance].Hi, nil
 	}
 	plain := *n.rows
 	plain.opts.Callback, plain.opts.MaxIterations = nil, 0
@@ -83,7 +74,7 @@ func (n *newton) nullDeviance(r *Result) (float64, error) {
 	if err := null.run(); err != nil {
 		return 0, err
 	}
-	return null.try(0), nil
+	return null.try(0, deviances), nil
 }
 
 func (r *Result) estimatesDispersion() bool { return r.quasi || r.family == gamma{} }

@@ -2,7 +2,9 @@ package nonlinear
 
 import (
 	"math"
+	"slices"
 
+	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 )
 
@@ -10,6 +12,7 @@ import (
 type search struct {
 	*jacobian
 	at, trial *point
+	stride    float64               // ‖Jδ‖ of the last step, if that was a full one, and otherwise 0
 	report    func(at *point) error // counts an iteration
 }
 
@@ -30,7 +33,11 @@ type region struct {
 // squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
 func (s *search) descend(how style) error {
 	t := region{style: how, scales: make([]float64, len(s.lower))}
-	for order := central; ; {
+	order := central
+	if slices.Max(s.spans) > 0 {
+		order = forward
+	}
+	for {
 		s.update(s.at, order)
 		l := s.linearise(s.at)
 		if len(l.moving) == 0 || s.at.norm <= s.noise || l.sum() != nil {
@@ -39,6 +46,8 @@ func (s *search) descend(how style) error {
 		t.rescale(l, s.spans)
 		outcome := s.advance(l, &t)
 		switch {
+		case outcome == there:
+			return nil
 		case outcome == stuck && order == forward: // perhaps only for want of better derivatives
 			order, t.radius = central, 0
 			continue
@@ -52,6 +61,18 @@ func (s *search) descend(how style) error {
 			order = forward
 		}
 	}
+}
+
+// settle is a short descent that the caller does not see.
+func (s *search) settle(how style) error {
+	steps := 0
+	s.report = func(*point) error {
+		if steps++; steps > 200 {
+			return lsq.ErrNoConvergence
+		}
+		return nil
+	}
+	return s.descend(how)
 }
 
 // rescale updates D, and sets the radius if there is none.
@@ -81,6 +102,7 @@ type outcome int
 
 const (
 	stuck   outcome = iota // no step helps
+	there                  // the Gauss-Newton step is too small to judge
 	arrived                // the step taken was too small to matter
 	smooth                 // a full Gauss-Newton step did as promised
 	rough
@@ -101,7 +123,10 @@ func (s *search) advance(l *linear, t *region) outcome {
 		l.change(step, s.one)
 		promised := s.at.gain(s.one)
 		if !(promised > blur) {
-			if rejected || full || t.radius > 1e100 || length < t.radius/2 {
+			if full && !rejected {
+				return there
+			}
+			if rejected || t.radius > 1e100 || length < t.radius/2 {
 				return stuck
 			}
 			t.radius *= 100 // the region is too small to see anything in
@@ -119,10 +144,13 @@ func (s *search) advance(l *linear, t *region) outcome {
 		}
 		if ratio > 1e-4 {
 			s.at, s.trial = s.trial, s.at
-			switch {
-			case full && promised < 1e-9:
+			if s.stride = 0; full {
+				s.stride = math.Sqrt(promised) * s.at.norm
+			}
+			switch asPromised := ratio > 0.8 && ratio < 1.2; {
+			case full && promised < 1e-9 && (!asPromised || promised*float64(len(s.y)) < 1e-6):
 				return arrived
-			case full && ratio > 0.8 && ratio < 1.2:
+			case full && asPromised:
 				return smooth
 			}
 			return rough

@@ -132,10 +132,10 @@ func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 		if d.sample(at, j, offset, d.one) == 0 {
 			return false
 		}
-		if k == 0 {
-			clear(column)
-		}
 		for i, f := range d.one {
+			if k == 0 {
+				column[i] = 0
+			}
 			column[i] += weight * (f - at.f[i])
 		}
 	}

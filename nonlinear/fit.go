@@ -71,6 +71,7 @@ func fitPoints[X any](p *problem, model func(x X, b []float64) float64, x []X, s
 	if err := takeGradient(p, x); err != nil {
 		return nil, err
 	}
+	p.some = func(rows []int) func(b, out []float64) { return pointwise(model, pick(x, rows), 1) }
 	r, err := p.solve(start)
 	if r != nil {
 		r.model = model

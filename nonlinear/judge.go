@@ -2,7 +2,6 @@ package nonlinear
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -65,18 +64,12 @@ func (s *search) profile(j int, h, floor float64) int {
 		held := *s.problem
 		held.lower, held.upper = slices.Clone(s.lower), slices.Clone(s.upper)
 		held.lower[j], held.upper[j] = b, b
-		side, from, steps := held.newSearch(), slices.Clone(s.at.b), 0
+		side, from := held.newSearch(), slices.Clone(s.at.b)
 		from[j], side.rough = b, s.rough
-		side.report = func(at *point) error {
-			if steps++; steps > 200 {
-				return errUnsettled
-			}
-			return nil
-		}
 		if side.moveTo(side.at, from, nil); !dd.Finite(side.at.norm) {
 			continue
 		}
-		err := side.descend(style{boldness: 0.01})
+		err := side.settle(style{boldness: 0.01})
 		if side.at.norm < s.at.norm-margin {
 			s.at = side.at
 			return -1
@@ -87,5 +80,3 @@ func (s *search) profile(j int, h, floor float64) int {
 	}
 	return verdict
 }
-
-var errUnsettled = errors.New("the profile has not settled")

@@ -67,7 +67,7 @@ func (s *search) small(v *survey, change func(k int) float64) bool {
 	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
 	for k, j := range v.moving {
 		b, stdErr := math.Abs(s.at.b[j]), sigma*v.reach[k]
-		if math.Abs(change(k)) > max(2*dd.U*b, min(1e-12*b, 1e-6*stdErr), 1e-12*stdErr) {
+		if !(math.Abs(change(k)) <= max(2*dd.U*b, min(1e-12*b, 1e-6*stdErr), 1e-12*stdErr)) {
 			return false
 		}
 	}
@@ -97,6 +97,13 @@ func (s *search) polish() (*survey, error) {
 			if copy(best, s.at.b); s.small(v, func(k int) float64 { return v.step[k] }) {
 				return v, nil
 			}
+			// After a step that gained many digits, this one will too, and needs no new derivatives to show it.
+			if rate := 10 * v.slack / s.stride; v.slack < 1e-6*sigma && s.small(v, func(k int) float64 { return max(rate, 1e-3) * v.step[k] }) {
+				if s.moveTo(s.trial, s.at.b, v.spread(v.step)); s.trial.norm <= limit {
+					s.at, s.trial = s.trial, s.at
+				}
+				return v, nil
+			}
 			least = v.slack
 		}
 		patience := len(v.moving) + 2
@@ -109,7 +116,9 @@ func (s *search) polish() (*survey, error) {
 		if s.moveTo(s.trial, s.at.b, past.next(v)); !dd.Finite(s.trial.norm) {
 			break
 		}
-		s.at, s.trial = s.trial, s.at
+		if s.at, s.trial, s.stride = s.trial, s.at, 0; round == 0 { // later steps are mixed, and say nothing of the rate
+			s.stride = v.slack
+		}
 		if err := s.report(s.at); err != nil {
 			return nil, err
 		}

@@ -16,9 +16,10 @@ import (
 // by √w: a model's own rounding is larger than that adds.
 type problem struct {
 	opts     option.Set
-	values   func(b, out []float64)                 // before weighting
-	gradient func(b []float64, columns [][]float64) // the caller's, if any
-	bare     bool                                   // the values are residuals
+	values   func(b, out []float64)                  // before weighting
+	gradient func(b []float64, columns [][]float64)  // the caller's, if any
+	some     func(rows []int) func(b, out []float64) // values for some of the rows, if the model can give those alone
+	bare     bool                                    // the values are residuals
 
 	kept  []int     // the caller's numbers for the rows, or nil if all take part
 	y     []float64 // weighted

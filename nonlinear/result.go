@@ -37,7 +37,7 @@ type Result struct {
 	box     problem     // the bounds
 	steps   []float64   // for differences
 	moving  []int       // the columns of inverse
-	inverse *lsq.Result // of zeros on J, with sigmas of 1; nil if there are no standard errors
+	inverse *lsq.Result // a fit on J, with sigmas of 1; nil if there are no standard errors
 	scale   float64     // the standard deviation that multiplies that
 }
 
@@ -86,12 +86,13 @@ func (s *search) success(v *survey, iterations int) (*Result, error) {
 	case v.inverse == nil || len(v.moving) < len(r.moving):
 		r.note = "no standard errors: the derivatives are dependent at the minimum"
 	default:
-		clear(s.one)
-		r.inverse, _ = s.unscaled(pick(s.columns, r.moving), s.one)
+		r.inverse = v.inverse
 		if r.scale = r.Sigma(); r.knownScale {
 			r.scale = 1
 		}
 		if r.robust {
+			clear(s.one)
+			r.inverse, _ = s.unscaled(pick(s.columns, r.moving), s.one)
 			r.scale, r.note = s.robustScale(), "the loss is robust, and the standard errors are Huber's"
 		}
 	}

@@ -62,6 +62,8 @@ func (p *problem) solve(start []float64) (*Result, error) {
 		if k > 0 {
 			s = p.newSearch()
 			s.moveTo(s.at, start, nil)
+		} else {
+			s.rehearse(how)
 		}
 		limit, final := iterations+attemptIterations, error(nil)
 		s.report = func(at *point) error {

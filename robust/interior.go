@@ -1,6 +1,11 @@
 package robust
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/gram"
+)
 
 // approach comes near the minimum from inside the limits on the pulls, by
 // Mehrotra's predictor and corrector (the Frisch-Newton method of Portnoy and
@@ -9,31 +14,33 @@ import "math"
 func (g *program) approach() error {
 	t := g.newInterior()
 	coef := g.plain.Coef()
-	for round := 0; t != nil && round < 50 && t.gap() > 1e-7*t.start/float64(len(g.rows)); round++ {
+	for round := 0; t != nil && round < 50 && t.gap > 1e-5*t.start/float64(len(g.rows)); round++ {
 		if t.direction(0, false) == nil {
 			break
 		}
-		primal, dual := t.lengths()
-		gap, hoped := t.gap(), 0.0
-		for _, i := range g.rows {
-			k := &t.rows[i]
-			hoped += (k.over+primal*k.dOver)*(k.below-dual*k.dPull) + (k.under+primal*k.dUnder)*(k.above+dual*k.dPull)
-		}
-		stride := t.direction(math.Pow(hoped/gap, 3)*gap/float64(2*len(g.rows)), true)
+		hoped := t.sum(func(rows []int) (gap float64) {
+			for _, i := range rows {
+				k := t.moved(i)
+				gap += k.over*k.below + k.under*k.above
+			}
+			return gap
+		})
+		stride := t.direction(math.Pow(hoped/t.gap, 3)*t.gap/float64(2*len(g.rows)), true)
 		if stride == nil {
 			break
 		}
-		primal, dual = t.lengths()
-		for _, i := range g.rows {
-			k := &t.rows[i]
-			k.over, k.under = k.over+primal*k.dOver, k.under+primal*k.dUnder
-			k.above, k.below = k.above+dual*k.dPull, k.below-dual*k.dPull
-			g.residuals[i], g.pulls[i] = (k.over-k.under)*t.scale, g.tau-k.below/(k.above+k.below)
-		}
+		t.gap = t.sum(func(rows []int) (gap float64) {
+			for _, i := range rows {
+				k := t.moved(i)
+				t.rows[i].point, gap = k, gap+k.over*k.below+k.under*k.above
+				g.residuals[i], g.pulls[i] = (k.over-k.under)*t.scale, g.tau-k.below/(k.above+k.below)
+			}
+			return gap
+		})
 		for j, d := range stride {
-			coef[j] += primal * d * t.scale
+			coef[j] += t.primal * d * t.scale
 		}
-		if err := g.step(usualSteps, coef, g.loss()); err != nil {
+		if err := g.step(usualSteps, coef, g.loss); err != nil {
 			return err
 		}
 	}
@@ -45,13 +52,44 @@ type interior struct {
 	*program
 	rows         []slacks
 	z, w         []float64
-	scale, start float64 // the unit of the residuals, and the first gap
+	scale        float64 // the unit of the residuals
+	gap, start   float64 // which bounds how far the loss is above its minimum, now and at first
+	primal, dual float64 // how much of the direction keeps the slacks positive
+}
+
+type point struct {
+	over, under  float64 // r = over − under
+	above, below float64 // how far the pull is above its lower limit, and below its upper
 }
 
 type slacks struct {
-	over, under          float64 // r = over − under
-	above, below         float64 // how far the pull is above its lower limit, and below its upper
+	point
 	dOver, dUnder, dPull float64
+}
+
+func (t *interior) moved(i int) point {
+	k := &t.rows[i]
+	return point{k.over + t.primal*k.dOver, k.under + t.primal*k.dUnder, k.above + t.dual*k.dPull, k.below - t.dual*k.dPull}
+}
+
+// each runs f on fixed chunks of the rows, and returns its two values for each.
+func (t *interior) each(f func(rows []int) (a, b float64)) (as, bs []float64) {
+	chunks := slices.Collect(slices.Chunk(t.program.rows, 1<<13))
+	as, bs = make([]float64, len(chunks)), make([]float64, len(chunks))
+	gram.Each(len(chunks), 1, t.opts.Workers, func(from, to int) {
+		for k := from; k < to; k++ {
+			as[k], bs[k] = f(chunks[k])
+		}
+	})
+	return as, bs
+}
+
+func (t *interior) sum(f func(rows []int) float64) (total float64) {
+	parts, _ := t.each(func(rows []int) (float64, float64) { return f(rows), 0 })
+	for _, part := range parts {
+		total += part
+	}
+	return total
 }
 
 // newInterior returns nil if least squares fits exactly.
@@ -65,34 +103,29 @@ func (g *program) newInterior() *interior {
 	}
 	for _, i := range g.rows {
 		r := g.residuals[i] / t.scale
-		t.rows[i] = slacks{over: max(r, 0) + 0.5, under: max(-r, 0) + 0.5, above: (1 - g.tau) * g.unit[i], below: g.tau * g.unit[i]}
+		k := point{max(r, 0) + 0.5, max(-r, 0) + 0.5, (1 - g.tau) * g.unit[i], g.tau * g.unit[i]}
+		t.rows[i].point, t.gap = k, t.gap+k.over*k.below+k.under*k.above
 	}
-	t.start = t.gap()
+	t.start = t.gap
 	return t
-}
-
-// gap bounds how far the loss is above its minimum.
-func (t *interior) gap() (sum float64) {
-	for i := range t.rows {
-		k := &t.rows[i]
-		sum += k.over*k.below + k.under*k.above
-	}
-	return sum
 }
 
 // direction finds Newton's step towards products of target, and returns that in
 // the coefficients, or nil if the weights have grown too far apart for it.
 // With corrected set, it allows for the second-order terms of the last direction.
 func (t *interior) direction(target float64, corrected bool) []float64 {
-	for _, i := range t.program.rows {
-		k := &t.rows[i]
-		second := 0.0
-		if corrected {
-			second = k.dPull
+	t.each(func(rows []int) (_, _ float64) {
+		for _, i := range rows {
+			k := &t.rows[i]
+			if !corrected {
+				k.dPull = 0
+			}
+			perBelow, perAbove := 1/k.below, 1/k.above
+			k.dOver, k.dUnder = (target+k.dOver*k.dPull)*perBelow-k.over, (target-k.dUnder*k.dPull)*perAbove-k.under
+			t.z[i], t.w[i] = k.dUnder-k.dOver, 1/(k.over*perBelow+k.under*perAbove)
 		}
-		k.dOver, k.dUnder = (target+k.dOver*second)/k.below-k.over, (target-k.dUnder*second)/k.above-k.under
-		t.z[i], t.w[i] = k.dUnder-k.dOver, 1/(k.over/k.below+k.under/k.above)
-	}
+		return 0, 0
+	})
 	fit, err := t.solve(t.z, t.w)
 	if err != nil {
 		return nil
@@ -101,34 +134,30 @@ func (t *interior) direction(target float64, corrected bool) []float64 {
 	if err != nil {
 		return nil
 	}
-	for _, i := range t.program.rows {
-		k := &t.rows[i]
-		if k.dPull = t.w[i] * misses[i]; math.IsNaN(k.dPull) {
-			return nil
+	const share = 0.9995 // of the way to the nearest limit
+	primals, duals := t.each(func(rows []int) (primal, dual float64) {
+		primal, dual = 1/share, 1/share
+		for _, i := range rows {
+			k := &t.rows[i]
+			if k.dPull = t.w[i] * misses[i]; math.IsNaN(k.dPull) {
+				return 0, 0
+			}
+			k.dOver, k.dUnder = k.dOver+k.over*k.dPull/k.below, k.dUnder-k.under*k.dPull/k.above
+			primal = room(room(primal, k.over, k.dOver), k.under, k.dUnder)
+			dual = room(room(dual, k.above, k.dPull), k.below, -k.dPull)
 		}
-		k.dOver, k.dUnder = k.dOver+k.over*k.dPull/k.below, k.dUnder-k.under*k.dPull/k.above
+		return primal, dual
+	})
+	if t.primal, t.dual = share*slices.Min(primals), share*slices.Min(duals); t.dual == 0 {
+		return nil
 	}
 	return fit.Coef()
 }
 
-// lengths returns how much of the direction keeps the slacks positive.
-func (t *interior) lengths() (primal, dual float64) {
-	const share = 0.9995
-	primal, dual = 1/share, 1/share
-	for i := range t.rows {
-		k := &t.rows[i]
-		if k.over+primal*k.dOver < 0 {
-			primal = -k.over / k.dOver
-		}
-		if k.under+primal*k.dUnder < 0 {
-			primal = -k.under / k.dUnder
-		}
-		if k.above+dual*k.dPull < 0 {
-			dual = -k.above / k.dPull
-		}
-		if k.below-dual*k.dPull < 0 {
-			dual = k.below / k.dPull
-		}
+// room shortens a length, if that much of the change would make the slack negative.
+func room(length, slack, change float64) float64 {
+	if slack+length*change < 0 {
+		return -slack / change
 	}
-	return share * primal, share * dual
+	return length
 }

@@ -100,7 +100,7 @@ func (m *reweighting) run() error {
 		for _, i := range m.rows {
 			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-before[i])/(scale+m.size(i)))
 		}
-		if err := m.step(usualIterations, m.fit.Coef(), total); err != nil {
+		if err := m.step(usualIterations, m.fit.Coef(), func() float64 { return total }); err != nil {
 			return err
 		}
 	}

@@ -94,11 +94,7 @@ func (v *vertex) result() (*Result, error) {
 		}
 	}
 	if r.scale = math.NaN(); len(others) > 1 {
-		slices.Sort(others)
-		at := func(p float64) float64 {
-			k, part := math.Modf(max(0, min(p*float64(len(others)+1)-1, float64(len(others)-1))))
-			return others[int(k)]*(1-part) + others[min(int(k)+1, len(others)-1)]*part
-		}
+		at := func(p float64) float64 { return between(others, p*float64(len(others)+1)-1) }
 		const z95 = 1.959963984540054
 		z := math.Sqrt2 * math.Erfinv(2*v.tau-1)
 		h := math.Cbrt(z95 * z95 * 1.5 * math.Exp(-z*z) / (2 * math.Pi) / (2*z*z + 1) / float64(len(v.rows)))

@@ -12,7 +12,6 @@ package robust
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/derived"
@@ -84,9 +83,11 @@ func (p *problem) residualsOf(fit *lsq.Result, z, w []float64) ([]float64, error
 }
 
 // step counts an iteration.
-func (p *problem) step(usually int, coef []float64, loss float64) error {
-	p.iterations++
-	return p.opts.Step(p.iterations, usually, coef, loss)
+func (p *problem) step(usually int, coef []float64, loss func() float64) error {
+	if p.iterations++; p.opts.Callback == nil {
+		return p.opts.Step(p.iterations, usually, coef, 0)
+	}
+	return p.opts.Step(p.iterations, usually, coef, loss())
 }
 
 // gather returns f for each row that takes part.
@@ -96,10 +97,4 @@ func (p *problem) gather(f func(i int) float64) []float64 {
 		values[k] = f(i)
 	}
 	return values
-}
-
-// median sorts the values.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[(len(values)-1)/2]/2 + values[len(values)/2]/2
 }

@@ -33,19 +33,16 @@ func (g *program) indicator(rows []int) []float64 {
 // firstVertex takes the independent rows that are nearest to the approximate fit.
 func (g *program) firstVertex() (*vertex, error) {
 	v := &vertex{program: g, inBasis: make([]bool, len(g.y)), random: rand.New(rand.NewPCG(1, 2))}
-	nearest, rank := slices.Clone(g.rows), derived.Rank(g.plain)
-	slices.SortFunc(nearest, func(i, k int) int {
-		return cmp.Or(cmp.Compare(math.Abs(g.residuals[i]), math.Abs(g.residuals[k])), i-k)
-	})
 	// Usually the first few will do. With ties, it takes more to fix every coefficient.
-	count := rank
-	for ; count < len(nearest); count = min(4*count, len(nearest)) {
-		if _, err := g.solve(g.y, g.indicator(nearest[:count])); err == nil {
+	rank := derived.Rank(g.plain)
+	for count := rank; ; count *= 4 {
+		v.basis = g.nearest(min(count, len(g.rows)))
+		if _, err := g.solve(g.y, g.indicator(v.basis)); err == nil || count >= len(g.rows) {
 			break
 		}
 	}
-	if v.basis = nearest[:count]; count > rank {
-		if err := v.choose(nearest[:count], rank); err != nil {
+	if len(v.basis) > rank {
+		if err := v.choose(v.basis, rank); err != nil {
 			return nil, err
 		}
 	}
@@ -53,6 +50,15 @@ func (g *program) firstVertex() (*vertex, error) {
 		v.inBasis[i] = true
 	}
 	return v, nil
+}
+
+// nearest returns that many rows, in order of the sizes of their residuals.
+func (g *program) nearest(count int) []int {
+	size := func(i int) float64 { return math.Abs(g.residuals[i]) }
+	limit := nth(g.gather(size), count-1)
+	rows := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return size(i) > limit })
+	slices.SortFunc(rows, func(i, k int) int { return cmp.Or(cmp.Compare(size(i), size(k)), i-k) })
+	return rows[:count]
 }
 
 // choose picks the basis from the candidates, one at a time. A fit to random
@@ -102,7 +108,7 @@ func (v *vertex) descend() error {
 		if err := v.interpolate(); err != nil {
 			return err
 		}
-		if err := v.step(usualSteps, v.fit.Coef(), v.loss()); err != nil {
+		if err := v.step(usualSteps, v.fit.Coef(), v.loss); err != nil {
 			return err
 		}
 		worst, excess, err := v.imbalance()

@@ -27,22 +27,29 @@ func (a *Arena) Strip() *kernel.Strip {
 type part struct {
 	column int
 	values *[BlockRows]float64
+	exp    int // they stand for values·2^exp
 }
 
 func (p *Panel) split(j int, c *Column, a *Axis) {
+	if by := c.Exp - a.Exp; c.isOnes() && a.Shift == dd.Ldexp(1, by) {
+		return
+	} else if c.Lo == nil && a.Shift == 0 && len(c.Hi) == BlockRows && max(by, -by) < 200 { // it needs no copy
+		p.parts = append(p.parts, part{j, (*[BlockRows]float64)(c.Hi), by})
+		return
+	}
 	z := p.arena.Strip()
 	scan := Shift(z, c.Hi, c.Exp-a.Exp, a.Shift)
 	if scan.Squares != 0 || scan.Max != 0 {
-		p.parts = append(p.parts, part{j, &z.Hi})
+		p.parts = append(p.parts, part{j, &z.Hi, 0})
 	}
 	if scan.Low != 0 {
-		p.parts = append(p.parts, part{j, &z.Lo})
+		p.parts = append(p.parts, part{j, &z.Lo, 0})
 	}
 	for _, low := range [...][]float64{c.Lo, c.Tail} {
 		if low != nil {
 			z = p.arena.Strip()
 			Shift(z, low, c.Exp-a.Exp, 0)
-			p.parts = append(p.parts, part{j, &z.Hi})
+			p.parts = append(p.parts, part{j, &z.Hi, 0})
 		}
 	}
 }
@@ -54,7 +61,7 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 	p.arena.Reset()
 	p.parts = p.parts[:0]
 	p.prepare(1, b.Rows, false)
-	p.parts = append(p.parts, part{0, &p.plain[0].Hi})
+	p.parts = append(p.parts, part{0, &p.plain[0].Hi, 0})
 	for j := range b.Columns {
 		p.split(j+1, &b.Columns[j], &axes[j+1])
 	}
@@ -63,9 +70,9 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 	clear(r.Lo[:padded])
 	for _, z := range p.parts {
 		if z.column == len(coef) {
-			kernel.Subtract(r, z.values, dd.Of(-1), b.Rows)
+			kernel.Subtract(r, z.values, dd.Of(-dd.Pow2(z.exp)), b.Rows)
 		} else if c := coef[z.column]; c.Hi != 0 {
-			kernel.Subtract(r, z.values, c, b.Rows)
+			kernel.Subtract(r, z.values, c.Ldexp(z.exp), b.Rows)
 		}
 	}
 	for i, hi := range r.Hi[:b.Rows] {
@@ -89,18 +96,18 @@ func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel) {
 		weighted = p.arena.Strip()
 		kernel.Multiply(weighted, b.Weights, r, b.Rows)
 	}
-	add := func(j int, z *[BlockRows]float64) {
-		for _, v := range kernel.Dot(z, weighted, b.Rows) {
-			g[j] = g[j].Plus(dd.Ldexp(v, b.WeightExp-s.WeightExp))
+	add := func(z part) {
+		for _, v := range kernel.Dot(z.values, weighted, b.Rows) {
+			g[z.column] = g[z.column].Plus(dd.Ldexp(v, z.exp+b.WeightExp-s.WeightExp))
 		}
 	}
 	for _, z := range p.parts {
 		if z.column < len(coef) {
-			add(z.column, z.values)
+			add(z)
 		}
 	}
-	add(len(coef), &r.Hi)
-	add(len(coef), &r.Lo)
+	add(part{len(coef), &r.Hi, 0})
+	add(part{len(coef), &r.Lo, 0})
 }
 
 // Absorb adds o to g.

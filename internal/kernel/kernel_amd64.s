@@ -1315,6 +1315,7 @@ TEXT ·subtractAVX(SB), NOSPLIT, $0-40
 	PCALIGN $32
 
 rows:
+	PREFETCHT1 (8*const_Rows)(SI)(AX*8)
 	VMOVUPD (0+0)(SI)(AX*8), Y2
 	VMULPD Y2, Y0, Y3
 	VMOVUPD Y3, Y4

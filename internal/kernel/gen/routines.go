@@ -286,6 +286,7 @@ func (w *writer) subtract() {
 	w.spread(hi, "hi+24(FP)")
 	w.spread(lo, "lo+32(FP)")
 	w.loop("rows", 4, func() {
+		w.line("PREFETCHT1 (8*const_Rows)(SI)(AX*8)")
 		w.move(z, at("0", "SI", 0))
 		w.product(p, e, hi, z)
 		w.fma(e, lo, z)
