@@ -9,6 +9,10 @@
 // [Design] and call [Fit]. [PoissonMLE] and [NormalMLE] estimate
 // distributions. [NormalEquations] fits rows that are never all in memory.
 //
+// A fit's [Result] has standard errors, tests, intervals and diagnostics. [FitTrend]
+// and [Window] follow data over time. Packages nonlinear, glm, robust and plot
+// build on this one, and take its options.
+//
 // The examples work through two sets of course notes, and the first shows every step.
 //
 // # Notation

@@ -1,23 +1,12 @@
 package lsq
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/lsq/lsq/internal/wire"
 )
 
 const resultMagic = "lsqR"
-
-// savedResult is the JSON form. State holds everything; the fields before it are for people and other programs.
-type savedResult struct {
-	Version int       `json:"version"`
-	Kind    string    `json:"kind"`
-	Names   []string  `json:"names"`
-	Coef    []float64 `json:"coef"`
-	State   []byte    `json:"state"`
-}
 
 var kinds = [...]string{designForm: "design", lineForm: "line", polynomialForm: "polynomial", exponentialForm: "exponential", powerForm: "power", trendForm: "trend"}
 
@@ -27,8 +16,11 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	if r.empty() {
 		return []byte("null"), nil
 	}
-	state := wire.Encode(resultMagic, formatVersion, func(c *wire.Codec) { codeResult(c, &r) })
-	return json.Marshal(savedResult{formatVersion, kinds[r.model.form], r.Names(), r.coef, state})
+	return wire.Marshal(resultMagic, formatVersion, r.heading(), func(c *wire.Codec) { codeResult(c, &r) })
+}
+
+func (r *Result) heading() wire.Heading {
+	return wire.Heading{Kind: kinds[r.model.form], Names: r.Names(), Coef: r.coef}
 }
 
 // UnmarshalJSON loads a saved result, or the result inside a saved curve. Data
@@ -52,28 +44,12 @@ func (t *Trend) UnmarshalJSON(data []byte) error { return t.load(data, kinds[tre
 
 // load requires the given kind, if there is one.
 func (r *Result) load(data []byte, kind string) error {
-	var saved *savedResult
-	err := json.Unmarshal(data, &saved)
-	switch {
-	case saved != nil && saved.Version > formatVersion:
-		return wire.Newer(saved.Version, formatVersion)
-	case err != nil:
-		return fmt.Errorf("%w: %w", ErrFormat, err)
-	case saved == nil: // null changes nothing, as in encoding/json
-		return nil
-	}
 	loaded := Result{spread: new(spread)}
-	if err := wire.Decode(saved.State, resultMagic, formatVersion, func(c *wire.Codec) { codeResult(c, &loaded) }); err != nil {
+	if ok, err := wire.Unmarshal(data, resultMagic, formatVersion, func(c *wire.Codec) { codeResult(c, &loaded) }, loaded.heading); !ok {
 		return err
 	}
-	// JSON replaces each byte that is not UTF-8, as a conversion to runes does.
-	sameText := func(shown, name string) bool { return shown == string([]rune(name)) }
-	switch {
-	case saved.Version != formatVersion || saved.Kind != kinds[loaded.model.form] ||
-		!slices.Equal(saved.Coef, loaded.coef) || !slices.EqualFunc(saved.Names, loaded.Names(), sameText):
-		return fmt.Errorf("%w: the data is damaged: its fields disagree with its state", ErrFormat)
-	case kind != "" && kind != saved.Kind:
-		return fmt.Errorf("%w: the saved fit is of kind %q, not %q", ErrFormat, saved.Kind, kind)
+	if saved := kinds[loaded.model.form]; kind != "" && kind != saved {
+		return fmt.Errorf("%w: the saved fit is of kind %q, not %q", ErrFormat, saved, kind)
 	}
 	*r = loaded
 	return nil

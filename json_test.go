@@ -3,8 +3,6 @@ package lsq_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -12,17 +10,6 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
 )
-
-var update = flag.Bool("update", false, "write the golden files that are missing")
-
-// golden returns a file that a release wrote. Such a file never changes.
-func golden(name string, fresh []byte) []byte {
-	path := "testdata/" + name
-	if _, err := os.Stat(path); *update && os.IsNotExist(err) {
-		expect.OK(os.WriteFile(path, fresh, 0o644))
-	}
-	return expect.Must(os.ReadFile(path))
-}
 
 func reloaded[T any](v *T) (loaded *T) {
 	expect.OK(json.Unmarshal(expect.Must(json.Marshal(v)), &loaded))
@@ -74,7 +61,7 @@ func TestGoldenResults(t *testing.T) {
 	}
 	expect.AllNear(t, "saved now", ask(reloaded(&fresh)), ask(&fresh), 0)
 	var old savedFits
-	expect.OK(json.Unmarshal(golden("results-v1.json", expect.Must(json.MarshalIndent(fresh, "", " "))), &old))
+	expect.OK(json.Unmarshal(expect.Golden("results-v1.json", expect.Must(json.MarshalIndent(fresh, "", " "))), &old))
 	expect.AllNear(t, "saved by version 1", ask(&old), ask(&fresh), 1e-13) // math.Log differs between architectures
 }
 

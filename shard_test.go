@@ -41,7 +41,7 @@ func TestShardsAreLossless(t *testing.T) {
 func TestGoldenShard(t *testing.T) {
 	n, d, y := richShard()
 	fresh := expect.Must(n.MarshalBinary())
-	data := golden("shard-v1.bin", fresh)
+	data := expect.Golden("shard-v1.bin", fresh)
 	if !bytes.Equal(data, fresh) {
 		t.Error("this architecture or version saves other bytes")
 	}

@@ -132,22 +132,19 @@ func (logistic) demands(y, n float64, whole bool) string {
 	return "a count from 0 to the row's trials"
 }
 
-// at works with the rarer outcome, whose small chance is then never 1 − p.
+// at finds each outcome's chance directly, never as 1 − p. It picks by index, as the signs defeat branch prediction.
 func (logistic) at(y, n, eta float64, withDeviance bool) local {
-	sign, rare, usual := 1.0, y, n-y
-	if eta > 0 {
-		sign, rare, usual = -1, usual, rare
-	}
-	odds := math.Exp(-math.Abs(eta))
-	q := 1 / (1 + odds)
-	p := odds * q
-	l := local{score: sign * (rare*q - usual*p), curvature: n * p * q, information: n * p * q}
+	odds, negative := math.Exp(-math.Abs(eta)), math.Float64bits(eta)>>63
+	larger := 1 / (1 + odds)
+	chances, counts := [2]float64{larger, odds * larger}, [2]float64{n - y, y}
+	p, q := chances[negative], chances[1-negative]
+	l := local{score: y*q - (n-y)*p, curvature: n * p * q, information: n * p * q}
 	switch {
 	case !withDeviance:
-	case rare == 0 || usual == 0:
-		l.deviance = 2 * (n*math.Log1p(odds) + rare*math.Abs(eta))
+	case y*(n-y) == 0:
+		l.deviance = 2 * (n*math.Log1p(odds) + counts[negative]*math.Abs(eta))
 	default:
-		l.deviance = 2 * (excess(rare, n*p) + excess(usual, n*q))
+		l.deviance = 2 * (excess(y, n*p) + excess(n-y, n*q))
 	}
 	return l
 }

@@ -52,11 +52,15 @@ func (n *newton) result() (*Result, error) {
 	if r.linear, err = n.solve(); err != nil {
 		return nil, err
 	}
-	r.Estimates = derived.Estimates(r.linear.Coef(), r.linear, r.scale(), r.tDF())
 	if r.null, err = n.nullDeviance(r); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r.estimated(), nil
+}
+
+func (r *Result) estimated() *Result {
+	r.Estimates = derived.Estimates(r.linear.Coef(), r.linear, r.scale(), r.tDF())
+	return r
 }
 
 // nullDeviance fits the constant alone, if there is one. It spoils n.

@@ -68,6 +68,8 @@ func TestHardStarts(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		} else if name != "a start at a summit" && name != "twin exponentials" {
 			expect.AllNear(t, name, r.Coef(), c.want, 1e-9)
+		} else if !(r.RSS() < 1e-3) { // either sign, or either order, is a minimum
+			t.Errorf("%s stays at its start:\n%v", name, r)
 		}
 	}
 }
@@ -299,4 +301,24 @@ func TestBadInput(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(k), func(t *testing.T) { expect.Error(t, c.err, c.want) })
 	}
+}
+
+func TestALargeFitIsTheSameAfterItsRehearsal(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	x := grid(140_000, -5, 7e-5)
+	y := expect.Normal(expect.Rand(2), len(x), 0, 0.1)
+	for i := range y {
+		y[i] += peak(x[i], list(3, 0.4, 1.3))
+	}
+	// The residual form cannot be sampled, so it takes every step on all the rows.
+	want := expect.Must(nonlinear.FitResiduals(func(b, r []float64) {
+		for i := range r {
+			r[i] = y[i] - peak(x[i], b)
+		}
+	}, len(x), list(2, 0, 1)))
+	got := expect.Must(nonlinear.Fit(peak, x, y, list(2, 0, 1)))
+	expect.AllNear(t, "parameters", got.Coef(), want.Coef(), 1e-11)
+	expect.AllNear(t, "standard errors", got.StdErr(), want.StdErr(), 1e-8)
 }

@@ -199,6 +199,11 @@ func (r *Result) ChiSquare() lsq.Test {
 	return lsq.Test{Statistic: r.RSS(), DF: r.DF(), P: dist.ChiSquareTail(r.RSS(), float64(r.DF()))}
 }
 
+// MarshalJSON always fails, as the model is code. Save Coef and Covariance instead.
+func (r Result) MarshalJSON() ([]byte, error) {
+	return nil, fmt.Errorf("%w: a nonlinear fit holds a function, and cannot be saved; save its Coef and Covariance", lsq.ErrFormat)
+}
+
 // String returns a table of the parameters, the statistics of the fit, and why it ended.
 func (r *Result) String() string {
 	if r == nil || r.stop == 0 {

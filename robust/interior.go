@@ -14,7 +14,7 @@ import (
 func (g *program) approach() error {
 	t := g.newInterior()
 	coef := g.plain.Coef()
-	for round := 0; t != nil && round < 50 && t.gap > 1e-5*t.start/float64(len(g.rows)); round++ {
+	for round := 0; t != nil && round < 50 && t.gap > 1e-3*t.start/float64(len(g.rows)); round++ {
 		if t.direction(0, false) == nil {
 			break
 		}

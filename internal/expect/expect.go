@@ -122,6 +122,16 @@ func JSON[T any](path string) (v T) {
 	return v
 }
 
+// Golden returns a file in testdata that a release wrote. Such a file never
+// changes. With LSQ_GOLDEN set, one that is missing is written from fresh.
+func Golden(name string, fresh []byte) []byte {
+	path := filepath.Join("testdata", name)
+	if _, err := os.Stat(path); os.IsNotExist(err) && os.Getenv("LSQ_GOLDEN") != "" {
+		OK(os.WriteFile(path, fresh, 0o644))
+	}
+	return Must(os.ReadFile(path))
+}
+
 // A NISTSet is one of NIST's Statistical Reference Datasets.
 type NISTSet struct {
 	Name                         string

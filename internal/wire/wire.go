@@ -32,7 +32,7 @@ func Decode(data []byte, magic string, version byte, describe func(*Codec)) erro
 	case end < head || string(data[:len(magic)]) != magic:
 		return fmt.Errorf("%w: the data is cut short, or is not of this kind", check.ErrFormat)
 	case data[head-1] > version:
-		return Newer(int(data[head-1]), int(version))
+		return newer(int(data[head-1]), int(version))
 	case crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
 		return fmt.Errorf("%w: the data is damaged: its checksum is wrong", check.ErrFormat)
 	}
@@ -43,8 +43,8 @@ func Decode(data []byte, magic string, version byte, describe func(*Codec)) erro
 	return c.err
 }
 
-// Newer reports a version that is not known yet.
-func Newer(version, known int) error {
+// newer reports a version that is not known yet.
+func newer(version, known int) error {
 	return fmt.Errorf("%w: the data has format version %d, and this lsq reads up to %d; upgrade lsq", check.ErrFormat, version, known)
 }
 
@@ -101,6 +101,17 @@ func (c *Codec) Float(v *float64, limit float64) {
 	}
 	*v = math.Float64frombits(binary.LittleEndian.Uint64(c.next(8)))
 	c.Require(math.Abs(*v) <= limit, "value")
+}
+
+// Statistics are Floats that may have any value, NaN included.
+func (c *Codec) Statistics(values ...*float64) {
+	for _, v := range values {
+		if c.reading {
+			*v = math.Float64frombits(binary.LittleEndian.Uint64(c.next(8)))
+		} else {
+			c.Float(v, 0)
+		}
+	}
 }
 
 // String is a length, and that many bytes.

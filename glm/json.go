@@ -1,0 +1,47 @@
+package glm
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/wire"
+)
+
+const magic, version = "lsqG", 1
+
+// MarshalJSON saves the fit, as [lsq.Result.MarshalJSON] does.
+func (r Result) MarshalJSON() ([]byte, error) {
+	if r.family == nil {
+		return []byte("null"), nil
+	}
+	return wire.Marshal(magic, version, r.heading(), r.code)
+}
+
+// UnmarshalJSON loads a saved fit, as [lsq.Result.UnmarshalJSON] does.
+func (r *Result) UnmarshalJSON(data []byte) error {
+	loaded := &Result{linear: new(lsq.Result)}
+	ok, err := wire.Unmarshal(data, magic, version, loaded.code, loaded.heading)
+	if ok {
+		*r = *loaded.estimated()
+	}
+	return err
+}
+
+func (r *Result) heading() wire.Heading {
+	return wire.Heading{Kind: r.family.name(), Names: r.linear.Names(), Coef: r.linear.Coef()}
+}
+
+// code describes the saved form, for writing and for reading.
+func (r *Result) code(c *wire.Codec) {
+	families := []family{poisson{}, logistic{}, gamma{}}
+	kind := slices.Index(families, r.family)
+	c.Int(&kind, 0, len(families)-1)
+	r.family = families[kind]
+	wire.Nested(c, r.linear)
+	c.Int(&r.iterations, 0, math.MaxInt32)
+	c.Bool(&r.hasOffset)
+	c.Bool(&r.quasi)
+	c.Float(&r.count, 1<<53)
+	c.Statistics(&r.weight, &r.total, &r.deviance, &r.null, &r.pearson, &r.perfect)
+}
