@@ -61,6 +61,7 @@ func (b *basis) normalise() {
 	}
 	b.addPenalty()
 	b.sums.Normalise()
+	b.makeRoomForHeld()
 }
 
 // y is the column of the sums that holds y.

@@ -43,6 +43,15 @@ func (b *basis) heldGamma(k int) dd.Num {
 	return dd.Of(dd.Ldexp(c.values[k], axes[c.held[k]].Exp-axes[b.y()].Exp))
 }
 
+// makeRoomForHeld rescales y if a bound forces a term that dwarfs it.
+func (b *basis) makeRoomForHeld() {
+	for k, j := range b.held() {
+		if exp := dd.Exponent(b.constraints.values[k]) + b.sums.Axes[j].Exp - 200; exp > b.sums.Axes[b.y()].Exp {
+			b.sums.SetExp(b.y(), exp)
+		}
+	}
+}
+
 // lambda is the penalty on γⱼ², in the units of the sums.
 func (b *basis) lambda(j int) float64 {
 	if b.ridge() == 0 || j == 0 || j == b.constraints.exempt {

@@ -106,80 +106,82 @@ func FuzzEntryPoints(f *testing.F) {
 		rng := expect.Rand(seed)
 		f.Add(expect.Fill(120, func(int) byte { return byte(rng.IntN(256)) }))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		s := script(data)
-		entry, n := s.upTo(24), s.upTo(10)
-		x, y, opts, d := s.values(n), s.values(n), s.options(n), s.design(n)
-		result := func(r *lsq.Result) {
-			_, _ = r.Covariance(), expect.Err(r.Diagnose(d, y, opts...))
-			r.PredictionIntervals(d, 0.9)
-			if values, err := r.Predict(d); err == nil {
-				finiteCoef(t, values)
-			}
-			expect.AllNear(t, "saved", reloaded(r).StdErr(), r.StdErr(), 0)
+	f.Fuzz(runScript)
+}
+
+func runScript(t *testing.T, data []byte) {
+	s := script(data)
+	entry, n := s.upTo(24), s.upTo(10)
+	x, y, opts, d := s.values(n), s.values(n), s.options(n), s.design(n)
+	result := func(r *lsq.Result) {
+		_, _ = r.Covariance(), expect.Err(r.Diagnose(d, y, opts...))
+		r.PredictionIntervals(d, 0.9)
+		if values, err := r.Predict(d); err == nil {
+			finiteCoef(t, values)
 		}
-		curve := func(c plot.Curve, r *lsq.Result) {
-			result(r)
-			plot.Fit(io.Discard, x, y, c)
+		expect.AllNear(t, "saved", reloaded(r).StdErr(), r.StdErr(), 0)
+	}
+	curve := func(c plot.Curve, r *lsq.Result) {
+		result(r)
+		plot.Fit(io.Discard, x, y, c)
+	}
+	regression := func(r *glm.Result) { r.MeanIntervals(d, 0.9); r.AIC(); expect.Must(json.Marshal(r)) }
+	resistant := func(r *robust.Result) { r.MeanIntervals(d, 0.9); expect.Must(json.Marshal(r)) }
+	bent := usable(t, func(r *nonlinear.Result) { r.MeanInterval(1, 0.9) })
+	switch entry {
+	case 0, 1, 2, 3:
+		usable(t, result)(lsq.Fit(d, y, opts...))
+		_ = d.String()
+	case 4:
+		usable(t, func(c *lsq.Line) { curve(c, &c.Result) })(lsq.FitLine(x, y, opts...))
+	case 5:
+		usable(t, func(c *lsq.Polynomial) { curve(c, &c.Result) })(lsq.FitPolynomial(x, y, s.upTo(6), opts...))
+	case 6:
+		usable(t, func(c *lsq.Exponential) { curve(c, &c.Result) })(lsq.FitExponential(x, y, opts...))
+		usable(t, func(c *lsq.Power) { curve(c, &c.Result) })(lsq.FitPower(x, y, opts...))
+	case 7, 8:
+		var normal lsq.NormalEquations
+		window := expect.Must(lsq.NewWindow(1 + s.upTo(5)))
+		normal.AddDesign(d, y, opts...)
+		normal.AddDesign(s.design(n), x)
+		for i := range x {
+			normal.Forget(1 / x[i])
+			normal.AddWeighted(list(1, x[i]), y[i], s.values(1)[0])
+			window.Add(list(1, x[i]), y[i])
 		}
-		regression := func(r *glm.Result) { r.MeanIntervals(d, 0.9); r.AIC(); expect.Must(json.Marshal(r)) }
-		resistant := func(r *robust.Result) { r.MeanIntervals(d, 0.9); expect.Must(json.Marshal(r)) }
-		bent := usable(t, func(r *nonlinear.Result) { r.MeanInterval(1, 0.9) })
-		switch entry {
-		case 0, 1, 2, 3:
-			usable(t, result)(lsq.Fit(d, y, opts...))
-			_ = d.String()
-		case 4:
-			usable(t, func(c *lsq.Line) { curve(c, &c.Result) })(lsq.FitLine(x, y, opts...))
-		case 5:
-			usable(t, func(c *lsq.Polynomial) { curve(c, &c.Result) })(lsq.FitPolynomial(x, y, s.upTo(6), opts...))
-		case 6:
-			usable(t, func(c *lsq.Exponential) { curve(c, &c.Result) })(lsq.FitExponential(x, y, opts...))
-			usable(t, func(c *lsq.Power) { curve(c, &c.Result) })(lsq.FitPower(x, y, opts...))
-		case 7, 8:
-			var normal lsq.NormalEquations
-			window := expect.Must(lsq.NewWindow(1 + s.upTo(5)))
-			normal.AddDesign(d, y, opts...)
-			normal.AddDesign(s.design(n), x)
-			for i := range x {
-				normal.Forget(1 / x[i])
-				normal.AddWeighted(list(1, x[i]), y[i], s.values(1)[0])
-				window.Add(list(1, x[i]), y[i])
+		_ = normal.String()
+		usable(t, result)(shipped(&normal).Solve(s.options(0)...))
+		usable(t, result)(window.Solve())
+	case 9:
+		times := expect.Fill(n, func(i int) time.Time { return time.Unix(int64(x[i]), int64(s.upTo(3))) })
+		usable(t, func(r *lsq.Trend) { r.Reaches(y[0], times[0]); result(&r.Result) })(lsq.FitTrend(times, y, opts...))
+	case 10:
+		for _, solve := range solvers {
+			if c, err := solve(expect.Fill(n, func(int) []float64 { return s.values(n) }), y); err == nil {
+				finiteCoef(t, c)
 			}
-			_ = normal.String()
-			usable(t, result)(shipped(&normal).Solve(s.options(0)...))
-			usable(t, result)(window.Solve())
-		case 9:
-			times := expect.Fill(n, func(i int) time.Time { return time.Unix(int64(x[i]), int64(s.upTo(3))) })
-			usable(t, func(r *lsq.Trend) { r.Reaches(y[0], times[0]); result(&r.Result) })(lsq.FitTrend(times, y, opts...))
-		case 10:
-			for _, solve := range solvers {
-				if c, err := solve(expect.Fill(n, func(int) []float64 { return s.values(n) }), y); err == nil {
-					finiteCoef(t, c)
-				}
-			}
-		case 11:
-			e, _ := lsq.NormalMLE(x)
-			p, _ := lsq.PoissonMLE(s.counts(n))
-			finiteCoef(t, list(e.Mean, p.Lambda, p.LogLik))
-			e.MeanInterval(0.9)
-			e.VarianceInterval(0.9)
-			p.Interval(0.9)
-			plot.QQ(io.Discard, x)
-		case 12, 13, 14, 15:
-			usable(t, regression)(oneOf(entry, glm.FitPoisson, glm.FitLogistic, glm.FitGamma)(d, y, opts...))
-		case 16, 17, 18, 19:
-			usable(t, resistant)(oneOf(entry, robust.FitLAD, robust.FitHuber, robust.FitBisquare)(d, y, opts...))
-		case 20:
-			bent(nonlinear.Fit(func(x float64, b []float64) float64 { return b[0] * math.Exp(b[1]*x) }, x, y, s.values(2), append(opts, lsq.MaxIterations(100))...))
-		case 21:
-			bent(oneOf(s.upTo(3), nonlinear.FitExponential, nonlinear.FitExponentialOffset, nonlinear.FitPower)(x, y, append(opts, lsq.MaxIterations(100))...))
-		case 22:
-			bent(oneOf(s.upTo(3), nonlinear.FitLogistic, nonlinear.FitGaussian, nonlinear.FitMichaelisMenten)(x, y, append(opts, lsq.MaxIterations(100))...))
-		case 23:
-			usable(t, resistant)(robust.FitQuantile(d, y, 1/(1+s.values(1)[0]), opts...))
 		}
-	})
+	case 11:
+		e, _ := lsq.NormalMLE(x)
+		p, _ := lsq.PoissonMLE(s.counts(n))
+		finiteCoef(t, list(e.Mean, p.Lambda, p.LogLik))
+		e.MeanInterval(0.9)
+		e.VarianceInterval(0.9)
+		p.Interval(0.9)
+		plot.QQ(io.Discard, x)
+	case 12, 13, 14, 15:
+		usable(t, regression)(oneOf(entry, glm.FitPoisson, glm.FitLogistic, glm.FitGamma)(d, y, opts...))
+	case 16, 17, 18, 19:
+		usable(t, resistant)(oneOf(entry, robust.FitLAD, robust.FitHuber, robust.FitBisquare)(d, y, opts...))
+	case 20:
+		bent(nonlinear.Fit(func(x float64, b []float64) float64 { return b[0] * math.Exp(b[1]*x) }, x, y, s.values(2), append(opts, lsq.MaxIterations(100))...))
+	case 21:
+		bent(oneOf(s.upTo(3), nonlinear.FitExponential, nonlinear.FitExponentialOffset, nonlinear.FitPower)(x, y, append(opts, lsq.MaxIterations(100))...))
+	case 22:
+		bent(oneOf(s.upTo(3), nonlinear.FitLogistic, nonlinear.FitGaussian, nonlinear.FitMichaelisMenten)(x, y, append(opts, lsq.MaxIterations(100))...))
+	case 23:
+		usable(t, resistant)(robust.FitQuantile(d, y, 1/(1+s.values(1)[0]), opts...))
+	}
 }
 
 func oneOf[T any](k int, choices ...T) T { return choices[k%len(choices)] }

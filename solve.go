@@ -243,6 +243,9 @@ func (s *solution) finish(faded bool) error {
 			}
 		}
 	}
+	if !(r.relativeError < 1) { // or NaN, where the bounds overflow
+		r.relativeError = 1
+	}
 	return nil
 }
 

@@ -112,14 +112,15 @@ const (
 func (s *search) advance(l *linear, t *region) outcome {
 	newton, undamped := l.step(0, t.scales)
 	blur := max(1e-15, 2*s.noise/s.at.norm/math.Sqrt(float64(len(s.y)))) // of a gain
-	for rejected := false; ; {
-		step := newton
-		if !(undamped <= 1.25*t.radius) {
+	rejected := false
+	for range 200 { // which shrinks the region by 1e95
+		step, full := newton, newton != nil && undamped <= 1.25*t.radius
+		if !full {
 			if step, t.lambda = l.within(t.radius, t.lambda, undamped, t.scales); step == nil {
 				return stuck
 			}
 		}
-		full, length := undamped <= 1.25*t.radius, scaledLength(step, t.scales)
+		length := scaledLength(step, t.scales)
 		l.change(step, s.one)
 		promised := s.at.gain(s.one)
 		if !(promised > blur) {
@@ -157,6 +158,7 @@ func (s *search) advance(l *linear, t *region) outcome {
 		}
 		rejected = true
 	}
+	return stuck
 }
 
 // try makes the trial point, and returns its gain, or −Inf where the model is not finite.

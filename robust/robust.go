@@ -56,6 +56,9 @@ func newProblem(d *lsq.Design, y []float64, opts []Option, allowed option.Kind, 
 	if p.plain, err = lsq.Fit(d, y, first...); err != nil {
 		return nil, err
 	}
+	if derived.Rank(p.plain) == 0 {
+		return nil, fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
+	}
 	if p.residuals, err = p.plain.Residuals(d, y, first...); err != nil {
 		return nil, err
 	}

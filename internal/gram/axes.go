@@ -26,7 +26,7 @@ func roomyExp(magnitude int) int {
 func (s *Sums) Magnitude(j int) int {
 	e := dd.Exponent(s.Axes[j].Shift)
 	if square := s.Square(j); square > 0 {
-		e = max(e, (dd.Exponent(square)-dd.Exponent(s.Weight()))/2)
+		e = max(e, (dd.Exponent(square)-max(dd.Exponent(s.Weight()), -1074))/2) // far heavier rows can leave a weight of 0
 	}
 	return s.Axes[j].Exp + e
 }
