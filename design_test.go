@@ -95,5 +95,8 @@ func TestAConstantColumnThatMovesAtPrediction(t *testing.T) {
 	r := expect.Must(lsq.Fit(design(affine(x, 0, 5), x), expect.Fill(5, func(i int) float64 { return 10 + x[i] + x[i]*x[i] })))
 	expect.AllNear(t, "coefficient", r.Coef(), list(2, 1, 1), 0)
 	expect.AllNear(t, "prediction", expect.Must(r.Predict(design(list(5, 7), list(2, 2)))), list(16, 20), 0)
+	ones := expect.Must(lsq.Fit(design(affine(x, 0, 5), x), baseY))
+	lo, hi := ones.CoefIntervals(0.9)
+	expect.AllNear(t, "the row that picks out k", joinedOrPanic(ones.MeanIntervals(design(list(1), list(0)), 0.9)), list(lo[0], hi[0]), 1e-15)
 	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Column("k", x).Column("x", x).Power("x", baseX, 2))), lsq.ErrShape, "same x")
 }

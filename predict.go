@@ -182,17 +182,11 @@ func (r *Result) workingRow(z []dd.Num, b *gram.Block, i int) []dd.Num {
 		}
 	}
 	for _, p := range r.model.polynomials {
-		r.eachPower(&p, 0, func(j int, power dd.Num) { z[j] = z[j].AddMul(moved, power) })
+		unit, power := r.sums.Axes[p.powers[0]].Exp, moved
+		for k, j := range p.powers {
+			power = power.Times(dd.Ldexp(-p.centre, -unit))
+			z[j] = z[j].Add(power.Ldexp((k+1)*unit - r.sums.Axes[j].Exp))
+		}
 	}
 	return z
-}
-
-// eachPower gives the powers of x − centre, each on the scale of its axis.
-func (b *basis) eachPower(p *polynomial, x float64, visit func(j int, power dd.Num)) {
-	unit := b.sums.Axes[p.powers[0]].Exp
-	t, power := dd.Sum(dd.Ldexp(x, -unit), dd.Ldexp(-p.centre, -unit)), dd.Of(1)
-	for k, j := range p.powers {
-		power = power.Mul(t)
-		visit(j, power.Ldexp((k+1)*unit-b.sums.Axes[j].Exp))
-	}
 }
