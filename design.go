@@ -62,6 +62,14 @@ func NewDesign() *Design {
 	return &d.Design
 }
 
+// Clone returns a design with the same columns, to which more can be added without changing d.
+func (d *Design) Clone() *Design {
+	if d == nil {
+		return nil
+	}
+	return &Design{terms: slices.Clip(d.terms), inputs: slices.Clip(d.inputs), rows: d.rows, sized: d.sized, err: d.err}
+}
+
 // Intercept adds the constant: a column of ones.
 func (d *Design) Intercept() *Design { return d.add(term{kind: constantTerm}, input{}, -1) }
 
@@ -172,7 +180,7 @@ func (d *Design) Matrix(m Matrix, names ...string) *Design {
 		return d.fail(fmt.Errorf("%w: the matrix is nil", ErrShape))
 	}
 	if other, ok := m.(*Design); ok { // which may be d itself, or may grow
-		other = &Design{terms: other.terms, inputs: other.inputs, rows: other.rows, sized: other.sized, err: other.err}
+		other = other.Clone()
 		if _, err := other.viewed(); err != nil {
 			return d.fail(err)
 		}

@@ -18,7 +18,7 @@ type Diagnostics struct {
 	Residuals    []float64 // y − Fitted
 	Leverage     []float64 // how much a row's y moves its own fitted value, from 0 to 1 (hatvalues)
 	Standardized []float64 // the residual over its standard error (rstandard)
-	Studentized  []float64 // the same, with σ estimated without that row (rstudent)
+	Studentized  []float64 // the same, with σ estimated without that row, unless Sigmas gave it (rstudent)
 	Cook         []float64 // how far the fit would move without the row (cooks.distance)
 	LeaveOneOut  []float64 // the residual from the fit that is made without the row
 

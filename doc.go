@@ -1,5 +1,5 @@
-// Package lsq fits models to data by least squares and maximum likelihood. It
-// returns the exact answer rounded once, or an error that says why there is none.
+// Package lsq fits models to data by least squares and maximum likelihood. A fit
+// is right to the last digit, or returns an error that says why there is none.
 //
 //	line, err := lsq.FitLine(x, y)
 //	fmt.Println(line) // y = 1.4 + 0.8·x
@@ -13,7 +13,7 @@
 // and [Window] follow data over time. Packages nonlinear, glm, robust and plot
 // build on this one, and take its options.
 //
-// The examples work through two sets of course notes, and the first shows every step.
+// The package examples are ten textbook problems, and the first shows every step of the method.
 //
 // # Notation
 //

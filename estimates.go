@@ -58,7 +58,9 @@ func (e Estimates) Covariance() [][]float64 { return cloneRows(e.covariance) }
 func (e Estimates) TValues() []float64 {
 	t := e.Coef()
 	for j := range t {
-		t[j] /= e.stdErr[j]
+		if t[j] /= e.stdErr[j]; e.stdErr[j] == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
+			t[j] = math.NaN() // it was fixed, and not estimated
+		}
 	}
 	return t
 }
@@ -81,6 +83,9 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 	}
 	return lo, hi
 }
+
+// MarshalJSON always fails: save the fit that the estimates belong to.
+func (e Estimates) MarshalJSON() ([]byte, error) { return nil, cannotSave("Estimates on their own") }
 
 // String returns the estimates as an aligned table.
 func (e Estimates) String() string {

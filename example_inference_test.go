@@ -59,7 +59,7 @@ func ExampleResult_Compare() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	separate, err := lsq.Fit(d.Interaction("dose", "group"), y)
+	separate, err := lsq.Fit(d.Clone().Interaction("dose", "group"), y)
 	if err != nil {
 		log.Fatal(err)
 	}

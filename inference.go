@@ -174,7 +174,7 @@ func (r *Result) Compare(other *Result) (Test, error) {
 	}
 	gain := small.rss.Ldexp(2 * (small.unit() - large.unit())).Sub(large.rss)
 	if small.rank() == large.rank() || gain.Hi < -1e-12*large.rss.Hi {
-		return noTest, fmt.Errorf("%w: neither fit is a special case of the other", ErrShape)
+		return noTest, fmt.Errorf("%w: neither fit is a special case of the other, with fewer coefficients", ErrShape)
 	}
 	if gain.Hi < 0 {
 		gain = dd.Num{}

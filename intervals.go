@@ -89,6 +89,7 @@ func (c *curve) MeanInterval(x, level float64) (lo, hi float64) {
 
 // PredictionInterval is MeanInterval for a new observation at x. It takes the
 // options of [Result.PredictionIntervals], for one row, and gives NaN where that gives an error.
+// So after a fit with [Sigmas], pass Sigmas([]float64{s}) for the new observation.
 func (c *curve) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return c.intervalAt(c.abscissa(x), level, true, opts)
 }

@@ -1,6 +1,7 @@
 package lsq
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"github.com/lsq/lsq/internal/wire"
@@ -53,4 +54,31 @@ func (r *Result) load(data []byte, kind string) error {
 	}
 	*r = loaded
 	return nil
+}
+
+// MarshalJSON saves the accumulator as a string: its binary form, in base64.
+func (n NormalEquations) MarshalJSON() ([]byte, error) {
+	data, _ := n.MarshalBinary() // which fails only for nil
+	return json.Marshal(data)
+}
+
+// UnmarshalJSON is [NormalEquations.UnmarshalBinary] for that string.
+func (n *NormalEquations) UnmarshalJSON(text []byte) error {
+	var data []byte
+	if err := json.Unmarshal(text, &data); err != nil {
+		return fmt.Errorf("%w: %w", ErrFormat, err)
+	} else if data == nil {
+		return nil
+	}
+	return n.UnmarshalBinary(data)
+}
+
+// MarshalJSON always fails, where encoding/json would save nothing and not say so.
+func (w Window) MarshalJSON() ([]byte, error) { return nil, cannotSave("a Window") }
+
+// MarshalJSON always fails, where encoding/json would save nothing and not say so.
+func (s TrendStream) MarshalJSON() ([]byte, error) { return nil, cannotSave("a TrendStream") }
+
+func cannotSave(what string) error {
+	return fmt.Errorf("%w: %s cannot be saved; save the fit instead", ErrFormat, what)
 }

@@ -84,3 +84,13 @@ func TestDamagedJSON(t *testing.T) {
 	expect.Error(t, json.Unmarshal(bytes.Replace(data, []byte(`"version":1`), []byte(`"version":2`), 1), l), lsq.ErrFormat, "version 2", "upgrade")
 	expect.Error(t, json.Unmarshal(data, new(lsq.Power)), lsq.ErrFormat, `"line"`)
 }
+
+func TestNothingSavesSilentlyAsEmpty(t *testing.T) {
+	type checkpoint struct{ Sums lsq.NormalEquations }
+	var loaded checkpoint
+	expect.OK(json.Unmarshal(expect.Must(json.Marshal(checkpoint{*accumulate(lineDesign(baseX), baseY)})), &loaded))
+	expect.AllNear(t, "coefficient", expect.Must(loaded.Sums.Solve()).Coef(), list(1.4, 0.8), 0)
+	for _, v := range []json.Marshaler{lsq.Window{}, lsq.TrendStream{}, lsq.Estimates{}} {
+		expect.Error(t, expect.Err(json.Marshal(v)), lsq.ErrFormat, "cannot be saved")
+	}
+}

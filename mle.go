@@ -67,11 +67,10 @@ func (e PoissonEstimate) Interval(level float64) (lo, hi float64) {
 type NormalEstimate struct {
 	N                int // the number of values
 	Mean             float64
+	StdErr           float64 // of the mean, √(UnbiasedVariance/n)
 	Variance         float64 // Σ(x − Mean)²/n: the maximum-likelihood estimate, which is too small on average
 	UnbiasedVariance float64 // Σ(x − Mean)²/(n − 1), or NaN for one value
 	LogLik           float64 // ln L at Mean and Variance, or +Inf if the values are all equal
-
-	stdErr float64 // of the mean; in range even where the variances are not
 }
 
 // NormalMLE estimates the mean m and the variance σ² of independent normal values. The log-likelihood
@@ -101,7 +100,7 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 		Variance:         dd.Ldexp(r.rss.Div(n).Hi, 2*r.unit()),
 		UnbiasedVariance: dd.Ldexp(r.meanSquare().Hi, 2*r.unit()),
 		LogLik:           r.LogLik(),
-		stdErr:           dd.Ldexp(r.meanSquare().Div(n).Sqrt().Hi, r.unit()),
+		StdErr:           dd.Ldexp(r.meanSquare().Div(n).Sqrt().Hi, r.unit()),
 	}, nil
 }
 
@@ -110,11 +109,7 @@ var constantModel = curveModel(polynomialForm, 0, false)
 // MeanInterval returns the exact confidence interval for the mean, from
 // Student's t. Both ends are NaN for one value, or a level that is not between 0 and 1.
 func (e NormalEstimate) MeanInterval(level float64) (lo, hi float64) {
-	stdErr := e.stdErr
-	if stdErr == 0 { // the estimate may have been built from its exported fields
-		stdErr = math.Sqrt(e.UnbiasedVariance / float64(e.N))
-	}
-	half := dist.Critical(level, float64(e.N-1)) * stdErr
+	half := dist.Critical(level, float64(e.N-1)) * e.StdErr
 	return e.Mean - half, e.Mean + half
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // A Line is y = Intercept() + Slope()·x, with the coefficients in that order.
-// It embeds a [Result], and so has all of its methods.
+// It embeds a [Result], so it has that field, and Coef, StdErr, R2 and the rest of its methods.
 type Line struct{ curve }
 
 // FitLine fits a straight line to the points (x[i], y[i]).

@@ -8,7 +8,7 @@ import (
 )
 
 // String returns a table of the coefficients, and the statistics of the fit.
-func (r *Result) String() string {
+func (r Result) String() string {
 	if r.empty() {
 		return "no fit"
 	}

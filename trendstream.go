@@ -39,7 +39,7 @@ func (s *TrendStream) Add(t time.Time, y float64) error {
 	case !dd.Finite(y):
 		return check.NotFinite("y", q.seen, y)
 	case s.span > 0 && q.model != nil && t.Before(s.latest):
-		return fmt.Errorf("%w: the time %s comes after %s; a window needs its samples in order",
+		return fmt.Errorf("%w: the time %s is earlier than the latest sample, at %s; a window needs its samples in order",
 			ErrDomain, t.Format(time.RFC3339Nano), s.latest.Format(time.RFC3339Nano))
 	}
 	ns := nanoseconds(t)

@@ -53,7 +53,7 @@ const common = option.Weights | option.Counts | option.SkipMissing | option.Drop
 
 // FitPoisson fits counts y, whose mean is exp(Mc).
 func FitPoisson(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fit(poisson{}, d, y, opts, common|option.Exposure|option.Overdispersed, "FitPoisson")
+	return fit(poisson{}, d, y, opts, common|option.Exposure|option.Overdispersed, "glm.FitPoisson")
 }
 
 // FitLogistic fits outcomes y of 0 or 1, or successes out of [Trials]. The chance of a success is 1/(1 + exp(−Mc)).
@@ -63,7 +63,7 @@ func FitLogistic(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 
 // FitGamma fits positive amounts y, whose mean is exp(Mc), and whose standard deviation is proportional to that.
 func FitGamma(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fit(gamma{}, d, y, opts, common|option.Exposure, "FitGamma")
+	return fit(gamma{}, d, y, opts, common|option.Exposure, "glm.FitGamma")
 }
 
 func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (*Result, error) {

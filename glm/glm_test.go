@@ -203,6 +203,7 @@ func TestBadInput(t *testing.T) {
 		{expect.Err(r.Predict(d)), lsq.ErrDomain, "Exposure"},
 		{expect.Err(r.Compare(r)), lsq.ErrShape, "special case"},
 		{expect.Err(r.Compare(expect.Must(glm.FitLogistic(d, y)))), lsq.ErrShape, "different"},
+		{expect.Err(r.Compare(expect.Must(glm.FitPoisson(lsq.NewDesign().Intercept(), y)))), lsq.ErrShape, "offsets"},
 		{expect.Err(new(glm.Result).Predict(d)), lsq.ErrShape, "empty"},
 	} {
 		expect.Error(t, c.err, c.want, c.words)

@@ -40,6 +40,7 @@ func (r *Result) code(c *wire.Codec) {
 	r.family = families[kind]
 	wire.Nested(c, r.linear)
 	c.Int(&r.iterations, 0, math.MaxInt32)
+	c.Int(&r.digest, 0, math.MaxInt32)
 	c.Bool(&r.hasOffset)
 	c.Bool(&r.quasi)
 	c.Float(&r.count, 1<<53)

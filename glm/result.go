@@ -3,10 +3,10 @@ package glm
 import (
 	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/derived"
-	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 )
@@ -22,6 +22,7 @@ type Result struct {
 	iterations int
 	hasOffset  bool
 	quasi      bool
+	digest     int // of the rows, to tell whether two fits had the same
 
 	count, weight, total    float64 // the observations, Σw·trials, and Σw·y
 	deviance, null, pearson float64
@@ -36,13 +37,19 @@ func (n *newton) result() (*Result, error) {
 	sums := n.work(func(i int) float64 { return n.linear[i] }, inference)
 	r.deviance, r.pearson, r.perfect = sums[sumDeviance].Hi, sums[sumPearson].Hi, sums[sumPerfect].Hi
 	r.weight, r.total = sums[sumTrials].Hi, sums[sumY].Hi
-	for _, w := range n.weights {
-		if n.opts.Has(option.Counts) {
-			r.count += w
-		} else if w != 0 {
-			r.count++
+	var digest uint64
+	for i, w := range n.weights {
+		if w == 0 {
+			continue
+		}
+		if r.count++; n.opts.Has(option.Counts) {
+			r.count += w - 1
+		}
+		for _, v := range [...]float64{w, n.y[i], n.trials(i), n.offset(i)} {
+			digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
 		}
 	}
+	r.digest = int(digest >> 33)
 
 	// One more fit gives the information at the estimate. For gamma it is no Newton step, so it must not move.
 	if (n.family == gamma{}) {
@@ -152,28 +159,16 @@ func (r *Result) BIC() float64 { return r.parameters()*math.Log(r.count) - 2*r.L
 
 // Compare is the likelihood-ratio test of two nested fits: a χ² test of the
 // fall in deviance, or an F test where the dispersion is estimated. Both must
-// have the same family, y and weights. Either may be the receiver.
+// have the same family, y, weights and offset. Either may be the receiver.
 func (r *Result) Compare(other *Result) (lsq.Test, error) {
-	none := lsq.Test{Statistic: math.NaN(), P: math.NaN()}
-	if r == nil || other == nil || r.family != other.family || r.quasi != other.quasi ||
-		r.count != other.count || r.weight != other.weight || r.total != other.total || r.perfect != other.perfect {
-		return none, fmt.Errorf("%w: the fits have different families, rows, weights or y, and cannot be compared", lsq.ErrShape)
+	if r == nil || other == nil || r.family != other.family || r.quasi != other.quasi || r.digest != other.digest {
+		return derived.NoTest, fmt.Errorf("%w: the fits have different families, rows, y, weights or offsets, and cannot be compared", lsq.ErrShape)
 	}
 	large, small := r, other
 	if small.df() < large.df() {
 		large, small = small, large
 	}
-	t := lsq.Test{Statistic: small.deviance - large.deviance, DF: int(small.df() - large.df())}
-	if t.DF == 0 || t.Statistic < -1e-10*(1+large.deviance) {
-		return none, fmt.Errorf("%w: neither fit is a special case of the other", lsq.ErrShape)
-	}
-	if t.Statistic = max(t.Statistic, 0); !r.estimatesDispersion() {
-		t.P = dist.ChiSquareTail(t.Statistic, float64(t.DF))
-		return t, nil
-	}
-	t.ErrorDF, t.Statistic = large.DF(), t.Statistic/float64(t.DF)/large.Dispersion()
-	t.P = dist.FTail(t.Statistic, float64(t.DF), large.df())
-	return t, nil
+	return derived.Nested((small.deviance-large.deviance)/large.scale()/large.scale(), int(small.df()-large.df()), large.tDF())
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.

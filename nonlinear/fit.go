@@ -15,6 +15,7 @@
 // Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas],
 // [lsq.SkipMissing], [lsq.Bounds], [lsq.MaxIterations], [lsq.Callback] and
 // [lsq.Workers]. The model runs on one goroutine unless Workers allows more.
+// The curves that find their own start do not take Bounds, [Fixed], [Names] or [Gradient].
 package nonlinear
 
 import (
@@ -120,7 +121,7 @@ func takeGradient[X any](p *problem, x []X) error {
 // residual as its x. The result has no model to predict with, and no R².
 func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts ...Option) (*Result, error) {
 	p := &problem{bare: true}
-	if err := p.opts.Parse(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "FitResiduals"); err != nil {
+	if err := p.opts.Parse(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "nonlinear.FitResiduals"); err != nil {
 		return nil, err
 	}
 	switch {

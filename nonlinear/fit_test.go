@@ -322,3 +322,41 @@ func TestALargeFitIsTheSameAfterItsRehearsal(t *testing.T) {
 	expect.AllNear(t, "parameters", got.Coef(), want.Coef(), 1e-11)
 	expect.AllNear(t, "standard errors", got.StdErr(), want.StdErr(), 1e-8)
 }
+
+// An adaptive solver's steps change with the parameters, so its values have small jumps.
+func TestAModelWithJumps(t *testing.T) {
+	solved := func(end float64, b []float64) float64 { // y′ = −k·y², by Heun's method
+		y, h := b[0], 0.1
+		for t := 0.0; t < end && b[0] > 0 && b[1] > 0; {
+			h = min(h, end-t)
+			euler := y - h*b[1]*y*y
+			if heun := y - h*b[1]*(y*y+euler*euler)/2; math.Abs(heun-euler) > 1e-4 {
+				h /= 2
+			} else {
+				t, y, h = t+h, heun, 1.3*h
+			}
+		}
+		return y
+	}
+	exact := func(t float64, b []float64) float64 { return b[0] / (1 + b[0]*b[1]*t) }
+	for seed := range expect.Cases(20) {
+		x := grid(25, 0, 0.2)
+		y := expect.Normal(expect.Rand(seed), len(x), 0, 0.02)
+		for i := range y {
+			y[i] += exact(x[i], list(2, 0.7))
+		}
+		got, err := nonlinear.Fit(solved, x, y, list(1, 1))
+		want := expect.Must(nonlinear.Fit(exact, x, y, list(1, 1)))
+		if err != nil || math.Abs(got.Coef()[1]-want.Coef()[1]) > 0.06*want.StdErr()[1] {
+			t.Fatalf("seed %d: %v\n%v\n%v", seed, err, got, want)
+		}
+		expect.AllNear(t, "standard errors", got.StdErr(), want.StdErr(), 0.01)
+	}
+}
+
+func TestCompare(t *testing.T) {
+	flat := expect.Must(nonlinear.Fit(line, baseX, baseY, list(0, 0), nonlinear.Fixed(1)))
+	got, want := expect.Must(flat.Compare(expect.Must(nonlinear.Fit(line, baseX, baseY, list(0, 0))))), expect.Must(lsq.FitLine(baseX, baseY)).FTest()
+	expect.AllNear(t, "F, its p, and that of a fixed parameter", list(got.Statistic, got.P, flat.PValues()[1]), list(want.Statistic, want.P, nan), 1e-12)
+	expect.Error(t, expect.Err(flat.Compare(expect.Must(nonlinear.Fit(line, baseX, list(1, 9, 2, 4, 4), list(0, 0))))), lsq.ErrShape, "different")
+}

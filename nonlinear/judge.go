@@ -19,12 +19,15 @@ import (
 // fitted again: the sum of squares must rise.
 func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 	flat := slices.DeleteFunc(s.free(), func(j int) bool { return s.lengths[j] > 0 })
-	tolerance := 1e-6*s.at.norm/math.Sqrt(float64(len(s.y))) + 4*s.floor(v)
+	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
+	tolerance := 1e-6*sigma + 4*s.floor(v)
 	settled := !v.singular() && v.slack <= tolerance+4*v.doubt*s.at.norm
-	if settled && len(flat) == 0 {
+	// A model with small jumps, such as an adaptive ODE solver's, has no exact minimum to find.
+	v.coarse = !settled && !v.singular() && v.slack <= 0.05*sigma
+	if (settled || v.coarse) && len(flat) == 0 {
 		return Converged, nil
 	}
-	stalled := fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum; the model may not be smooth, or may need another start", lsq.ErrNoConvergence)
+	stalled := fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum; try another start, or make the model smoother, as by tightening the tolerance of a solver in it", lsq.ErrNoConvergence)
 	for k, j := range v.moving {
 		if math.Abs(v.pull(k))*s.at.norm > (1e-5+10*s.errors[j])*s.at.norm+tolerance {
 			return Stalled, stalled

@@ -25,7 +25,7 @@ func FitExponential(x, y []float64, opts ...Option) (*Result, error) {
 
 // FitExponentialOffset fits y = scale·exp(rate·x) + offset, with the scale as in [FitExponential].
 func FitExponentialOffset(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("FitExponentialOffset", x, y, opts, exponential(true))
+	return fitFamily("nonlinear.FitExponentialOffset", x, y, opts, exponential(true))
 }
 
 func exponential(offset bool) family {
@@ -84,7 +84,7 @@ func FitLogistic(x, y []float64, opts ...Option) (*Result, error) {
 
 // FitGaussian fits the peak y = height·exp(−((x − centre)/width)²/2), whose width is a standard deviation.
 func FitGaussian(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("FitGaussian", x, y, opts, family{names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
+	return fitFamily("nonlinear.FitGaussian", x, y, opts, family{names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
 		shape: func(x, _ float64, b []float64) float64 {
 			if z := (x - b[1]) / b[2]; b[2] > 0 {
 				return math.Exp(-z * z / 2)
@@ -104,7 +104,7 @@ func FitGaussian(x, y []float64, opts ...Option) (*Result, error) {
 
 // FitMichaelisMenten fits y = limit·x/(half + x), for x of 0 or more. Those are also called Vmax and Km.
 func FitMichaelisMenten(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("FitMichaelisMenten", x, y, opts, family{names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
+	return fitFamily("nonlinear.FitMichaelisMenten", x, y, opts, family{names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
 		shape: func(x, _ float64, b []float64) float64 { return x / (b[1] + x) },
 		guesses: func(s *sketch) (all [][]float64) {
 			for _, half := range geometric(s.leastAbove0()/30, s.most()*30, 40) {

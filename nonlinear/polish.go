@@ -15,6 +15,7 @@ type survey struct {
 	reach   []float64 // √(JᵀJ)⁻¹ⱼⱼ
 	inverse *lsq.Result
 	slack   float64 // ‖Jδ‖, which is 0 at a stationary point
+	coarse  bool    // the point is as near a minimum as a rough model allows
 	doubt   float64 // the error of J, over its distance from a singular matrix
 }
 

@@ -74,11 +74,7 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if _, err := modelOf[X](r); err != nil {
 		return nil, nil, err
 	}
-	sigma := r.Sigma()
-	if r.robust {
-		sigma = r.scale
-	}
-	scatter, err := option.Scatter(opts, len(x), r.knownScale, sigma)
+	scatter, err := option.Scatter(opts, len(x), r.knownScale, r.Sigma())
 	if err != nil {
 		return nil, nil, err
 	}

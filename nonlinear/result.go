@@ -7,6 +7,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/derived"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
@@ -90,6 +91,9 @@ func (s *search) success(v *survey, iterations int) (*Result, error) {
 		if r.scale = r.Sigma(); r.knownScale {
 			r.scale = 1
 		}
+		if v.coarse {
+			r.note = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"
+		}
 		if r.robust {
 			clear(s.one)
 			r.inverse, _ = s.unscaled(pick(s.columns, r.moving), s.one)
@@ -154,9 +158,13 @@ func (r *Result) DF() int { return r.rows - r.free }
 // RSS returns the residual sum of squares, Σ wᵢrᵢ², whatever the loss. Under [lsq.Sigmas] that is χ².
 func (r *Result) RSS() float64 { return r.residual * r.residual }
 
-// Sigma returns the residual standard deviation, √(RSS/DF).
+// Sigma returns the residual standard deviation, √(RSS/DF), or under a robust
+// loss the scale that the standard errors use. It is NaN at a bound.
 func (r *Result) Sigma() float64 {
-	if r.DF() == 0 {
+	if r.robust {
+		return r.scale
+	}
+	if r.DF() == 0 || len(r.atBound) > 0 {
 		return math.NaN()
 	}
 	return r.residual / math.Sqrt(float64(r.DF()))
@@ -194,9 +202,28 @@ func (r *Result) BIC() float64 { return r.parameters()*math.Log(float64(r.rows))
 // ChiSquare tests whether the residuals are as small as the [lsq.Sigmas] say. Without those it is NaN.
 func (r *Result) ChiSquare() lsq.Test {
 	if !r.knownScale || math.IsNaN(r.LogLik()) {
-		return lsq.Test{Statistic: math.NaN(), P: math.NaN()}
+		return derived.NoTest
 	}
 	return lsq.Test{Statistic: r.RSS(), DF: r.DF(), P: dist.ChiSquareTail(r.RSS(), float64(r.DF()))}
+}
+
+// Compare is [lsq.Result.Compare] for nested models of the same y. For a nonlinear model the test is approximate.
+func (r *Result) Compare(other *Result) (lsq.Test, error) {
+	if r == nil || other == nil || math.IsNaN(r.LogLik()) || math.IsNaN(other.LogLik()) {
+		return derived.NoTest, fmt.Errorf("%w: the test needs two fits that converged, with no robust loss or active bound", lsq.ErrDomain)
+	}
+	if r.rows != other.rows || r.logWeight != other.logWeight || r.knownScale != other.knownScale || math.Float64bits(r.spread) != math.Float64bits(other.spread) {
+		return derived.NoTest, fmt.Errorf("%w: the fits have different rows, weights or y, and cannot be compared", lsq.ErrShape)
+	}
+	large, small := r, other
+	if small.free > large.free {
+		large, small = small, large
+	}
+	unit := large.Sigma()
+	if r.knownScale {
+		unit = 1
+	}
+	return derived.Nested((small.residual-large.residual)/unit*(small.residual+large.residual)/unit, large.free-small.free, large.tDF())
 }
 
 // MarshalJSON always fails, as the model is code. Save Coef and Covariance instead.
@@ -218,5 +245,5 @@ func (r *Result) String() string {
 	if r.note != "" {
 		text += r.note + "\n"
 	}
-	return text + fmt.Sprintf("%v, after %d iterations", r.stop, r.iterations)
+	return text + fmt.Sprintf("%v at iteration %d", r.stop, r.iterations)
 }

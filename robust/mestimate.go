@@ -17,7 +17,7 @@ import (
 // grows only linearly beyond. The scale is the median absolute residual over
 // 0.6745, and is found along with the fit. Weights are inverse variances. This is rlm of R's MASS.
 func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fitM(d, y, opts, "FitHuber", loss{"Huber", 1.345, func(z float64) (value, weight, slope float64) {
+	return fitM(d, y, opts, "robust.FitHuber", loss{"Huber", 1.345, func(z float64) (value, weight, slope float64) {
 		if z <= 1 {
 			return z * z, 1, 1
 		}
@@ -28,7 +28,7 @@ func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 // FitBisquare is [FitHuber] with Tukey's loss, which ignores a row altogether
 // beyond 4.685 scales. That loss can have several minima: this is the one that is reached from least squares.
 func FitBisquare(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fitM(d, y, opts, "FitBisquare", loss{"bisquare", 4.685, func(z float64) (value, weight, slope float64) {
+	return fitM(d, y, opts, "robust.FitBisquare", loss{"bisquare", 4.685, func(z float64) (value, weight, slope float64) {
 		rest := max(0, 1-z*z)
 		return (1 - rest*rest*rest) / 3, rest * rest, rest * (5*rest - 4)
 	}})

@@ -13,7 +13,7 @@ import (
 // FitLAD minimises the sum of the absolute errors, Σ wᵢ·|rᵢ|, and so fits the median of y.
 // It is [FitQuantile] at 0.5, whose loss is half that sum.
 func FitLAD(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fitQuantile(d, y, 0.5, 2, opts, "FitLAD")
+	return fitQuantile(d, y, 0.5, 2, opts, "robust.FitLAD")
 }
 
 // FitQuantile fits the quantile tau of y, between 0 and 1, as R's quantreg::rq does:
@@ -22,12 +22,12 @@ func FitLAD(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 //
 // The answer is an exact minimum, and passes through as many rows as it has
 // coefficients. Where several fits tie, it is one of those. The standard errors
-// assume that every row's error has the same distribution.
+// assume that every row's error has the same distribution, and differ from those of summary.rq.
 func FitQuantile(d *lsq.Design, y []float64, tau float64, opts ...Option) (*Result, error) {
 	if !(tau > 0 && tau < 1) {
 		return nil, fmt.Errorf("%w: the quantile is %v, and must be between 0 and 1", lsq.ErrDomain, tau)
 	}
-	return fitQuantile(d, y, tau, 1, opts, "FitQuantile")
+	return fitQuantile(d, y, tau, 1, opts, "robust.FitQuantile")
 }
 
 // A program is the linear program of a quantile fit. Its dual gives each row a

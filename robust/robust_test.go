@@ -91,9 +91,9 @@ func TestQuantileLineIsTheBestOfAllPairs(t *testing.T) {
 }
 
 func TestManyTies(t *testing.T) {
-	rng, n := expect.Rand(1), expect.Cases(20000)
+	n := expect.Cases(20000)
 	groups := expect.Fill(n, func(i int) string { return strconv.Itoa(10 + i%20) })
-	y := expect.Fill(n, func(i int) float64 { return float64(i%20 + rng.IntN(5)) })
+	y := expect.Fill(n, func(i int) float64 { return float64(i%20 + i/20*3%5) })
 	r := expect.Must(robust.FitLAD(lsq.NewDesign().Factor("g", groups), y))
 	expect.AllNear(t, "medians", r.Coef(), expect.Fill(20, func(g int) float64 { return float64(g + 2) }), 0)
 }

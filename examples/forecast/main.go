@@ -2,8 +2,9 @@
 //
 //	go run ./examples/forecast -limit 100 < examples/forecast/disk.csv
 //
-// A timestamp is in RFC 3339 form, or is Unix seconds. The first line may be a
-// heading. Memory is constant, unless -span asks for the latest samples only.
+// A timestamp is in RFC 3339 form, a date with or without a time in UTC, or Unix
+// seconds. The first line may be a heading. Memory is constant, unless -span
+// asks for the latest samples only.
 package main
 
 import (
@@ -59,15 +60,20 @@ func forecast(in io.Reader, out io.Writer, limit float64, span time.Duration) (e
 	const day = 24 * time.Hour
 	now := trend.At(latest)
 	fmt.Fprintf(out, "At %s the trend is %.6g, and changes by %.4g a day", latest.UTC().Format(time.RFC3339), now, trend.Slope(day))
-	if lo, hi := trend.SlopeInterval(day, 0.95); !math.IsNaN(lo) {
+	lo, hi := trend.SlopeInterval(day, 0.95)
+	if !math.IsNaN(lo) {
 		fmt.Fprintf(out, " (95%%: %.4g to %.4g)", lo, hi)
 	}
+	verdict := fmt.Sprintf("It is below %g and not rising, so it never reaches that.", limit)
 	if when, ok := trend.Reaches(limit, latest); ok {
-		_, err = fmt.Fprintf(out, ".\nIt reaches %g at %s.\n", limit, when.Round(time.Second).Format(time.RFC3339))
-	} else {
-		side := map[bool]string{true: "above", false: "below"}[now > limit]
-		_, err = fmt.Fprintf(out, ".\nIt is %s %g, and never reaches it from there.\n", side, limit)
+		verdict = fmt.Sprintf("It reaches %g at %s.", limit, when.Round(time.Second).Format(time.RFC3339))
+	} else if now > limit {
+		verdict = fmt.Sprintf("It is already above %g, and not falling.", limit)
 	}
+	if lo < 0 && hi > 0 {
+		verdict += " But the data cannot tell whether it rises or falls."
+	}
+	_, err = fmt.Fprintf(out, ".\n%s\n", verdict)
 	return err
 }
 
@@ -105,8 +111,10 @@ func read(in io.Reader, stream *lsq.TrendStream) (latest time.Time, err error) {
 }
 
 func parseTime(text string) (time.Time, error) {
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t, nil
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
 	}
 	if strings.Trim(text, "-.0123456789") == "" {
 		if since, err := time.ParseDuration(text + "s"); err == nil { // exact, as a float64 is not

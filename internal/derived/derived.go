@@ -3,10 +3,12 @@
 package derived
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/option"
 )
 
@@ -57,3 +59,19 @@ func SameColumns(a, b *lsq.Result) bool {
 
 // Rank is the number of coefficients that a fit estimated.
 func Rank(r *lsq.Result) int { return len(r.Coef()) - len(r.Dropped()) }
+
+// NoTest is a test that does not apply.
+var NoTest = lsq.Test{Statistic: math.NaN(), P: math.NaN()}
+
+// Nested tests a fall in the loss, in units of the dispersion, that took df more
+// parameters. The dispersion has errorDF degrees of freedom, or +Inf if it is known.
+func Nested(gain float64, df int, errorDF float64) (lsq.Test, error) {
+	if df == 0 || gain < -1e-6 {
+		return NoTest, fmt.Errorf("%w: neither fit is a special case of the other, with fewer parameters", lsq.ErrShape)
+	}
+	if gain = max(gain, 0); math.IsInf(errorDF, 1) {
+		return lsq.Test{Statistic: gain, DF: df, P: dist.ChiSquareTail(gain, float64(df))}, nil
+	}
+	f := gain / float64(df)
+	return lsq.Test{Statistic: f, DF: df, ErrorDF: int(errorDF), P: dist.FTail(f, float64(df), errorDF)}, nil
+}

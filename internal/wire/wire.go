@@ -29,8 +29,10 @@ func Encode(magic string, version byte, describe func(*Codec)) []byte {
 func Decode(data []byte, magic string, version byte, describe func(*Codec)) error {
 	head, end := len(magic)+1, len(data)-crc32.Size
 	switch {
-	case end < head || string(data[:len(magic)]) != magic:
-		return fmt.Errorf("%w: the data is cut short, or is not of this kind", check.ErrFormat)
+	case end < head:
+		return fmt.Errorf("%w: the data is cut short", check.ErrFormat)
+	case string(data[:len(magic)]) != magic:
+		return fmt.Errorf("%w: the data was saved from another type: it begins with %q, not %q", check.ErrFormat, data[:len(magic)], magic)
 	case data[head-1] > version:
 		return newer(int(data[head-1]), int(version))
 	case crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
