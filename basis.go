@@ -30,7 +30,7 @@ func findConstant(m *model, s *gram.Sums) int {
 			continue
 		case m.termOf(j).kind == constantTerm:
 			return j
-		case dd.Ldexp(a.Shift, a.Exp) == 1:
+		case dd.Ldexp(a.Shift, a.Exp) == 1 && m.termOf(j).kind == numberTerm:
 			r = 2
 		}
 		if r > rank {
@@ -38,6 +38,46 @@ func findConstant(m *model, s *gram.Sums) int {
 		}
 	}
 	return best
+}
+
+// wholeFactor returns the columns of the sums, from … to−1, of the factor that keeps all its levels.
+func (m *model) wholeFactor() (from, to int) {
+	for j, c := range m.columns {
+		if t := &m.terms[c.term]; t.kind == factorTerm && c.level == 0 {
+			return j + 1, j + 1 + len(t.levels)
+		}
+	}
+	return 0, 0
+}
+
+// impliedConstant returns the heaviest level of a factor that keeps them all, or 0. Such
+// levels add up to 1, so z₀ can stand for one of them, and take up the origins.
+func impliedConstant(m *model, s *gram.Sums) (heaviest int) {
+	from, to := m.wholeFactor()
+	// Bare rows may have joined the sums, so see that Σ levels − 1 has no length.
+	offset, most := dd.Of(-1), 0.0
+	var sum, square dd.Num // of Σ 2^Exp·z, over the levels
+	for j := from; j < to; j++ {
+		a := s.Axes[j]
+		offset, sum = offset.Plus(dd.Ldexp(a.Shift, a.Exp)), sum.Add(s.At(j, 0).Ldexp(a.Exp))
+		for k := from; k < to; k++ {
+			square = square.Add(s.At(j, k).Ldexp(a.Exp + s.Axes[k].Exp))
+		}
+		if share := dd.Ldexp(a.Shift+s.Mean(j), a.Exp); share > most {
+			heaviest, most = j, share
+		}
+	}
+	square = square.AddMul(offset, sum.Scaled(2).AddMul(offset, s.At(0, 0)))
+	if !(math.Abs(square.Hi) <= 1e-24*s.Weight()) {
+		return 0
+	}
+	return heaviest
+}
+
+// implied reports whether z₀ stands for a factor's level that is not constant
+// itself. As in R, the statistics then take the model to have no constant.
+func (b *basis) implied() bool {
+	return b.constant != 0 && b.model.termOf(b.constant).kind == factorTerm && b.sums.Square(b.constant) != 0
 }
 
 // centres reports whether column j of the sums is part of a polynomial.
@@ -121,6 +161,13 @@ func (b *basis) toCaller(v []dd.Num, bound bool) {
 				v[lower] = v[lower].AddMul(minus, v[p.powers[k]])
 			}
 		}
+	}
+	if b.implied() {
+		for j, to := b.model.wholeFactor(); j < to; j++ {
+			v[j] = v[j].Add(v[0].Ldexp(axes[j].Exp))
+		}
+		v[0] = dd.Num{}
+		return
 	}
 	v[b.constant], v[0] = v[0], dd.Num{}
 	if value := axes[b.constant].Shift; value != 1 {

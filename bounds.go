@@ -43,17 +43,35 @@ type box struct {
 	side         []int // for each column: −1 or +1 if it is held at that bound, and 0 if it is free
 }
 
+func (b *box) holds(coef []float64) bool {
+	for j, c := range coef {
+		if !(b.lower[j] < c && c < b.upper[j]) {
+			return false
+		}
+	}
+	return true
+}
+
 // solveConstrained finds the active bounds by block principal pivoting (Júdice
 // and Pires). It solves with some coefficients held, and then changes the side
 // of every one that is out of bounds, or that would move inwards if it were
 // free. When that stops lowering their number, it changes only the last one
 // (Murty), which must end for a positive definite system.
-func (f *fitter) solveConstrained(r *Result, refine func() error) error {
-	lower, upper, err := f.opts.Box(len(r.model.columns))
+func (f *fitter) solveConstrained(r *Result, sum, refine func() error) error {
+	lower, upper, err := f.opts.Box(len(f.model.columns))
 	if err != nil {
 		return err
 	}
 	b := box{lower, upper, make([]int, len(lower))}
+	if len(f.model.polynomials) > 0 { // which keep their centres only if no constraint acts
+		if f.opts.Ridge == 0 && f.solveFreely(r, sum, refine) == nil && b.holds(r.coef) {
+			return nil
+		}
+		f.model = f.model.withPolynomials(nil)
+	}
+	if err := f.begin(r, sum); err != nil {
+		return err
+	}
 	if r.model.noConstant && (lower[0] > 0 || upper[0] < 0) {
 		return fmt.Errorf("%w: the bounds do not allow the constant of 0 that ThroughOrigin sets", ErrDomain)
 	}

@@ -42,6 +42,9 @@ func TestActiveBounds(t *testing.T) {
 	for _, r := range bothWays(lineDesign(baseX), baseY, lsq.Bounds(list(0, 0), nil), lsq.Ridge(0)) {
 		expect.AllNear(t, "no bound active", append(r.Coef(), r.StdErr()[1]), list(1.4, 0.8, baseStdErr), 0)
 	}
+	for _, r := range bothWays(lineDesign(x).Power("x", x, 2), baseY, lsq.Bounds(nil, list(inf, inf, 0))) {
+		expect.Near(t, "a parabola over timestamps, with its bound idle", r.Coef()[2], -1.0/7, 0)
+	}
 	expect.Near(t, "all held", expect.Must(lsq.FitLine(baseX, baseY, lsq.Bounds(list(1, 1), list(1, 1)))).RSS(), 4, 0)
 	p := expect.Must(lsq.FitPolynomial(affine(baseX, 1, 2000), baseY, 2, lsq.Bounds(list(-inf, -inf, 0), nil)))
 	expect.AllNear(t, "a convex parabola", append(p.Coef(), p.At(2005)), list(-1598.6, 0.8, 0, 5.4), 0)

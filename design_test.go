@@ -100,3 +100,25 @@ func TestAConstantColumnThatMovesAtPrediction(t *testing.T) {
 	expect.AllNear(t, "the row that picks out k", joinedOrPanic(ones.MeanIntervals(design(list(1), list(0)), 0.9)), list(lo[0], hi[0]), 1e-15)
 	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Column("k", x).Column("x", x).Power("x", baseX, 2))), lsq.ErrShape, "same x")
 }
+
+func TestAWholeFactorTakesUpOrigins(t *testing.T) {
+	g, y := expect.Fill(100, func(i int) string { return "ab"[i%2:][:1] }), expect.Fill(100, func(i int) float64 { return float64(i*i + i%7) })
+	ask := func(origin float64, constant bool) (values []float64) {
+		x, d := expect.Fill(100, func(i int) float64 { return origin + float64(i) }), lsq.NewDesign()
+		if d.Factor("g", g).Column("x", x).Power("x", x, 2); constant {
+			d.Intercept()
+		}
+		for _, r := range bothWays(d, y) {
+			square := slices.Index(r.Names(), "x^2")
+			values = slices.Concat(values, list(r.RSS(), r.Coef()[square], r.StdErr()[square]), joinedOrPanic(r.MeanIntervals(d, 0.9)))
+		}
+		return values
+	}
+	for _, origin := range list(0, 1.7e9, 1.7e15) {
+		expect.AllNear(t, "without Intercept", ask(origin, false), ask(0, true), 1e-15)
+	}
+
+	// A dropped level is 0, and the levels before it keep their meaning.
+	r := expect.Must(lsq.Fit(lsq.NewDesign().Column("size", list(2, 2, 4, 4)).Factor("g", []string{"a", "a", "b", "b"}), list(1, 3, 7, 9), lsq.DropDependent()))
+	expect.AllNear(t, "with a level dropped", r.Coef(), list(2, -2, 0), 0)
+}

@@ -197,9 +197,9 @@ func (r *Result) inflation() (vif []float64) {
 	c, exps := r.toCallerBothWays(r.uncertainty().inverse), r.exps(nil)
 	for j := 1; j < r.y(); j++ {
 		v := math.NaN()
-		if c := c[j*r.y()+j].Hi; c != 0 && j != r.constant {
-			squares := plain.sums.Square(j)
-			if r.constant != 0 {
+		if c := c[j*r.y()+j].Hi; c != 0 && (j != r.constant || r.implied()) {
+			squares := plain.sums.Uncentred(j)
+			if r.constants() != 0 {
 				squares = plain.sums.Centred(j)
 			}
 			v = dd.Ldexp(c*squares, 2*(headroom+exps[j]+plain.sums.Axes[j].Exp-r.sums.Axes[r.y()].Exp))

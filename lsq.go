@@ -61,7 +61,7 @@ func (f *fitter) fit(r *Result) error {
 	if err := f.enoughRows(float64(f.rows)); err != nil && !f.opts.Has(option.Counts) {
 		return err
 	}
-	if !f.model.noConstant && !f.constrained() {
+	if !f.model.noConstant {
 		f.centrePolynomials()
 	}
 	r.knownScale = f.opts.Has(option.Sigmas)
@@ -71,26 +71,34 @@ func (f *fitter) fit(r *Result) error {
 // solve is the path of every fit. The function sum leaves the sums for f.model
 // in f.total, and refine does what it can to improve f.solution.
 func (f *fitter) solve(r *Result, sum, refine func() error) error {
-	for {
-		if err := sum(); err != nil {
+	if f.constrained() {
+		return f.solveConstrained(r, sum, refine)
+	}
+	return f.solveFreely(r, sum, refine)
+}
+
+// solveFreely first works about the origins that suit the data. It gives those
+// up where a dropped column would not then come out as 0.
+func (f *fitter) solveFreely(r *Result, sum, refine func() error) error {
+	for imply := true; ; {
+		if err := f.begin(r, sum); err != nil {
 			return err
 		}
-		if err := f.begin(r); err != nil {
-			return err
-		}
-		if f.constrained() {
-			return f.solveConstrained(r, refine)
+		if r.constant == 0 && imply {
+			r.constant = impliedConstant(r.model, &r.sums)
 		}
 		if r.spoilt() == nil {
 			if err := f.solution.first(r, f.opts.Has(option.DropDependent)); err != nil {
 				return err
 			}
 		}
-		simpler := r.spoilt()
-		if simpler == nil {
+		if r.droppedALevel() {
+			imply = false
+		} else if simpler := r.spoilt(); simpler != nil {
+			f.model = simpler
+		} else {
 			break
 		}
-		f.model = simpler // a polynomial has to do without its centre
 	}
 	if err := refine(); err != nil {
 		return err
@@ -98,13 +106,14 @@ func (f *fitter) solve(r *Result, sum, refine func() error) error {
 	return f.solution.finish(f.faded)
 }
 
-// begin gives r the model and the sums.
-func (f *fitter) begin(r *Result) error {
+// begin gives r the model and its sums.
+func (f *fitter) begin(r *Result, sum func() error) error {
+	if err := sum(); err != nil {
+		return err
+	}
 	r.model, r.dropped = f.model, nil
 	r.sums.Set(&f.total)
-	if r.constant = findConstant(r.model, &r.sums); r.constant == 0 && r.model.needsOnes && r.sums.Count > 0 {
-		return fmt.Errorf("%w: the factors were coded for a column of ones, which later rows changed; use Intercept", ErrShape)
-	}
+	r.constant = findConstant(r.model, &r.sums)
 	return f.enoughRows(f.total.Count)
 }
 

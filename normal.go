@@ -103,6 +103,7 @@ func (n *NormalEquations) AddDesign(d *Design, y []float64, opts ...Option) erro
 	if err := f.opts.Parse(opts, option.Reading, "AddDesign"); err != nil {
 		return err
 	}
+	f.batch = true
 	err := f.take(d, y)
 	if err == nil && n.model == nil {
 		err = f.layOutDesign(d)
@@ -147,6 +148,7 @@ func (n *NormalEquations) snapshot() *tally {
 // many are left. An RSS below about 1e-27 of the variation in y is reported as 0.
 func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
 	t := n.snapshot()
+	t.codeForOnes()
 	r := newResult(t.width())
 	if err := t.solve(opts, r, func(f *fitter) {
 		t.keepPolynomials(f.model.polynomials)
@@ -187,10 +189,17 @@ func (n *NormalEquations) UnmarshalBinary(data []byte) error {
 
 // System returns MᵀM and Mᵀy, each entry rounded to float64, or nil if there are no rows.
 func (n *NormalEquations) System() (mtm [][]float64, mty []float64) {
+	_, mtm, mty = n.system()
+	return mtm, mty
+}
+
+func (n *NormalEquations) system() (m *model, mtm [][]float64, mty []float64) {
 	t := n.snapshot()
 	if t.model == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
+	t.codeForOnes()
+	m = t.model
 	t.keepPolynomials(nil)
 	s, y := &t.sums, len(t.sums.Axes)-1
 	var shifted gram.Sums
@@ -200,7 +209,7 @@ func (n *NormalEquations) System() (mtm [][]float64, mty []float64) {
 	}
 	entry := func(i, j int) float64 {
 		v := s.At(i, j).Hi
-		if (shifted.Axes[i].Shift != 0 || shifted.Axes[j].Shift != 0 || n.model.centres(i) || n.model.centres(j)) &&
+		if (shifted.Axes[i].Shift != 0 || shifted.Axes[j].Shift != 0 || m.centres(i) || m.centres(j)) &&
 			math.Abs(v) < 64*dd.U2*math.Sqrt(s.Square(i))*math.Sqrt(s.Square(j)) {
 			return 0 // all that is left is the rounding of moving the origin
 		}
@@ -213,12 +222,12 @@ func (n *NormalEquations) System() (mtm [][]float64, mty []float64) {
 		}
 		mtm, mty = append(mtm, row), append(mty, entry(i, y))
 	}
-	return mtm, mty
+	return m, mtm, mty
 }
 
 // String returns the equations as one would write them down, with the unknowns a, b, c, ….
 func (n *NormalEquations) String() string {
-	mtm, mty := n.System()
+	m, mtm, mty := n.system()
 	if mtm == nil {
 		return "no equations"
 	}
@@ -237,10 +246,10 @@ func (n *NormalEquations) String() string {
 			cells = append(cells, strings.TrimSpace(signOf(equation[j])), number(math.Abs(equation[j]))+" "+unknown(j))
 		}
 		rows = append(rows, append(cells, "=", number(mty[i])))
-		legend = append(legend, unknown(i)+": "+report.Name(n.model.name(i)))
+		legend = append(legend, unknown(i)+": "+report.Name(m.name(i)))
 	}
 	text := report.Table(rows, 1)
-	if unnamed(n.model.terms) {
+	if unnamed(m.terms) {
 		return strings.TrimSuffix(text, "\n")
 	}
 	return text + "(" + strings.Join(legend, ", ") + ")"

@@ -86,3 +86,19 @@ func TestLevelsHoldAcrossBatches(t *testing.T) {
 	expect.OK(n.Merge(accumulate(design("b").Levels("g", "a", "b", "c"), list(4))))
 	expect.AllNear(t, "coefficient", expect.Must(n.Solve()).Coef(), list(1, 2, 4), 0)
 }
+
+func TestOnlyEveryBatchMakesAColumnOfOnes(t *testing.T) {
+	g := []string{"a", "b"}
+	design := func(x ...float64) *lsq.Design { return lsq.NewDesign().Factor("g", g).Column("x", x) }
+	n := accumulate(design(1, 1), list(3, 5))
+	r := expect.Must(n.Solve())
+	wantNames(t, r, "g=b", "x")
+	expect.AllNear(t, "so far", expect.Must(r.Predict(design(1, 1))), list(3, 5), 0)
+	expect.OK(n.AddDesign(design(2, 2), list(4, 6)))
+	expect.OK(n.Merge(accumulate(design(3, 3), list(5, 7))))
+	expect.AllNear(t, "in the end", expect.Must(n.Solve()).Coef(), list(2, 4, 1), 0)
+
+	// Bare rows need not put each row in one level.
+	expect.OK(n.Add(list(0, 0, 9), 9))
+	expect.AllNear(t, "with a row in no level", expect.Must(n.Solve()).Coef(), list(2, 4, 1), 0)
+}

@@ -94,7 +94,7 @@ func (r *Result) newRows(d *Design) (*sample, error) {
 func (r *Result) eachValue(s *sample, visit func(b *reader, values []float64) error) error {
 	y := r.sums.Axes[r.y()]
 	gamma := r.gamma
-	if r.constant != 0 { // the caller's constant column may hold other values now
+	if r.constants() != 0 { // the caller's constant column may hold other values now
 		gamma = slices.Clone(gamma)
 		gamma[r.constant] = r.constantSlope()
 	}
@@ -169,7 +169,7 @@ func (r *Result) workingRow(z []dd.Num, b *gram.Block, i int) []dd.Num {
 	for j := 1; j < r.y(); j++ {
 		z = append(z, b.Columns[j-1].At(i, r.sums.Axes[j]))
 	}
-	if r.constant == 0 || z[r.constant].Hi == 0 {
+	if r.constants() == 0 || z[r.constant].Hi == 0 {
 		return z
 	}
 	// The caller's constant column has moved. That adds a multiple of the

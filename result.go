@@ -104,7 +104,12 @@ func (r *Result) rank() int {
 }
 
 // constants is 1 if the model has a constant, and otherwise 0.
-func (r *Result) constants() int { return min(r.constant, 1) }
+func (r *Result) constants() int {
+	if r.constant == 0 || r.implied() {
+		return 0
+	}
+	return 1
+}
 
 // df is DF as a float64, which holds it where int has 32 bits.
 func (r *Result) df() float64 { return r.sums.Count - float64(r.rank()) }

@@ -18,6 +18,7 @@ type sample struct {
 	y      []float64 // nil in a prediction
 	logY   bool
 	opts   option.Set
+	batch  bool // more rows may follow, so no column is known to hold only ones
 	faded  bool // the count says nothing of the number of rows
 
 	total gram.Sums // what the last pass summed

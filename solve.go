@@ -52,7 +52,10 @@ func (s *solution) first(r *Result, drop bool) error {
 	}
 	right := sums.G[gram.Triangle(y):]
 	r.rss, r.tss = right[y], right[y]
-	if r.constant != 0 {
+	if r.implied() {
+		shift := sums.Axes[y].Shift
+		r.tss = r.tss.Add(right[0].Scaled(2).Add(sums.G[0].Times(shift)).Times(shift))
+	} else if r.constant != 0 {
 		r.tss = r.tss.AddMul(right[0].Neg(), right[0].Div(sums.G[0]))
 	}
 	right = s.lessHeld(right[:y])
@@ -255,6 +258,15 @@ func (s *solution) rounded(j int) float64 {
 		return 0
 	}
 	return s.coef[j].Hi
+}
+
+// droppedALevel reports whether a dropped column is among those that the implied constant is added to.
+func (r *Result) droppedALevel() bool {
+	if len(r.dropped) == 0 || !r.implied() {
+		return false
+	}
+	from, to := r.model.wholeFactor()
+	return slices.ContainsFunc(r.dropped, func(j int) bool { return from <= j && j < to })
 }
 
 // spoilt returns the model without the polynomials that cannot be solved about

@@ -28,7 +28,7 @@ func (r Result) String() string {
 	} else {
 		text += fmt.Sprintf("σ %s on %d degrees of freedom\n", report.Number(r.Sigma()), r.DF())
 	}
-	if r.constant == 0 {
+	if r.constants() == 0 {
 		text += "uncentred "
 	}
 	text += "R² " + report.Number(r.R2()) + ", adjusted " + report.Number(r.AdjR2())

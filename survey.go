@@ -69,7 +69,7 @@ func (s *sample) findLevels() error {
 			m.terms[t].setLevels(slices.Sorted(maps.Keys(labels)))
 		}
 	}
-	m.needsOnes = !m.has(constantTerm) && slices.Contains(ones, true)
+	m.needsOnes = !s.batch && !m.has(constantTerm) && slices.Contains(ones, true)
 	return nil
 }
 

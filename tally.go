@@ -144,6 +144,33 @@ func (t *tally) shareCentres(o *tally) {
 	t.model = t.model.withPolynomials(shared)
 }
 
+// codeForOnes takes out the reference level of a factor that kept them all, if
+// one of the caller's columns has turned out to hold nothing but ones.
+func (t *tally) codeForOnes() {
+	if t.model == nil {
+		return
+	}
+	reference, _ := t.model.wholeFactor()
+	j := findConstant(t.model, &t.sums)
+	if a := t.sums.Axes[j]; reference == 0 || j == 0 || t.model.termOf(j).kind != numberTerm || dd.Ldexp(a.Shift, a.Exp) != 1 {
+		return
+	}
+	m := t.model.withPolynomials(nil)
+	for _, p := range t.model.polynomials {
+		p.powers = slices.Clone(p.powers)
+		for k, j := range p.powers {
+			if j > reference {
+				p.powers[k]--
+			}
+		}
+		m.polynomials = append(m.polynomials, p)
+	}
+	m.needsOnes = true
+	m.expand() // cannot fail, with one column fewer
+	t.model = m
+	t.sums.Remove(reference)
+}
+
 // solve fits the sums that fill leaves in f.total for f.model. The tally gives the model, and may change.
 func (t *tally) solve(opts []Option, r *Result, fill func(f *fitter)) error {
 	f := newFitter()
@@ -155,9 +182,6 @@ func (t *tally) solve(opts []Option, r *Result, fill func(f *fitter)) error {
 		return fmt.Errorf("%w: no rows have been added", ErrTooFewRows)
 	}
 	f.model, f.faded, r.knownScale = t.model, t.faded, t.knownScale
-	if f.constrained() {
-		f.model = f.model.withPolynomials(nil)
-	}
 	return f.solve(r, func() error { fill(f); return nil }, func() error { f.solution.convert(); return nil })
 }
 

@@ -33,7 +33,8 @@ func (logLink) link(mean float64) float64 { return math.Log(mean) }
 func (logLink) mean(eta float64) float64  { return dd.Of(eta).Exp() }
 
 // excess is y·ln(y/μ) − (y − μ), taken so that it does not cancel where y is near μ.
-func excess(y, mu float64) float64 {
+// It is given ln μ, as μ may have underflowed.
+func excess(y, mu, logMu float64) float64 {
 	d := (y - mu) / mu
 	switch {
 	case y == 0:
@@ -43,7 +44,7 @@ func excess(y, mu float64) float64 {
 	case math.Abs(d) < 0.5:
 		return y*math.Log1p(d) - (y - mu)
 	}
-	return y*(math.Log(y)-math.Log(mu)) - (y - mu)
+	return y*(math.Log(y)-logMu) - (y - mu)
 }
 
 // stirlingGap is ln Γ(y + 1) − y·ln y + y.
@@ -80,7 +81,7 @@ func (f poisson) at(y, _, eta float64, withDeviance bool) local {
 	mu := f.mean(eta)
 	l := local{score: y - mu, curvature: mu, information: mu}
 	if withDeviance {
-		l.deviance = 2 * excess(y, mu)
+		l.deviance = 2 * excess(y, mu, eta)
 	}
 	return l
 }
@@ -108,7 +109,7 @@ func (gamma) demands(y, _ float64, _ bool) string {
 
 func (f gamma) at(y, _, eta float64, _ bool) local {
 	ratio := y / f.mean(eta)
-	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio)}
+	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio, math.Log(y)-eta)}
 }
 
 type logistic struct{}
@@ -144,7 +145,8 @@ func (logistic) at(y, n, eta float64, withDeviance bool) local {
 	case y*(n-y) == 0:
 		l.deviance = 2 * (n*math.Log1p(odds) + counts[negative]*math.Abs(eta))
 	default:
-		l.deviance = 2 * (excess(y, n*p) + excess(n-y, n*q))
+		logLarger := math.Log(n * larger)
+		l.deviance = 2 * (excess(y, n*p, logLarger+min(eta, 0)) + excess(n-y, n*q, logLarger-max(eta, 0)))
 	}
 	return l
 }

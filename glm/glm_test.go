@@ -156,6 +156,27 @@ func TestConvergesOrFindsSeparation(t *testing.T) {
 	}
 }
 
+func TestHighLeverage(t *testing.T) {
+	r := expect.Must(glm.FitPoisson(line("x", 0, 1, 1, 0, 100, 0, 0), list(100, 1e5, 1e6, 1000, 1, 100, 1e4)))
+	expect.AllNear(t, "as R finds from the null model", r.Coef(), list(12.13314, -0.0322386), 2e-6)
+}
+
+// Counts that span many orders of magnitude leave some rows with means that underflow.
+func TestHeavyTails(t *testing.T) {
+	for seed := range expect.Cases(500) {
+		rng, n := expect.Rand(seed), 5+seed%40
+		spread := func(sd float64) []float64 {
+			return expect.Fill(n, func(int) float64 { return math.Ceil(math.Exp(sd * rng.NormFloat64())) })
+		}
+		d, y := line("x", append(spread(2)[1:], 0)...).Column("z", expect.Normal(rng, n, 0, 1)), spread(8)
+		for _, fit := range []fitter{glm.FitPoisson, glm.FitGamma} {
+			if r, err := fit(d, y); err != nil || !(r.Deviance() <= r.NullDeviance()) {
+				t.Errorf("seed %d: %v\n%v", seed, err, r)
+			}
+		}
+	}
+}
+
 func TestWideRangesOfY(t *testing.T) {
 	// With a factor alone, each level's mean is the estimate.
 	d := lsq.NewDesign().Factor("g", strings.Fields("a a a b b c"))

@@ -81,12 +81,18 @@ func (n *newton) begin() error {
 		}
 		return n.start(n.y[i], n.trials(i)) - n.offset(i)
 	}, stepOnly)
-	if _, err := n.propose(); err != nil {
+	size, err := n.propose()
+	if err != nil {
 		return err
 	}
 	for i, v := range n.move {
 		if math.IsNaN(v) { // the design has a NaN there
 			n.weights[i], n.move[i] = 0, 0
+		}
+	}
+	if size.absolute > 10 {
+		if err := n.avoidOvershoot(); err != nil {
+			return err
 		}
 	}
 	for share := 1.0; share > 1e-9; share /= 2 {
@@ -96,6 +102,31 @@ func (n *newton) begin() error {
 		}
 	}
 	return fmt.Errorf("%w: the deviance overflows at the start; rescale y or the offset", lsq.ErrNotFinite)
+}
+
+// avoidOvershoot replaces the first step with one to a level fit, if that is
+// vastly better. A row that is far out in the columns can be given an enormous mean,
+// from which Newton's method comes down by only 1 in η each step.
+func (n *newton) avoidOvershoot() error {
+	var weight, y, trials, offset float64
+	for i, w := range n.weights {
+		if weight += w; w > 0 {
+			y, trials, offset = y+(n.y[i]-y)*(w/weight), trials+(n.trials(i)-trials)*(w/weight), offset+(n.offset(i)-offset)*(w/weight)
+		}
+	}
+	bold, move, stride := n.try(1, deviances), n.move, n.stride
+	for i, w := range n.weights {
+		if w > 0 {
+			n.z[i], n.sigmas[i] = n.start(y, trials)-offset, 1/math.Sqrt(w)
+		}
+	}
+	if _, err := n.propose(); err != nil {
+		return err
+	}
+	if level := n.try(1, deviances); bold <= 1e10*level || !dd.Finite(level) {
+		n.move, n.stride = move, stride
+	}
+	return nil
 }
 
 func (n *newton) solve() (*lsq.Result, error) {

@@ -84,7 +84,8 @@ func (p *problem) solve(start []float64) (*Result, error) {
 		if err := s.checkGradient(); final == nil && err != nil {
 			end.stop, end.err, final = WrongGradient, err, err
 		}
-		if end.err == nil && (k == 0 || end.norm <= best.norm*(1+1e-6)) {
+		// A minimum will not do if an earlier attempt got lower, by more than a hundredth of σ².
+		if end.err == nil && (k == 0 || end.norm <= best.norm*(1+0.005/float64(len(p.y)))) {
 			return s.success(v, iterations)
 		}
 		if end.err != nil && (k == 0 || end.norm < best.norm) {

@@ -61,7 +61,7 @@ func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Resu
 	for _, i := range p.rows {
 		m.roots[i] = math.Sqrt(p.weights[i])
 	}
-	if err := m.run(); errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows) {
+	if err := m.run(); undetermined(err) {
 		return nil, fmt.Errorf("%w: too many rows are discounted to determine every coefficient; try FitHuber or FitLAD", lsq.ErrSingular)
 	} else if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (m *reweighting) size(i int) float64 { return m.roots[i] * math.Abs(m.resid
 func (m *reweighting) run() error {
 	const patience, usualIterations = 100, 5000
 	rounding := dd.U * median(m.gather(func(i int) float64 { return m.roots[i] * math.Abs(m.y[i]) }))
-	for change, least := math.Inf(1), math.Inf(1); ; {
+	for change, least, fall := math.Inf(1), math.Inf(1), 0.0; ; {
 		scale := median(m.gather(m.size)) / 0.6745
 		if m.iterations > patience { // the scale and the fit may be chasing each other round
 			scale = (scale + m.scale) / 2
@@ -85,20 +85,30 @@ func (m *reweighting) run() error {
 		if scale <= 2*rounding {
 			return m.finishExact(max(scale, rounding))
 		}
-		change = max(change, math.Abs(scale-m.scale)/scale)
+		// If the scale's falls are set to add up to all of it (Aitken), it is on its way to 0, which could take very long.
+		before := fall
+		if fall = m.scale - scale; m.iterations%patience == patience-1 && fall > 1e-9*scale && fall > 0.9*scale*(before-fall)/fall && m.collapses(scale, rounding) {
+			return m.finishExact(rounding)
+		}
+		change = max(change, math.Abs(fall)/scale)
 		m.scale = scale
 		total := m.weigh()
 		if change < 1e-14 || change < 1e-11 && change >= least {
 			return nil
 		}
 		least = min(least, change)
-		before := m.residuals
-		if err := m.refit(); err != nil {
+		old := m.residuals
+		if err := m.refit(0); undetermined(err) {
+			// Every row that bears on some coefficient is ignored, so let them draw it towards their median.
+			if err := m.refit(1e-12); err != nil {
+				return err
+			}
+		} else if err != nil {
 			return err
 		}
 		change = 0
 		for _, i := range m.rows {
-			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-before[i])/(scale+m.size(i)))
+			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-old[i])/(scale+m.size(i)))
 		}
 		if err := m.step(usualIterations, m.fit.Coef(), func() float64 { return total }); err != nil {
 			return err
@@ -116,14 +126,22 @@ func (m *reweighting) weigh() (total float64) {
 	return total * unit * unit
 }
 
-// refit takes the next step. A gross outlier is first brought nearer and given
+func undetermined(err error) bool {
+	return errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows)
+}
+
+// refit takes the next step, in which an ignored row pulls as hard as one that
+// is leak scales away. A gross outlier is first brought nearer and given
 // more weight, for the same pull: a fit is accurate only relative to its largest √w·y.
-func (m *reweighting) refit() (err error) {
+func (m *reweighting) refit(leak float64) (err error) {
 	const least = 1e-10
 	var negated []float64 // the fitted values
 	z, w := slices.Clone(m.y), make([]float64, len(m.y))
 	for _, i := range m.rows {
 		discount := m.discount[i]
+		if discount == 0 && leak > 0 {
+			discount = leak * m.scale / m.size(i)
+		}
 		if discount > 0 && discount < least && m.size(i) > m.scale/math.Sqrt(least) {
 			if negated == nil {
 				if negated, err = m.residualsOf(m.fit, make([]float64, len(m.y)), m.weights); err != nil {
@@ -141,20 +159,6 @@ func (m *reweighting) refit() (err error) {
 	m.fit = fit
 	m.residuals, err = m.residualsOf(fit, m.y, m.weights)
 	return err
-}
-
-// finishExact ends a fit that passes through most of the rows. Its scale is 0, so the others count for nothing.
-func (m *reweighting) finishExact(rounding float64) error {
-	for _, i := range m.rows {
-		if m.discount[i] = 0; m.size(i) <= 1000*max(rounding, dd.U*m.roots[i]*math.Abs(m.y[i])) {
-			m.discount[i] = 1
-		}
-	}
-	m.scale = 0
-	if err := m.refit(); err != nil && !errors.Is(err, lsq.ErrSingular) && !errors.Is(err, lsq.ErrTooFewRows) {
-		return err
-	}
-	return nil // where those rows leave a coefficient free, the last fit stands
 }
 
 // result has Huber's standard errors: those of least squares with σ replaced by

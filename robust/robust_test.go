@@ -118,6 +118,25 @@ func TestAnOutlierOfAnySize(t *testing.T) {
 	}
 }
 
+func TestAScaleThatCollapses(t *testing.T) {
+	levels := lsq.NewDesign().Intercept().Factor("g", []string{"a", "a", "a", "b", "b", "b", "c", "c", "c"})
+	expect.AllNear(t, "tied levels", expect.Must(robust.FitBisquare(levels, list(1, 0, 0, 2, 0, 2, 0, 0, 0))).Coef(), list(0, 2, 0), 0)
+	expect.AllNear(t, "slowly", expect.Must(robust.FitHuber(line(list(1, 2, 3, 4, 5)), list(3, 1, 5, 7, 9))).Coef(), list(-1, 2), 0)
+	for seed := range expect.Cases(1000) {
+		rng, n := expect.Rand(seed), 5+seed%8
+		d := line(expect.Fill(n, func(i int) float64 { return float64(i) }))
+		if seed%2 == 0 {
+			d = lsq.NewDesign().Intercept().Factor("g", expect.Fill(n, func(i int) string { return strconv.Itoa(i % 3) }))
+		}
+		y := expect.Fill(n, func(i int) float64 { return float64(seed%2*2*i) + math.Round(rng.NormFloat64()/(0.1+rng.Float64())/2) })
+		for name, fit := range fitters {
+			if _, err := fit(d, y); err != nil {
+				t.Errorf("%s of %v, seed %d: %v", name, y, seed, err)
+			}
+		}
+	}
+}
+
 // For normal errors, the variance of a quantile is τ(1 − τ)/φ² that of a mean.
 func TestQuantileStandardErrors(t *testing.T) {
 	rng := expect.Rand(2)

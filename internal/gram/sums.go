@@ -77,6 +77,19 @@ func (s *Sums) Set(o *Sums) {
 	s.WeightExp, s.Count, s.LogWeight = o.WeightExp, o.Count, o.LogWeight
 }
 
+// Remove takes out column j.
+func (s *Sums) Remove(j int) {
+	kept := s.G[:0]
+	for i := range s.Axes {
+		for k := 0; k <= i && i != j; k++ {
+			if k != j {
+				kept = append(kept, s.At(i, k))
+			}
+		}
+	}
+	s.G, s.Axes = kept, slices.Delete(s.Axes, j, j+1)
+}
+
 // Absorb adds o to s. It may move o to other axes.
 func (s *Sums) Absorb(o *Sums) {
 	if o.Count == 0 {
