@@ -54,6 +54,9 @@ func (m *model) wholeFactor() (from, to int) {
 // levels add up to 1, so z₀ can stand for one of them, and take up the origins.
 func impliedConstant(m *model, s *gram.Sums) (heaviest int) {
 	from, to := m.wholeFactor()
+	if from == to {
+		return 0
+	}
 	// Bare rows may have joined the sums, so see that Σ levels − 1 has no length.
 	offset, most := dd.Of(-1), 0.0
 	var sum, square dd.Num // of Σ 2^Exp·z, over the levels

@@ -37,19 +37,25 @@ func (s *store) lend(r *Result) {
 }
 
 func newResult(columns int) *Result {
-	if columns <= 2 {
+	switch columns {
+	case 1, 2:
 		s := new(stored[Result])
 		s.store.lend(&s.value)
 		return &s.value
+	case 3: // still so quick that each allocation shows
+		s := new(struct {
+			value  Result
+			spread spread
+			axes   [5]gram.Axis
+			sums   [15]dd.Num
+			gamma  [4]dd.Num
+			coef   [3]float64
+		})
+		r := &s.value
+		r.spread, r.sums.Axes, r.sums.G, r.gamma, r.coef = &s.spread, s.axes[:0], s.sums[:0], s.gamma[:0], s.coef[:0]
+		return r
 	}
-	s := new(struct {
-		value  Result
-		spread spread
-	})
-	r, numbers := &s.value, make([]dd.Num, columns+1+gram.Triangle(columns+2))
-	r.spread, r.coef = &s.spread, make([]float64, 0, columns)
-	r.gamma, r.sums.G = numbers[:0:columns+1], numbers[columns+1:]
-	return r
+	return &Result{spread: new(spread), coef: make([]float64, 0, columns)}
 }
 
 // empty reports whether r is the zero value, which no fit returns.

@@ -117,7 +117,9 @@ func (s *solution) convert() {
 			s.scale = max(s.scale, size*math.Sqrt(s.centred(j)))
 		}
 	}
-	s.coef[0] = s.coef[0].Plus(r.sums.Axes[r.y()].Shift)
+	if r.constant != 0 {
+		s.coef[0] = s.coef[0].Plus(r.sums.Axes[r.y()].Shift)
+	}
 	r.toCaller(s.coef, false)
 	r.toCaller(s.bounds, true)
 	s.callerScale = math.Sqrt(r.sums.Uncentred(r.y()))

@@ -3,13 +3,14 @@
 //	go run . [-python path] [section ...]
 //
 // The contestants of a row take turns on the same data. Each one's time is that
-// of its best turn, as other load on the machine only ever adds to a time.
+// of its best stretch, as other load on the machine only ever adds to a time.
 package main
 
 import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -50,21 +51,24 @@ func main() {
 // A contestant returns the seconds that one call takes. A nil one sits out.
 type contestant func() float64
 
-// timed repeats f for long enough to time it.
+// timed repeats f for 10 ms or more, which takes in its share of garbage collection.
 func timed(f func()) contestant {
 	repeats := 1
 	return func() float64 {
+		best := math.Inf(1)
 		runtime.GC()
-		for {
+		for turn := time.Now(); time.Since(turn) < 200*time.Millisecond || math.IsInf(best, 1); {
 			start := time.Now()
 			for range repeats {
 				f()
 			}
-			if elapsed := time.Since(start); elapsed > 60*time.Millisecond {
-				return elapsed.Seconds() / float64(repeats)
+			if elapsed := time.Since(start); elapsed < 10*time.Millisecond {
+				repeats *= 2
+			} else {
+				best = min(best, elapsed.Seconds()/float64(repeats))
 			}
-			repeats *= 2
 		}
+		return best
 	}
 }
 

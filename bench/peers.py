@@ -73,9 +73,9 @@ for line in sys.stdin.buffer:
         table = np.frombuffer(sys.stdin.buffer.read(8 * rows * columns), "<f8").reshape(columns, rows).copy().T
         continue
     times, spent = [], time.perf_counter()
-    while time.perf_counter() - spent < 0.06:
+    while time.perf_counter() - spent < 0.2:
         run = globals()[name](table[:, :-1], table[:, -1], *arguments)
         start = time.perf_counter()
         results = run()
         times.append(time.perf_counter() - start)
-    print(json.dumps([np.median(times), *map(float, results)]), flush=True)
+    print(json.dumps([min(times), *map(float, results)]), flush=True)

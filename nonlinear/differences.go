@@ -121,7 +121,6 @@ func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 	for k, m := range multiples {
 		offsets[k] = (b + m*h) - b
 	}
-	column := d.columns[j]
 	for k, offset := range offsets {
 		weight := 1 / offset
 		for _, other := range offsets {
@@ -132,12 +131,15 @@ func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 		if d.sample(at, j, offset, d.one) == 0 {
 			return false
 		}
-		for i, f := range d.one {
+		d.each(func(from, to int) {
+			column, base := d.columns[j][from:to], at.f[from:to]
 			if k == 0 {
-				column[i] = 0
+				clear(column)
 			}
-			column[i] += weight * (f - at.f[i])
-		}
+			for i, f := range d.one[from:to] {
+				column[i] += weight * (f - base[i])
+			}
+		})
 	}
 	return true
 }
@@ -154,13 +156,16 @@ func (d *jacobian) probe(at *point, j int, h float64) (first, second float64) {
 			continue
 		}
 		// The parabola through the three points is f + slope·x + bend·x².
-		column, perS, perT, perGap := d.columns[j], 1/s, 1/t, h/(s-t)
-		for i, f := range at.f {
-			toS, toT := (d.one[i]-f)*perS, (d.other[i]-f)*perT
-			d.one[i] = (toS - toT) * perGap // bend·h
-			column[i] = toS - d.one[i]*(s/h)
-		}
-		if first, second = norm(column)*h, 2*norm(d.one)*h; dd.Finite(first + second) {
+		d.each(func(from, to int) {
+			column, one, other := d.columns[j][from:to], d.one[from:to], d.other[from:to]
+			perS, perT, perGap, part := 1/s, 1/t, h/(s-t), s/h
+			for i, f := range at.f[from:to] {
+				toS, toT := (one[i]-f)*perS, (other[i]-f)*perT
+				one[i] = (toS - toT) * perGap // bend·h
+				column[i] = toS - one[i]*part
+			}
+		})
+		if first, second = norm(d.columns[j])*h, 2*norm(d.one)*h; dd.Finite(first + second) {
 			return first, second
 		}
 	}

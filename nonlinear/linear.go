@@ -148,12 +148,16 @@ func (l *linear) within(radius, guess, undamped float64, scales []float64) (step
 
 // change sets out to Jδ.
 func (l *linear) change(step, out []float64) {
-	clear(out)
-	for k, j := range l.moving {
-		for i, v := range l.columns[k] {
-			out[i] += v * step[j]
+	l.each(func(from, to int) {
+		out := out[from:to]
+		clear(out)
+		for k, j := range l.moving {
+			d := step[j]
+			for i, v := range l.columns[k][from:to] {
+				out[i] += v * d
+			}
 		}
-	}
+	})
 }
 
 // gain returns the share of the sum of squares that goes when the residuals fall by change.

@@ -99,9 +99,9 @@ func (s *search) polish() (*survey, error) {
 				return v, nil
 			}
 			// After a step that gained many digits, this one will too, and needs no new derivatives to show it.
-			if rate := 10 * v.slack / s.stride; v.slack < 1e-6*sigma && s.small(v, func(k int) float64 { return max(rate, 1e-3) * v.step[k] }) {
+			if rate := max(3*v.slack/s.stride, 1e-3); rate < 0.1 && v.slack < 1e-5*sigma && s.small(v, func(k int) float64 { return rate * v.step[k] }) {
 				if s.moveTo(s.trial, s.at.b, v.spread(v.step)); s.trial.norm <= limit {
-					s.at, s.trial = s.trial, s.at
+					s.at, s.trial, v.slack = s.trial, s.at, rate*v.slack
 				}
 				return v, nil
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
 )
 
@@ -130,6 +131,11 @@ func (p *problem) newPoint() *point {
 	return &point{b: make([]float64, len(p.lower)), f: make([]float64, len(p.y)), r: make([]float64, len(p.y))}
 }
 
+// each shares a loop over many rows among the goroutines that the model may use.
+func (p *problem) each(loop func(from, to int)) {
+	gram.Each(len(p.y), 1<<16, max(1, p.opts.Workers), loop)
+}
+
 func (p *problem) model(b, f []float64) {
 	p.values(b, f)
 	p.weigh(f)
@@ -153,14 +159,14 @@ func (p *problem) moveTo(at *point, from, step []float64) {
 		return
 	}
 	p.model(at.b, at.f)
-	for i, y := range p.y {
-		at.r[i] = y - at.f[i]
-	}
-	if p.opts.Has(option.Loss) {
-		for i, r := range at.r {
-			at.r[i], _, _ = p.loss(r)
+	p.each(func(from, to int) {
+		f, r, robust := at.f[from:to], at.r[from:to], p.opts.Has(option.Loss)
+		for i, y := range p.y[from:to] {
+			if r[i] = y - f[i]; robust {
+				r[i], _, _ = p.loss(r[i])
+			}
 		}
-	}
+	})
 	at.norm = norm(at.r)
 }
 
@@ -184,11 +190,15 @@ func (p *problem) loss(r float64) (root, slope, curvature float64) {
 
 // norm returns the length of v, without overflow or underflow.
 func norm(v []float64) float64 {
-	var even, odd float64
-	for _, x := range v {
-		even, odd = odd, even+x*x
+	var a, b, c, d float64
+	rest := v
+	for ; len(rest) >= 4; rest = rest[4:] {
+		a, b, c, d = a+rest[0]*rest[0], b+rest[1]*rest[1], c+rest[2]*rest[2], d+rest[3]*rest[3]
 	}
-	if sum := even + odd; sum > 1e-280 && sum < 1e300 || math.IsNaN(sum) {
+	for _, x := range rest {
+		a += x * x
+	}
+	if sum := (a + b) + (c + d); sum > 1e-280 && sum < 1e300 || math.IsNaN(sum) {
 		return math.Sqrt(sum)
 	}
 	length := 0.0

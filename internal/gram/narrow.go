@@ -10,11 +10,11 @@ import (
 // The columns of the sums that SetLine makes. Column 1 is the model's own constant.
 const LineX, LineY = 2, 3
 
-// SetLine makes s the sums for a line through the points, straight from the
-// caller's slices. It is for ordinary data: it returns false if the values are
+// SetLine makes s, which is new and has the room, the sums for a line, straight from
+// the caller's slices. It is for ordinary data: it returns false if the values are
 // extreme or not finite, or if its guess at the shifts proves inexact.
 func (s *Sums) SetLine(x, y []float64) bool {
-	s.Reset(4)
+	s.Axes, s.G = s.Axes[:4], s.G[:Triangle(4)]
 	shiftX, shiftY := guessShift(x), guessShift(y)
 	var pair kernel.Pair
 	for from := 0; from < len(x); from += BlockRows {

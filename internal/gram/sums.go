@@ -55,6 +55,9 @@ func (s *Sums) Centred(j int) float64 {
 
 // Uncentred returns column j's sum of squares about the caller's origin.
 func (s *Sums) Uncentred(j int) float64 {
+	if s.Axes[j].Shift == 0 {
+		return s.Square(j)
+	}
 	mean := s.Mean(j) + s.Axes[j].Shift
 	return s.Centred(j) + float64(mean*mean*s.Weight())
 }

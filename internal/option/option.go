@@ -101,9 +101,11 @@ func New(k Kind, store func(*Set)) Option {
 // Has reports whether any option of k was given.
 func (s *Set) Has(k Kind) bool { return s.Given&k != 0 }
 
-// Parse fills s from the options that were passed to the named call.
+// Parse fills the empty set s from the options that were passed to the named call.
 func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
-	*s = Set{}
+	if len(opts) == 0 {
+		return nil
+	}
 	for i, o := range opts {
 		if o == nil {
 			return fmt.Errorf("%w: option %d of %s is nil", check.ErrDomain, i, call)

@@ -41,6 +41,9 @@ func (s *Set) Rows(y, x []float64) (kept []int, err error) {
 	if err := s.CheckLength(len(y)); err != nil {
 		return nil, err
 	}
+	if len(y) > 0 && !s.Has(Weighting) && check.Finite("y", y) == nil && check.Finite("x", x) == nil {
+		return nil, nil
+	}
 	count := 0
 	for i := range y {
 		keep, err := s.keepsRow(i, y, x)
