@@ -87,3 +87,62 @@ func ExampleResult_MarshalJSON() {
 	// Output:
 	// 5.4
 }
+
+func ExampleDesign() {
+	x := []float64{1, 2, 3}
+	fmt.Println(lsq.NewDesign().Intercept().Column("x", x).Power("x", x, 2).Factor("g", []string{"a", "b", "b"}).Interaction("x", "g"))
+	// Output:
+	// intercept  x  x^2  g=b  x:g=b
+	//         1  1    1    0      0
+	//         1  2    4    1      2
+	//         1  3    9    1      3
+	// (3 × 5)
+}
+
+// With known errors, χ² says whether the line and the errors agree.
+func ExampleSigmas() {
+	line, err := lsq.FitLine([]float64{0, 1, 2, 3}, []float64{0.1, 0.9, 1.9, 3.1}, lsq.Sigmas([]float64{0.1, 0.1, 0.1, 0.1}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("slope %.3f ± %.3f\n", line.Slope(), line.StdErr()[1])
+	fmt.Println(line.ChiSquare())
+	// Output:
+	// slope 1.000 ± 0.045
+	// χ² 4 on 2 degrees of freedom, p 0.1353
+}
+
+// A penalty shares the slope between two columns that least squares cannot tell apart.
+func ExampleRidge() {
+	x := []float64{-1, 0, 1}
+	fit, err := lsq.Fit(lsq.NewDesign().Intercept().Column("a", x).Column("b", x), []float64{0, 5, 10}, lsq.Ridge(1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef())
+	// Output:
+	// [5 2 2]
+}
+
+// The amounts in a mixture cannot be negative.
+func ExampleBounds() {
+	spectra := lsq.NewDesign().Column("salt", []float64{1, 1, 0}).Column("sugar", []float64{0, 1, 1})
+	fit, err := lsq.Fit(spectra, []float64{5, 3, 0}, lsq.Bounds([]float64{0, 0}, nil))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef(), "with column", fit.AtBound()[0], "held at its bound")
+	// Output:
+	// [4 0] with column 1 held at its bound
+}
+
+func ExampleNewEstimates() {
+	e, err := lsq.NewEstimates([]string{"rate"}, []float64{3}, []float64{1}, [][]float64{{1}}, 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(e)
+	// Output:
+	//       coefficient  std. error  t        p
+	// rate            3           1  3  0.09547
+}
