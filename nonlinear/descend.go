@@ -147,12 +147,12 @@ func (s *search) advance(l *linear, t *region) outcome {
 			s.at, s.trial = s.trial, s.at
 			before := s.stride
 			if s.stride = 0; full {
-				s.stride = math.Sqrt(promised) * s.at.norm
+				s.stride = math.Sqrt(promised) * s.trial.norm
 			}
 			switch asPromised := ratio > 0.8 && ratio < 1.2; {
 			case full && promised < 1e-9 && (!asPromised || promised*float64(len(s.y)) < 1e-6):
 				return arrived
-			case full && asPromised && promised*(s.stride/before)*(s.stride/before) < blur: // at this rate, the next is too small to judge
+			case full && asPromised && s.stride*(s.stride/before) < 3e-8*s.at.norm: // at this rate, the next is too small to judge
 				return arrived
 			case full && asPromised:
 				return smooth

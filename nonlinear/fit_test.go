@@ -360,3 +360,25 @@ func TestCompare(t *testing.T) {
 	expect.AllNear(t, "F, its p, and that of a fixed parameter", list(got.Statistic, got.P, flat.PValues()[1]), list(want.Statistic, want.P, nan), 1e-12)
 	expect.Error(t, expect.Err(flat.Compare(expect.Must(nonlinear.Fit(line, baseX, list(1, 9, 2, 4, 4), list(0, 0))))), lsq.ErrShape, "different")
 }
+
+func TestVerdictsDoNotDependOnLuck(t *testing.T) {
+	shifted := func(x float64, b []float64) float64 { return b[0] * math.Exp(b[1]*x+b[2]) }
+	product := func(x float64, b []float64) float64 { return b[0]*b[1]*x + b[2] }
+	for seed := range expect.Cases(200) {
+		rng, x := expect.Rand(seed), grid(5+seed%20, 0, 0.3)
+		start := expect.Fill(3, func(int) float64 { return 0.5 + rng.Float64() })
+		for name, f := range map[string]model{"shifted": shifted, "product": product, "peak": peak} {
+			y := expect.Normal(rng, len(x), 0, float64(seed%2)*0.01)
+			for i := range y {
+				y[i] += f(x[i], list(2, 0.6, 0.7))
+			}
+			want := nonlinear.Confounded
+			if name == "peak" {
+				want = nonlinear.Converged
+			}
+			if r, err := nonlinear.Fit(f, x, y, start); r.Stop() != want {
+				t.Errorf("%s, seed %d: %v\n%v", name, seed, err, r)
+			}
+		}
+	}
+}
