@@ -44,6 +44,8 @@ func TestNISTFromMovedStarts(t *testing.T) {
 			r, err := fitNIST(set, expect.Fill(len(start), func(j int) float64 { return start[j] * (0.85 + 0.3*rng.Float64()) }))
 			if runs++; err == nil && math.Abs(r.RSS()-set.RSS) < 1e-6*set.RSS+1e-22 {
 				reached++
+			} else if err == nil && r.RSS() < 1.001*set.RSS {
+				t.Errorf("%s stops short of its minimum, and reports success:\n%v", set.Name, r)
 			} else {
 				missed[set.Name+", "+r.Stop().String()]++
 			}

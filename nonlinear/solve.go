@@ -106,7 +106,12 @@ func (p *problem) newSearch() *search {
 // attempt descends, polishes and judges, and goes on if the judging finds a lower point.
 func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 	for range 4 {
-		if end.err = s.descend(how); end.err == nil {
+		if end.err = s.descend(how); end.err == nil && s.rough > 0 {
+			// Noise that was seen on the way, as near a pole, must not excuse a poor end. If it is real, it will be seen again.
+			s.jacobian = newJacobian(s.problem)
+			end.err = s.descend(how)
+		}
+		if end.err == nil {
 			v, end.err = s.polish()
 		}
 		end.b, end.norm = slices.Clone(s.at.b), s.at.norm
