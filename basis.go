@@ -157,11 +157,13 @@ func (b *basis) toCaller(v []dd.Num, bound bool) {
 		minus := negated(dd.Ldexp(p.centre, -unit))
 		for sweep := range p.powers {
 			for k := len(p.powers) - 1; k >= sweep; k-- {
-				lower := 0
+				lower, term := p.base, v[p.powers[k]]
 				if k > 0 {
 					lower = p.powers[k-1]
+				} else {
+					term = term.Ldexp(axes[lower].Exp)
 				}
-				v[lower] = v[lower].AddMul(minus, v[p.powers[k]])
+				v[lower] = v[lower].AddMul(minus, term)
 			}
 		}
 	}
@@ -172,10 +174,10 @@ func (b *basis) toCaller(v []dd.Num, bound bool) {
 		v[0] = dd.Num{}
 		return
 	}
-	v[b.constant], v[0] = v[0], dd.Num{}
 	if value := axes[b.constant].Shift; value != 1 {
-		v[b.constant] = v[b.constant].Div(negated(-value))
+		v[0] = v[0].Div(negated(-value))
 	}
+	v[b.constant], v[0] = v[b.constant].Add(v[0]), dd.Num{}
 }
 
 // exps appends, for each column of the sums but y, the power of two that turns
@@ -203,7 +205,8 @@ func (b *basis) lengths(least, most []float64) {
 	}
 	for i := range b.model.polynomials {
 		p := &b.model.polynomials[i]
-		unit, root := b.scaleOf(p), math.Sqrt(s.Weight())
+		_, _, weight := p.moments(s)
+		unit, root := b.scaleOf(p), math.Sqrt(max(weight, 0x1p-1000))
 		centre := math.Abs(dd.Ldexp(p.centre, -unit))
 		for k, j := range p.powers {
 			// In the norm of order 2k, ‖x‖ is within ‖t‖ of the centre (Minkowski), and the centre is about the mean.

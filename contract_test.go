@@ -149,6 +149,7 @@ func ruleOne(t *testing.T, name string, got *lsq.Result, want *exact.Fit) {
 }
 
 func TestFitMeetsRuleOne(t *testing.T) {
+	t.Parallel()
 	for seed := range expect.Cases(1200) {
 		p := newProblem(expect.Rand(seed), 14)
 		name := fmt.Sprintf("seed %d (%d×%d, κ %.1e)", seed, len(p.y), len(p.columns), p.kappa)
@@ -237,6 +238,7 @@ func (p *problem) shards(rng *rand.Rand) (shards []*lsq.NormalEquations) {
 }
 
 func TestStreamsMeetRuleTwo(t *testing.T) {
+	t.Parallel()
 	for seed := range expect.Cases(600) {
 		rng := expect.Rand(1e6 + seed)
 		p := newProblem(rng, 12)
@@ -260,6 +262,7 @@ func powers(x []float64, centre float64, from, to int) (columns []exact.Vector) 
 }
 
 func TestPolynomials(t *testing.T) {
+	t.Parallel()
 	for seed := range expect.Cases(200) {
 		rng := expect.Rand(2e6 + seed)
 		degree, origin := pick(rng, 2, 2, 3, 5, 8), pick(rng, 0, 3, 2000, 1.7e9)

@@ -148,8 +148,7 @@ func (c *curve) displayOrigin() float64 {
 	if c.constant == 0 || c.y() == 2 {
 		return 0
 	}
-	mean, spread := meanAndSpread(&c.sums, 2)
-	mean += c.centre()
+	mean, spread := c.meanAndSpread()
 	loss := math.Pow(math.Abs(mean)/spread, float64(c.y()-2))
 	if c.model.form.logY() {
 		loss = 20 * math.Abs(mean*c.coef[1]) // which also keeps the scale within e^±50 of the data
@@ -158,6 +157,12 @@ func (c *curve) displayOrigin() float64 {
 		return 0
 	}
 	return roundDecimal(mean, spread)
+}
+
+// meanAndSpread returns the weighted mean and standard deviation of a curve's abscissa.
+func (r *Result) meanAndSpread() (mean, spread float64) {
+	offset, spread, _ := polynomial{powers: []int{2}}.moments(&r.sums)
+	return offset.Plus(r.centre()).Hi, spread
 }
 
 // roundDecimal rounds x at the leading decimal place of unit.
@@ -177,7 +182,7 @@ func (c *curve) about(origin float64) []float64 {
 	}
 	p := c.model.polynomials[0]
 	moved := c.basis
-	moved.model = c.model.withPolynomials([]polynomial{{p.powers, p.centre - origin}})
+	moved.model = c.model.withPolynomials([]polynomial{{powers: p.powers, centre: p.centre - origin}})
 	v, exps := slices.Clone(c.gamma), moved.exps(nil)
 	v[0] = v[0].Plus(c.sums.Axes[c.y()].Shift)
 	moved.toCaller(v, false)

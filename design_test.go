@@ -1,6 +1,7 @@
 package lsq_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -121,4 +122,91 @@ func TestAWholeFactorTakesUpOrigins(t *testing.T) {
 	// A dropped level is 0, and the levels before it keep their meaning.
 	r := expect.Must(lsq.Fit(lsq.NewDesign().Column("size", list(2, 2, 4, 4)).Factor("g", []string{"a", "a", "b", "b"}), list(1, 3, 7, 9), lsq.DropDependent()))
 	expect.AllNear(t, "with a level dropped", r.Coef(), list(2, -2, 0), 0)
+}
+
+// A separate parabola for each level is the fit of that level's rows alone.
+func TestInteractionsWithAFactorTakeUpOrigins(t *testing.T) {
+	const n = 600
+	rng := expect.Rand(1)
+	g, y := expect.Fill(n, func(i int) string { return "abc"[rng.IntN(2)+i/450*rng.IntN(2):][:1] }), expect.Normal(rng, n, 0, 1)
+	for _, origin := range list(0, 1.7e9, 1.7e15) {
+		x := expect.Fill(n, func(i int) float64 { return origin + float64(i) })
+		only := func(level string) *lsq.Polynomial {
+			w := expect.Fill(n, func(i int) float64 { return map[string]float64{level: 1}[g[i]] })
+			return expect.Must(lsq.FitPolynomial(x, y, 2, lsq.Weights(w)))
+		}
+		a, c := only("a"), only("c")
+		for _, constant := range []bool{true, false} {
+			design := func(x []float64, g []string) *lsq.Design {
+				d := lsq.NewDesign().Factor("g", g).Levels("g", "a", "b", "c").Column("x", x).Power("x", x, 2).Interaction("g", "x^2").Interaction("x", "g")
+				if constant {
+					d.Intercept()
+				}
+				return d
+			}
+			var stream lsq.NormalEquations
+			for from := 0; from < n; from += 50 {
+				expect.OK(stream.Merge(shipped(accumulate(design(x[from:from+50], g[from:from+50]), y[from:from+50]))))
+			}
+			for _, r := range []*lsq.Result{reloaded(expect.Must(lsq.Fit(design(x, g), y))), expect.Must(stream.Solve())} {
+				coef := func(name string) float64 { return r.Coef()[slices.Index(r.Names(), name)] }
+				expect.AllNear(t, "coefficient", list(coef("x"), coef("x^2"), coef("x:g=c"), coef("g=c:x^2")),
+					list(a.Coef()[1], a.Coef()[2], c.Coef()[1]-a.Coef()[1], c.Coef()[2]-a.Coef()[2]), 1e-14)
+				if constant {
+					expect.Near(t, "level c", coef("g=c"), c.Coef()[0]-a.Coef()[0], 1e-14)
+				}
+				expect.AllNear(t, "prediction", expect.Must(r.Predict(design(list(origin+500, origin), []string{"c", "a"}))), list(c.At(origin+500), a.At(origin)), 3e-16)
+			}
+		}
+	}
+}
+
+// However a design's columns are centred inside, its fit is that of the matrix that At gives.
+func TestAnyDesignIsItsMatrix(t *testing.T) {
+	for seed := range expect.Cases(3000) {
+		rng, n := expect.Rand(seed), 3+seed%25
+		whole := func(top, origin int) []float64 {
+			return expect.Fill(n, func(int) float64 { return float64(origin + rng.IntN(top)) })
+		}
+		labels := func(top int) []string { return expect.Fill(n, func(int) string { return "abcd"[rng.IntN(top):][:1] }) }
+		x, z, y, g, h := whole(pick(rng, 1, 2, 9), pick(rng, 0, 1, 50)), whole(pick(rng, 1, 5), 1), whole(100, 0), labels(1+rng.IntN(4)), labels(2)
+		terms := rng.Perm(7)[:2+rng.IntN(6)]
+		design := func(from, to int) *lsq.Design {
+			d, x, has := lsq.NewDesign(), x[from:to], func(k int) bool { return slices.Contains(terms, k) }
+			for _, k := range terms {
+				[]func(){
+					func() { d.Factor("g", g[from:to]).Levels("g", slices.Compact(slices.Sorted(slices.Values(g)))...) },
+					func() { d.Column("x", x) },
+					func() { d.Power("x", x, 2) },
+					func() { d.Func("f", x, func(v float64) float64 { return math.Mod(v, 3) }) },
+					func() { d.Column("z", z[from:to]) },
+					func() { d.Factor("h", h[from:to]).Levels("h", "a", "b") },
+					func() { d.Intercept() },
+				}[k]()
+			}
+			for k, name := range []string{"x", "x^2", "f", "z", "h"} {
+				if has(0) && has(k+1) && seed>>k&1 == 1 {
+					d.Interaction(name, "g")
+				}
+			}
+			return d
+		}
+		d := design(0, n)
+		if _, columns := d.Dims(); columns == 0 {
+			continue
+		}
+		want := expect.Must(lsq.Fit(lsq.NewDesign().Matrix(d), y, lsq.DropDependent()))
+		stream := accumulate(design(0, n/2), y[:n/2])
+		expect.OK(stream.AddDesign(design(n/2, n), y[n/2:]))
+		for _, got := range []*lsq.Result{expect.Must(lsq.Fit(d, y, lsq.DropDependent())), expect.Must(stream.Solve(lsq.DropDependent()))} {
+			name := fmt.Sprint("seed ", seed, " ", got.Names())
+			expect.AllNear(t, name+" residuals", affine(expect.Must(got.Residuals(d, y)), 1, 1000), affine(expect.Must(want.Residuals(lsq.NewDesign().Matrix(d), y)), 1, 1000), 1e-15)
+			if got.DF() != want.DF() {
+				t.Fatalf("%s: DF %d, want %d", name, got.DF(), want.DF())
+			}
+			if slices.Equal(got.Dropped(), want.Dropped()) { // a design can prefer another constant
+				expect.AllNear(t, name, slices.Concat(got.Coef(), got.StdErr()), slices.Concat(want.Coef(), want.StdErr()), 1e-14)
+			}
+		}
+	}
 }

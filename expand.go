@@ -13,13 +13,8 @@ func (r *reader) expand() error {
 	m, b := r.model, &r.block
 	b.Columns, r.operands = gram.Zeroed(b.Columns, len(m.columns)), r.operands[:0]
 	for _, p := range m.polynomials {
-		t := r.widen(r.values[m.columns[p.powers[0]-1].term], p.centre, len(p.powers))
-		power := t
-		for k, j := range p.powers {
-			if k > 0 {
-				power = r.multiply(power, t)
-			}
-			b.Columns[j-1] = power.column(b.Rows)
+		if p.base == 0 {
+			r.expandPolynomial(p)
 		}
 	}
 	j := 0
@@ -37,8 +32,15 @@ func (r *reader) expand() error {
 			if len(r.operands) == 0 {
 				r.operands = gram.Zeroed(r.operands, len(m.columns))
 			}
+			for _, p := range m.polynomials {
+				if p.base != 0 && m.columns[p.powers[0]-1].term == t {
+					r.expandPolynomial(p)
+				}
+			}
 			for k := j; k < j+count; k++ {
-				b.Columns[k] = r.operand(k).column(b.Rows)
+				if b.Columns[k].Hi == nil {
+					b.Columns[k] = r.operand(k).column(b.Rows)
+				}
 			}
 		case term.kind == constantTerm:
 			if !allFinite(r.values[t]) { // the x of x⁰
@@ -64,6 +66,22 @@ func (r *reader) expand() error {
 		b.Columns = append(b.Columns, gram.Column{Hi: r.ys})
 	}
 	return nil
+}
+
+func (r *reader) expandPolynomial(p polynomial) {
+	t := r.widen(r.values[r.model.xOf(p)], p.centre, len(p.powers))
+	if p.base != 0 {
+		short := t.short
+		t = r.multiply(t, r.operand(p.base-1))
+		t.short, t.rounding = short, 0 // a product with 0 or 1 is exact
+	}
+	power := t
+	for k, j := range p.powers {
+		if k > 0 {
+			power = r.multiply(power, t)
+		}
+		r.block.Columns[j-1] = power.column(r.block.Rows)
+	}
 }
 
 // indicators fills the columns of factor t, which are those of its last levels.

@@ -26,6 +26,7 @@ func codeModel(c *wire.Codec, m *model) {
 	wire.List(c, &m.terms, MaxColumns, func(t *term) { codeTerm(c, t) })
 	wire.List(c, &m.polynomials, MaxColumns, func(p *polynomial) {
 		c.Float(&p.centre, anyFinite)
+		c.Int(&p.base, 0, MaxColumns)
 		wire.List(c, &p.powers, MaxDegree, func(j *int) { c.Int(j, 1, MaxColumns) })
 	})
 	if !c.Reading() {
@@ -68,12 +69,15 @@ func (m *model) soundPolynomials() bool {
 	used := map[int]bool{}
 	for _, p := range m.polynomials {
 		for k, j := range p.powers {
-			if j > len(m.columns) || used[j] || m.termOf(j).power != k+1 {
+			if j > len(m.columns) || used[j] {
+				return false
+			}
+			if t, base := m.powerIn(j); t < 0 || base != p.base || m.terms[t].power != k+1 {
 				return false
 			}
 			used[j] = true
 		}
-		if len(p.powers) < 2 {
+		if len(p.powers) < 2-min(p.base, 1) {
 			return false
 		}
 	}

@@ -69,9 +69,9 @@ func sameMemory(a, b *input) bool { return len(a.x) > 0 && len(b.x) > 0 && &a.x[
 func (s *sample) checkPolynomials() error {
 	m := s.model
 	for _, p := range m.polynomials {
-		first := m.columns[p.powers[0]-1].term
+		first := m.xOf(p)
 		for _, j := range p.powers[1:] {
-			if t := m.columns[j-1].term; !sameX(&s.inputs[first], &s.inputs[t]) {
+			if t, _ := m.powerIn(j); !sameX(&s.inputs[first], &s.inputs[t]) {
 				return fmt.Errorf("%w: %q and %q had the same x in the fit; give Column and Power the same values here too",
 					ErrShape, m.termName(first), m.termName(t))
 			}

@@ -66,10 +66,35 @@ type column struct {
 	of          [2]int // in a product, the two columns
 }
 
-// A polynomial is a run of columns x, x², …, xᵈ that is summed in powers of x − centre.
+// A polynomial is a run of columns x, x², …, xᵈ that is summed in powers of
+// x − centre. In an interaction, each is multiplied by one level of a factor.
 type polynomial struct {
 	powers []int // where those are in the sums: one more than their column numbers
+	base   int   // where x⁰ is: that level, or the constant at 0
 	centre float64
+}
+
+// powerIn returns the number term in column j of the sums, or −1, and the base
+// that it is multiplied by. It sees through only the product of a number and a factor.
+func (m *model) powerIn(j int) (t, base int) {
+	c := m.columns[j-1]
+	switch m.terms[c.term].kind {
+	case numberTerm:
+		return c.term, 0
+	case productTerm:
+		for side, k := range c.of {
+			if other := c.of[1-side]; m.termOf(k+1).kind == numberTerm && m.termOf(other+1).kind == factorTerm {
+				return m.columns[k].term, other + 1
+			}
+		}
+	}
+	return -1, 0
+}
+
+// xOf returns the term that holds p's x.
+func (m *model) xOf(p polynomial) int {
+	t, _ := m.powerIn(p.powers[0])
+	return t
 }
 
 func tooManyColumns(n int) error {

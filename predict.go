@@ -182,6 +182,9 @@ func (r *Result) workingRow(z []dd.Num, b *gram.Block, i int) []dd.Num {
 		}
 	}
 	for _, p := range r.model.polynomials {
+		if p.base != 0 {
+			continue
+		}
 		unit, power := r.sums.Axes[p.powers[0]].Exp, moved
 		for k, j := range p.powers {
 			power = power.Times(dd.Ldexp(-p.centre, -unit))

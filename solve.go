@@ -278,7 +278,7 @@ func (r *Result) spoilt() *model {
 	sound := func(p polynomial) bool {
 		dropped := func(j int) bool { return slices.Contains(r.dropped, j) }
 		first := slices.IndexFunc(p.powers, dropped)
-		return r.constant != 0 && (first < 0 || !slices.ContainsFunc(p.powers[first:], func(j int) bool { return !dropped(j) }))
+		return r.constant != 0 && (first == 0 || !dropped(p.base)) && (first < 0 || !slices.ContainsFunc(p.powers[first:], func(j int) bool { return !dropped(j) }))
 	}
 	var kept []polynomial
 	for _, p := range r.model.polynomials {

@@ -73,32 +73,34 @@ func (s *sample) findLevels() error {
 	return nil
 }
 
-// findPolynomials returns the runs x, x², … that the design has in full.
+// findPolynomials returns the runs x, x², … that the design has in full. Without
+// a base, x alone is no run: the sums shift it themselves.
 func (s *sample) findPolynomials() (found []polynomial) {
 	m := s.model
 	var taken map[int]bool
-	// next finds a free column with the given power of the same x as column j.
-	next := func(j, power int) int {
+	// next finds a free column that has the given base, and power of term like's x.
+	next := func(like, base, power int) int {
 		for _, same := range []func(a, b *input) bool{sameMemory, sameX} {
-			for k, c := range m.columns {
-				in := &s.inputs[c.term]
-				if m.terms[c.term].power == power && !taken[k] && in.f == nil && same(&s.inputs[m.columns[j].term], in) {
-					return k
+			for j := 1; j <= len(m.columns); j++ {
+				if t, b := m.powerIn(j); t >= 0 && b == base && m.terms[t].power == power && !taken[j] &&
+					(t == like || s.inputs[t].f == nil && s.inputs[like].f == nil && same(&s.inputs[like], &s.inputs[t])) {
+					return j
 				}
 			}
 		}
-		return -1
+		return 0
 	}
-	for j, c := range m.columns {
-		if m.terms[c.term].power != 2 || taken[j] {
+	for j := 1; j <= len(m.columns); j++ {
+		t, base := m.powerIn(j)
+		if t < 0 || m.terms[t].power != 2-min(base, 1) || taken[j] {
 			continue
 		}
 		if taken == nil {
 			taken = map[int]bool{}
 		}
-		var p polynomial
-		for k := next(j, 1); k >= 0; k = next(j, len(p.powers)+1) {
-			p.powers, taken[k] = append(p.powers, k+1), true
+		p := polynomial{base: base}
+		for k := next(t, base, 1); k > 0; k = next(t, base, len(p.powers)+1) {
+			p.powers, taken[k] = append(p.powers, k), true
 		}
 		if p.powers != nil {
 			found = append(found, p)
@@ -114,7 +116,10 @@ func (s *sample) centrePolynomials() {
 		return
 	}
 	for k, p := range found {
-		x := s.inputs[s.model.columns[p.powers[0]-1].term].x
+		var x []float64 // which a table or a function does not offer, so their first guess is 0
+		if in := &s.inputs[s.model.xOf(p)]; in.f == nil {
+			x = in.x
+		}
 		var count, mean, largest float64
 		stride := max(1, len(x)/256) | 1
 		for i := stride / 2; i < len(x); i += stride {
@@ -138,11 +143,16 @@ func (s *sample) centrePolynomials() {
 // deviations changes the condition number by a small factor only.
 func (s *sample) recentre() (moved bool) {
 	for k, p := range s.model.polynomials {
-		t := p.powers[0]
-		mean, spread := meanAndSpread(&s.total, t)
-		a := s.total.Axes[t]
-		centre := roundCentre(dd.Sum(p.centre, dd.Ldexp(a.Shift, a.Exp)).Plus(dd.Ldexp(s.total.Mean(t), a.Exp)).Hi, spread)
-		if math.Abs(mean) > spread/float64(max(4, len(p.powers))) && centre != p.centre && dd.Finite(centre) {
+		mean, spread, weight := p.moments(&s.total)
+		if weight == 0 {
+			continue
+		}
+		centre := roundCentre(mean.Plus(p.centre).Hi, spread)
+		allowed := spread / float64(max(4, len(p.powers)))
+		if len(p.powers) == 1 {
+			allowed = 8 * spread // as for any single column
+		}
+		if math.Abs(mean.Hi) > allowed && centre != p.centre && dd.Finite(centre) {
 			s.model, moved = s.model.withPolynomials(slices.Clone(s.model.polynomials)), true
 			s.model.polynomials[k].centre = centre
 		}
@@ -150,10 +160,23 @@ func (s *sample) recentre() (moved bool) {
 	return moved
 }
 
-// meanAndSpread returns column j's weighted mean and standard deviation.
-func meanAndSpread(s *gram.Sums, j int) (mean, spread float64) {
-	a := s.Axes[j]
-	return dd.Ldexp(a.Shift+s.Mean(j), a.Exp), dd.Ldexp(math.Sqrt(s.Centred(j)/s.Weight()), a.Exp)
+// moments returns the weighted mean and standard deviation of x − centre over the
+// rows of p's base, and those rows' weight, in the units of the sums.
+func (p polynomial) moments(s *gram.Sums) (mean dd.Num, spread, weight float64) {
+	t, a := p.powers[0], s.Axes[p.powers[0]]
+	mean = dd.Sum(a.Shift, s.Mean(t))
+	if p.base == 0 {
+		return mean.Ldexp(a.Exp), dd.Ldexp(math.Sqrt(s.Centred(t)/s.Weight()), a.Exp), s.Weight()
+	}
+	b := s.Axes[p.base]
+	share := dd.Ldexp(b.Shift+s.Mean(p.base), b.Exp)
+	if !(share > 0) {
+		return dd.Num{}, 0, 0
+	}
+	// Far from the centre the variance cancels, but then the mean is all that matters.
+	m := mean.Hi / share
+	variance := s.Uncentred(t)/s.Weight()/share - float64(m*m)
+	return dd.Of(m).Ldexp(a.Exp), dd.Ldexp(math.Sqrt(max(0, variance)), a.Exp), share * s.Weight()
 }
 
 // roundCentre returns a short binary number near the mean, which keeps small whole numbers exact.

@@ -182,7 +182,7 @@ func (s *system) remainder(k int) []float64 {
 // dependent describes the last column of the combination v, which is about 0.
 func (s *system) dependent(m *model, v []float64) error {
 	j, advice := s.unknowns[len(v)-1], "remove it, or pass DropDependent()"
-	if t := m.termOf(j); t.kind == productTerm || t.power > 1 && !m.centres(j) {
+	if t := m.termOf(j); (t.kind == productTerm || t.power > 1) && !m.centres(j) {
 		advice = "if it is made from values far from 0, subtract an origin from those; otherwise " + advice
 	}
 	name, constant := m.name(j-1), s.unknowns[0] == 0

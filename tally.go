@@ -111,7 +111,7 @@ func (t *tally) keepPolynomials(wanted []polynomial) {
 		if slices.ContainsFunc(wanted, p.sameColumns) {
 			kept = append(kept, p)
 		} else {
-			t.sums.Recentre(p.powers, dd.Of(p.centre))
+			t.sums.Recentre(p.powers, p.base, dd.Of(p.centre))
 		}
 	}
 	if len(kept) != len(t.model.polynomials) {
@@ -127,19 +127,23 @@ func (t *tally) shareCentres(o *tally) {
 		return
 	}
 	shared := slices.Clone(t.model.polynomials)
-	share := 1 / (1 + dd.Ldexp(t.sums.Weight()/o.sums.Weight(), t.sums.WeightExp-o.sums.WeightExp)) // o's, of the weight
 	for k, p := range t.model.polynomials {
 		q := o.model.polynomials[slices.IndexFunc(o.model.polynomials, p.sameColumns)]
-		mine, mySpread := meanAndSpread(&t.sums, p.powers[0])
-		theirs, theirSpread := meanAndSpread(&o.sums, p.powers[0])
+		myMean, mySpread, myWeight := p.moments(&t.sums)
+		theirMean, theirSpread, theirWeight := q.moments(&o.sums)
+		share := 1 / (1 + dd.Ldexp(myWeight/theirWeight, t.sums.WeightExp-o.sums.WeightExp)) // o's, of the weight
+		if theirWeight == 0 {
+			share = 0
+		}
+		mine, theirs := myMean.Hi, theirMean.Hi
 		halfGap := (q.centre/2 - p.centre/2) + (theirs/2 - mine/2)
 		away := mine + share*halfGap + share*halfGap
 		spread := math.Hypot(math.Hypot(math.Sqrt(1-share)*mySpread, math.Sqrt(share)*theirSpread), 2*math.Sqrt(share*(1-share))*halfGap)
 		if math.Abs(away) > spread/8 {
 			shared[k].centre = roundCentre(p.centre+away, spread)
 		}
-		t.sums.Recentre(p.powers, dd.Sum(p.centre, -shared[k].centre))
-		o.sums.Recentre(p.powers, dd.Sum(q.centre, -shared[k].centre))
+		t.sums.Recentre(p.powers, p.base, dd.Sum(p.centre, -shared[k].centre))
+		o.sums.Recentre(p.powers, p.base, dd.Sum(q.centre, -shared[k].centre))
 	}
 	t.model = t.model.withPolynomials(shared)
 }
@@ -162,6 +166,9 @@ func (t *tally) codeForOnes() {
 			if j > reference {
 				p.powers[k]--
 			}
+		}
+		if p.base > reference {
+			p.base--
 		}
 		m.polynomials = append(m.polynomials, p)
 	}

@@ -122,7 +122,7 @@ func (t *Trend) String() string {
 	if t.empty() {
 		return "no fit"
 	}
-	mean, spread := meanAndSpread(&t.sums, 2)
+	mean, spread := t.meanAndSpread()
 	per, unit := time.Second, "second"
 	for name, d := range map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour} {
 		if d > per && float64(d) <= spread {

@@ -111,7 +111,8 @@ func (s *Sums) Normalise() {
 }
 
 // Recentre turns columns that hold t, t², t³, … into the same powers of t + d.
-func (s *Sums) Recentre(powers []int, d dd.Num) {
+// Each may be multiplied by the column base, which is 0 for the constant.
+func (s *Sums) Recentre(powers []int, base int, d dd.Num) {
 	if d.Hi == 0 {
 		return
 	}
@@ -122,7 +123,9 @@ func (s *Sums) Recentre(powers []int, d dd.Num) {
 	}
 	// The constant parts go to the shifts, so that they swamp nothing.
 	shifts := make([]dd.Num, len(powers)+1)
-	shifts[0] = dd.Of(1)
+	if shifts[0] = dd.Of(1); base != 0 {
+		shifts[0] = dd.Of(s.Axes[base].Shift).Ldexp(s.Axes[base].Exp)
+	}
 	for k, j := range powers {
 		s.SetExp(j, (k+1)*unit)
 		shifts[k+1] = dd.Of(s.Axes[j].Shift)
@@ -134,6 +137,8 @@ func (s *Sums) Recentre(powers []int, d dd.Num) {
 			shifts[k+1] = shifts[k+1].AddMul(d, shifts[k])
 			if k > 0 {
 				s.AddMultiple(powers[k], powers[k-1], d)
+			} else if base != 0 {
+				s.AddMultiple(powers[0], base, d.Ldexp(s.Axes[base].Exp))
 			}
 		}
 	}
