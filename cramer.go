@@ -2,8 +2,11 @@ package lsq
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // SolveCramer solves the square system a·x = b, up to 3×3, by Cramer's rule:
@@ -16,7 +19,7 @@ func SolveCramer(a [][]float64, b []float64) ([]float64, error) {
 	if len(a) > maxCramer {
 		return nil, fmt.Errorf("%w: Cramer's rule is for up to 3×3, and the system has %d rows; use SolveGauss", ErrShape, len(a))
 	}
-	return solveSquare(a, b, new(cramer))
+	return solve.Square(a, b, new(cramer))
 }
 
 const maxCramer = 3
@@ -29,8 +32,8 @@ type cramer struct {
 	det      dd.Num
 }
 
-// factor takes the n×n matrix a, by rows, and reports whether its determinant is not 0.
-func (c *cramer) factor(a []dd.Num, n int) bool {
+// FactorSquare takes the n×n matrix a, by rows, and reports whether its determinant is not 0.
+func (c *cramer) FactorSquare(a []dd.Num, n int) bool {
 	c.n = n
 	switch n {
 	case 1:
@@ -55,8 +58,8 @@ func (c *cramer) factor(a []dd.Num, n int) bool {
 	return c.det.Hi != 0
 }
 
-// solve replaces the n×m matrix b, by rows, with a⁻¹b.
-func (c *cramer) solve(b []dd.Num, m int) {
+// Solve replaces the n×m matrix b, by rows, with a⁻¹b.
+func (c *cramer) Solve(b []dd.Num, m int) {
 	n := c.n
 	for k := range m {
 		var x [maxCramer]dd.Num
@@ -70,4 +73,57 @@ func (c *cramer) solve(b []dd.Num, m int) {
 			b[j*m+k] = x[j].Div(c.det)
 		}
 	}
+}
+
+// factorNormal takes normal equations, and reports whether the rule is sure of them.
+//
+// A determinant is off by up to 64u² times the product D of the diagonal, however
+// small it is. For r the correlation of the last two columns, its six products
+// come to at most (2 + 4|r|)·D, and cost 6u² of that. Its three terms are at most
+// (1 − r²)·D, and √(1 − r²)·D between the other two, and cost 15u² and 19u² of
+// those. The total is greatest near |r| = 1/2, at 52u²·D.
+//
+// With two weak directions that is far worse than elimination, so a small
+// determinant is left to elimination. So is any chance of a dependent column,
+// which elimination can name: there is none while the errors in the columns,
+// each times its sensitivity, add up to less than 1. Half of that leaves a margin.
+func (c *cramer) factorNormal(s *solve.System) bool {
+	n, diagonal := s.N, 1.0
+	for k := range n {
+		diagonal *= s.G[k*n+k].Hi
+	}
+	if !c.FactorSquare(s.G, n) || c.det.Hi*solve.MaxCramerRatio < diagonal {
+		return false
+	}
+	var sensitivity [maxCramer]float64
+	perturbation := 0.0
+	for k := range n {
+		sensitivity[k] = math.Sqrt(c.cofactor[k*n+k].Hi / c.det.Hi)
+		perturbation += sensitivity[k] * (s.StorageError(k) + s.SumError(k))
+	}
+	if !(perturbation < 0.5) {
+		return false
+	}
+	copy(s.Sensitivity, sensitivity[:])
+	s.CramerError = solve.CramerRounding * diagonal / c.det.Hi
+	return true
+}
+
+// quickRows is the most rows for quickLine. Beyond that, goroutines gain more than it saves.
+const quickRows = 1 << 16
+
+// quickLine fits an ordinary line by the rule, without the general machinery, which
+// costs more than the arithmetic of a short one. It fills line and returns true only
+// if the answer is certain. Anything else, bad input included, is left to the general path.
+func quickLine(line *solve.Solution, x, y []float64) bool {
+	s := &line.Sums
+	if len(x) != len(y) || len(x) < 3 || len(x) > quickRows || !s.SetLine(x, y) {
+		return false
+	}
+	const ones, ix, iy = gram.Ones, gram.LineX, gram.LineY
+	var c cramer
+	c.FactorSquare([]dd.Num{s.At(ones, ones), s.At(ix, ones), s.At(ix, ones), s.At(ix, ix)}, 2)
+	gamma := [2]dd.Num{s.At(iy, ones), s.At(iy, ix)}
+	c.Solve(gamma[:], 1)
+	return line.AcceptLine(c.det, &gamma)
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // SolveGauss solves the square system a·x = b, of any size, by Gaussian
@@ -14,7 +16,7 @@ import (
 // It works in extended precision and rounds once. It returns [ErrSingular] if
 // a is singular, or so nearly that rounding its entries could be all that hides it.
 func SolveGauss(a [][]float64, b []float64) ([]float64, error) {
-	return solveSquare(a, b, new(gauss))
+	return solve.Square(a, b, new(gauss))
 }
 
 // gauss holds a matrix as the row operations leave it: the upper triangle U,
@@ -23,10 +25,13 @@ type gauss struct {
 	n     int
 	a     []dd.Num
 	swaps [][2]int // the row and the column that came to each pivot; none for normal equations
+
+	// For the rank of normal equations.
+	lower, storage, resolution []float64
 }
 
-// factor eliminates in the general n×n matrix a, and reports whether every pivot is not 0.
-func (g *gauss) factor(a []dd.Num, n int) bool {
+// FactorSquare eliminates in the general n×n matrix a, and reports whether every pivot is not 0.
+func (g *gauss) FactorSquare(a []dd.Num, n int) bool {
 	*g = gauss{n: n, a: a}
 	for k := range n {
 		if !g.pivot(k) {
@@ -73,7 +78,8 @@ func (g *gauss) eliminate(k int, symmetric bool) {
 		if symmetric {
 			entry, from = pivotRow[i], i
 		}
-		if row[k] = entry.Neg().Div(pivotRow[k]); entry.Hi != 0 {
+		row[k] = entry.Neg().Div(pivotRow[k])
+		if entry.Hi != 0 {
 			kernel.AddMul(row[from:], row[k], pivotRow[from:])
 		}
 	}
@@ -86,9 +92,9 @@ func (g *gauss) skip(k int) {
 	}
 }
 
-// solve replaces the n×m matrix b, by rows, with a⁻¹b: it repeats the row
+// Solve replaces the n×m matrix b, by rows, with a⁻¹b: it repeats the row
 // operations on b, and substitutes back.
-func (g *gauss) solve(b []dd.Num, m int) {
+func (g *gauss) Solve(b []dd.Num, m int) {
 	n := g.n
 	for k, swap := range g.swaps {
 		swapRows(b, m, k, swap[0])
@@ -115,11 +121,82 @@ func (g *gauss) solve(b []dd.Num, m int) {
 // combine adds sign·multiples[k] times row k of b to row.
 func combine(row, multiples, b []dd.Num, sign float64) {
 	for k, v := range multiples {
-		switch v = v.Scaled(sign); {
+		v = v.Scaled(sign)
+		switch {
 		case len(row) == 1:
 			row[0] = row[0].AddMul(v, b[k])
 		case v.Hi != 0:
 			kernel.AddMul(row, v, b[k*len(row):])
 		}
 	}
+}
+
+// factorNormal eliminates in normal equations, and finds their rank.
+//
+// It takes the columns in order, which needs no pivoting as G is positive
+// definite. Pivot k is the squared length of what remains of column k after the
+// earlier ones are removed. That remainder is Σᵢ vᵢ·zᵢ, for v row k of L⁻¹, and
+// G⁻¹ is the sum of v·vᵀ/pivot over all k.
+//
+// The column is dependent if the remainder is no longer than either
+//   - the rounding in the caller's values, provided that the other columns, and
+//     not the constant alone, have shortened it to an eighth; or
+//   - what the sums can resolve.
+func (g *gauss) factorNormal(s *solve.System) {
+	n := s.N
+	*g = gauss{n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
+	variance := s.Sensitivity // until the end
+	for k := range n {
+		g.storage, g.resolution = append(g.storage, s.StorageError(k)), append(g.resolution, s.Resolution(k))
+		v := g.remainder(k)
+		stored, unresolved := 0.0, 0.0
+		for i, c := range v {
+			stored += math.Abs(c) * g.storage[i]
+			unresolved += c * c * g.resolution[i]
+		}
+		pivot, limit := g.a[k*n+k].Hi, max(unresolved, min(stored*stored, s.Centred(k)/64))
+		dependent := !(pivot > limit)
+		if s.Rule.Settled {
+			dependent = s.WasDropped(k)
+		}
+		if dependent {
+			s.Dependent = append(s.Dependent, solve.Dependence{Unknown: k, Combination: v, Limit: max(math.Sqrt(limit), stored)})
+			if !s.Rule.Drop {
+				return
+			}
+			g.skip(k)
+			continue
+		}
+		for i, c := range v {
+			variance[i] += c * c / pivot
+		}
+		g.eliminate(k, true)
+	}
+	for k, v := range variance {
+		s.Sensitivity[k] = math.Sqrt(v)
+	}
+}
+
+// remainder returns row k of L⁻¹. It serves only bounds, so float64 is enough.
+func (g *gauss) remainder(k int) []float64 {
+	row := func(i int) []float64 { return g.lower[gram.Triangle(i):][:i+1] }
+	v, m := row(k), g.a[k*g.n:][:k]
+	v[k] = 1
+	for i := 0; i < k; i += 4 {
+		done := 0
+		if i+4 <= k { // four rows at a time, as far as the shortest goes
+			done = i + 1
+			a, b, c, d, to := row(i)[:done], row(i + 1)[:done], row(i + 2)[:done], row(i + 3)[:done], v[:done]
+			ma, mb, mc, md := m[i].Hi, m[i+1].Hi, m[i+2].Hi, m[i+3].Hi
+			for l := range to {
+				to[l] += (ma*a[l] + mb*b[l]) + (mc*c[l] + md*d[l])
+			}
+		}
+		for q := i; q < min(i+4, k); q++ {
+			for l, x := range row(q)[done:] {
+				v[done+l] += m[q].Hi * x
+			}
+		}
+	}
+	return v
 }

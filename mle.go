@@ -1,6 +1,7 @@
 package lsq
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -8,6 +9,8 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // A PoissonEstimate is the maximum-likelihood estimate of a Poisson rate.
@@ -79,32 +82,25 @@ type NormalEstimate struct {
 //
 // is greatest at the least-squares fit of a constant, so it has the accuracy of [Fit].
 func NormalMLE(x []float64) (NormalEstimate, error) {
-	f := newFitter()
-	defer f.release()
-	f.model, f.inputs, f.rows = constantModel, f.pair[:1], len(x)
-	r := newResult(1)
-	err := f.takeY(x)
-	if err == nil {
-		err = f.fit(r)
-	}
-	if err != nil {
-		if bad := check.Finite("x", x); bad != nil {
-			err = bad
-		}
+	sample := rows.Open(nil, 0, "NormalMLE")
+	defer sample.Close()
+	if err := sample.TakeValues(x); err != nil {
 		return NormalEstimate{}, err
 	}
-	n := dd.Of(float64(len(x)))
+	mean, err := leastSquares(sample, &sample.Options, infer.New)
+	if err != nil {
+		return NormalEstimate{}, cmp.Or(check.Finite("x", x), err)
+	}
+	n, s := dd.Of(float64(len(x))), mean.Score()
 	return NormalEstimate{
 		N:                len(x),
-		Mean:             r.coef[0],
-		Variance:         dd.Ldexp(r.rss.Div(n).Hi, 2*r.unit()),
-		UnbiasedVariance: dd.Ldexp(r.meanSquare().Hi, 2*r.unit()),
-		LogLik:           r.LogLik(),
-		StdErr:           dd.Ldexp(r.meanSquare().Div(n).Sqrt().Hi, r.unit()),
+		Mean:             mean.Solution().Own()[0],
+		Variance:         dd.Ldexp(s.Loss.Div(n).Hi, 2*s.Exp),
+		UnbiasedVariance: dd.Ldexp(s.Dispersion.Hi, 2*s.Exp),
+		LogLik:           mean.LogLik(),
+		StdErr:           dd.Ldexp(s.Dispersion.Div(n).Sqrt().Hi, s.Exp),
 	}, nil
 }
-
-var constantModel = curveModel(polynomialForm, 0, false)
 
 // MeanInterval returns the exact confidence interval for the mean, from
 // Student's t. Both ends are NaN for one value, or a level that is not between 0 and 1.

@@ -2,50 +2,116 @@ package lsq
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // A Line is y = Intercept() + Slope()·x, with the coefficients in that order.
-// It embeds a [Result], so it has that field, and Coef, StdErr, R2 and the rest of its methods.
-type Line struct{ curve }
+// Its [Result] gives it Coef, StdErr, R2 and the rest of the statistics.
+type Line struct{ Result }
 
 // FitLine fits a straight line to the points (x[i], y[i]).
 func FitLine(x, y []float64, opts ...Option) (*Line, error) {
-	l := new(stored[Line])
-	return l.done(fitCurve(&l.value.Result, &l.store, lineForm, 1, x, y, opts))
+	c, err := fitCurve("FitLine", model.LineForm, 1, x, y, opts)
+	return (*Line)(c), err
 }
 
 // Intercept returns the value at x = 0.
-func (l *Line) Intercept() float64 { return l.coefficient(0) }
+func (l *Line) Intercept() float64 { return (*curve)(l).fit().CoefOf(gram.LineIntercept) }
 
 // Slope returns the change in y for each unit of x.
-func (l *Line) Slope() float64 { return l.coefficient(1) }
+func (l *Line) Slope() float64 { return (*curve)(l).fit().CoefOf(gram.LineX) }
 
-// A Polynomial is y = Σ Coef()[k]·xᵏ. It embeds a [Result], and so has all of its methods.
+// At returns the value of the line at x.
+func (l *Line) At(x float64) float64 { return (*curve)(l).fit().At(x) }
+
+// MeanInterval returns a confidence interval for the mean of y at x, at a level
+// such as 0.95. The ends are NaN if there is none: for a level that is not
+// between 0 and 1, or an x that a fit with dropped columns cannot estimate.
+func (l *Line) MeanInterval(x, level float64) (lo, hi float64) {
+	return (*curve)(l).meanInterval(x, level)
+}
+
+// PredictionInterval is MeanInterval for a new observation at x. It takes the
+// options of [Result.PredictionIntervals], for one row, and gives NaN where that gives an error.
+// So after a fit with [Sigmas], pass Sigmas([]float64{s}) for the new observation.
+func (l *Line) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
+	return (*curve)(l).predictionInterval(x, level, opts)
+}
+
+// Diagnose is [Result.Diagnose] for the points that were fitted.
+func (l *Line) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
+	return (*curve)(l).diagnose(x, y, opts)
+}
+
+// String returns the equation. Where the data lies far from 0, that is written
+// about a point near the data, so that its six digits are of use. For the table
+// of statistics, print the embedded Result.
+func (l *Line) String() string { return (*curve)(l).fit().Equation() }
+
+// Format makes package fmt print a value as it does a pointer.
+func (l Line) Format(f fmt.State, verb rune) { report.Format(f, verb, l.String()) }
+
+// UnmarshalJSON loads a saved line, as [Result.UnmarshalJSON] describes.
+func (l *Line) UnmarshalJSON(data []byte) error { return (*curve)(l).load(data, model.LineForm) }
+
+// A Polynomial is y = Σ Coef()[k]·xᵏ.
 //
 // Far from x = 0 those terms cancel, so that even exactly rounded coefficients
 // give poor values. At works about the centre of the data, and stays accurate.
-type Polynomial struct{ curve }
+type Polynomial struct{ Result }
 
 // FitPolynomial fits a polynomial of the given degree to the points (x[i], y[i]).
 func FitPolynomial(x, y []float64, degree int, opts ...Option) (*Polynomial, error) {
-	p := new(stored[Polynomial])
-	return p.done(fitCurve(&p.value.Result, &p.store, polynomialForm, degree, x, y, opts))
+	c, err := fitCurve("FitPolynomial", model.PolynomialForm, degree, x, y, opts)
+	return (*Polynomial)(c), err
 }
 
-// An Exponential is y = Scale()·exp(Rate()·x). It embeds the [Result] of the
-// line ln y = ln Scale + Rate·x, whose methods speak of that log scale.
-type Exponential struct{ curve }
+// At returns the value of the curve at x.
+func (p *Polynomial) At(x float64) float64 { return (*curve)(p).fit().At(x) }
+
+// MeanInterval is as for [Line.MeanInterval].
+func (p *Polynomial) MeanInterval(x, level float64) (lo, hi float64) {
+	return (*curve)(p).meanInterval(x, level)
+}
+
+// PredictionInterval is as for [Line.PredictionInterval].
+func (p *Polynomial) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
+	return (*curve)(p).predictionInterval(x, level, opts)
+}
+
+// Diagnose is [Result.Diagnose] for the points that were fitted.
+func (p *Polynomial) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
+	return (*curve)(p).diagnose(x, y, opts)
+}
+
+// String returns the equation, as [Line.String] does.
+func (p *Polynomial) String() string { return (*curve)(p).fit().Equation() }
+
+// Format makes package fmt print a value as it does a pointer.
+func (p Polynomial) Format(f fmt.State, verb rune) { report.Format(f, verb, p.String()) }
+
+// UnmarshalJSON loads a saved polynomial, as [Result.UnmarshalJSON] describes.
+func (p *Polynomial) UnmarshalJSON(data []byte) error {
+	return (*curve)(p).load(data, model.PolynomialForm)
+}
+
+// An Exponential is y = Scale()·exp(Rate()·x). Its [Result] is that of the
+// line ln y = ln Scale + Rate·x, and speaks of that log scale.
+type Exponential struct{ Result }
 
 // FitExponential fits an exponential by least squares on ln y, which suits
 // errors that are proportional to y. Each y must be positive. Weights and
 // sigmas apply to ln y.
 func FitExponential(x, y []float64, opts ...Option) (*Exponential, error) {
-	e := new(stored[Exponential])
-	return e.done(fitCurve(&e.value.Result, &e.store, exponentialForm, 1, x, y, opts))
+	c, err := fitCurve("FitExponential", model.ExponentialForm, 1, x, y, opts)
+	return (*Exponential)(c), err
 }
 
 // Scale returns the value at x = 0. With years or timestamps as x it can be
@@ -53,110 +119,141 @@ func FitExponential(x, y []float64, opts ...Option) (*Exponential, error) {
 func (e *Exponential) Scale() float64 { return e.At(0) }
 
 // Rate returns the change in ln y for each unit of x.
-func (e *Exponential) Rate() float64 { return e.coefficient(1) }
+func (e *Exponential) Rate() float64 { return (*curve)(e).fit().CoefOf(gram.LineX) }
 
-// A Power is y = Scale()·x^Exponent(). It embeds the [Result] of the line
-// ln y = ln Scale + Exponent·ln x, whose methods speak of that log scale.
+// At returns the value of the curve at x, in the units of y.
+func (e *Exponential) At(x float64) float64 { return (*curve)(e).fit().At(x) }
+
+// MeanInterval is as for [Line.MeanInterval], in the units of y.
+func (e *Exponential) MeanInterval(x, level float64) (lo, hi float64) {
+	return (*curve)(e).meanInterval(x, level)
+}
+
+// PredictionInterval is as for [Line.PredictionInterval], in the units of y.
+func (e *Exponential) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
+	return (*curve)(e).predictionInterval(x, level, opts)
+}
+
+// Diagnose is [Result.Diagnose] for the points that were fitted, on the log scale.
+func (e *Exponential) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
+	return (*curve)(e).diagnose(x, y, opts)
+}
+
+// String returns the equation, as [Line.String] does.
+func (e *Exponential) String() string { return (*curve)(e).fit().Equation() }
+
+// Format makes package fmt print a value as it does a pointer.
+func (e Exponential) Format(f fmt.State, verb rune) { report.Format(f, verb, e.String()) }
+
+// UnmarshalJSON loads a saved exponential, as [Result.UnmarshalJSON] describes.
+func (e *Exponential) UnmarshalJSON(data []byte) error {
+	return (*curve)(e).load(data, model.ExponentialForm)
+}
+
+// A Power is y = Scale()·x^Exponent(). Its [Result] is that of the line
+// ln y = ln Scale + Exponent·ln x, and speaks of that log scale.
 // That result's column is called "ln x".
-type Power struct{ curve }
+type Power struct{ Result }
 
 // FitPower fits a power law by least squares on ln x and ln y. Each x and y
 // must be positive. Weights and sigmas apply to ln y.
 func FitPower(x, y []float64, opts ...Option) (*Power, error) {
-	p := new(stored[Power])
-	return p.done(fitCurve(&p.value.Result, &p.store, powerForm, 1, x, y, opts))
+	c, err := fitCurve("FitPower", model.PowerForm, 1, x, y, opts)
+	return (*Power)(c), err
 }
 
 // Scale returns the value at x = 1.
 func (p *Power) Scale() float64 { return p.At(1) }
 
 // Exponent returns the change in ln y for each unit of ln x.
-func (p *Power) Exponent() float64 { return p.coefficient(1) }
+func (p *Power) Exponent() float64 { return (*curve)(p).fit().CoefOf(gram.LineX) }
 
-// stored puts a fit and its memory in one allocation.
-type stored[T Result | Line | Polynomial | Exponential | Power | Trend] struct {
-	value T
-	store store
+// At returns the value of the curve at x, in the units of y.
+func (p *Power) At(x float64) float64 { return (*curve)(p).fit().At(x) }
+
+// MeanInterval is as for [Line.MeanInterval], in the units of y.
+func (p *Power) MeanInterval(x, level float64) (lo, hi float64) {
+	return (*curve)(p).meanInterval(x, level)
 }
 
-func (s *stored[T]) done(err error) (*T, error) {
-	if err != nil {
+// PredictionInterval is as for [Line.PredictionInterval], in the units of y.
+func (p *Power) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
+	return (*curve)(p).predictionInterval(x, level, opts)
+}
+
+// Diagnose is [Result.Diagnose] for the points that were fitted, on the log scale.
+func (p *Power) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
+	return (*curve)(p).diagnose(x, y, opts)
+}
+
+// String returns the equation, as [Line.String] does.
+func (p *Power) String() string { return (*curve)(p).fit().Equation() }
+
+// Format makes package fmt print a value as it does a pointer.
+func (p Power) Format(f fmt.State, verb rune) { report.Format(f, verb, p.String()) }
+
+// UnmarshalJSON loads a saved power law, as [Result.UnmarshalJSON] describes.
+func (p *Power) UnmarshalJSON(data []byte) error { return (*curve)(p).load(data, model.PowerForm) }
+
+// A curve is any of those types, or a Trend: a fit of y against one x.
+type curve struct{ Result }
+
+const curveOptions = fitOptions | option.ThroughOrigin
+
+// fitCurve is [Fit] for the design 1, x, …, x^degree.
+func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (*curve, error) {
+	c, kept := emptyCurve()
+	if len(opts) == 0 && degree == 1 && !form.LogY() && quickLine(kept, x, y) {
+		kept.Model = model.Curve(form, 1, false)
+		return c, nil
+	}
+	sample := rows.Open(opts, curveOptions, call)
+	defer sample.Close()
+	if err := sample.TakeCurve(form, degree, x, y); err != nil {
 		return nil, err
 	}
-	return &s.value, nil
+	return leastSquares(sample, &sample.Options, func(solution *solve.Solution) *curve {
+		kept.Set(solution)
+		return c
+	})
 }
 
-var curveCalls = [...]string{lineForm: "FitLine", polynomialForm: "FitPolynomial", exponentialForm: "FitExponential", powerForm: "FitPower"}
+// emptyCurve returns a curve and its solution, in one allocation.
+func emptyCurve() (*curve, *solve.Solution) {
+	s := new(struct {
+		curve
+		store infer.Store
+	})
+	return &s.curve, s.store.Lend((*infer.Fit)(&s.Result))
+}
 
-func fitCurve(r *Result, memory *store, form form, degree int, x, y []float64, opts []Option) error {
-	memory.lend(r)
-	if len(opts) == 0 && degree == 1 && !form.logY() && quickLine(r, x, y) {
-		r.model = lineModels[form]
+func newCurve(solution *solve.Solution) *curve {
+	c, kept := emptyCurve()
+	kept.Set(solution)
+	return c
+}
+
+func (c *curve) result() *Result {
+	if c == nil {
 		return nil
 	}
-	f := newFitter()
-	defer f.release()
-	if err := f.opts.Parse(opts, fitOptions|option.ThroughOrigin, curveCalls[form]); err != nil {
-		return err
-	}
-	if err := checkDegree(degree); err != nil {
-		return err
-	}
-	origin := f.opts.Has(option.ThroughOrigin)
-	if origin && degree == 0 {
-		return fmt.Errorf("%w: degree 0 with ThroughOrigin leaves nothing to fit", ErrDomain)
-	}
-	if degree == 1 && !origin {
-		f.model = lineModels[form]
-	} else {
-		f.model = curveModel(form, degree, origin)
-	}
-	f.inputs = f.pair[:0]
-	if err := f.takePoints(x, y); err != nil {
-		return err
-	}
-	return f.fit(r)
+	return &c.Result
 }
 
-// takePoints makes x and y the data of the sample's curve.
-func (s *sample) takePoints(x, y []float64) error {
-	s.inputs = append(slices.Grow(s.inputs, len(s.model.terms)), input{})
-	for range s.model.terms[1:] {
-		s.inputs = append(s.inputs, input{x: x, log: s.model.form == powerForm})
-	}
-	if len(s.inputs) == 1 {
-		s.inputs[0].x = x // degree 0 has no use for x, but a row with a bad x is still bad
-	}
-	s.rows, s.logY = len(x), s.model.form.logY()
-	return s.takeY(y)
+func (c *curve) fit() *infer.Fit { return c.result().fit() }
+
+func (c *curve) meanInterval(x, level float64) (lo, hi float64) {
+	return c.fit().MeanInterval(c.fit().Abscissa(x), level)
 }
 
-func curveModel(form form, degree int, origin bool) *model {
-	m := unnamedModel(degree + 1)
-	m.form, m.noConstant, m.terms[0] = form, origin, term{kind: constantTerm}
-	for k := 1; k <= degree; k++ {
-		m.terms[k].name, m.terms[k].power = "x", k
-	}
-	switch form {
-	case powerForm:
-		m.terms[1].name = "ln x"
-	case trendForm:
-		m.terms[1].name = "Unix ns"
-	}
-	return m
+func (c *curve) predictionInterval(x, level float64, opts []Option) (lo, hi float64) {
+	return c.fit().PredictionInterval(c.fit().Abscissa(x), level, opts)
 }
 
-// lineModels are the usual models of degree 1, which all such fits share.
-var lineModels = func() (models [trendForm + 1]*model) {
-	for form := lineForm; form <= trendForm; form++ {
-		models[form] = curveModel(form, 1, false)
-	}
-	return models
-}()
+func (c *curve) diagnose(x, y []float64, opts []Option) (*Diagnostics, error) {
+	return diagnostics(c.fit().Diagnose(opts, curveOptions, func(s *rows.Sample, m *model.Model) error { return s.TakePoints(m, x, y) }))
+}
 
-func (r *Result) coefficient(j int) float64 {
-	if r.empty() {
-		return math.NaN()
-	}
-	return r.coef[j]
+func (c *curve) load(data []byte, form model.Form) error {
+	return (*infer.Fit)(c.result()).Load(data, form)
 }

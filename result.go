@@ -1,177 +1,175 @@
 package lsq
 
 import (
-	"math"
-	"slices"
+	"fmt"
 
-	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // A Result is a finished fit. It never changes, is safe for concurrent use,
 // and keeps none of the caller's data. Slices that it returns are the caller's
 // own, with one entry for each column of the design. A statistic that the fit
-// does not define is NaN.
-type Result struct {
-	basis
-	gamma         []dd.Num
-	coef          []float64
-	dropped       []int  // columns of the sums
-	rss, tss      dd.Num // in the units of the sums
-	relativeError float64
-	knownScale    bool // Sigmas
-	spread        *spread
-}
+// does not define is NaN, as are all those of a nil or zero Result.
+type Result infer.Fit
 
-// A store is the memory of a result with two columns, so that a line takes one allocation.
-type store struct {
-	spread spread
-	axes   [4]gram.Axis
-	sums   [10]dd.Num
-	gamma  [3]dd.Num
-	coef   [2]float64
-}
-
-func (s *store) lend(r *Result) {
-	r.spread, r.sums.Axes, r.sums.G, r.gamma, r.coef = &s.spread, s.axes[:0], s.sums[:0], s.gamma[:0], s.coef[:0]
-}
-
-func newResult(columns int) *Result {
-	switch columns {
-	case 1, 2:
-		s := new(stored[Result])
-		s.store.lend(&s.value)
-		return &s.value
-	case 3: // still so quick that each allocation shows
-		s := new(struct {
-			value  Result
-			spread spread
-			axes   [5]gram.Axis
-			sums   [15]dd.Num
-			gamma  [4]dd.Num
-			coef   [3]float64
-		})
-		r := &s.value
-		r.spread, r.sums.Axes, r.sums.G, r.gamma, r.coef = &s.spread, s.axes[:0], s.sums[:0], s.gamma[:0], s.coef[:0]
-		return r
-	}
-	return &Result{spread: new(spread), coef: make([]float64, 0, columns)}
-}
-
-// empty reports whether r is the zero value, which no fit returns.
-func (r *Result) empty() bool { return r == nil || r.model == nil }
+func (r *Result) fit() *infer.Fit { return (*infer.Fit)(r).OrNone() }
 
 // Coef returns the coefficients.
-func (r *Result) Coef() []float64 {
-	if r.empty() {
-		return nil
-	}
-	c := make([]float64, len(r.coef))
-	copy(c, r.coef)
-	return c
-}
+func (r *Result) Coef() []float64 { return r.fit().Coef() }
 
 // Names returns the names of the columns.
-func (r *Result) Names() []string {
-	if r.empty() {
-		return nil
-	}
-	return r.model.names()
-}
+func (r *Result) Names() []string { return r.fit().Names() }
 
 // Dropped returns the numbers of the columns that [DropDependent] removed.
 // Each has the coefficient 0 and a NaN standard error.
-func (r *Result) Dropped() (columns []int) {
-	if r.empty() {
-		return nil
-	}
-	for _, j := range r.dropped {
-		columns = append(columns, j-1)
-	}
-	return columns
-}
+func (r *Result) Dropped() []int { return r.fit().Dropped() }
 
-// StdErr returns the standard errors of the coefficients. They are NaN when no
-// rows are spare to estimate the scale from, unless [Sigmas] gave it.
-func (r *Result) StdErr() []float64 {
-	if r.empty() {
-		return nil
-	}
-	return slices.Clone(r.uncertainty().stdErr)
-}
-
-// rank is the number of coefficients that were estimated.
-func (r *Result) rank() int {
-	n := len(r.model.columns) - len(r.dropped)
-	if r.model.noConstant {
-		n--
-	}
-	return n
-}
-
-// constants is 1 if the model has a constant, and otherwise 0.
-func (r *Result) constants() int {
-	if r.constant == 0 || r.implied() {
-		return 0
-	}
-	return 1
-}
-
-// df is DF as a float64, which holds it where int has 32 bits.
-func (r *Result) df() float64 { return r.sums.Count - float64(r.rank()) }
-
-// DF returns the residual degrees of freedom: the observations, less the coefficients that were estimated.
-func (r *Result) DF() int {
-	if r.empty() {
-		return 0
-	}
-	return int(max(0, min(r.df(), math.MaxInt)))
-}
-
-// unit is the exponent that turns a length in the units of the sums into the caller's.
-func (r *Result) unit() int { return r.sums.Axes[r.y()].Exp + r.sums.WeightExp/2 }
-
-// RSS returns the residual sum of squares, Σ wᵢrᵢ². Under [Sigmas] that is χ².
-func (r *Result) RSS() float64 {
-	if r.empty() {
-		return math.NaN()
-	}
-	return dd.Ldexp(r.rss.Hi, 2*r.unit())
-}
-
-// meanSquare is RSS/DF, in the units of the sums.
-func (r *Result) meanSquare() dd.Num {
-	if r.df() <= 0 || r.constraints != nil {
-		return dd.Of(math.NaN())
-	}
-	return r.rss.Div(dd.Of(r.df()))
-}
-
-// Sigma returns the residual standard deviation, √(RSS/DF).
-func (r *Result) Sigma() float64 {
-	if r.empty() {
-		return math.NaN()
-	}
-	return dd.Ldexp(r.meanSquare().Sqrt().Hi, r.unit())
-}
-
-// R2 returns R², the share of the variation in y that the fit explains. The
-// variation is taken about the mean if a column is constant, and otherwise
-// about 0 ("uncentred"). R² is NaN if there is no variation.
-func (r *Result) R2() float64 {
-	if r.empty() {
-		return math.NaN()
-	}
-	return r.tss.Sub(r.rss).Div(r.tss).Hi
-}
+// AtBound returns the numbers of the columns whose coefficients [Bounds] holds back.
+// If there are any, or the fit has a [Ridge] penalty, the usual theory does not
+// apply, and σ, standard errors, tests and intervals are NaN.
+func (r *Result) AtBound() []int { return r.fit().AtBound() }
 
 // Digits returns a lower bound on the decimal digits that the arithmetic got
 // right: −log₁₀ of the largest error in any term cⱼ·Mⱼ, relative to the
 // largest term or to y. It is at most 15.95, as a float64 holds no more. It
 // says nothing about the noise in the data: for that, see [Result.StdErr].
-func (r *Result) Digits() float64 {
-	if r.empty() || !(r.relativeError < 1) {
-		return 0
-	}
-	return max(0, -math.Log10(r.relativeError+1.001*dd.U))
+func (r *Result) Digits() float64 { return r.fit().Digits() }
+
+// StdErr returns the standard errors of the coefficients. They are NaN when no
+// rows are spare to estimate the scale from, unless [Sigmas] gave it.
+func (r *Result) StdErr() []float64 { return r.fit().StdErr() }
+
+// Covariance returns the covariance matrix of the coefficients, σ²·(MᵀWM)⁻¹,
+// with σ = 1 under [Sigmas]. The row and column of a dropped coefficient are NaN.
+func (r *Result) Covariance() [][]float64 { return r.fit().Covariance() }
+
+// TValues returns each coefficient over its standard error. Under [Sigmas] that is a z value.
+func (r *Result) TValues() []float64 { return r.fit().Table().TValues() }
+
+// PValues returns the two-sided p-value for each coefficient being 0: from
+// Student's t, or under [Sigmas] from the normal distribution.
+func (r *Result) PValues() []float64 { return r.fit().Table().PValues() }
+
+// CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
+// The ends are NaN if the level is not between 0 and 1.
+func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
+	return r.fit().Table().CoefIntervals(level)
 }
+
+// DF returns the residual degrees of freedom: the observations, less the coefficients that were estimated.
+func (r *Result) DF() int { return r.fit().Score().DF() }
+
+// RSS returns the residual sum of squares, Σ wᵢrᵢ². Under [Sigmas] that is χ².
+func (r *Result) RSS() float64 { return r.fit().Score().RSS() }
+
+// Sigma returns the residual standard deviation, √(RSS/DF).
+func (r *Result) Sigma() float64 { return r.fit().Score().Sigma() }
+
+// R2 returns R², the share of the variation in y that the fit explains. The
+// variation is taken about the mean if a column is constant, and otherwise
+// about 0 ("uncentred"). R² is NaN if there is no variation.
+func (r *Result) R2() float64 { return r.fit().R2() }
+
+// AdjR2 returns R² adjusted for the number of coefficients.
+func (r *Result) AdjR2() float64 { return r.fit().AdjR2() }
+
+// LogLik returns the log-likelihood of the fit for normal errors. Their
+// variance is taken as RSS/n, unless [Sigmas] gave it.
+func (r *Result) LogLik() float64 { return r.fit().LogLik() }
+
+// AIC returns −2·LogLik + 2k. As in R, the k parameters include σ if it was estimated.
+func (r *Result) AIC() float64 { return r.fit().Score().AIC(r.LogLik()) }
+
+// BIC returns −2·LogLik + k·ln n, with k as for [Result.AIC].
+func (r *Result) BIC() float64 { return r.fit().Score().BIC(r.LogLik()) }
+
+// FTest tests the fit against the constant alone, or against y = 0 if it has
+// no constant. Under [Sigmas] it is the χ² test of the same question.
+func (r *Result) FTest() Test { return Test(r.fit().FTest()) }
+
+// ChiSquare tests whether the residuals are as small as the [Sigmas] say. A
+// small P means that the model or the sigmas are wrong. Without Sigmas it is NaN.
+func (r *Result) ChiSquare() Test { return Test(r.fit().ChiSquare()) }
+
+// Compare tests whether the larger of two nested fits explains more than the
+// smaller, as R's anova does. Both must have the same y and weights, and the
+// smaller model must be a special case of the larger. Either may be the receiver.
+func (r *Result) Compare(other *Result) (Test, error) {
+	test, err := r.fit().Compare(other.fit())
+	return Test(test), err
+}
+
+// Predict returns the fitted value for each row of d, which must be built as
+// the fit's design was. Named columns may come in any order, and factors keep
+// the fit's levels, so d may have any number of rows.
+//
+// A label that the fit never saw is [ErrDomain]. A row whose value depends on
+// which column was dropped is [ErrSingular].
+func (r *Result) Predict(d *Design) ([]float64, error) { return r.fit().Predict(d.data()) }
+
+// Residuals returns y less the fitted value for each row of d, rounded once. The
+// rows may be the fit's or new ones. A row that the options leave out, as they would in [Fit], gets NaN.
+func (r *Result) Residuals(d *Design, y []float64, opts ...Option) ([]float64, error) {
+	return r.fit().Residuals(d.data(), y, opts)
+}
+
+// MeanIntervals returns a confidence interval for the mean of y at each row of
+// d, at a level such as 0.95. The design is as for [Result.Predict].
+func (r *Result) MeanIntervals(d *Design, level float64) (lo, hi []float64, err error) {
+	return r.fit().MeanIntervals(d.data(), level)
+}
+
+// PredictionIntervals returns an interval for a new observation at each row of
+// d. The new rows have weight 1, unless [Weights] gives theirs. A fit that was
+// made with [Sigmas] needs those of the new rows.
+func (r *Result) PredictionIntervals(d *Design, level float64, opts ...Option) (lo, hi []float64, err error) {
+	return r.fit().PredictionIntervals(d.data(), level, opts)
+}
+
+// Diagnostics show which rows a fit depends on, and whether its errors behave
+// as least squares assumes. The names in brackets are R's.
+type Diagnostics struct {
+	// One value for each row, and NaN for a row that the fit left out. Under
+	// Counts, a value is that of one of the row's observations.
+	Fitted       []float64
+	Residuals    []float64 // y − Fitted
+	Leverage     []float64 // how much a row's y moves its own fitted value, from 0 to 1 (hatvalues)
+	Standardized []float64 // the residual over its standard error (rstandard)
+	Studentized  []float64 // the same, with σ estimated without that row, unless Sigmas gave it (rstudent)
+	Cook         []float64 // how far the fit would move without the row (cooks.distance)
+	LeaveOneOut  []float64 // the residual from the fit that is made without the row
+
+	PRESS        float64 // Σ w·LeaveOneOut²: the lower, the better the model predicts
+	DurbinWatson float64 // of the weighted residuals, in order: near 2 if neighbours are independent
+
+	// One value for each column.
+	VIF []float64    // by how much the other columns inflate the coefficient's variance; NaN for the constant
+	HC  [4][]float64 // standard errors that allow for unequal variances: HC0 to HC3 (sandwich::vcovHC)
+}
+
+// Diagnose takes the fit's own data again, as a result keeps none. Pass the
+// same weights, and SkipMissing if the fit had it. Other data is [ErrShape].
+func (r *Result) Diagnose(d *Design, y []float64, opts ...Option) (*Diagnostics, error) {
+	return diagnostics(r.fit().Diagnose(opts, fitOptions, func(s *rows.Sample, m *model.Model) error { return s.TakeObserved(m, d.data(), y) }))
+}
+
+func diagnostics(d *infer.Diagnostics, err error) (*Diagnostics, error) {
+	return (*Diagnostics)(d), err
+}
+
+// String returns a table of the coefficients, and the statistics of the fit.
+func (r *Result) String() string { return r.fit().Summary() }
+
+// Format makes package fmt print a value as it does a pointer.
+func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }
+
+// MarshalJSON saves the fit, with a format version and a checksum. What is
+// loaded gives the same bits for every statistic, prediction and interval.
+func (r Result) MarshalJSON() ([]byte, error) { return r.fit().MarshalJSON() }
+
+// UnmarshalJSON loads a saved result, or the result inside a saved curve. Data
+// that is damaged or from a newer version is [ErrFormat], and leaves r as it was.
+func (r *Result) UnmarshalJSON(data []byte) error { return (*infer.Fit)(r).Load(data) }

@@ -14,7 +14,7 @@ type family interface {
 	link(mean float64) float64
 	mean(eta float64) float64
 	start(y, n float64) float64 // an η near the row's own
-	at(y, n, eta float64, withDeviance bool) local
+	at(y, n, eta float64) local
 	side(y, n float64) float64    // +1 or −1 if the likelihood keeps rising as η goes that way, and otherwise 0
 	perfect(y, n float64) float64 // the log-likelihood of a deviance of 0, for a dispersion of 1
 }
@@ -77,13 +77,9 @@ func (poisson) demands(y, _ float64, whole bool) string {
 	return ""
 }
 
-func (f poisson) at(y, _, eta float64, withDeviance bool) local {
+func (f poisson) at(y, _, eta float64) local {
 	mu := f.mean(eta)
-	l := local{score: y - mu, curvature: mu, information: mu}
-	if withDeviance {
-		l.deviance = 2 * excess(y, mu, eta)
-	}
-	return l
+	return local{y - mu, mu, mu, 2 * excess(y, mu, eta)}
 }
 
 func (poisson) side(y, _ float64) float64 {
@@ -107,7 +103,7 @@ func (gamma) demands(y, _ float64, _ bool) string {
 	return ""
 }
 
-func (f gamma) at(y, _, eta float64, _ bool) local {
+func (f gamma) at(y, _, eta float64) local {
 	ratio := y / f.mean(eta)
 	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio, math.Log(y)-eta)}
 }
@@ -134,17 +130,15 @@ func (logistic) demands(y, n float64, whole bool) string {
 }
 
 // at finds each outcome's chance directly, never as 1 − p. It picks by index, as the signs defeat branch prediction.
-func (logistic) at(y, n, eta float64, withDeviance bool) local {
+func (logistic) at(y, n, eta float64) local {
 	odds, negative := math.Exp(-math.Abs(eta)), math.Float64bits(eta)>>63
 	larger := 1 / (1 + odds)
 	chances, counts := [2]float64{larger, odds * larger}, [2]float64{n - y, y}
 	p, q := chances[negative], chances[1-negative]
 	l := local{score: y*q - (n-y)*p, curvature: n * p * q, information: n * p * q}
-	switch {
-	case !withDeviance:
-	case y*(n-y) == 0:
+	if y*(n-y) == 0 {
 		l.deviance = 2 * (n*math.Log1p(odds) + counts[negative]*math.Abs(eta))
-	default:
+	} else {
 		logLarger := math.Log(n * larger)
 		l.deviance = 2 * (excess(y, n*p, logLarger+min(eta, 0)) + excess(n-y, n*q, logLarger-max(eta, 0)))
 	}

@@ -5,7 +5,7 @@
 //	link(mean of y) = Mc + offset
 //
 // for the matrix M of an [lsq.Design]. The method is Newton's, with each step a
-// weighted fit by package lsq, and it runs to full precision.
+// weighted least-squares fit, and it runs to full precision.
 //
 // Where no estimate exists, because some columns separate the outcomes, a fit
 // returns [ErrSeparated] and names them.
@@ -20,6 +20,8 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // ErrSeparated means that the likelihood keeps rising as some coefficients grow without limit. It wraps [lsq.ErrSingular].
@@ -67,17 +69,13 @@ func FitGamma(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 }
 
 func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (*Result, error) {
-	rows := &rows{family: f, y: y}
-	if err := rows.opts.Parse(opts, allowed, call); err != nil {
+	problem := refit.Open(opts, allowed, call)
+	defer problem.Close()
+	data := &observations{family: f, Problem: problem}
+	if err := data.take((*rows.Design)(d), y); err != nil {
 		return nil, err
 	}
-	if err := d.Err(); err != nil {
-		return nil, err
-	}
-	if err := rows.check(); err != nil {
-		return nil, err
-	}
-	n := newNewton(rows, d)
+	n := &newton{observations: data}
 	if err := n.run(); err != nil {
 		return nil, err
 	}

@@ -4,24 +4,28 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/wire"
 )
 
-const magic, version = "lsqG", 1
+const magic = "lsqG"
 
 // MarshalJSON saves the fit, as [lsq.Result.MarshalJSON] does.
 func (r Result) MarshalJSON() ([]byte, error) {
 	if r.family == nil {
 		return []byte("null"), nil
 	}
-	return wire.Marshal(magic, version, r.heading(), r.code)
+	return wire.Marshal(magic, r.heading(), r.code)
 }
 
 // UnmarshalJSON loads a saved fit, as [lsq.Result.UnmarshalJSON] does.
 func (r *Result) UnmarshalJSON(data []byte) error {
-	loaded := &Result{linear: new(lsq.Result)}
-	ok, err := wire.Unmarshal(data, magic, version, loaded.code, loaded.heading)
+	if r == nil {
+		return check.ErrNoFit
+	}
+	loaded := &Result{linear: new(infer.Fit)}
+	ok, err := wire.Unmarshal(data, magic, loaded.code, loaded.heading)
 	if ok {
 		*r = *loaded.estimated()
 	}
@@ -29,7 +33,7 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 }
 
 func (r *Result) heading() wire.Heading {
-	return wire.Heading{Kind: r.family.name(), Names: r.linear.Names(), Coef: r.linear.Coef()}
+	return r.linear.Heading(r.family.name())
 }
 
 // code describes the saved form, for writing and for reading.

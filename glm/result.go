@@ -3,22 +3,23 @@ package glm
 import (
 	"fmt"
 	"math"
-	"math/bits"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/derived"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 )
 
 // A Result is a finished fit. It never changes, is safe for concurrent use, and
 // keeps none of the caller's data. Its tests and intervals are Wald's: with z
 // values, or t values where the dispersion is estimated. A statistic that the
-// fit does not define is NaN.
+// fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
 	family     family
-	linear     *lsq.Result // the last step, whose covariance is the inverse of the information
+	linear     *infer.Fit // the last step, whose covariance is the inverse of the information
 	iterations int
 	hasOffset  bool
 	quasi      bool
@@ -29,110 +30,84 @@ type Result struct {
 	perfect                 float64
 }
 
-// hasConstant reports whether the design has a constant, which is the one coefficient that the F test leaves out.
-func (n *newton) hasConstant() bool { return n.first.FTest().DF < derived.Rank(n.first) }
+var none = &Result{linear: infer.None, deviance: math.NaN(), null: math.NaN()}
+
+func (r *Result) orNone() *Result {
+	if r == nil || r.family == nil {
+		return none
+	}
+	return r
+}
 
 func (n *newton) result() (*Result, error) {
-	r := &Result{family: n.family, iterations: n.iterations, hasOffset: n.offsets != nil, quasi: n.opts.Has(option.Overdispersed)}
-	sums := n.work(func(i int) float64 { return n.linear[i] }, inference)
-	r.deviance, r.pearson, r.perfect = sums[sumDeviance].Hi, sums[sumPearson].Hi, sums[sumPerfect].Hi
-	r.weight, r.total = sums[sumTrials].Hi, sums[sumY].Hi
-	var digest uint64
-	for i, w := range n.weights {
-		if w == 0 {
-			continue
-		}
-		if r.count++; n.opts.Has(option.Counts) {
-			r.count += w - 1
-		}
-		for _, v := range [...]float64{w, n.y[i], n.trials(i), n.offset(i)} {
-			digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
-		}
-	}
-	r.digest = int(digest >> 33)
-
 	// One more fit gives the information at the estimate. For gamma it is no Newton step, so it must not move.
 	if (n.family == gamma{}) {
-		copy(n.z, n.linear)
+		if _, err := n.try(information, n.at); err != nil {
+			return nil, err
+		}
 	}
-	var err error
-	if r.linear, err = n.solve(); err != nil {
+	var last refit.Predictor
+	if err := n.Solve(&last); err != nil {
 		return nil, err
 	}
-	if r.null, err = n.nullDeviance(r); err != nil {
+	sums, err := n.sum(n.at, func(row observation, linear float64) [5]float64 {
+		l := n.family.at(row.y, row.trials, linear+row.offset)
+		return [5]float64{l.deviance, l.score * (l.score / max(l.information, 1e-280)), n.perfect(row.y, row.trials), row.trials, row.y}
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{family: n.family, linear: infer.New(&last.Solution), iterations: n.iterations, digest: int(n.digest >> 33),
+		hasOffset: n.Options.Has(offsetOptions), quasi: n.Options.Has(option.Overdispersed), count: n.count,
+		deviance: sums[0].Hi, pearson: sums[1].Hi, perfect: sums[2].Hi, weight: sums[3].Hi, total: sums[4].Hi}
+	if r.null, err = n.nullDeviance(r.total / r.weight); err != nil {
 		return nil, err
 	}
 	return r.estimated(), nil
 }
 
 func (r *Result) estimated() *Result {
-	r.Estimates = derived.Estimates(r.linear.Coef(), r.linear, r.scale(), r.tDF())
+	s := r.score()
+	if !s.KnownScale {
+		r.linear = r.linear.Scaled(s.Sigma(), s.ErrorDF())
+	}
+	r.Estimates = lsq.Estimates(r.linear.Estimates(r.linear.Coef()))
 	return r
 }
 
-// nullDeviance fits the constant alone, if there is one. It spoils n.
-func (n *newton) nullDeviance(r *Result) (float64, error) {
-	switch {
-	case !n.hasConstant():
-		return n.work(func(int) float64 { return 0 }, deviances)[sumDeviance].Hi, nil
-	case n.offsets == nil:
-		eta := n.link(r.total / r.weight)
-		return n.work(func(int) float64 { return eta }, deviances)[sumDeviance].Hi, nil
+// score has the deviance as its loss, and Pearson's estimate of the dispersion.
+func (r *Result) score() infer.Score {
+	r = r.orNone()
+	s := infer.NewScore(dd.Of(r.pearson), 0, r.count, r.linear.Solution().Rank(), !r.quasi && r.family != gamma{})
+	s.Loss, s.Tolerance = dd.Of(r.deviance), 1e-6
+	if !s.KnownScale {
+		s.Tolerance *= s.Dispersion.Hi
 	}
-	plain := *n.rows
-	plain.opts.Callback, plain.opts.MaxIterations = nil, 0
-	null := newNewton(&plain, lsq.NewDesign().Intercept())
-	if err := null.run(); err != nil {
-		return 0, err
-	}
-	return null.try(0, deviances), nil
-}
-
-func (r *Result) estimatesDispersion() bool { return r.quasi || r.family == gamma{} }
-
-func (r *Result) scale() float64 {
-	if r.estimatesDispersion() {
-		return math.Sqrt(r.Dispersion())
-	}
-	return 1
-}
-
-func (r *Result) df() float64 { return r.count - float64(derived.Rank(r.linear)) }
-
-func (r *Result) tDF() float64 {
-	if r.estimatesDispersion() {
-		return r.df()
-	}
-	return math.Inf(1)
+	return s
 }
 
 // DF returns the residual degrees of freedom: the observations, less the coefficients that were estimated.
-func (r *Result) DF() int { return int(min(r.df(), math.MaxInt)) }
+func (r *Result) DF() int { return r.score().DF() }
 
 // Dropped returns the numbers of the columns that [lsq.DropDependent] removed.
-func (r *Result) Dropped() []int { return r.linear.Dropped() }
+func (r *Result) Dropped() []int { return r.orNone().linear.Dropped() }
 
 // Iterations returns the number of steps that the fit took.
-func (r *Result) Iterations() int { return r.iterations }
+func (r *Result) Iterations() int { return r.orNone().iterations }
 
 // Deviance returns twice the log-likelihood by which the fit falls short of a perfect one.
-func (r *Result) Deviance() float64 { return r.deviance }
+func (r *Result) Deviance() float64 { return r.orNone().deviance }
 
 // NullDeviance returns the deviance of the constant alone, or of Mc = 0 if the design has no constant. The offset stays.
-func (r *Result) NullDeviance() float64 { return r.null }
+func (r *Result) NullDeviance() float64 { return r.orNone().null }
 
 // Dispersion returns Pearson's χ² over DF. A gamma or [Overdispersed] fit scales
 // its errors by that. The others assume that it is 1, and are too sure of themselves if it is well above.
-func (r *Result) Dispersion() float64 {
-	if r.df() <= 0 {
-		return math.NaN()
-	}
-	return r.pearson / r.df()
-}
+func (r *Result) Dispersion() float64 { return r.score().Dispersion.Hi }
 
 // LogLik returns the log-likelihood. As in R, a gamma fit takes the mean deviance as its dispersion here.
 func (r *Result) LogLik() float64 {
-	switch {
+	switch r := r.orNone(); {
 	case r.quasi:
 		return math.NaN()
 	case r.family != gamma{}:
@@ -144,46 +119,65 @@ func (r *Result) LogLik() float64 {
 	return r.perfect + r.weight*(math.Log(shape)-stirlingGap(shape)-0.5)
 }
 
-func (r *Result) parameters() float64 {
-	if r.estimatesDispersion() {
-		return float64(derived.Rank(r.linear) + 1)
-	}
-	return float64(derived.Rank(r.linear))
-}
-
 // AIC returns −2·LogLik + 2k. The k parameters include the dispersion of a gamma fit.
-func (r *Result) AIC() float64 { return 2*r.parameters() - 2*r.LogLik() }
+func (r *Result) AIC() float64 { return r.score().AIC(r.LogLik()) }
 
 // BIC returns −2·LogLik + k·ln n.
-func (r *Result) BIC() float64 { return r.parameters()*math.Log(r.count) - 2*r.LogLik() }
+func (r *Result) BIC() float64 { return r.score().BIC(r.LogLik()) }
 
 // Compare is the likelihood-ratio test of two nested fits: a χ² test of the
 // fall in deviance, or an F test where the dispersion is estimated. Both must
 // have the same family, y, weights and offset. Either may be the receiver.
 func (r *Result) Compare(other *Result) (lsq.Test, error) {
-	if r == nil || other == nil || r.family != other.family || r.quasi != other.quasi || r.digest != other.digest {
-		return derived.NoTest, fmt.Errorf("%w: the fits have different families, rows, y, weights or offsets, and cannot be compared", lsq.ErrShape)
+	a, b := r.orNone(), other.orNone()
+	if a != none && b != none && (a.family != b.family || a.quasi != b.quasi) {
+		return lsq.Test(infer.NoTest), fmt.Errorf("%w: the fits have different families, and cannot be compared", lsq.ErrShape)
 	}
-	large, small := r, other
-	if small.df() < large.df() {
-		large, small = small, large
-	}
-	return derived.Nested((small.deviance-large.deviance)/large.scale()/large.scale(), int(small.df()-large.df()), large.tDF())
+	test, err := infer.Compare(a.score(), b.score(), a.digest == b.digest)
+	return lsq.Test(test), err
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
 func (r *Result) String() string {
-	if r == nil || r.family == nil {
-		return "no fit"
+	if r.orNone() == none {
+		return infer.NoFit
 	}
-	use := "which the errors assume to be 1"
-	if r.estimatesDispersion() {
-		use = "which scales the errors"
+	use, aic := "which scales the errors", ""
+	if r.score().KnownScale {
+		use = "which the errors assume to be 1"
 	}
-	text := r.Estimates.String() + fmt.Sprintf("%s deviance %s on %d degrees of freedom, null deviance %s\ndispersion %s, %s",
-		r.family.name(), report.Number(r.deviance), r.DF(), report.Number(r.null), report.Number(r.Dispersion()), use)
 	if !r.quasi {
-		text += "\nAIC " + report.Number(r.AIC())
+		aic = "AIC " + report.Number(r.AIC())
 	}
-	return text + report.Dropped(r.Names(), r.Dropped())
+	return infer.Estimates(r.Estimates).Summary(
+		fmt.Sprintf("%s deviance %s on %d degrees of freedom, null deviance %s", r.family.name(), report.Number(r.deviance), r.DF(), report.Number(r.null)),
+		"dispersion "+report.Number(r.Dispersion())+", "+use, aic, r.linear.DroppedLine())
 }
+
+// The methods of the embedded Estimates are repeated here, so that a nil result has them too.
+
+// Names returns the names of the coefficients.
+func (r *Result) Names() []string { return r.orNone().Estimates.Names() }
+
+// Coef returns the coefficients.
+func (r *Result) Coef() []float64 { return r.orNone().Estimates.Coef() }
+
+// StdErr returns their standard errors.
+func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
+
+// Covariance returns their covariance matrix.
+func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
+
+// TValues returns each coefficient over its standard error.
+func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
+
+// PValues returns the two-sided p-value for each coefficient being 0.
+func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
+
+// CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
+func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
+	return r.orNone().Estimates.CoefIntervals(level)
+}
+
+// Format makes package fmt print a value as it does a pointer.
+func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }

@@ -5,38 +5,33 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
 )
 
-// recedes reports whether the likelihood rises for ever along a direction of Mc:
-// no row moves, beyond rounding, except towards the outcome that it had. That
-// proves that there is no maximum. Newton's steps tend to such a direction if there is one.
-func (n *newton) recedes(direction []float64) bool {
-	var with, against float64
-	for i, v := range direction {
-		if n.side(n.y[i], n.trials(i))*v > 0 {
-			with = max(with, math.Abs(v))
-		} else if against = max(against, math.Abs(v)-8*dd.U*math.Abs(n.linear[i])); against > 1e-3 {
-			return false
-		}
-	}
-	return with > 0.1 && against <= 1e-14*min(with, 100)
-}
+// recedes reports whether the likelihood rises for ever along a step: no row
+// moves, beyond rounding, except towards the outcome that it had. That proves
+// that there is no maximum. Newton's steps tend to such a direction if there is one.
+func (p progress) recedes() bool { return p.with > 0.1 && p.against <= 1e-14*min(p.with, 100) }
 
 // separation names the columns of the last step, or those that are enough by themselves.
 func (n *newton) separation() error {
 	// Each part of the step is measured in the first fit's standard errors, which removes the units.
-	parts, largest := n.first.StdErr(), 0.0
-	for j, se := range parts {
-		if parts[j] = math.Abs(n.stride[j]) / se; parts[j] > largest {
-			largest = parts[j]
+	first := infer.New(&n.First)
+	parts, largest := first.StdErr(), 0.0
+	for k, se := range parts {
+		parts[k] = math.Abs(n.stride[k]) / se
+		if parts[k] > largest {
+			largest = parts[k]
 		}
 	}
 	var columns, alone []int
-	for j, part := range parts {
+	for k, part := range parts {
 		if part > 1e-4*largest {
-			if columns = append(columns, j); n.separates(j) {
-				alone = append(alone, j)
+			columns = append(columns, k)
+			if n.separates(k + 1) {
+				alone = append(alone, k)
 			}
 		}
 	}
@@ -48,35 +43,29 @@ func (n *newton) separation() error {
 		what = "column"
 	}
 	return fmt.Errorf("%w: %s %s separates the outcomes, so the fit improves for ever as the coefficients grow; remove a column, merge levels, or add data",
-		ErrSeparated, what, report.List(n.first.Names(), columns))
+		ErrSeparated, what, report.List(first.Names(), columns))
 }
 
 // separates reports whether a threshold in column j alone parts the rows that can rise from those that can fall.
 func (n *newton) separates(j int) bool {
-	if _, width := n.design.Dims(); width != len(n.coef) { // rows that were left out had levels of their own
-		return false
-	}
-	for _, sign := range []float64{+1, -1} {
-		below, above, varies := math.Inf(-1), math.Inf(1), false
-		first := math.NaN()
-		for i, w := range n.weights {
-			if w == 0 {
-				continue
-			}
-			x, side := sign*n.design.At(i, j), n.side(n.y[i], n.trials(i))
-			if math.IsNaN(first) {
-				first = x
-			}
-			if varies = varies || x != first; side <= 0 {
-				below = max(below, x)
+	none := [2]float64{math.Inf(1), math.Inf(-1)}
+	falling, rising := none, none // the least and the most x of each kind of row
+	n.InOrder(func(b *rows.Block) error {
+		for i := range b.Rows {
+			row, x := n.row(b, i), n.At(b.Row(i), j)
+			side := n.side(row.y, row.trials)
+			if side <= 0 {
+				falling = [2]float64{min(falling[0], x), max(falling[1], x)}
 			}
 			if side >= 0 {
-				above = min(above, x)
+				rising = [2]float64{min(rising[0], x), max(rising[1], x)}
 			}
 		}
-		if varies && below <= above && dd.Finite(below-above) && (n.hasConstant() || below <= 0 && above >= 0) {
-			return true
-		}
+		return nil
+	})
+	parts := func(below, above float64) bool {
+		return below <= above && dd.Finite(below-above) && (n.First.Constants() == 1 || below <= 0 && above >= 0)
 	}
-	return false
+	varies := min(falling[0], rising[0]) < max(falling[1], rising[1])
+	return varies && (parts(falling[1], rising[0]) || parts(rising[1], falling[0]))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/model"
 )
 
 // A search moves a point downhill.
@@ -14,6 +15,20 @@ type search struct {
 	at, trial *point
 	stride    float64               // ‖Jδ‖ of the last step, if that was a full one, and otherwise 0
 	report    func(at *point) error // counts an iteration
+
+	near                           linear // at the latest derivatives
+	bent                           model.Equations
+	latest                         survey
+	scales, newton, damped, better []float64
+}
+
+func (p *problem) newSearch() *search {
+	short, long, points := vectors(8, len(p.lower)), vectors(4, len(p.y)), new([2]point)
+	for k := range points {
+		points[k] = point{b: short(), f: long(), r: long()}
+	}
+	return &search{jacobian: newJacobian(p), at: &points[0], trial: &points[1], near: newLinear(p),
+		latest: survey{step: short(), sensitivity: short()}, scales: short(), newton: short(), damped: short(), better: short()}
 }
 
 // A style says how a descent measures its steps.
@@ -32,15 +47,16 @@ type region struct {
 // descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
 // squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
 func (s *search) descend(how style) error {
-	t := region{style: how, scales: make([]float64, len(s.lower))}
+	clear(s.scales)
+	t, l := region{style: how, scales: s.scales}, &s.near
 	order := central
 	if slices.Max(s.spans) > 0 {
 		order = forward
 	}
 	for {
 		s.update(s.at, order)
-		l := s.linearise(s.at)
-		if len(l.moving) == 0 || s.at.norm <= s.noise || l.sum() != nil {
+		l.linearise(s.jacobian, s.at)
+		if len(l.moving) == 0 || s.at.norm <= s.noise || s.solver.Sum(&l.normal, l.columns, s.at.r) != nil {
 			return nil
 		}
 		t.rescale(l, s.spans)
@@ -57,7 +73,8 @@ func (s *search) descend(how style) error {
 		if err := s.report(s.at); err != nil || outcome == arrived {
 			return err
 		}
-		if order = central; outcome == smooth {
+		order = central
+		if outcome == smooth {
 			order = forward
 		}
 	}
@@ -67,7 +84,8 @@ func (s *search) descend(how style) error {
 func (s *search) settle(how style) error {
 	steps := 0
 	s.report = func(*point) error {
-		if steps++; steps > 200 {
+		steps++
+		if steps > 200 {
 			return lsq.ErrNoConvergence
 		}
 		return nil
@@ -110,20 +128,22 @@ const (
 
 // advance shrinks the region until a step in it lowers the sum of squares, and takes that step.
 func (s *search) advance(l *linear, t *region) outcome {
-	newton, undamped := l.step(0, t.scales)
-	blur := max(1e-15, 2*s.noise/s.at.norm/math.Sqrt(float64(len(s.y)))) // of a gain
+	undamped := l.solve(s.newton, &l.normal, 0, t.scales)
+	resolution := max(1e-15, 2*s.noise/s.at.norm/math.Sqrt(float64(len(s.y)))) // of a gain
 	rejected := false
 	for range 200 { // which shrinks the region by 1e95
-		step, full := newton, newton != nil && undamped <= 1.25*t.radius
+		step, full := s.newton, dd.Finite(undamped) && undamped <= 1.25*t.radius
 		if !full {
-			if step, t.lambda = l.within(t.radius, t.lambda, undamped, t.scales); step == nil {
+			lambda, found := l.within(s.damped, t.radius, t.lambda, undamped, t.scales)
+			if !found {
 				return stuck
 			}
+			step, t.lambda = s.damped, lambda
 		}
 		length := scaledLength(step, t.scales)
 		l.change(step, s.one)
 		promised := s.at.gain(s.one)
-		if !(promised > blur) {
+		if !(promised > resolution) {
 			if full && !rejected {
 				return there
 			}
@@ -146,7 +166,8 @@ func (s *search) advance(l *linear, t *region) outcome {
 		if ratio > 1e-4 {
 			s.at, s.trial = s.trial, s.at
 			before := s.stride
-			if s.stride = 0; full {
+			s.stride = 0
+			if full {
 				s.stride = math.Sqrt(promised) * s.trial.norm
 			}
 			switch asPromised := ratio > 0.8 && ratio < 1.2; {
@@ -166,7 +187,8 @@ func (s *search) advance(l *linear, t *region) outcome {
 
 // try makes the trial point, and returns its gain, or −Inf where the model is not finite.
 func (s *search) try(step []float64) float64 {
-	if s.moveTo(s.trial, s.at.b, step); !(s.trial.norm < 2*s.at.norm) {
+	s.moveTo(s.trial, s.at.b, step)
+	if !(s.trial.norm < 2*s.at.norm) {
 		return math.Inf(-1)
 	}
 	for i, r := range s.at.r {
@@ -182,19 +204,13 @@ func (s *search) bend(l *linear, t *region, step []float64, full bool) float64 {
 	for i, r := range s.trial.r {
 		s.one[i] += r // Jδ + r(b + δ), which is r(b) for a linear model
 	}
-	bent := &linear{problem: l.problem, at: &point{b: s.at.b, r: s.one}, moving: l.moving, columns: l.columns}
-	if bent.sum() != nil {
-		return math.Inf(-1)
-	}
-	lambda := t.lambda
+	lambda, better, turn := t.lambda, s.better, l.spare
 	if full {
 		lambda = 0
 	}
-	better, _ := bent.step(lambda, t.scales)
-	if better == nil {
+	if s.solver.Sum(&s.bent, l.columns, s.one) != nil || !dd.Finite(l.solve(better, &s.bent, lambda, t.scales)) {
 		return math.Inf(-1)
 	}
-	turn := make([]float64, len(step))
 	for j := range turn {
 		turn[j] = better[j] - step[j]
 	}

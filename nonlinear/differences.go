@@ -2,7 +2,6 @@ package nonlinear
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 )
@@ -23,7 +22,8 @@ type jacobian struct {
 	noise   float64   // ν: the length of the rounding in the values
 	rough   float64   // more noise than that, as a share of the values, if the model has shown it
 
-	one, other []float64 // scratch
+	one, other []float64 // scratch, for each row
+	moved      []float64 // and for each parameter
 }
 
 // The orders of the differences.
@@ -35,12 +35,12 @@ const (
 
 func newJacobian(p *problem) *jacobian {
 	n := len(p.lower)
-	j := &jacobian{problem: p, lengths: make([]float64, n), errors: make([]float64, n), spans: make([]float64, n),
-		one: make([]float64, len(p.y)), other: make([]float64, len(p.y))}
-	for range n {
-		j.columns = append(j.columns, make([]float64, len(p.y)))
+	short, long := vectors(4, n), vectors(n+2, len(p.y))
+	d := &jacobian{problem: p, columns: make([][]float64, n), lengths: short(), errors: short(), spans: short(), moved: short(), one: long(), other: long()}
+	for j := range d.columns {
+		d.columns[j] = long()
 	}
-	return j
+	return d
 }
 
 // update takes the derivatives at a point. A column is 0 if the model shows no slope in that parameter.
@@ -54,11 +54,12 @@ func (d *jacobian) update(at *point, order int) {
 	if d.gradient != nil {
 		d.gradient(at.b, d.columns)
 	}
-	for _, j := range d.free() {
+	for _, j := range d.free {
 		if d.gradient != nil {
 			d.weigh(d.columns[j])
 			d.lengths[j], d.errors[j] = norm(d.columns[j]), 4*dd.U
-			if d.spans[j] = max(size, at.norm) / d.lengths[j]; dd.Finite(d.lengths[j]) {
+			d.spans[j] = max(size, at.norm) / d.lengths[j]
+			if dd.Finite(d.lengths[j]) {
 				continue
 			}
 		}
@@ -76,8 +77,9 @@ func (d *jacobian) share(j int) float64 {
 // sample puts the values into out, for a change of about h in parameter j.
 // It returns the exact change, or 0 if that leaves the bounds.
 func (d *jacobian) sample(at *point, j int, h float64, out []float64) float64 {
-	b := slices.Clone(at.b)
-	if b[j] += h; !(b[j] >= d.lower[j] && b[j] <= d.upper[j] && dd.Finite(b[j])) {
+	b := append(d.moved[:0], at.b...)
+	b[j] += h
+	if !(b[j] >= d.lower[j] && b[j] <= d.upper[j] && dd.Finite(b[j])) {
 		return 0
 	}
 	d.model(b, out)
@@ -117,7 +119,7 @@ func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 			h = -h
 		}
 	}
-	offsets := make([]float64, order)
+	offsets := make([]float64, precise)[:order]
 	for k, m := range multiples {
 		offsets[k] = (b + m*h) - b
 	}
@@ -131,13 +133,12 @@ func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 		if d.sample(at, j, offset, d.one) == 0 {
 			return false
 		}
-		d.each(func(from, to int) {
-			column, base := d.columns[j][from:to], at.f[from:to]
-			if k == 0 {
-				clear(column)
-			}
-			for i, f := range d.one[from:to] {
-				column[i] += weight * (f - base[i])
+		if k == 0 {
+			clear(d.columns[j])
+		}
+		d.each(loop{a: weight, x: d.one, y: at.f, out: d.columns[j]}, func(v loop) {
+			for i, f := range v.x {
+				v.out[i] += v.a * (f - v.y[i])
 			}
 		})
 	}
@@ -156,16 +157,16 @@ func (d *jacobian) probe(at *point, j int, h float64) (first, second float64) {
 			continue
 		}
 		// The parabola through the three points is f + slope·x + bend·x².
-		d.each(func(from, to int) {
-			column, one, other := d.columns[j][from:to], d.one[from:to], d.other[from:to]
-			perS, perT, perGap, part := 1/s, 1/t, h/(s-t), s/h
-			for i, f := range at.f[from:to] {
+		d.each(loop{1 / s, 1 / t, h / (s - t), s / h, at.f, d.one, d.other, d.columns[j]}, func(v loop) {
+			perS, perT, perGap, part, one, other, column := v.a, v.b, v.c, v.d, v.y, v.z, v.out
+			for i, f := range v.x {
 				toS, toT := (one[i]-f)*perS, (other[i]-f)*perT
 				one[i] = (toS - toT) * perGap // bend·h
 				column[i] = toS - one[i]*part
 			}
 		})
-		if first, second = norm(d.columns[j])*h, 2*norm(d.one)*h; dd.Finite(first + second) {
+		first, second = norm(d.columns[j])*h, 2*norm(d.one)*h
+		if dd.Finite(first + second) {
 			return first, second
 		}
 	}

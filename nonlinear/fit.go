@@ -5,8 +5,8 @@
 //
 // The common curves find their own start: see [FitExponential] and its kin.
 //
-// The method is a trust-region Levenberg-Marquardt, whose linear steps go
-// through package lsq. It finishes on the gradient, with differences of high
+// The method is a trust-region Levenberg-Marquardt, whose linear steps are
+// solved as package lsq's fits are. It finishes on the gradient, with differences of high
 // order, and then checks that the point is a minimum and that it is isolated.
 //
 // A fit that fails after it has begun returns an error and also a result, with
@@ -27,6 +27,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 const (
@@ -41,27 +42,26 @@ const (
 // X may be any type, such as float64 or a struct of several predictors. Where
 // the model is not defined it may return NaN, which only rejects that step.
 func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64, opts ...Option) (*Result, error) {
-	p := new(problem)
-	if err := p.opts.Parse(opts, dataOptions|modelOptions, "nonlinear.Fit"); err != nil {
-		return nil, err
-	}
-	x, err := takePoints(p, x, y)
+	sample := rows.Open(opts, dataOptions|modelOptions, "nonlinear.Fit")
+	defer sample.Close()
+	p, x, err := takePoints(sample, x, y)
 	if err != nil {
 		return nil, err
 	}
 	return fitPoints(p, model, x, start)
 }
 
-// takePoints gives p its rows, and returns their x.
-func takePoints[X any](p *problem, x []X, y []float64) ([]X, error) {
-	if err := check.Length("y", len(y), len(x)); err != nil {
-		return nil, err
-	}
+// takePoints returns a problem that has its options and its rows, and their x.
+func takePoints[X any](sample *rows.Sample, x []X, y []float64) (*problem, []X, error) {
+	p := &problem{opts: &sample.Options}
 	plain, _ := any(x).([]float64)
-	if err := p.takeRows(y, plain); err != nil {
-		return nil, err
+	if err := check.Length("y", len(y), len(x)); err != nil {
+		return nil, nil, err
 	}
-	return pick(x, p.kept), nil
+	if err := p.takeRows(sample, y, plain); err != nil {
+		return nil, nil, err
+	}
+	return p, pick(x, p.kept), nil
 }
 
 func fitPoints[X any](p *problem, model func(x X, b []float64) float64, x []X, start []float64) (*Result, error) {
@@ -82,14 +82,21 @@ func fitPoints[X any](p *problem, model func(x X, b []float64) float64, x []X, s
 
 // pointwise evaluates the model at each x. The model gets a copy of b, so it cannot disturb the fit.
 func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int) func(b, out []float64) {
-	return func(b, out []float64) {
-		gram.Each(len(x), len(x)/(4*workers)+1, workers, func(from, to int) {
-			b, out := slices.Clone(b), out[from:to]
-			for i, x := range x[from:to] {
-				out[i] = model(x, b)
-			}
-		})
+	var own []float64 // that copy, where one goroutine takes all the rows
+	some := func(v loop, from, to int) {
+		var b []float64
+		if to-from == len(x) {
+			own = append(own[:0], v.x...)
+			b = own
+		} else {
+			b = slices.Clone(v.x)
+		}
+		out := v.out[from:to]
+		for i, x := range x[from:to] {
+			out[i] = model(x, b)
+		}
 	}
+	return func(b, out []float64) { gram.Each(len(x), len(x)/(4*workers)+1, workers, loop{x: b, out: out}, some) }
 }
 
 func takeGradient[X any](p *problem, x []X) error {
@@ -102,7 +109,7 @@ func takeGradient[X any](p *problem, x []X) error {
 	}
 	workers := max(1, p.opts.Workers)
 	p.gradient = func(b []float64, columns [][]float64) {
-		gram.Each(len(x), len(x)/(4*workers)+1, workers, func(from, to int) {
+		gram.Each(len(x), len(x)/(4*workers)+1, workers, b, func(b []float64, from, to int) {
 			b, row := slices.Clone(b), make([]float64, len(b))
 			for i := from; i < to; i++ {
 				clear(row)
@@ -120,10 +127,8 @@ func takeGradient[X any](p *problem, x []X) error {
 // The function fills r, which has n entries. A [Gradient] gets the number of a
 // residual as its x. The result has no model to predict with, and no R².
 func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts ...Option) (*Result, error) {
-	p := &problem{bare: true}
-	if err := p.opts.Parse(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "nonlinear.FitResiduals"); err != nil {
-		return nil, err
-	}
+	sample := rows.Open(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "nonlinear.FitResiduals")
+	defer sample.Close()
 	switch {
 	case residuals == nil:
 		return nil, fmt.Errorf("%w: the function is nil", lsq.ErrShape)
@@ -134,17 +139,18 @@ func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts .
 	for i := range numbers {
 		numbers[i] = i
 	}
-	numbers, err := takePoints(p, numbers, make([]float64, len(numbers)))
+	p, numbers, err := takePoints(sample, numbers, make([]float64, len(numbers)))
 	if err == nil {
 		err = takeGradient(p, numbers)
 	}
 	if err != nil {
 		return nil, err
 	}
-	all := make([]float64, n)
+	all, own := make([]float64, n), make([]float64, len(start))
+	p.bare = true
 	p.values = func(b, out []float64) {
 		clear(all)
-		residuals(slices.Clone(b), all)
+		residuals(append(own[:0], b...), all)
 		for i, row := range numbers {
 			out[i] = all[row]
 		}

@@ -18,10 +18,15 @@ import (
 // So then each doubtful parameter is moved a little each way, and the others
 // fitted again: the sum of squares must rise.
 func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
-	flat := slices.DeleteFunc(s.free(), func(j int) bool { return s.lengths[j] > 0 })
+	var flat []int
+	for _, j := range s.free {
+		if !(s.lengths[j] > 0) {
+			flat = append(flat, j)
+		}
+	}
 	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
 	tolerance := 1e-6*sigma + 4*s.floor(v)
-	settled := !v.singular() && v.slack <= tolerance+4*v.doubt*s.at.norm
+	settled := !v.singular() && v.slack <= tolerance+4*v.stepError*s.at.norm
 	// A model with small jumps, such as an adaptive ODE solver's, has no exact minimum to find.
 	v.coarse = !settled && !v.singular() && v.slack <= 0.05*sigma
 	if (settled || v.coarse) && len(flat) == 0 {
@@ -33,12 +38,12 @@ func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 			return Stalled, stalled
 		}
 	}
-	doubtful := flat
+	suspects := flat
 	if !settled {
-		doubtful = slices.Concat(flat, v.moving)
+		suspects = slices.Concat(flat, v.moving)
 	}
 	var level []int
-	for _, j := range doubtful {
+	for _, j := range suspects {
 		switch s.profile(j, 1e-3*cmp.Or(max(math.Abs(s.at.b[j]), math.Abs(sizes[j])), 1), s.floor(v)) {
 		case -1:
 			return Stalled, fmt.Errorf("%w: the sum of squares keeps falling as %q moves on; the model may have no best fit to this data", lsq.ErrNoConvergence, s.names[j])
@@ -46,13 +51,14 @@ func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 			level = append(level, j)
 		}
 	}
-	if flat = slices.DeleteFunc(flat, func(j int) bool { return !slices.Contains(level, j) }); len(flat) > 0 {
+	flat = slices.DeleteFunc(flat, func(j int) bool { return !slices.Contains(level, j) })
+	if len(flat) > 0 {
 		return Flat, fmt.Errorf("%w: the model is flat in %s at the best point found; try a start nearer the data", lsq.ErrSingular, report.List(s.names, flat))
 	}
 	if len(level) > 0 {
 		return Confounded, fmt.Errorf("%w: the data cannot tell apart, or does not determine, %s; fix or remove a parameter", lsq.ErrSingular, report.List(s.names, level))
 	}
-	v.inverse = nil
+	v.solved = false
 	return Converged, nil
 }
 
@@ -67,9 +73,11 @@ func (s *search) profile(j int, h, floor float64) int {
 		held := *s.problem
 		held.lower, held.upper = slices.Clone(s.lower), slices.Clone(s.upper)
 		held.lower[j], held.upper[j] = b, b
+		held.findFree()
 		side, from := held.newSearch(), slices.Clone(s.at.b)
 		from[j], side.rough = b, s.rough
-		if side.moveTo(side.at, from, nil); !dd.Finite(side.at.norm) {
+		side.moveTo(side.at, from, nil)
+		if !dd.Finite(side.at.norm) {
 			continue
 		}
 		err := side.settle(style{boldness: 0.01})

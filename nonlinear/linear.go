@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/derived"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
 
@@ -17,16 +16,27 @@ type linear struct {
 	moving  []int       // the parameters
 	columns [][]float64 // of J, one for each
 	lengths []float64
-	normal  lsq.NormalEquations
+	normal  model.Equations
+
+	damping, least, most []float64 // of a step in each moving parameter
+	spare                []float64 // a step in all the parameters
+	sloped               []float64 // the columns, under a robust loss
+}
+
+func newLinear(p *problem) linear {
+	n := len(p.lower)
+	v := vectors(5, n)
+	return linear{problem: p, moving: make([]int, 0, n), columns: make([][]float64, 0, n), lengths: v(), damping: v(), least: v(), most: v(), spare: v()}
 }
 
 // linearise takes the free parameters in which the model has a slope.
-func (d *jacobian) linearise(at *point) *linear {
-	l := &linear{problem: d.problem, at: at}
-	for _, j := range d.free() {
+func (l *linear) linearise(d *jacobian, at *point) {
+	l.at, l.moving, l.columns, l.lengths = at, l.moving[:0], l.columns[:0], l.lengths[:0]
+	for k, j := range d.free {
 		column, length := d.columns[j], d.lengths[j]
 		if d.opts.Has(option.Loss) {
-			column = slices.Clone(column)
+			l.sloped = slices.Grow(l.sloped, len(d.free)*len(column))
+			column = append(l.sloped[k*len(column):k*len(column)], column...)
 			for i := range column {
 				_, slope, _ := d.loss(d.y[i] - at.f[i])
 				column[i] *= slope
@@ -37,7 +47,6 @@ func (d *jacobian) linearise(at *point) *linear {
 			l.moving, l.columns, l.lengths = append(l.moving, j), append(l.columns, column), append(l.lengths, length)
 		}
 	}
-	return l
 }
 
 // pull is the cosine between the residuals and column k: the downhill direction of that parameter.
@@ -52,57 +61,33 @@ func (l *linear) dropHeld() {
 	}
 }
 
-func designOf(columns [][]float64) *lsq.Design {
-	d := lsq.NewDesign()
-	for _, c := range columns {
-		d.Column("", c)
-	}
-	return d
-}
-
-// sum forms JᵀJ and Jᵀr, once for all the steps that are tried.
-func (l *linear) sum() error { return l.normal.AddDesign(designOf(l.columns), l.at.r, l.workers()...) }
-
-func (p *problem) workers() []Option { return derived.Passed(&p.opts, option.Workers) }
-
-// spread returns a step in all the parameters, from one in the moving ones.
-func (l *linear) spread(step []float64) []float64 {
-	all := make([]float64, len(l.lower))
+// widen makes all a step in all the parameters, from one in the moving ones.
+func (l *linear) widen(all, step []float64) []float64 {
+	clear(all)
 	for k, j := range l.moving {
 		all[j] = step[k]
 	}
 	return all
 }
 
-// step minimises ‖r − Jδ‖² + λ‖Dδ‖² within the bounds, by adding the rows √λ·D.
-// It returns δ and ‖Dδ‖, or nil and +Inf if the system is singular.
-func (l *linear) step(lambda float64, scales []float64) ([]float64, float64) {
-	n, normal := len(l.moving), &l.normal
+// solve sets step to the δ that minimises ‖r − Jδ‖² + λ‖Dδ‖² within the bounds, for the
+// normal equations of J and some r. It returns ‖Dδ‖, or +Inf if the system is singular.
+func (l *linear) solve(step []float64, normal *model.Equations, lambda float64, scales []float64) float64 {
+	var damping, least, most []float64
+	for k, j := range l.moving {
+		l.damping[k], l.least[k], l.most[k] = math.Sqrt(lambda)*scales[j], l.lower[j]-l.at.b[j], l.upper[j]-l.at.b[j]
+	}
 	if lambda > 0 {
-		rows := make([][]float64, n)
-		for k, j := range l.moving {
-			rows[k] = make([]float64, n)
-			rows[k][k] = math.Sqrt(lambda) * scales[j]
-		}
-		normal = new(lsq.NormalEquations)
-		if normal.Merge(&l.normal) != nil || normal.AddDesign(designOf(rows), make([]float64, n)) != nil {
-			return nil, math.Inf(1)
-		}
+		damping = l.damping[:len(l.moving)]
 	}
-	var opts []Option
 	if l.opts.Has(option.Bounds) {
-		var lower, upper []float64
-		for _, j := range l.moving {
-			lower, upper = append(lower, l.lower[j]-l.at.b[j]), append(upper, l.upper[j]-l.at.b[j])
-		}
-		opts = append(opts, lsq.Bounds(lower, upper))
+		least, most = l.least[:len(l.moving)], l.most[:len(l.moving)]
 	}
-	fit, err := normal.Solve(opts...)
+	delta, err := l.solver.Step(normal, damping, least, most)
 	if err != nil {
-		return nil, math.Inf(1)
+		return math.Inf(1)
 	}
-	step := l.spread(fit.Coef())
-	return step, scaledLength(step, scales)
+	return scaledLength(l.widen(step, delta), scales)
 }
 
 func scaledLength(v, scales []float64) (length float64) {
@@ -112,52 +97,48 @@ func scaledLength(v, scales []float64) (length float64) {
 	return length
 }
 
-// within returns a step whose ‖Dδ‖ is within a quarter of the radius, and its
-// λ, beginning with a guess at that. 1/‖Dδ‖ is almost linear in λ, so secants find it in a few solves.
-func (l *linear) within(radius, guess, undamped float64, scales []float64) (step []float64, lambda float64) {
+// within finds a step whose ‖Dδ‖ is within a quarter of the radius, and its λ, beginning with
+// a guess at that. 1/‖Dδ‖ is almost linear in λ, so secants find it in a few solves.
+func (l *linear) within(step []float64, radius, guess, undamped float64, scales []float64) (lambda float64, found bool) {
 	steepest := 0.0
 	for k, j := range l.moving {
 		steepest = math.Hypot(steepest, l.lengths[k]/scales[j])
 	}
 	low, high := 0.0, min(steepest*l.at.norm/radius, math.MaxFloat64)
 	before, missBefore := 0.0, radius/undamped-1
-	for try := 0; try < 40; try++ {
+	for range 40 {
 		if !(guess > low && guess < high) {
 			guess = max(math.Sqrt(low)*math.Sqrt(high), high*1e-4)
 		}
-		next, length := l.step(guess, scales)
+		length := l.solve(l.spare, &l.normal, guess, scales)
 		if length <= 1.25*radius {
-			if step, lambda, high = next, guess, guess; length >= 0.75*radius || guess < 1e-28*steepest*steepest {
+			copy(step, l.spare)
+			found, high = true, guess
+			if length >= 0.75*radius || guess < 1e-28*steepest*steepest {
 				break
 			}
 		} else {
 			low = guess
 		}
-		if step != nil && high < 1.5*low {
+		if found && high < 1.5*low {
 			break
 		}
 		miss := radius/length - 1
 		guess, before, missBefore = guess-miss*(guess-before)/(miss-missBefore), guess, miss
 	}
-	if step == nil {
-		step, _ = l.step(high, scales)
-		lambda = high
-	}
-	return step, lambda
+	return high, found || !math.IsInf(l.solve(step, &l.normal, high, scales), 1)
 }
 
 // change sets out to Jδ.
 func (l *linear) change(step, out []float64) {
-	l.each(func(from, to int) {
-		out := out[from:to]
-		clear(out)
-		for k, j := range l.moving {
-			d := step[j]
-			for i, v := range l.columns[k][from:to] {
-				out[i] += v * d
+	clear(out)
+	for k, j := range l.moving {
+		l.each(loop{a: step[j], x: l.columns[k], out: out}, func(v loop) {
+			for i, x := range v.x {
+				v.out[i] += x * v.a
 			}
-		}
-	})
+		})
+	}
 }
 
 // gain returns the share of the sum of squares that goes when the residuals fall by change.

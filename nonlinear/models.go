@@ -6,9 +6,10 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/derived"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // The fits in this file find their own start. They take the options of Fit that
@@ -139,11 +140,9 @@ func (f *family) about(origin float64) func(x float64, b []float64) float64 {
 }
 
 func fitFamily(call string, x, y []float64, opts []Option, f family) (*Result, error) {
-	p := new(problem)
-	if err := p.opts.Parse(opts, dataOptions, call); err != nil {
-		return nil, err
-	}
-	x, err := takePoints(p, x, y)
+	sample := rows.Open(opts, dataOptions, call)
+	defer sample.Close()
+	p, x, err := takePoints(sample, x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +153,7 @@ func fitFamily(call string, x, y []float64, opts []Option, f family) (*Result, e
 	if err := p.takeParameters(make([]float64, len(f.names))); err != nil {
 		return nil, err
 	}
-	start, origin, err := newSketch(x, pick(y, p.kept), p.roots).start(&f)
+	start, origin, err := newSketch(x, pick(y, p.kept), p.roots).start(&f, p.opts)
 	if err != nil {
 		return nil, err
 	}
@@ -197,14 +196,8 @@ func (f *family) present(r *Result, origin float64) {
 	// The new scale changes by factor·(δb₀ + lever·δb₁).
 	coef, stdErr, c, lever := r.Coef(), r.StdErr(), r.Covariance(), r.b[0]*distance
 	rho, moved := 0.0, lever*stdErr[1]
-	if r.inverse != nil {
-		// The correlation, from var(b₀/s₀ + b₁/s₁) = 2 + 2ρ, which holds where the covariance overflows.
-		reach := r.inverse.StdErr()
-		row := make([]float64, len(reach))
-		row[0], row[1] = 1/reach[0], 1/reach[1]
-		if sd, err := derived.Reach(r.inverse, lsq.NewDesign().Rows([][]float64{row})); err == nil {
-			rho = sd[0]*sd[0]/2 - 1
-		}
+	if r.errors != nil {
+		rho = r.errors.Correlation(1, 2)
 	}
 	coef[0] *= factor
 	stdErr[0] = factor * math.Hypot(stdErr[0]+rho*moved, math.Sqrt(max(0, 1-rho*rho))*moved)
@@ -213,9 +206,9 @@ func (f *family) present(r *Result, origin float64) {
 		c[j][0] = c[0][j]
 	}
 	c[0][0] = stdErr[0] * stdErr[0]
-	r.Estimates, _ = lsq.NewEstimates(f.names, coef, stdErr, c, r.tDF())
+	r.Estimates = lsq.Estimates(infer.NewEstimates(f.names, coef, stdErr, c, r.score.ErrorDF()))
 }
 
 // Origin returns 0, unless an exponential or a power had to be written about a
 // point among the data: y = scale·exp(rate·(x − Origin)), or scale·(x/Origin)^exponent.
-func (r *Result) Origin() float64 { return r.origin }
+func (r *Result) Origin() float64 { return r.orNone().origin }

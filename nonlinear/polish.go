@@ -4,55 +4,53 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // A survey is what the derivatives say about a point.
 type survey struct {
 	*linear
-	step    []float64 // Gauss-Newton's, in the moving parameters; nil if J is singular
-	reach   []float64 // √(JᵀJ)⁻¹ⱼⱼ
-	inverse *lsq.Result
-	slack   float64 // ‖Jδ‖, which is 0 at a stationary point
-	coarse  bool    // the point is as near a minimum as a rough model allows
-	doubt   float64 // the error of J, over its distance from a singular matrix
+	solved      bool           // J is not singular, so that there is:
+	fit         solve.Solution // the fit of the residuals on J,
+	step        []float64      // which is Gauss-Newton's step in the moving parameters,
+	sensitivity []float64      // and √(JᵀJ)⁻¹ⱼⱼ
+	slack       float64        // ‖Jδ‖, which is 0 at a stationary point
+	coarse      bool           // the point is as near a minimum as a rough model allows
+	stepError   float64        // relative: the error of J, over its distance from a singular matrix
 }
 
-// survey takes new derivatives.
+// survey takes new derivatives. It replaces the last survey.
 func (s *search) survey(order int) *survey {
 	s.update(s.at, central)
 	if order != central && s.gradient == nil {
 		s.update(s.at, order)
 	}
-	v := &survey{linear: s.linearise(s.at), doubt: math.Inf(1)}
-	if v.dropHeld(); len(v.moving) == 0 {
-		v.step, v.doubt = []float64{}, 0
+	v := &s.latest
+	*v = survey{linear: &s.near, fit: v.fit, step: v.step[:0], sensitivity: v.sensitivity[:0]}
+	v.linearise(s.jacobian, s.at)
+	v.dropHeld()
+	if len(v.moving) == 0 {
 		return v
 	}
-	fit, err := s.unscaled(v.columns, s.at.r)
+	fit, err := s.solver.Fit(v.columns, s.at.r, 0)
 	if err != nil {
+		v.stepError = math.Inf(1)
 		return v
 	}
-	v.step, v.reach, v.inverse, v.doubt = fit.Coef(), fit.StdErr(), fit, 0
-	v.change(v.spread(v.step), s.one)
+	v.fit.Set(fit)
+	v.solved, v.step, v.sensitivity = true, append(v.step, fit.Own()...), s.solver.Sensitivities(v.sensitivity, &v.fit)
+	v.change(v.widen(s.newton, v.step), s.one)
 	v.slack = norm(s.one)
 	for k, j := range v.moving {
-		v.doubt += v.reach[k] * v.lengths[k] * s.errors[j]
+		v.stepError += v.sensitivity[k] * v.lengths[k] * s.errors[j]
 	}
 	return v
 }
 
-// unscaled fits r to the columns with sigmas of 1, so that the covariance is (JᵀJ)⁻¹.
-func (s *search) unscaled(columns [][]float64, r []float64) (*lsq.Result, error) {
-	for i := range s.other {
-		s.other[i] = 1
-	}
-	return lsq.Fit(designOf(columns), r, append(s.workers(), lsq.Sigmas(s.other))...)
-}
-
 // singular reports whether J is too near a singular matrix for its inverse to mean anything.
-func (v *survey) singular() bool { return !(v.doubt < 1e-3) }
+func (v *survey) singular() bool { return !(v.stepError < 1e-3) }
 
 // floor is the slack that the rounding of the values and of the parameters explains.
 func (s *search) floor(v *survey) float64 {
@@ -67,7 +65,7 @@ func (s *search) floor(v *survey) float64 {
 func (s *search) small(v *survey, change func(k int) float64) bool {
 	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
 	for k, j := range v.moving {
-		b, stdErr := math.Abs(s.at.b[j]), sigma*v.reach[k]
+		b, stdErr := math.Abs(s.at.b[j]), sigma*v.sensitivity[k]
 		if !(math.Abs(change(k)) <= max(2*dd.U*b, min(1e-12*b, 1e-6*stdErr), 1e-12*stdErr)) {
 			return false
 		}
@@ -84,23 +82,26 @@ func (s *search) polish() (*survey, error) {
 	order := central
 	v := s.survey(order)
 	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
-	if v.doubt > 1e-8 || !s.small(v, func(k int) float64 { return v.doubt * sigma * v.reach[k] }) {
+	if v.stepError > 1e-8 || !s.small(v, func(k int) float64 { return v.stepError * sigma * v.sensitivity[k] }) {
 		order = precise
 		v = s.survey(order)
 	}
 	var past history
-	best, least, limit := slices.Clone(s.at.b), v.slack, s.at.norm*(1+1e-9)+s.floor(v)
+	best, least, limit := append(s.damped[:0], s.at.b...), v.slack, s.at.norm*(1+1e-9)+s.floor(v)
 	for idle, round := 0, 0; !v.singular() && round < 60; round++ {
 		if v.slack <= least && s.at.norm <= limit {
-			if idle--; v.slack < least/2 {
+			idle--
+			if v.slack < least/2 {
 				idle = -1
 			}
-			if copy(best, s.at.b); s.small(v, func(k int) float64 { return v.step[k] }) {
+			copy(best, s.at.b)
+			if s.small(v, func(k int) float64 { return v.step[k] }) {
 				return v, nil
 			}
 			// After a step that gained many digits, this one will too, and needs no new derivatives to show it.
 			if rate := max(3*v.slack/s.stride, 1e-3); rate < 0.1 && v.slack < 1e-5*sigma && s.small(v, func(k int) float64 { return rate * v.step[k] }) {
-				if s.moveTo(s.trial, s.at.b, v.spread(v.step)); s.trial.norm <= limit {
+				s.moveTo(s.trial, s.at.b, v.widen(s.newton, v.step))
+				if s.trial.norm <= limit {
 					s.at, s.trial, v.slack = s.trial, s.at, rate*v.slack
 				}
 				return v, nil
@@ -108,16 +109,19 @@ func (s *search) polish() (*survey, error) {
 			least = v.slack
 		}
 		patience := len(v.moving) + 2
-		if least <= s.floor(v)+v.doubt*sigma {
+		if least <= s.floor(v)+v.stepError*sigma {
 			patience = 1
 		}
-		if idle++; idle > patience {
+		idle++
+		if idle > patience {
 			break
 		}
-		if s.moveTo(s.trial, s.at.b, past.next(v)); !dd.Finite(s.trial.norm) {
+		s.moveTo(s.trial, s.at.b, v.widen(s.newton, past.next(v)))
+		if !dd.Finite(s.trial.norm) {
 			break
 		}
-		if s.at, s.trial, s.stride = s.trial, s.at, 0; round == 0 { // later steps are mixed, and say nothing of the rate
+		s.at, s.trial, s.stride = s.trial, s.at, 0
+		if round == 0 { // later steps are mixed, and say nothing of the rate
 			s.stride = v.slack
 		}
 		if err := s.report(s.at); err != nil {
@@ -132,36 +136,44 @@ func (s *search) polish() (*survey, error) {
 	return v, nil
 }
 
-// A history is the latest points and their steps, in the moving parameters.
+// A history is the latest points and their steps, in the moving parameters, the newest first.
 type history struct {
-	moving        []int
-	points, steps [][]float64
+	moving                 []int
+	points, steps, columns [][]float64
+	known                  int
+	target, mixed          []float64
 }
 
 // next returns the step to the mix of the points b + δ whose steps δ best cancel.
 func (h *history) next(v *survey) []float64 {
+	n := len(v.moving)
 	if !slices.Equal(h.moving, v.moving) {
-		*h = history{moving: v.moving}
-	}
-	b, step := pick(v.at.b, v.moving), slices.Clone(v.step)
-	scaled := func(earlier []float64) (d []float64) { // δ − earlier, in units of the reach
-		for k := range v.step {
-			d = append(d, (v.step[k]-earlier[k])/v.reach[k])
+		vector, lists := vectors(3*n+2, n), make([][]float64, 3*n)
+		for m := range lists {
+			lists[m] = vector()
 		}
-		return d
+		*h = history{moving: slices.Clone(v.moving), points: lists[:n], steps: lists[n : 2*n], columns: lists[2*n:], target: vector(), mixed: vector()}
 	}
-	var columns [][]float64
-	for _, earlier := range h.steps {
-		columns = append(columns, scaled(earlier))
+	for k, step := range v.step { // in units of the sensitivity
+		h.target[k], h.mixed[k] = step/v.sensitivity[k], step
+		for m := range h.known {
+			h.columns[m][k] = (step - h.steps[m][k]) / v.sensitivity[k]
+		}
 	}
-	if mix, err := lsq.Fit(designOf(columns), scaled(make([]float64, len(b))), lsq.DropDependent()); err == nil {
-		for m, share := range mix.Coef() {
-			for k := range step {
-				step[k] -= share * ((b[k] - h.points[m][k]) + (v.step[k] - h.steps[m][k]))
+	if h.known > 0 {
+		mix, err := v.solver.Fit(h.columns[:h.known], h.target, option.DropDependent)
+		for m := 0; err == nil && m < h.known; m++ {
+			for k, j := range v.moving {
+				h.mixed[k] -= mix.Own()[m] * ((v.at.b[j] - h.points[m][k]) + (v.step[k] - h.steps[m][k]))
 			}
 		}
 	}
-	keep := min(len(h.steps), len(b)-1)
-	h.points, h.steps = append([][]float64{b}, h.points[:keep]...), append([][]float64{v.step}, h.steps[:keep]...)
-	return v.spread(step)
+	for m := n - 1; m > 0; m-- {
+		h.points[m], h.points[m-1], h.steps[m], h.steps[m-1] = h.points[m-1], h.points[m], h.steps[m-1], h.steps[m]
+	}
+	for k, j := range v.moving {
+		h.points[0][k], h.steps[0][k] = v.at.b[j], v.step[k]
+	}
+	h.known = min(h.known+1, n)
+	return h.mixed
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/derived"
-	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // At returns the model's value at x. If the fit's x was not a float64 it is NaN: use [Predict].
@@ -65,7 +65,7 @@ func Predict[X any](r *Result, x []X) ([]float64, error) {
 // MeanIntervals returns a confidence interval for the mean of y at each x, at a
 // level such as 0.95. The ends are NaN if the fit has no standard errors.
 func MeanIntervals[X any](r *Result, x []X, level float64) (lo, hi []float64, err error) {
-	return intervals(r, x, level, func(int) float64 { return 0 })
+	return intervals(r, x, level, nil)
 }
 
 // PredictionIntervals returns an interval for a new observation at each x. It
@@ -74,46 +74,39 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if _, err := modelOf[X](r); err != nil {
 		return nil, nil, err
 	}
-	scatter, err := option.Scatter(opts, len(x), r.knownScale, r.Sigma())
+	scatter, err := infer.NewScatter(opts, len(x), r.score.KnownScale, r.Sigma())
 	if err != nil {
 		return nil, nil, err
 	}
 	return intervals(r, x, level, scatter)
 }
 
-func intervals[X any](r *Result, x []X, level float64, scatter func(row int) float64) (lo, hi []float64, err error) {
+func intervals[X any](r *Result, x []X, level float64, scatter infer.Scatter) (lo, hi []float64, err error) {
 	values, err := Predict(r, x)
-	if err == nil {
-		err = check.Level(level)
-	}
 	if err != nil {
 		return nil, nil, err
 	}
 	model, _ := modelOf[X](r)
-	reach, err := r.reach(pointwise(model, x, 1), values)
+	stdErr, err := r.fittedErrors(pointwise(model, x, 1), values)
 	if err != nil {
 		return nil, nil, err
 	}
-	critical := dist.Critical(level, r.tDF())
-	for i, v := range values {
-		half := critical * math.Hypot(reach[i]*r.scale, scatter(i))
-		lo, hi = append(lo, v-half), append(hi, v+half)
-	}
-	return lo, hi, nil
+	return infer.Intervals(values, stdErr, scatter, level, r.score.ErrorDF())
 }
 
-// reach returns √(gᵀ(JᵀJ)⁻¹g) for the gradient g at each new point.
-func (r *Result) reach(model func(b, out []float64), values []float64) ([]float64, error) {
-	if r.inverse == nil || len(values) == 0 {
+// fittedErrors returns σ·√(gᵀ(JᵀJ)⁻¹g) for the gradient g at each new point.
+func (r *Result) fittedErrors(model func(b, out []float64), values []float64) ([]float64, error) {
+	if r.errors == nil || len(values) == 0 {
 		return slices.Repeat([]float64{math.NaN()}, len(values)), nil
 	}
-	p := r.box
-	p.values, p.y = model, values
-	d, at := newJacobian(&p), &point{b: r.b, f: values}
+	d := newJacobian(&problem{opts: new(option.Set), values: model, y: values, lower: r.lower, upper: r.upper})
+	at, gradients := &point{b: r.b, f: values}, rows.NewDesign()
 	for _, j := range r.moving {
 		if !d.difference(at, j, precise, r.steps[j]) || check.Finite("", d.columns[j]) != nil {
 			d.probe(at, j, max(r.steps[j]/1000, smallestStep(r.b[j]))) // near the edge of the model's domain
 		}
+		gradients.Power("", d.columns[j], 1)
 	}
-	return derived.Reach(r.inverse, designOf(pick(d.columns, r.moving)))
+	_, stdErr, err := r.errors.PredictWithErrors(gradients)
+	return stdErr, err
 }

@@ -10,13 +10,17 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // A problem is a model and its rows. Values, y and residuals are all multiplied
 // by √w: a model's own rounding is larger than that adds.
 type problem struct {
-	opts     option.Set
+	opts     *option.Set
+	solver   *refit.Columns
 	values   func(b, out []float64)                  // before weighting
 	gradient func(b []float64, columns [][]float64)  // the caller's, if any
 	some     func(rows []int) func(b, out []float64) // values for some of the rows, if the model can give those alone
@@ -28,18 +32,28 @@ type problem struct {
 
 	names        []string
 	lower, upper []float64 // equal for a fixed parameter
+	free         []int     // the others
 }
 
-// takeRows chooses the rows. x is nil unless it is a plain number.
-func (p *problem) takeRows(y, x []float64) (err error) {
-	if p.kept, err = p.opts.Rows(y, x); err != nil {
+// takeRows reads the options, and chooses the rows. x is nil unless it is a plain number.
+func (p *problem) takeRows(sample *rows.Sample, y, x []float64) (err error) {
+	if x == nil {
+		err = sample.TakeValues(y)
+	} else {
+		err = sample.TakePoints(model.Mean, x, y)
+	}
+	if err == nil {
+		p.kept, err = sample.Kept()
+	}
+	if err != nil {
 		return err
 	}
 	p.y = pick(y, p.kept)
 	if p.opts.Has(option.Weighting) {
 		p.y, p.roots = slices.Clone(p.y), slices.Clone(pick(p.opts.Weights, p.kept))
 		for i, w := range p.roots {
-			if p.roots[i] = math.Sqrt(w); p.opts.Has(option.Sigmas) {
+			p.roots[i] = math.Sqrt(w)
+			if p.opts.Has(option.Sigmas) {
 				p.roots[i] = 1 / w
 			}
 		}
@@ -86,7 +100,7 @@ func (p *problem) takeParameters(start []float64) (err error) {
 	if p.lower, p.upper, err = p.opts.Box(len(start)); err != nil {
 		return err
 	}
-	p.names = slices.Clone(p.opts.Names)
+	p.names = append(make([]string, 0, len(start)), p.opts.Names...)
 	for j, b := range start {
 		if len(p.names) == j {
 			p.names = append(p.names, "b"+strconv.Itoa(j))
@@ -104,20 +118,30 @@ func (p *problem) takeParameters(start []float64) (err error) {
 		}
 		p.lower[j], p.upper[j] = start[j], start[j]
 	}
-	if free := len(p.free()); len(p.y) < free {
+	p.findFree()
+	if free := len(p.free); len(p.y) < free {
 		return fmt.Errorf("%w: %d parameters need as many rows, and there are %d", lsq.ErrTooFewRows, free, len(p.y))
 	}
 	return nil
 }
 
-// free lists the parameters that are not fixed.
-func (p *problem) free() (list []int) {
+// findFree lists the parameters that are not fixed.
+func (p *problem) findFree() {
+	p.free = make([]int, 0, len(p.lower))
 	for j := range p.lower {
 		if p.lower[j] < p.upper[j] {
-			list = append(list, j)
+			p.free = append(p.free, j)
 		}
 	}
-	return list
+}
+
+// vectors returns a source of count vectors of length n, which share one allocation.
+func vectors(count, n int) func() []float64 {
+	all := make([]float64, count*n)
+	return func() (next []float64) {
+		next, all = all[:n:n], all[n:]
+		return next
+	}
 }
 
 // A point is some parameters, with the model's values and the residuals there.
@@ -127,13 +151,26 @@ type point struct {
 	norm    float64 // ‖r‖, which is not finite if the model is not
 }
 
-func (p *problem) newPoint() *point {
-	return &point{b: make([]float64, len(p.lower)), f: make([]float64, len(p.y)), r: make([]float64, len(p.y))}
+// A loop is the scalars and vectors of some arithmetic on each row.
+type loop struct {
+	a, b, c, d   float64
+	x, y, z, out []float64
 }
 
-// each shares a loop over many rows among the goroutines that the model may use.
-func (p *problem) each(loop func(from, to int)) {
-	gram.Each(len(p.y), 1<<16, max(1, p.opts.Workers), loop)
+// each shares a loop over many rows among the goroutines that the model may use. The body must capture nothing, or it would be allocated.
+func (p *problem) each(v loop, body func(loop)) {
+	type job struct {
+		loop
+		body func(loop)
+	}
+	gram.Each(len(p.y), 1<<16, max(1, p.opts.Workers), job{v, body}, func(j job, from, to int) {
+		for _, v := range [...]*[]float64{&j.x, &j.y, &j.z, &j.out} {
+			if *v != nil {
+				*v = (*v)[from:to]
+			}
+		}
+		j.body(j.loop)
+	})
 }
 
 func (p *problem) model(b, f []float64) {
@@ -159,14 +196,14 @@ func (p *problem) moveTo(at *point, from, step []float64) {
 		return
 	}
 	p.model(at.b, at.f)
-	p.each(func(from, to int) {
-		f, r, robust := at.f[from:to], at.r[from:to], p.opts.Has(option.Loss)
-		for i, y := range p.y[from:to] {
-			if r[i] = y - f[i]; robust {
-				r[i], _, _ = p.loss(r[i])
-			}
+	p.each(loop{x: at.f, y: p.y, out: at.r}, func(v loop) {
+		for i, y := range v.y {
+			v.out[i] = y - v.x[i]
 		}
 	})
+	for i := 0; p.opts.Has(option.Loss) && i < len(at.r); i++ {
+		at.r[i], _, _ = p.loss(at.r[i])
+	}
 	at.norm = norm(at.r)
 }
 

@@ -20,16 +20,18 @@ func (s *search) rehearse(how style) {
 		sample[k] = k*stride + random.IntN(stride) // even steps could fall in with a period of the data
 	}
 	small := *s.problem
-	if small.values, small.y = s.some(sample), pick(s.y, sample); s.roots != nil {
+	small.values, small.y = s.some(sample), pick(s.y, sample)
+	if s.roots != nil {
 		small.roots = pick(s.roots, sample)
 	}
 	trial := small.newSearch()
 	trial.moveTo(trial.at, s.at.b, nil)
-	if trial.settle(how) != nil || slices.ContainsFunc(s.free(), func(j int) bool { return trial.lengths[j] == 0 }) {
+	if trial.settle(how) != nil || slices.ContainsFunc(s.free, func(j int) bool { return trial.lengths[j] == 0 }) {
 		return
 	}
 	growth := math.Sqrt(float64(len(s.y)) / rows)
-	if s.moveTo(s.trial, trial.at.b, nil); !(s.trial.norm < min(s.at.norm, 1.1*growth*trial.at.norm)) {
+	s.moveTo(s.trial, trial.at.b, nil)
+	if !(s.trial.norm < min(s.at.norm, 1.1*growth*trial.at.norm)) {
 		return
 	}
 	s.at, s.trial, s.rough = s.trial, s.at, trial.rough

@@ -7,8 +7,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/derived"
-	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 )
@@ -16,7 +15,7 @@ import (
 // A Result is a finished fit. It never changes, and keeps the model but none of
 // the data. It is safe for concurrent use if the model is. Standard errors,
 // tests and intervals are those of the model made linear at the fit.
-// A statistic that the fit does not define is NaN.
+// A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
 	stop       Stop
@@ -25,41 +24,53 @@ type Result struct {
 	note       string // why there are no standard errors, or how they were found
 	equation   string // of a model that this package supplies
 
-	rows, free       int
-	residual, spread float64 // the lengths of the residuals, and of y about its mean
-	logWeight        float64
-	knownScale       bool
-	robust           bool
+	score     infer.Score
+	variation float64 // the length of y about its mean
+	logWeight float64
+	sigma     float64
+	robust    bool
 
 	// What predictions need.
-	model   any // a func(X, []float64) float64, for the X of the fit
-	b       []float64
-	origin  float64
-	box     problem     // the bounds
-	steps   []float64   // for differences
-	moving  []int       // the columns of inverse
-	inverse *lsq.Result // a fit on J, with sigmas of 1; nil if there are no standard errors
-	scale   float64     // the standard deviation that multiplies that
+	model        any // a func(X, []float64) float64, for the X of the fit
+	b            []float64
+	origin       float64
+	lower, upper []float64
+	steps        []float64  // for differences
+	moving       []int      // the columns of errors
+	errors       *infer.Fit // a fit on J, scaled; nil if there are no standard errors
+}
+
+var none = &Result{score: infer.NoScore, sigma: math.NaN()}
+
+func (r *Result) orNone() *Result {
+	if r == nil || r.stop == 0 {
+		return none
+	}
+	return r
 }
 
 func (s *search) newResult(stop Stop, iterations int) *Result {
-	r := &Result{stop: stop, iterations: iterations, b: slices.Clone(s.at.b), rows: len(s.y), free: len(s.free()),
-		knownScale: s.opts.Has(option.Sigmas), robust: s.opts.Has(option.Loss), spread: math.NaN(), scale: math.NaN()}
+	r := &Result{stop: stop, iterations: iterations, b: slices.Clone(s.at.b), robust: s.opts.Has(option.Loss), variation: math.NaN(), sigma: math.NaN()}
 	for i, y := range s.y {
 		s.one[i], s.other[i] = y-s.at.f[i], 1
 	}
-	r.residual = norm(s.one)
+	length, exp := math.Frexp(norm(s.one))
+	r.score = infer.NewScore(dd.Product(length, length), exp, float64(len(s.y)), len(s.free), s.opts.Has(option.Sigmas))
+	r.score.Tolerance = 1e-6 * r.score.Dispersion.Hi
 	copy(s.other, s.roots)
 	for _, root := range s.roots {
 		r.logWeight += 2 * math.Log(root)
 	}
-	if mean, err := lsq.Fit(lsq.NewDesign().Column("", s.other), s.y); err == nil && !s.bare && mean.Sigma() > 0 {
-		r.spread = mean.Sigma() * math.Sqrt(float64(mean.DF()))
+	if mean, err := s.solver.Fit([][]float64{s.other}, s.y, 0); err == nil && !s.bare && mean.RSS.Hi > 0 {
+		r.variation = dd.Ldexp(mean.RSS.Sqrt().Hi, mean.Unit())
 	}
-	for _, j := range s.free() {
+	for _, j := range s.free {
 		if r.b[j] == s.lower[j] || r.b[j] == s.upper[j] {
 			r.atBound = append(r.atBound, j)
 		}
+	}
+	if !r.robust && r.atBound == nil {
+		r.sigma = r.score.Sigma()
 	}
 	return r
 }
@@ -74,8 +85,7 @@ func (s *search) failure(end ending, iterations int) (*Result, error) {
 
 func (s *search) success(v *survey, iterations int) (*Result, error) {
 	r := s.newResult(Converged, iterations)
-	r.moving = s.free()
-	r.box, r.steps = problem{lower: s.lower, upper: s.upper}, make([]float64, len(r.b))
+	r.moving, r.lower, r.upper, r.steps = s.free, s.lower, s.upper, make([]float64, len(r.b))
 	for _, j := range r.moving {
 		r.steps[j] = s.step(j, precise, r.b[j])
 	}
@@ -84,146 +94,113 @@ func (s *search) success(v *survey, iterations int) (*Result, error) {
 		r.note = "every parameter is fixed"
 	case len(r.atBound) > 0:
 		r.note = "no standard errors: a bound holds back " + report.List(s.names, r.atBound)
-	case v.inverse == nil || len(v.moving) < len(r.moving):
+	case !v.solved || len(v.moving) < len(r.moving):
 		r.note = "no standard errors: the derivatives are dependent at the minimum"
-	default:
-		r.inverse = v.inverse
-		if r.scale = r.Sigma(); r.knownScale {
-			r.scale = 1
+	case r.robust:
+		r.sigma, r.note = s.huberScale(), "the loss is robust, and the standard errors are Huber's"
+		clear(s.one)
+		if plain, err := s.solver.Fit(pick(s.columns, r.moving), s.one, 0); err == nil {
+			r.errors = infer.New(plain).Scaled(r.sigma, r.score.ErrorDF())
 		}
+	default:
+		scale := r.sigma
+		if r.score.KnownScale {
+			scale = 1
+		}
+		r.errors = infer.New(&v.fit).Scaled(scale, r.score.ErrorDF())
 		if v.coarse {
 			r.note = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"
-		}
-		if r.robust {
-			clear(s.one)
-			r.inverse, _ = s.unscaled(pick(s.columns, r.moving), s.one)
-			r.scale, r.note = s.robustScale(), "the loss is robust, and the standard errors are Huber's"
 		}
 	}
 	r.estimate(s.names)
 	return r, nil
 }
 
-// robustScale is Huber's √(Σψ²/(n − p))/mean(ψ′), for ψ half the derivative of the loss.
-func (s *search) robustScale() float64 {
-	n, curvatures := float64(len(s.y)), 0.0
-	for i, y := range s.y {
-		root, slope, curvature := s.loss(y - s.at.f[i])
-		s.one[i], curvatures = root*slope, curvatures+curvature
-	}
-	if curvatures <= 0 || len(s.y) == len(s.free()) {
-		return math.NaN()
-	}
-	return norm(s.one) / math.Sqrt(n-float64(len(s.free()))) * n / curvatures
+func (s *search) huberScale() float64 {
+	return infer.HuberScale(len(s.y), len(s.free), func(i int) (psi, slope float64) {
+		root, rootSlope, curvature := s.loss(s.y[i] - s.at.f[i])
+		return root * rootSlope, curvature
+	})
 }
 
-// estimate fills the Estimates.
+// estimate fills the Estimates. A fixed parameter has no error.
 func (r *Result) estimate(names []string) {
-	stdErr, covariance := make([]float64, len(r.b)), make([][]float64, len(r.b))
-	for j := range stdErr {
-		if r.inverse == nil {
-			stdErr[j] = math.NaN()
+	n := len(r.b)
+	vector, covariance := vectors(n+1, n), make([][]float64, n)
+	stdErr := vector()
+	for j := range covariance {
+		covariance[j] = vector()
+		for k := 0; r.errors == nil && k < n; k++ {
+			stdErr[j], covariance[j][k] = math.NaN(), math.NaN()
 		}
-		covariance[j] = slices.Repeat(stdErr[j:j+1], len(r.b))
 	}
-	reach := r.inverse.StdErr()
-	for k, row := range r.inverse.Covariance() {
-		stdErr[r.moving[k]] = reach[k] * r.scale
+	moving := r.errors.OrNone().StdErr()
+	for k, row := range r.errors.OrNone().Covariance() {
+		stdErr[r.moving[k]] = moving[k]
 		for l, v := range row {
-			covariance[r.moving[k]][r.moving[l]] = v * r.scale * r.scale
+			covariance[r.moving[k]][r.moving[l]] = v
 		}
 	}
-	r.Estimates, _ = lsq.NewEstimates(names, r.b, stdErr, covariance, r.tDF())
-}
-
-func (r *Result) tDF() float64 {
-	if r.knownScale {
-		return math.Inf(1)
-	}
-	return float64(r.DF())
+	r.Estimates = lsq.Estimates(infer.NewEstimates(names, r.b, stdErr, covariance, r.score.ErrorDF()))
 }
 
 // Stop returns the reason why the fit ended.
-func (r *Result) Stop() Stop { return r.stop }
+func (r *Result) Stop() Stop { return r.orNone().stop }
 
 // Iterations returns the number of steps that the fit took.
-func (r *Result) Iterations() int { return r.iterations }
+func (r *Result) Iterations() int { return r.orNone().iterations }
 
 // AtBound returns the numbers of the parameters that are at a bound. If there are any, the standard errors are NaN.
-func (r *Result) AtBound() []int { return slices.Clone(r.atBound) }
+func (r *Result) AtBound() []int { return slices.Clone(r.orNone().atBound) }
 
 // DF returns the residual degrees of freedom: the rows, less the parameters that are not fixed.
-func (r *Result) DF() int { return r.rows - r.free }
+func (r *Result) DF() int { return r.orNone().score.DF() }
 
 // RSS returns the residual sum of squares, Σ wᵢrᵢ², whatever the loss. Under [lsq.Sigmas] that is χ².
-func (r *Result) RSS() float64 { return r.residual * r.residual }
+func (r *Result) RSS() float64 { return r.orNone().score.RSS() }
 
 // Sigma returns the residual standard deviation, √(RSS/DF), or under a robust
 // loss the scale that the standard errors use. It is NaN at a bound.
-func (r *Result) Sigma() float64 {
-	if r.robust {
-		return r.scale
-	}
-	if r.DF() == 0 || len(r.atBound) > 0 {
-		return math.NaN()
-	}
-	return r.residual / math.Sqrt(float64(r.DF()))
-}
+func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
 // R2 returns 1 − RSS/Σw(y − ȳ)². For a nonlinear model it can be negative.
-func (r *Result) R2() float64 { return 1 - (r.residual/r.spread)*(r.residual/r.spread) }
+func (r *Result) R2() float64 {
+	r = r.orNone()
+	share := dd.Ldexp(r.score.Loss.Sqrt().Hi, r.score.Exp) / r.variation
+	return 1 - share*share
+}
 
 // LogLik returns the log-likelihood for normal errors, as [lsq.Result.LogLik]
 // does. It is NaN for a robust loss, at a bound, or without convergence.
 func (r *Result) LogLik() float64 {
-	switch n := float64(r.rows); {
-	case r.robust || r.stop != Converged || len(r.atBound) > 0:
+	if r.Stop() != Converged || r.robust || len(r.atBound) > 0 {
 		return math.NaN()
-	case r.knownScale:
-		return (r.logWeight - r.RSS() - n*dd.Ln2Pi.Hi) / 2
-	default:
-		return (r.logWeight - n*(dd.Ln2Pi.Hi+1+2*math.Log(r.residual/math.Sqrt(n)))) / 2
 	}
-}
-
-func (r *Result) parameters() float64 {
-	if r.knownScale {
-		return float64(r.free)
-	}
-	return float64(r.free + 1)
+	return r.score.NormalLogLik(r.logWeight)
 }
 
 // AIC returns −2·LogLik + 2k. The k parameters include σ if it was estimated.
-func (r *Result) AIC() float64 { return 2*r.parameters() - 2*r.LogLik() }
+func (r *Result) AIC() float64 { return r.orNone().score.AIC(r.LogLik()) }
 
 // BIC returns −2·LogLik + k·ln n.
-func (r *Result) BIC() float64 { return r.parameters()*math.Log(float64(r.rows)) - 2*r.LogLik() }
+func (r *Result) BIC() float64 { return r.orNone().score.BIC(r.LogLik()) }
 
 // ChiSquare tests whether the residuals are as small as the [lsq.Sigmas] say. Without those it is NaN.
 func (r *Result) ChiSquare() lsq.Test {
-	if !r.knownScale || math.IsNaN(r.LogLik()) {
-		return derived.NoTest
+	if math.IsNaN(r.LogLik()) {
+		return lsq.Test(infer.NoTest)
 	}
-	return lsq.Test{Statistic: r.RSS(), DF: r.DF(), P: dist.ChiSquareTail(r.RSS(), float64(r.DF()))}
+	return lsq.Test(r.score.ChiSquare())
 }
 
 // Compare is [lsq.Result.Compare] for nested models of the same y. For a nonlinear model the test is approximate.
 func (r *Result) Compare(other *Result) (lsq.Test, error) {
-	if r == nil || other == nil || math.IsNaN(r.LogLik()) || math.IsNaN(other.LogLik()) {
-		return derived.NoTest, fmt.Errorf("%w: the test needs two fits that converged, with no robust loss or active bound", lsq.ErrDomain)
+	a, b := r.orNone(), other.orNone()
+	if a != none && b != none && (math.IsNaN(a.LogLik()) || math.IsNaN(b.LogLik())) {
+		return lsq.Test(infer.NoTest), fmt.Errorf("%w: the test needs two fits that converged, with no robust loss or active bound", lsq.ErrDomain)
 	}
-	if r.rows != other.rows || r.logWeight != other.logWeight || r.knownScale != other.knownScale || math.Float64bits(r.spread) != math.Float64bits(other.spread) {
-		return derived.NoTest, fmt.Errorf("%w: the fits have different rows, weights or y, and cannot be compared", lsq.ErrShape)
-	}
-	large, small := r, other
-	if small.free > large.free {
-		large, small = small, large
-	}
-	unit := large.Sigma()
-	if r.knownScale {
-		unit = 1
-	}
-	return derived.Nested((small.residual-large.residual)/unit*(small.residual+large.residual)/unit, large.free-small.free, large.tDF())
+	test, err := infer.Compare(a.score, b.score, a.logWeight == b.logWeight && math.Float64bits(a.variation) == math.Float64bits(b.variation))
+	return lsq.Test(test), err
 }
 
 // MarshalJSON always fails, as the model is code. Save Coef and Covariance instead.
@@ -233,17 +210,40 @@ func (r Result) MarshalJSON() ([]byte, error) {
 
 // String returns a table of the parameters, the statistics of the fit, and why it ended.
 func (r *Result) String() string {
-	if r == nil || r.stop == 0 {
-		return "no fit"
+	if r.orNone() == none {
+		return infer.NoFit
 	}
-	text := r.equation + r.Estimates.String()
-	if chi := r.ChiSquare(); !math.IsNaN(chi.Statistic) {
-		text += chi.String() + ", for the given sigmas\n"
-	} else {
-		text += fmt.Sprintf("σ %s on %d degrees of freedom, RSS %s\n", report.Number(r.Sigma()), r.DF(), report.Number(r.RSS()))
+	scale := fmt.Sprintf("σ %s on %d degrees of freedom, RSS %s", report.Number(r.sigma), r.DF(), report.Number(r.RSS()))
+	if !math.IsNaN(r.ChiSquare().Statistic) {
+		scale = r.score.ScaleLine()
 	}
-	if r.note != "" {
-		text += r.note + "\n"
-	}
-	return text + fmt.Sprintf("%v at iteration %d", r.stop, r.iterations)
+	return r.equation + infer.Estimates(r.Estimates).Summary(scale, r.note, fmt.Sprintf("%v at iteration %d", r.stop, r.iterations))
 }
+
+// The methods of the embedded Estimates are repeated here, so that a nil result has them too.
+
+// Names returns the names of the coefficients.
+func (r *Result) Names() []string { return r.orNone().Estimates.Names() }
+
+// Coef returns the coefficients.
+func (r *Result) Coef() []float64 { return r.orNone().Estimates.Coef() }
+
+// StdErr returns their standard errors.
+func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
+
+// Covariance returns their covariance matrix.
+func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
+
+// TValues returns each coefficient over its standard error.
+func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
+
+// PValues returns the two-sided p-value for each coefficient being 0.
+func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
+
+// CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
+func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
+	return r.orNone().Estimates.CoefIntervals(level)
+}
+
+// Format makes package fmt print a value as it does a pointer.
+func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }

@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
 )
 
 // A sketch is the data in order of x, averaged down to a few hundred points, on which many guesses can be tried.
@@ -76,33 +79,40 @@ func signed(values []float64) []float64 {
 }
 
 // start tries each guess at the shape, with the height and offset that suit it by linear least squares.
-func (s *sketch) start(f *family) (best []float64, origin float64, err error) {
+func (s *sketch) start(f *family, options *option.Set) (best []float64, origin float64, err error) {
 	if s.width() == 0 {
 		return nil, 0, fmt.Errorf("%w: x does not vary", lsq.ErrSingular)
 	}
-	shape, least := make([]float64, len(s.x)), math.Inf(1)
-	d := lsq.NewDesign().Column("shape", shape)
+	solver, vector, least := refit.OpenColumns(options), vectors(3, len(s.x)), math.Inf(1)
+	defer solver.Close()
+	shape, roots, y, b := vector(), vector(), vector(), make([]float64, 0, len(f.names))
+	for i, w := range s.w {
+		roots[i] = math.Sqrt(w)
+		y[i] = roots[i] * s.y[i]
+	}
+	columns := [][]float64{shape}
 	if f.offset {
-		d.Intercept()
+		columns = append(columns, roots)
 	}
 	for _, guess := range f.guesses(s) {
-		b, end := append([]float64{1}, guess...), s.most() // an exponential's origin is its high end
+		b, end := append(append(b[:0], 1), guess...), s.most() // an exponential's origin is its high end
 		if guess[0] < 0 {
 			end = s.x[0]
 		}
 		if f.ratios {
 			end = max(end, s.leastAbove0())
 		}
+		highest := 0.0
 		for i, x := range s.x {
-			shape[i] = f.shape(x, end, b)
+			v := f.shape(x, end, b)
+			shape[i], highest = roots[i]*v, max(highest, v)
 		}
-		fit, err := lsq.Fit(d, s.y, lsq.Weights(s.w))
-		if err != nil || slices.Max(shape) < 1e-3 {
+		fit, err := solver.Fit(columns, y, 0)
+		if err != nil || highest < 1e-3 {
 			continue
 		}
-		if miss := fit.Sigma(); miss < least || best == nil {
-			c := fit.Coef()
-			best, origin, least = slices.Concat(c[:1], guess, c[1:]), end, miss
+		if miss, c := dd.Ldexp(math.Sqrt(fit.RSS.Hi), fit.Unit()), fit.Own(); miss < least || best == nil {
+			best, origin, least = append(append(append(best[:0], c[0]), guess...), c[1:]...), end, miss
 		}
 	}
 	if best == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/refit"
 )
 
 // A Stop is the reason why a fit ended.
@@ -52,8 +53,11 @@ func (p *problem) solve(start []float64) (*Result, error) {
 	if err := p.takeParameters(start); err != nil {
 		return nil, err
 	}
+	p.solver = refit.OpenColumns(p.opts)
+	defer p.solver.Close()
 	s, iterations := p.newSearch(), 0
-	if s.moveTo(s.at, start, nil); !dd.Finite(s.at.norm) {
+	s.moveTo(s.at, start, nil)
+	if !dd.Finite(s.at.norm) {
 		return s.failure(ending{b: start, stop: NotFinite, err: s.notFinite()}, 0)
 	}
 	var best ending
@@ -72,10 +76,12 @@ func (p *problem) solve(start []float64) (*Result, error) {
 					sizes[j] = max(sizes[j], math.Abs(b))
 				}
 			}
-			if final = p.opts.Step(iterations+1, usualIterations, at.b, at.norm*at.norm); final != nil {
+			final = p.opts.Step(iterations+1, usualIterations, at.b, at.norm*at.norm)
+			if final != nil {
 				return final
 			}
-			if iterations++; iterations >= limit && p.opts.MaxIterations == 0 {
+			iterations++
+			if iterations >= limit && p.opts.MaxIterations == 0 {
 				return fmt.Errorf("%w: still moving after %d iterations; try another start, or allow more with MaxIterations", lsq.ErrNoConvergence, attemptIterations)
 			}
 			return nil
@@ -99,14 +105,11 @@ func (p *problem) solve(start []float64) (*Result, error) {
 	return s.failure(best, iterations)
 }
 
-func (p *problem) newSearch() *search {
-	return &search{jacobian: newJacobian(p), at: p.newPoint(), trial: p.newPoint()}
-}
-
 // attempt descends, polishes and judges, and goes on if the judging finds a lower point.
 func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 	for range 4 {
-		if end.err = s.descend(how); end.err == nil && s.rough > 0 {
+		end.err = s.descend(how)
+		if end.err == nil && s.rough > 0 {
 			// Noise that was seen on the way, as near a pole, must not excuse a poor end. If it is real, it will be seen again.
 			s.jacobian = newJacobian(s.problem)
 			end.err = s.descend(how)
@@ -115,13 +118,15 @@ func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 			v, end.err = s.polish()
 		}
 		end.b, end.norm = slices.Clone(s.at.b), s.at.norm
-		if end.stop = Cancelled; errors.Is(end.err, lsq.ErrNoConvergence) {
+		end.stop = Cancelled
+		if errors.Is(end.err, lsq.ErrNoConvergence) {
 			end.stop = IterationLimit
 		}
 		if end.err != nil {
 			break
 		}
-		if end.stop, end.err = s.judge(v, sizes); end.norm == s.at.norm {
+		end.stop, end.err = s.judge(v, sizes)
+		if end.norm == s.at.norm {
 			break
 		}
 	}
@@ -150,7 +155,7 @@ func (s *search) checkGradient() error {
 	d.update(s.at, central)
 	s.update(s.at, central)
 	copy(s.spans, d.spans) // for the result's bands
-	for _, j := range s.free() {
+	for _, j := range s.free {
 		for i, v := range s.columns[j] {
 			d.one[i] = v - d.columns[j][i]
 		}

@@ -13,7 +13,7 @@ import (
 // vertices finish from anywhere, only more slowly.
 func (g *program) approach() error {
 	t := g.newInterior()
-	coef := g.plain.Coef()
+	coef := slices.Clone(g.fit.Own())
 	for round := 0; t != nil && round < 50 && t.gap > 1e-3*t.start/float64(len(g.rows)); round++ {
 		if t.direction(0, false) == nil {
 			break
@@ -51,7 +51,6 @@ func (g *program) approach() error {
 type interior struct {
 	*program
 	rows         []slacks
-	z, w         []float64
 	scale        float64 // the unit of the residuals
 	gap, start   float64 // which bounds how far the loss is above its minimum, now and at first
 	primal, dual float64 // how much of the direction keeps the slacks positive
@@ -76,7 +75,7 @@ func (t *interior) moved(i int) point {
 func (t *interior) each(f func(rows []int) (a, b float64)) (as, bs []float64) {
 	chunks := slices.Collect(slices.Chunk(t.program.rows, 1<<13))
 	as, bs = make([]float64, len(chunks)), make([]float64, len(chunks))
-	gram.Each(len(chunks), 1, t.opts.Workers, func(from, to int) {
+	gram.Each(len(chunks), 1, t.Options.Workers, f, func(f func([]int) (a, b float64), from, to int) {
 		for k := from; k < to; k++ {
 			as[k], bs[k] = f(chunks[k])
 		}
@@ -94,7 +93,7 @@ func (t *interior) sum(f func(rows []int) float64) (total float64) {
 
 // newInterior returns nil if least squares fits exactly.
 func (g *program) newInterior() *interior {
-	t := &interior{program: g, rows: make([]slacks, len(g.y)), z: make([]float64, len(g.y)), w: make([]float64, len(g.y))}
+	t := &interior{program: g, rows: make([]slacks, len(g.y))}
 	for _, i := range g.rows {
 		t.scale += math.Abs(g.residuals[i]) / float64(len(g.rows))
 	}
@@ -126,12 +125,7 @@ func (t *interior) direction(target float64, corrected bool) []float64 {
 		}
 		return 0, 0
 	})
-	fit, err := t.solve(t.z, t.w)
-	if err != nil {
-		return nil
-	}
-	misses, err := t.residualsOf(fit, t.z, t.w)
-	if err != nil {
+	if t.probe(t.z) != nil {
 		return nil
 	}
 	const share = 0.9995 // of the way to the nearest limit
@@ -139,7 +133,8 @@ func (t *interior) direction(target float64, corrected bool) []float64 {
 		primal, dual = 1/share, 1/share
 		for _, i := range rows {
 			k := &t.rows[i]
-			if k.dPull = t.w[i] * misses[i]; math.IsNaN(k.dPull) {
+			k.dPull = t.w[i] * t.misses[i]
+			if t.w[i] == 0 || math.IsNaN(k.dPull) {
 				return 0, 0
 			}
 			k.dOver, k.dUnder = k.dOver+k.over*k.dPull/k.below, k.dUnder-k.under*k.dPull/k.above
@@ -148,10 +143,11 @@ func (t *interior) direction(target float64, corrected bool) []float64 {
 		}
 		return primal, dual
 	})
-	if t.primal, t.dual = share*slices.Min(primals), share*slices.Min(duals); t.dual == 0 {
+	t.primal, t.dual = share*slices.Min(primals), share*slices.Min(duals)
+	if t.dual == 0 {
 		return nil
 	}
-	return fit.Coef()
+	return t.trial.Own()
 }
 
 // room shortens a length, if that much of the change would make the slack negative.

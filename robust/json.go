@@ -2,26 +2,30 @@ package robust
 
 import (
 	"math"
+	"slices"
 
-	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/derived"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/wire"
 )
 
-const magic, version = "lsqM", 1
+const magic = "lsqM"
 
 // MarshalJSON saves the fit, as [lsq.Result.MarshalJSON] does.
 func (r Result) MarshalJSON() ([]byte, error) {
 	if r.fit == nil {
 		return []byte("null"), nil
 	}
-	return wire.Marshal(magic, version, r.heading(), r.code)
+	return wire.Marshal(magic, r.heading(), r.code)
 }
 
 // UnmarshalJSON loads a saved fit, as [lsq.Result.UnmarshalJSON] does.
 func (r *Result) UnmarshalJSON(data []byte) error {
-	loaded := &Result{fit: new(lsq.Result), unscaled: new(lsq.Result)}
-	ok, err := wire.Unmarshal(data, magic, version, loaded.code, loaded.heading)
+	if r == nil {
+		return check.ErrNoFit
+	}
+	loaded := &Result{fit: new(infer.Fit), errors: new(infer.Fit)}
+	ok, err := wire.Unmarshal(data, magic, loaded.code, loaded.heading)
 	if ok {
 		*r = *loaded.estimated()
 	}
@@ -29,14 +33,14 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 }
 
 func (r *Result) heading() wire.Heading {
-	return wire.Heading{Kind: "robust", Names: r.fit.Names(), Coef: r.fit.Coef()}
+	return r.fit.Heading("robust")
 }
 
 // code describes the saved form, for writing and for reading.
 func (r *Result) code(c *wire.Codec) {
 	wire.Nested(c, r.fit)
-	wire.Nested(c, r.unscaled)
-	c.Require(derived.SameColumns(r.fit, r.unscaled), "columns")
+	wire.Nested(c, r.errors)
+	c.Require(c.OK() && slices.Equal(r.fit.Names(), r.errors.Names()) && slices.Equal(r.fit.Dropped(), r.errors.Dropped()), "columns")
 	c.String(&r.method)
 	c.Int(&r.iterations, 0, math.MaxInt32)
 	c.Statistics(&r.scale, &r.sigma, &r.loss)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 )
@@ -45,19 +46,20 @@ type loss struct {
 type reweighting struct {
 	*problem
 	loss
-	fit      *lsq.Result
 	roots    []float64 // of the caller's weights
 	discount []float64
+	before   []float64 // the residuals of the last step
 	scale    float64
 }
 
 func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Result, error) {
 	p, err := newProblem(d, y, opts, common|option.Tuning, call)
+	defer p.Close()
 	if err != nil {
 		return nil, err
 	}
-	l.c = cmp.Or(p.opts.Tuning, l.c)
-	m := &reweighting{problem: p, loss: l, fit: p.plain, roots: make([]float64, len(y)), discount: slices.Repeat([]float64{math.NaN()}, len(y))}
+	l.c = cmp.Or(p.Options.Tuning, l.c)
+	m := &reweighting{problem: p, loss: l, roots: make([]float64, len(y)), discount: slices.Repeat([]float64{math.NaN()}, len(y))}
 	for _, i := range p.rows {
 		m.roots[i] = math.Sqrt(p.weights[i])
 	}
@@ -87,7 +89,8 @@ func (m *reweighting) run() error {
 		}
 		// If the scale's falls are set to add up to all of it (Aitken), it is on its way to 0, which could take very long.
 		before := fall
-		if fall = m.scale - scale; m.iterations%patience == patience-1 && fall > 1e-9*scale && fall > 0.9*scale*(before-fall)/fall && m.collapses(scale, rounding) {
+		fall = m.scale - scale
+		if m.iterations%patience == patience-1 && fall > 1e-9*scale && fall > 0.9*scale*(before-fall)/fall && m.collapses(scale, rounding) {
 			return m.finishExact(rounding)
 		}
 		change = max(change, math.Abs(fall)/scale)
@@ -97,10 +100,10 @@ func (m *reweighting) run() error {
 			return nil
 		}
 		least = min(least, change)
-		old := m.residuals
-		if err := m.refit(0); undetermined(err) {
+		m.before = append(m.before[:0], m.residuals...)
+		if err := m.reweigh(0); undetermined(err) {
 			// Every row that bears on some coefficient is ignored, so let them draw it towards their median.
-			if err := m.refit(1e-12); err != nil {
+			if err := m.reweigh(1e-12); err != nil {
 				return err
 			}
 		} else if err != nil {
@@ -108,9 +111,9 @@ func (m *reweighting) run() error {
 		}
 		change = 0
 		for _, i := range m.rows {
-			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-old[i])/(scale+m.size(i)))
+			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-m.before[i])/(scale+m.size(i)))
 		}
-		if err := m.step(usualIterations, m.fit.Coef(), func() float64 { return total }); err != nil {
+		if err := m.step(usualIterations, m.fit.Own(), func() float64 { return total }); err != nil {
 			return err
 		}
 	}
@@ -130,13 +133,13 @@ func undetermined(err error) bool {
 	return errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows)
 }
 
-// refit takes the next step, in which an ignored row pulls as hard as one that
+// reweigh takes the next step, in which an ignored row pulls as hard as one that
 // is leak scales away. A gross outlier is first brought nearer and given
 // more weight, for the same pull: a fit is accurate only relative to its largest √w·y.
-func (m *reweighting) refit(leak float64) (err error) {
+func (m *reweighting) reweigh(leak float64) error {
 	const least = 1e-10
 	var negated []float64 // the fitted values
-	z, w := slices.Clone(m.y), make([]float64, len(m.y))
+	copy(m.z, m.y)
 	for _, i := range m.rows {
 		discount := m.discount[i]
 		if discount == 0 && leak > 0 {
@@ -144,45 +147,36 @@ func (m *reweighting) refit(leak float64) (err error) {
 		}
 		if discount > 0 && discount < least && m.size(i) > m.scale/math.Sqrt(least) {
 			if negated == nil {
-				if negated, err = m.residualsOf(m.fit, make([]float64, len(m.y)), m.weights); err != nil {
+				negated = make([]float64, len(m.y))
+				if err := m.Residuals(negated, m.fit, negated); err != nil {
 					return err
 				}
 			}
-			z[i], discount = m.residuals[i]*discount/least-negated[i], least
+			m.z[i], discount = m.residuals[i]*discount/least-negated[i], least
 		}
-		w[i] = m.weights[i] * discount
+		m.w[i] = m.weights[i] * discount
 	}
-	fit, err := m.solve(z, w)
-	if err != nil {
-		return err
-	}
-	m.fit = fit
-	m.residuals, err = m.residualsOf(fit, m.y, m.weights)
-	return err
+	return m.refit(m.z, m.w)
 }
 
-// result has Huber's standard errors: those of least squares with σ replaced by
-// κ·√(Σψ²/(n − p))/mean(ψ′), where κ = 1 + p·var(ψ′)/(n·mean(ψ′)²).
 func (m *reweighting) result() (*Result, error) {
-	r, err := m.newResult(m.fit, m.roots)
+	r, err := m.newResult(m.roots)
 	if err != nil {
 		return nil, err
 	}
 	r.weights, r.sigma, r.method = m.discount, m.scale, m.name+" loss with the constant "+report.Number(m.c)
-	n, df := float64(len(m.rows)), float64(r.DF())
-	var pulls, slopes, squares float64
-	for _, i := range m.rows {
-		z := m.size(i) / (m.c * m.scale)
+	unit := m.c * m.scale
+	r.scale = unit * infer.HuberScale(len(m.rows), m.fit.Rank(), func(k int) (psi, slope float64) {
+		z := m.size(m.rows[k]) / unit
 		value, weight, slope := m.at(z)
-		r.loss, pulls, slopes, squares = r.loss+value, pulls+math.Pow(min(z, 1e300)*weight, 2), slopes+slope, squares+slope*slope
-	}
-	r.loss *= math.Pow(m.c*m.scale, 2)
-	mean := slopes / n
-	kappa := 1 + (n-df)*(squares-n*mean*mean)/(n-1)/(n*mean*mean)
-	if r.scale = m.c * m.scale * math.Sqrt(pulls/df) * kappa / mean; m.scale == 0 {
+		r.loss += value
+		return min(z, 1e300) * weight, slope
+	})
+	r.loss *= unit * unit
+	if m.scale == 0 {
 		r.loss, r.scale = 0, 0
 	}
-	if df == 0 || r.scale < 0 {
+	if r.DF() == 0 {
 		r.scale = math.NaN()
 	}
 	return r.estimated(), nil

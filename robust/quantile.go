@@ -7,6 +7,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 )
 
@@ -39,16 +40,28 @@ type program struct {
 	multiple float64   // of the loss, as it is reported
 	unit     []float64 // the weights, scaled to at most 1
 	pulls    []float64 // aᵢ/wᵢ
+	trial    refit.Predictor
+	misses   []float64
 }
 
 const usualSteps = 10000
 
 func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Option, call string) (*Result, error) {
 	p, err := newProblem(d, y, opts, common, call)
+	defer p.Close()
 	if err != nil {
 		return nil, err
 	}
-	g := &program{problem: p, tau: tau, multiple: multiple, unit: slices.Clone(p.weights), pulls: make([]float64, len(y))}
+	v, err := p.minimise(tau, multiple)
+	if err != nil {
+		return nil, err
+	}
+	return v.result()
+}
+
+// minimise moves p.fit from least squares to the vertex that is the minimum.
+func (p *problem) minimise(tau, multiple float64) (*vertex, error) {
+	g := &program{problem: p, tau: tau, multiple: multiple, unit: slices.Clone(p.weights), pulls: make([]float64, len(p.y)), misses: make([]float64, len(p.y))}
 	heaviest := slices.Max(p.weights)
 	for i := range g.unit {
 		g.unit[i] /= heaviest
@@ -57,13 +70,18 @@ func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Optio
 		return nil, err
 	}
 	v, err := g.firstVertex()
-	if err == nil {
-		err = v.descend()
-	}
 	if err != nil {
 		return nil, err
 	}
-	return v.result()
+	return v, v.descend()
+}
+
+// probe fits g.z with the weights g.w, and leaves y less that fit in g.misses.
+func (g *program) probe(y []float64) error {
+	if err := g.solve(&g.trial, g.z, g.w); err != nil {
+		return err
+	}
+	return g.Residuals(g.misses, &g.trial, y)
 }
 
 func (g *program) loss() float64 {
@@ -79,7 +97,7 @@ func (g *program) loss() float64 {
 // with σ = 1. The sparsity s is the slope of the residuals' quantile function at τ,
 // over Hall and Sheather's bandwidth, without the rows that the fit passes through.
 func (v *vertex) result() (*Result, error) {
-	r, err := v.newResult(v.fit, v.weights)
+	r, err := v.newResult(v.weights)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +111,8 @@ func (v *vertex) result() (*Result, error) {
 			others = append(others, v.weights[i]*v.residuals[i])
 		}
 	}
-	if r.scale = math.NaN(); len(others) > 1 {
+	r.scale = math.NaN()
+	if len(others) > 1 {
 		at := func(p float64) float64 { return between(others, p*float64(len(others)+1)-1) }
 		const z95 = 1.959963984540054
 		z := math.Sqrt2 * math.Erfinv(2*v.tau-1)

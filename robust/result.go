@@ -6,19 +6,21 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/derived"
-	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // A Result is a finished fit. It never changes, is safe for concurrent use, and
 // keeps none of the caller's data. Its standard errors hold for large samples,
-// and its tests and intervals use Student's t. A statistic that the fit does not define is NaN.
+// and its tests and intervals use Student's t. A statistic that the fit does not
+// define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
-	fit        *lsq.Result // has the coefficients
-	unscaled   *lsq.Result // has their covariance, apart from the scale
+	fit        *infer.Fit // has the coefficients
+	errors     *infer.Fit // has their covariance, once it is scaled
 	scale      float64
 	sigma      float64
 	loss       float64
@@ -27,76 +29,118 @@ type Result struct {
 	iterations int
 }
 
+var none = &Result{fit: infer.None, errors: infer.None, sigma: math.NaN(), loss: math.NaN()}
+
+func (r *Result) orNone() *Result {
+	if r == nil || r.fit == nil {
+		return none
+	}
+	return r
+}
+
 // newResult takes the covariance from rows that are multiplied by the factors.
-func (p *problem) newResult(fit *lsq.Result, factors []float64) (*Result, error) {
-	sigmas := slices.Repeat([]float64{math.NaN()}, len(p.y))
+func (p *problem) newResult(factors []float64) (*Result, error) {
+	clear(p.z)
 	for _, i := range p.rows {
-		sigmas[i] = min(1/factors[i], math.MaxFloat64)
+		p.w[i] = min(1/factors[i], math.MaxFloat64)
 	}
-	unscaled, err := lsq.Fit(p.design, make([]float64, len(p.y)), append(p.passed, lsq.Sigmas(sigmas), lsq.SkipMissing())...)
-	if err == nil && !derived.SameColumns(unscaled, fit) {
-		err = errDegenerate
+	var errors refit.Predictor
+	p.working = refit.Lists{Y: p.z, W: p.w, Kind: option.Sigmas}
+	if err := p.Sum(&p.working); err != nil {
+		return nil, err
 	}
-	return &Result{fit: fit, unscaled: unscaled, sigma: math.NaN(), iterations: p.iterations}, err
+	if err := p.Solve(&errors); err != nil {
+		return nil, err
+	}
+	return &Result{fit: infer.New(&p.fit.Solution), errors: infer.New(&errors.Solution), sigma: math.NaN(), iterations: p.iterations}, nil
 }
 
 func (r *Result) estimated() *Result {
-	r.Estimates = derived.Estimates(r.fit.Coef(), r.unscaled, r.scale, float64(r.DF()))
+	r.errors = r.errors.Scaled(r.scale, float64(r.DF()))
+	r.Estimates = lsq.Estimates(r.errors.Estimates(r.fit.Coef()))
 	return r
 }
 
 // DF returns the residual degrees of freedom: the rows, less the coefficients that were estimated.
-func (r *Result) DF() int { return r.unscaled.DF() }
+func (r *Result) DF() int { return r.orNone().errors.Score().DF() }
 
 // Dropped returns the numbers of the columns that [lsq.DropDependent] removed.
-func (r *Result) Dropped() []int { return r.fit.Dropped() }
+func (r *Result) Dropped() []int { return r.orNone().fit.Dropped() }
 
 // Iterations returns the number of steps that the fit took.
-func (r *Result) Iterations() int { return r.iterations }
+func (r *Result) Iterations() int { return r.orNone().iterations }
 
 // Loss returns what the fit minimised.
-func (r *Result) Loss() float64 { return r.loss }
+func (r *Result) Loss() float64 { return r.orNone().loss }
 
 // Sigma returns the scale: the median absolute residual over 0.6745, which for normal errors estimates their standard deviation.
-func (r *Result) Sigma() float64 { return r.sigma }
+func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
 // Weights returns how much each row counts in an M-estimate, from 1 down to 0
 // for an outlier, and NaN for a row that was left out. It is nil for a quantile fit.
-func (r *Result) Weights() []float64 { return slices.Clone(r.weights) }
+func (r *Result) Weights() []float64 { return slices.Clone(r.orNone().weights) }
 
 // Predict is [lsq.Result.Predict] for this fit.
-func (r *Result) Predict(d *lsq.Design) ([]float64, error) { return r.fit.Predict(d) }
+func (r *Result) Predict(d *lsq.Design) ([]float64, error) {
+	return r.orNone().fit.Predict((*rows.Design)(d))
+}
 
 // Residuals is [lsq.Result.Residuals] for this fit.
 func (r *Result) Residuals(d *lsq.Design, y []float64, opts ...Option) ([]float64, error) {
-	return r.fit.Residuals(d, y, opts...)
+	return r.orNone().fit.Residuals((*rows.Design)(d), y, opts)
 }
 
 // MeanIntervals returns a confidence interval for each value of [Result.Predict], at a level such as 0.95.
 func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, err error) {
 	values, err := r.Predict(d)
-	if err == nil {
-		err = check.Level(level)
-	}
 	if err != nil {
 		return nil, nil, err
 	}
-	reach, err := derived.Reach(r.unscaled, d)
-	critical := dist.Critical(level, float64(r.DF())) * r.scale
-	for i, sd := range reach {
-		lo, hi = append(lo, values[i]-critical*sd), append(hi, values[i]+critical*sd)
+	_, stdErr, err := r.errors.PredictWithErrors((*rows.Design)(d))
+	if err != nil {
+		return nil, nil, err
 	}
-	return lo, hi, err
+	return infer.Intervals(values, stdErr, nil, level, float64(r.DF()))
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
 func (r *Result) String() string {
-	if r == nil || r.fit == nil {
-		return "no fit"
+	if r.orNone() == none {
+		return infer.NoFit
 	}
-	text := r.Estimates.String() + fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom", r.method, report.Number(r.loss), report.Number(r.sigma), r.DF())
-	if discounted := len(slices.DeleteFunc(r.Weights(), func(w float64) bool { return !(w < 0.5) })); r.weights != nil {
-		text += fmt.Sprintf("\nrows with less than half their weight: %d", discounted)
+	discounted := ""
+	if r.weights != nil {
+		discounted = fmt.Sprint("rows with less than half their weight: ", len(slices.DeleteFunc(r.Weights(), func(w float64) bool { return !(w < 0.5) })))
 	}
-	return text + report.Dropped(r.Names(), r.Dropped())
+	return infer.Estimates(r.Estimates).Summary(
+		fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom", r.method, report.Number(r.loss), report.Number(r.sigma), r.DF()),
+		discounted, r.fit.DroppedLine())
 }
+
+// The methods of the embedded Estimates are repeated here, so that a nil result has them too.
+
+// Names returns the names of the coefficients.
+func (r *Result) Names() []string { return r.orNone().Estimates.Names() }
+
+// Coef returns the coefficients.
+func (r *Result) Coef() []float64 { return r.orNone().Estimates.Coef() }
+
+// StdErr returns their standard errors.
+func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
+
+// Covariance returns their covariance matrix.
+func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
+
+// TValues returns each coefficient over its standard error.
+func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
+
+// PValues returns the two-sided p-value for each coefficient being 0.
+func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
+
+// CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
+func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
+	return r.orNone().Estimates.CoefIntervals(level)
+}
+
+// Format makes package fmt print a value as it does a pointer.
+func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }

@@ -5,17 +5,17 @@
 // errors, with weights that show which rows were discounted. None of them
 // guards against a row that is also far out in the columns.
 //
-// Each step is a weighted fit by package lsq. A fit takes [lsq.Weights],
+// Each step is a weighted least-squares fit. A fit takes [lsq.Weights],
 // [lsq.SkipMissing], [lsq.DropDependent], [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].
 package robust
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/derived"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // An Option is the module's one option type.
@@ -30,74 +30,82 @@ const common = option.Weights | option.SkipMissing | option.DropDependent | opti
 
 // A problem is the caller's data. Its vectors have an entry for each of the caller's rows.
 type problem struct {
-	opts    option.Set
-	design  *lsq.Design
+	*refit.Problem
+	options *option.Set // those of the iterations
 	y       []float64
-	passed  []Option
 	weights []float64 // the caller's, and 0 for a row that is left out
 	rows    []int     // the ones that take part
 
-	plain      *lsq.Result // the least-squares fit
-	residuals  []float64   // of that, at first
+	fit        *refit.Predictor // at first that of least squares
+	residuals  []float64        // of that
 	iterations int
+
+	working  refit.Lists // the response of a step
+	z, w     []float64   // room for that
+	gathered []float64
 }
 
+// newProblem fits least squares. The caller closes the problem, even after an error.
 func newProblem(d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (*problem, error) {
-	p := &problem{design: d, y: y}
-	err := p.opts.Parse(opts, allowed, call)
-	if err != nil {
-		return nil, err
+	p := &problem{Problem: refit.Open(opts, allowed, call), y: y, fit: new(refit.Predictor)}
+	p.options = &p.Options
+	if err := p.Take((*rows.Design)(d), y); err != nil {
+		return p, err
 	}
-	p.passed = derived.Passed(&p.opts, option.SkipMissing|option.DropDependent|option.Workers)
-	first := p.passed
-	if p.opts.Has(option.Weights) {
-		first = append(first, lsq.Weights(p.opts.Weights))
+	if err := p.Sum(nil); err != nil {
+		return p, err
 	}
-	if p.plain, err = lsq.Fit(d, y, first...); err != nil {
-		return nil, err
+	if err := p.Solve(p.fit); err != nil {
+		return p, err
 	}
-	if derived.Rank(p.plain) == 0 {
-		return nil, fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
+	if p.fit.Rank() == 0 {
+		return p, fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
 	}
-	if p.residuals, err = p.plain.Residuals(d, y, first...); err != nil {
-		return nil, err
-	}
-	p.weights = make([]float64, len(y))
-	for i, r := range p.residuals {
-		if !math.IsNaN(r) {
-			p.rows, p.weights[i] = append(p.rows, i), p.opts.Weight(i)
+	n := len(y)
+	p.weights, p.residuals, p.z, p.w = make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	p.rows = make([]int, 0, int(p.fit.Sums.Count))
+	p.InOrder(func(b *rows.Block) error {
+		for k := range b.Rows {
+			i := b.Row(k)
+			p.rows, p.weights[i] = append(p.rows, i), 1
 		}
-	}
-	return p, nil
+		b.Scatter(p.weights, b.W)
+		return nil
+	})
+	p.gathered = make([]float64, len(p.rows))
+	return p, p.Residuals(p.residuals, p.fit, y)
 }
 
-// solve fits z with the weights w, and requires the columns of the plain fit.
-func (p *problem) solve(z, w []float64) (*lsq.Result, error) {
-	fit, err := lsq.Fit(p.design, z, append(p.passed, lsq.Weights(w))...)
-	if err == nil && !derived.SameColumns(fit, p.plain) {
-		return nil, fmt.Errorf("%w: the rows that count do not determine every coefficient", lsq.ErrSingular)
+// solve fits z with the weights w.
+func (p *problem) solve(fit *refit.Predictor, z, w []float64) error {
+	p.working = refit.Lists{Y: z, W: w, Kind: option.Weights}
+	if err := p.Sum(&p.working); err != nil {
+		return err
 	}
-	return fit, err
+	return p.Solve(fit)
 }
 
-// residualsOf returns z less the fit's values, in the rows whose weight is not 0.
-func (p *problem) residualsOf(fit *lsq.Result, z, w []float64) ([]float64, error) {
-	return fit.Residuals(p.design, z, append(p.passed, lsq.Weights(w))...)
+// refit makes p.fit that fit, and p.residuals those of y from it.
+func (p *problem) refit(z, w []float64) error {
+	if err := p.solve(p.fit, z, w); err != nil {
+		return err
+	}
+	return p.Residuals(p.residuals, p.fit, p.y)
 }
 
 // step counts an iteration.
 func (p *problem) step(usually int, coef []float64, loss func() float64) error {
-	if p.iterations++; p.opts.Callback == nil {
-		return p.opts.Step(p.iterations, usually, coef, 0)
+	p.iterations++
+	if p.options.Callback == nil {
+		return p.options.Step(p.iterations, usually, coef, 0)
 	}
-	return p.opts.Step(p.iterations, usually, coef, loss())
+	return p.options.Step(p.iterations, usually, coef, loss())
 }
 
-// gather returns f for each row that takes part.
+// gather returns f for each row that takes part, in memory that the next call reuses.
 func (p *problem) gather(f func(i int) float64) []float64 {
-	values := make([]float64, len(p.rows))
 	for k, i := range p.rows {
-		values[k] = f(i)
+		p.gathered[k] = f(i)
 	}
-	return values
+	return p.gathered
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/derived"
 )
 
 // A vertex is the fit through a basis: as many independent rows as there are coefficients.
@@ -17,27 +16,26 @@ type vertex struct {
 	*program
 	basis   []int
 	inBasis []bool
-	fit     *lsq.Result
 	random  *rand.Rand // with a fixed seed
 }
 
-// indicator returns weights of 1 for some rows, and 0 for the rest.
+// indicator makes g.w weights of 1 for some rows, and 0 for the rest, and returns it.
 func (g *program) indicator(rows []int) []float64 {
-	w := make([]float64, len(g.y))
+	clear(g.w)
 	for _, i := range rows {
-		w[i] = 1
+		g.w[i] = 1
 	}
-	return w
+	return g.w
 }
 
 // firstVertex takes the independent rows that are nearest to the approximate fit.
 func (g *program) firstVertex() (*vertex, error) {
 	v := &vertex{program: g, inBasis: make([]bool, len(g.y)), random: rand.New(rand.NewPCG(1, 2))}
 	// Usually the first few will do. With ties, it takes more to fix every coefficient.
-	rank := derived.Rank(g.plain)
+	rank := g.First.Rank()
 	for count := rank; ; count *= 4 {
 		v.basis = g.nearest(min(count, len(g.rows)))
-		if _, err := g.solve(g.y, g.indicator(v.basis)); err == nil || count >= len(g.rows) {
+		if g.solve(&g.trial, g.y, g.indicator(v.basis)) == nil || count >= len(g.rows) {
 			break
 		}
 	}
@@ -65,7 +63,7 @@ func (g *program) nearest(count int) []int {
 // values that is pinned to 0 at the rows so far is near 0 at every row that depends on those, and only there.
 func (v *vertex) choose(candidates []int, rank int) error {
 	v.basis = nil
-	z, w, zeros := make([]float64, len(v.y)), make([]float64, len(v.y)), make([]float64, len(v.y))
+	z, w, zeros, values := v.z, v.indicator(nil), make([]float64, len(v.y)), v.misses
 	for light := 1e-12; len(v.basis) < rank; {
 		for _, i := range candidates {
 			z[i], w[i] = v.random.NormFloat64(), light/float64(len(candidates))
@@ -73,14 +71,10 @@ func (v *vertex) choose(candidates []int, rank int) error {
 		for _, i := range v.basis {
 			z[i], w[i] = 0, 1
 		}
-		fit, err := v.solve(z, w)
+		err := v.probe(zeros)
 		if err != nil && light < 1e-5 { // ill-conditioned columns cannot bear such weights
 			light *= 100
 			continue
-		}
-		var values []float64
-		if err == nil {
-			values, err = v.residualsOf(fit, zeros, w)
 		}
 		if err != nil {
 			return err
@@ -108,7 +102,7 @@ func (v *vertex) descend() error {
 		if err := v.interpolate(); err != nil {
 			return err
 		}
-		if err := v.step(usualSteps, v.fit.Coef(), v.loss); err != nil {
+		if err := v.step(usualSteps, v.fit.Own(), v.loss); err != nil {
 			return err
 		}
 		worst, excess, err := v.imbalance()
@@ -123,11 +117,10 @@ func (v *vertex) descend() error {
 
 // interpolate fits the basis, and sets the pulls that the residuals decide.
 // A row that lies on the fit keeps the pull that it has, which spares ties many steps.
-func (v *vertex) interpolate() (err error) {
-	if v.fit, err = v.solve(v.y, v.indicator(v.basis)); err != nil {
+func (v *vertex) interpolate() error {
+	if err := v.refit(v.y, v.indicator(v.basis)); undetermined(err) {
 		return errDegenerate
-	}
-	if v.residuals, err = v.residualsOf(v.fit, v.y, v.weights); err != nil {
+	} else if err != nil {
 		return err
 	}
 	rounding := 0.0
@@ -155,21 +148,16 @@ func (v *vertex) interpolate() (err error) {
 // response a/ε, and the basis gets the weight 1 and the response 0.
 func (v *vertex) imbalance() (worst int, excess float64, err error) {
 	const epsilon = 0x1p-70
-	z, w := make([]float64, len(v.y)), v.indicator(v.basis)
 	for _, i := range v.rows {
-		if !v.inBasis[i] {
-			z[i], w[i] = v.pulls[i]*v.unit[i]/epsilon, epsilon
-		}
+		v.z[i], v.w[i] = v.pulls[i]*v.unit[i]/epsilon, epsilon
 	}
-	fit, err := v.solve(z, w)
-	if err != nil {
+	for _, i := range v.basis {
+		v.z[i], v.w[i] = 0, 1
+	}
+	if v.probe(v.z) != nil {
 		return 0, 0, errDegenerate
 	}
-	pulls, err := v.residualsOf(fit, z, v.indicator(v.basis))
-	if err != nil {
-		return 0, 0, err
-	}
-	worst = -1
+	pulls, worst := v.misses, -1
 	tolerance := 1e-12 + 100*dd.U*math.Sqrt(float64(len(v.rows)))
 	for k, i := range v.basis {
 		v.pulls[i] = max(v.tau-1, min(pulls[i]/v.unit[i], v.tau))
@@ -184,20 +172,16 @@ func (v *vertex) imbalance() (worst int, excess float64, err error) {
 // falls at the rate |excess|, and less steeply each time that the fit crosses
 // another row. The row at which it stops falling enters the basis.
 func (v *vertex) pivot(k int, excess float64) error {
-	leaving, z := v.basis[k], make([]float64, len(v.y))
-	z[leaving] = -math.Copysign(1, excess)
-	edge, err := v.solve(z, v.indicator(v.basis))
-	if err != nil {
-		return err
-	}
-	z[leaving] = 0
-	rates, err := v.residualsOf(edge, z, v.weights) // of the residuals
-	if err != nil {
+	leaving, rates := v.basis[k], v.misses // of the residuals
+	clear(v.z)
+	v.z[leaving] = -math.Copysign(1, excess)
+	v.indicator(v.basis)
+	if err := v.probe(v.z); err != nil {
 		return err
 	}
 	type crossing struct {
-		row      int
-		at, luck float64 // luck orders ties at random, which prevents a cycle
+		row          int
+		at, tiebreak float64 // tiebreak orders ties at random, which prevents a cycle
 	}
 	var crossings []crossing
 	limit := func(i int) float64 { return v.tau - 0.5 + math.Copysign(0.5, rates[i]) } // the pull of a row once it is crossed
@@ -206,11 +190,12 @@ func (v *vertex) pivot(k int, excess float64) error {
 			crossings = append(crossings, crossing{i, at, v.random.Float64()})
 		}
 	}
-	slices.SortFunc(crossings, func(a, b crossing) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.luck, b.luck)) })
+	slices.SortFunc(crossings, func(a, b crossing) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.tiebreak, b.tiebreak)) })
 	slope := -math.Abs(excess)
 	for n, c := range crossings {
 		i := c.row
-		if slope += v.unit[i] * rates[i] * (limit(i) - v.pulls[i]); slope >= 0 || n == len(crossings)-1 {
+		slope += v.unit[i] * rates[i] * (limit(i) - v.pulls[i])
+		if slope >= 0 || n == len(crossings)-1 {
 			v.basis[k], v.inBasis[leaving], v.inBasis[i] = i, false, true
 			return nil
 		}

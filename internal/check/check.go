@@ -20,6 +20,43 @@ var (
 	ErrFormat        = errors.New("lsq: unreadable")
 )
 
+// The limits behind ErrTooLarge.
+const (
+	MaxColumns = 4096
+	MaxDegree  = 100
+	MaxCount   = 1 << 53 // observations, as a float64 counts no further
+)
+
+// ErrNoFit is the error of a nil or zero result.
+var ErrNoFit = fmt.Errorf("%w: the result is empty, and not that of a fit", ErrShape)
+
+// Columns requires at most MaxColumns.
+func Columns(n int) error {
+	if n > MaxColumns {
+		return fmt.Errorf("%w: %d columns, and the limit is %d", ErrTooLarge, n, MaxColumns)
+	}
+	return nil
+}
+
+// Count requires at most MaxCount observations.
+func Count(n float64) error {
+	if n > MaxCount {
+		return fmt.Errorf("%w: %g observations, and the limit is 2⁵³", ErrTooLarge, n)
+	}
+	return nil
+}
+
+// Degree requires a power from 0 to MaxDegree.
+func Degree(k int) error {
+	switch {
+	case k < 0:
+		return fmt.Errorf("%w: the degree is %d, and must be 0 or more", ErrDomain, k)
+	case k > MaxDegree:
+		return fmt.Errorf("%w: the degree is %d, and the limit is %d", ErrTooLarge, k, MaxDegree)
+	}
+	return nil
+}
+
 // Length requires one value for each row.
 func Length(name string, length, rows int) error {
 	if length != rows {

@@ -72,7 +72,8 @@ func (x Num) Times(y float64) Num {
 	return Ordered(p, math.FMA(x.Lo, y, math.FMA(x.Hi, y, -p)))
 }
 
-// AddMul returns x + a·b, within 12u²·(|x| + |a·b|).
+// AddMul returns x + a·b, within 12u²·(|x| + |a·b|). More closely, the product
+// costs 6u²·|a·b|, and the two sums of low parts 3u²·|x| + 7u²·|a·b| at worst.
 func (x Num) AddMul(a, b Num) Num {
 	p := float64(a.Hi * b.Hi)
 	e := math.FMA(a.Lo, b.Hi, math.FMA(a.Hi, b.Lo, math.FMA(a.Hi, b.Hi, -p)))
@@ -129,3 +130,11 @@ func Exponent(x float64) int {
 
 // Finite reports whether x is neither NaN nor an infinity.
 func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// Dot returns Σ a·b.
+func Dot(a, b []Num) (sum Num) {
+	for j, v := range a {
+		sum = sum.AddMul(v, b[j])
+	}
+	return sum
+}

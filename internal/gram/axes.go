@@ -68,7 +68,7 @@ func (s *Sums) setWeightExp(exp int) {
 func (s *Sums) SetShift(j int, shift float64) {
 	a := &s.Axes[j]
 	if a.Shift != shift && s.Count != 0 {
-		s.AddMultiple(j, 0, dd.Sum(a.Shift, -shift))
+		s.AddMultiple(j, Ones, dd.Sum(a.Shift, -shift))
 	}
 	a.Shift = shift
 }
@@ -111,7 +111,7 @@ func (s *Sums) Normalise() {
 }
 
 // Recentre turns columns that hold t, t², t³, … into the same powers of t + d.
-// Each may be multiplied by the column base, which is 0 for the constant.
+// Each may be multiplied by the column base, which may be Ones.
 func (s *Sums) Recentre(powers []int, base int, d dd.Num) {
 	if d.Hi == 0 {
 		return
@@ -123,7 +123,7 @@ func (s *Sums) Recentre(powers []int, base int, d dd.Num) {
 	}
 	// The constant parts go to the shifts, so that they swamp nothing.
 	shifts := make([]dd.Num, len(powers)+1)
-	if shifts[0] = dd.Of(1); base != 0 {
+	if shifts[0] = dd.Of(1); base != Ones {
 		shifts[0] = dd.Of(s.Axes[base].Shift).Ldexp(s.Axes[base].Exp)
 	}
 	for k, j := range powers {
@@ -137,14 +137,14 @@ func (s *Sums) Recentre(powers []int, base int, d dd.Num) {
 			shifts[k+1] = shifts[k+1].AddMul(d, shifts[k])
 			if k > 0 {
 				s.AddMultiple(powers[k], powers[k-1], d)
-			} else if base != 0 {
+			} else if base != Ones {
 				s.AddMultiple(powers[0], base, d.Ldexp(s.Axes[base].Exp))
 			}
 		}
 	}
 	for k, j := range powers {
 		s.Axes[j].Shift = shifts[k+1].Hi
-		s.AddMultiple(j, 0, dd.Of(shifts[k+1].Lo))
+		s.AddMultiple(j, Ones, dd.Of(shifts[k+1].Lo))
 	}
 }
 

@@ -26,8 +26,8 @@ func (c *Column) At(i int, a Axis) dd.Num {
 	return z
 }
 
-// Ones returns the constant column.
-func Ones(rows int) Column { return Column{Hi: kernel.Ones[:rows]} }
+// OnesColumn returns a column of ones that is known for one without a look at its values.
+func OnesColumn(rows int) Column { return Column{Hi: kernel.Ones[:rows]} }
 
 func (c *Column) isOnes() bool { return &c.Hi[0] == &kernel.Ones[0] }
 
@@ -37,7 +37,7 @@ func (a *Axis) holdsOnes() bool { return a.Shift == 1 && a.Exp == 0 }
 // A Block is a few rows, by column.
 type Block struct {
 	Rows      int
-	Columns   []Column      // without column 0
+	Columns   []Column      // that of Ones is not read
 	Weights   *kernel.Strip // positive, times 2^WeightExp; nil for weights of 1
 	WeightExp int           // even
 	Count     float64
@@ -76,7 +76,7 @@ func (p *Panel) prepare(columns, rows int, weighted bool) {
 	}
 }
 
-// AddBlock adds b's rows. It returns false, and leaves s spoilt, if a value is not finite.
+// AddBlock adds b's rows. It returns false, and leaves s unusable, if a value is not finite.
 func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 	if b.Rows == 0 {
 		return true
@@ -96,7 +96,7 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 	}
 	used := 1
 	for j := 1; j < len(s.Axes); j++ {
-		scan, ok := s.loadColumn(j, &b.Columns[j-1], p, used, weighted)
+		scan, ok := s.loadColumn(j, &b.Columns[j], p, used, weighted)
 		if !ok {
 			return false
 		}
@@ -286,16 +286,18 @@ func accumulate(g *dd.Num, hi, lo float64) {
 }
 
 // addErrors extends the bound. Errors of at most aᵢaⱼ and bᵢbⱼ add up to at
-// most √(aᵢ² + bᵢ²)·√(aⱼ² + bⱼ²), so the squares add. A column rounded by δ
-// moves a sum by δ‖xⱼ‖·‖zᵢ‖, which is (δ‖xⱼ‖/√ε)·(√ε‖zᵢ‖).
+// most √(aᵢ² + bᵢ²)·√(aⱼ² + bⱼ²), so the squares add: ε for the block, and 4u²
+// for accumulate. A column x = z + shift that is rounded by δ moves a sum by
+// δ‖xⱼ‖·‖zᵢ‖, which is (δ‖xⱼ‖/√ε)·(√ε‖zᵢ‖). The 4 is 2 for the rounding of
+// either column, times 2 in ‖x‖² ≤ 2(‖z‖² + ‖shift‖²).
 func (s *Sums) addErrors(b *Block, slots []slot) {
 	eps := kernel.TileError(b.Rows)
 	for _, slot := range slots {
 		j := slot.column
 		a := &s.Axes[j]
 		a.Err += float64(eps*slot.squares) + float64(4*dd.U2*s.Square(j))
-		if j > 0 && b.Columns[j-1].Rounding != 0 {
-			d := b.Columns[j-1].Rounding
+		if j != Ones && b.Columns[j].Rounding != 0 {
+			d := b.Columns[j].Rounding
 			a.Err += float64(4 * d * (d / eps) * (slot.squares + float64(a.Shift*a.Shift*slots[0].squares)))
 		}
 	}

@@ -12,12 +12,15 @@ type Worker interface {
 	Close()
 }
 
+// MostChunks is the most chunks that ChunkRows makes of any table.
+const MostChunks = 32
+
 // ChunkRows is the length of the chunks for a table of that shape: long
 // enough to repay a goroutine and a merge. It never depends on the number of
 // goroutines, so neither does any sum.
 func ChunkRows(rows, columns int) int {
-	const leastWork, leastRows, mostChunks = 3 << 20, 4 * BlockRows, 32
-	n := max(leastWork/(columns*(columns+12)), leastRows, rows/mostChunks+1)
+	const leastWork, leastRows = 3 << 20, 4 * BlockRows
+	n := max(leastWork/(columns*(columns+12)), leastRows, rows/MostChunks+1)
 	return (n + BlockRows - 1) / BlockRows * BlockRows
 }
 
@@ -133,17 +136,22 @@ func (r *run) finish(k int, o outcome) {
 	r.turn.Broadcast()
 }
 
-// Each is Run for work that has nothing to commit.
-func Each(rows, chunk, goroutines int, work func(from, to int)) {
+// Each is Run for work that has nothing to commit. The work gets its data as an
+// argument, since a closure would be allocated even where no goroutine starts.
+func Each[T any](rows, chunk, goroutines int, data T, work func(data T, from, to int)) {
 	if goroutines == 1 || rows <= chunk {
-		work(0, rows)
+		work(data, 0, rows)
 		return
 	}
-	Run(rows, chunk, goroutines, func() Worker { return plainWorker(work) })
+	w := &plainWorker[T]{data, work}
+	Run(rows, chunk, goroutines, func() Worker { return w })
 }
 
-type plainWorker func(from, to int)
+type plainWorker[T any] struct {
+	data T
+	work func(data T, from, to int)
+}
 
-func (w plainWorker) Work(from, to int) error { w(from, to); return nil }
-func (plainWorker) Commit()                   {}
-func (plainWorker) Close()                    {}
+func (w *plainWorker[T]) Work(from, to int) error { w.work(w.data, from, to); return nil }
+func (*plainWorker[T]) Commit()                   {}
+func (*plainWorker[T]) Close()                    {}

@@ -7,8 +7,8 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// The columns of the sums that SetLine makes. Column 1 is the model's own constant.
-const LineX, LineY = 2, 3
+// The columns of a line, after Ones.
+const LineIntercept, LineX, LineY = 1, 2, 3
 
 // SetLine makes s, which is new and has the room, the sums for a line, straight from
 // the caller's slices. It is for ordinary data: it returns false if the values are
@@ -26,9 +26,10 @@ func (s *Sums) SetLine(x, y []float64) bool {
 		s.addPair(&pair, to-from, LineX, LineY)
 	}
 	s.Count = float64(len(x))
+	// As in addErrors, with one accumulate for each block.
 	eps := kernel.TileError(min(len(x), BlockRows)) + float64(4*dd.U2*float64(len(x)/BlockRows+1))
 	xx, yy := s.Square(LineX), s.Square(LineY)
-	s.Axes[0].Err, s.Axes[1].Shift = eps*s.Count, 1
+	s.Axes[Ones].Err, s.Axes[LineIntercept].Shift = eps*s.Count, 1
 	s.Axes[LineX], s.Axes[LineY] = Axis{Shift: shiftX, Err: eps * xx}, Axis{Shift: shiftY, Err: eps * yy}
 	return xx > 0x1p-140 && xx < 0x1p140 && yy > 0x1p-140 && yy < 0x1p140
 }
@@ -48,18 +49,18 @@ func subtractsExactly(shift, squares float64) bool { return shift == 0 || square
 // addNarrow adds a block that has one or two columns besides ones, straight
 // from the caller's slices, if the axes suit it as they stand.
 func (s *Sums) addNarrow(b *Block) bool {
-	if len(b.Columns) > 3 || s.Count == 0 {
+	if len(b.Columns) > 4 || s.Count == 0 {
 		return false
 	}
 	slots := make([]slot, 1, 4)
-	for k := range b.Columns {
-		c, a := &b.Columns[k], &s.Axes[k+1]
+	for j := 1; j < len(b.Columns); j++ {
+		c, a := &b.Columns[j], &s.Axes[j]
 		switch {
 		case c.isOnes() && a.holdsOnes():
-		case c.Lo != nil || c.Exp != a.Exp || !subtractsExactly(a.Shift, s.Square(k+1)/s.Weight()*BlockRows):
+		case c.Lo != nil || c.Exp != a.Exp || !subtractsExactly(a.Shift, s.Square(j)/s.Weight()*BlockRows):
 			return false
 		default:
-			slots = append(slots, slot{column: k + 1})
+			slots = append(slots, slot{column: j})
 		}
 	}
 	if len(slots) == 1 || len(slots) == 4 {
@@ -67,7 +68,7 @@ func (s *Sums) addNarrow(b *Block) bool {
 	}
 	i, j := slots[1].column, slots[len(slots)-1].column
 	var pair kernel.Pair
-	pair.Sum(b.Columns[i-1].Hi, b.Columns[j-1].Hi, s.Axes[i].Shift, s.Axes[j].Shift)
+	pair.Sum(b.Columns[i].Hi, b.Columns[j].Hi, s.Axes[i].Shift, s.Axes[j].Shift)
 	slots[0].squares = float64(b.Rows)
 	for k := range slots[1:] {
 		column, squares := slots[k+1].column, pair.Hi[2+2*k]

@@ -61,9 +61,9 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 	p.arena.Reset()
 	p.parts = p.parts[:0]
 	p.prepare(1, b.Rows, false)
-	p.parts = append(p.parts, part{0, &p.plain[0].Hi, 0})
-	for j := range b.Columns {
-		p.split(j+1, &b.Columns[j], &axes[j+1])
+	p.parts = append(p.parts, part{Ones, &p.plain[0].Hi, 0})
+	for j := 1; j < len(b.Columns); j++ {
+		p.split(j, &b.Columns[j], &axes[j])
 	}
 	r, padded := p.arena.Strip(), kernel.Padded(b.Rows)
 	clear(r.Hi[:padded])

@@ -2,8 +2,8 @@
 // pair of columns in double-double, with a bound on the error, and it sums
 // residuals for refinement.
 //
-// Column 0 is always the constant 1, whether or not the model has one: its
-// sums let any other column move to a new origin. The last column is y.
+// Columns have one numbering, here and in every package above: [Ones], then
+// the model's p columns from 1, and then y.
 package gram
 
 import (
@@ -13,6 +13,10 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 )
+
+// Ones is the hidden column of ones, which is there whether or not the model has
+// a constant: its sums let any other column move to a new origin.
+const Ones = 0
 
 // An Axis says how a column x is stored: as z = x·2^−Exp − Shift. The scale
 // keeps the products in range, and the shift keeps them from cancelling.
@@ -35,6 +39,9 @@ type Sums struct {
 func Triangle(columns int) int { return columns * (columns + 1) / 2 }
 
 func index(i, j int) int { return Triangle(max(i, j)) + min(i, j) }
+
+// Y is the column that holds y, which is the last.
+func (s *Sums) Y() int { return len(s.Axes) - 1 }
 
 // At returns the sum for columns i and j.
 func (s *Sums) At(i, j int) dd.Num { return s.G[index(i, j)] }
@@ -62,9 +69,9 @@ func (s *Sums) Uncentred(j int) float64 {
 	return s.Centred(j) + float64(mean*mean*s.Weight())
 }
 
-// Reset empties s, and gives it that many columns, the constant and y included.
-func (s *Sums) Reset(columns int) {
-	*s = Sums{Axes: Zeroed(s.Axes, columns), G: Zeroed(s.G, Triangle(columns))}
+// Reset empties s, and gives it the columns up to y.
+func (s *Sums) Reset(y int) {
+	*s = Sums{Axes: Zeroed(s.Axes, y+1), G: Zeroed(s.G, Triangle(y+1))}
 }
 
 // Zeroed returns n zero values, in old's memory if they fit.
@@ -104,7 +111,7 @@ func (s *Sums) Absorb(o *Sums) {
 	}
 	s.alignScales(o)
 	s.alignShifts(o)
-	for j := range s.Axes {
+	for j := range s.Axes { // 12u² is the error of the AddMul below
 		s.Axes[j].Err += o.Axes[j].Err + float64(12*dd.U2*(s.Square(j)+o.Square(j)))
 	}
 	for j := range s.Axes {
@@ -141,7 +148,7 @@ func (s *Sums) alignShifts(o *Sums) {
 		if d == 0 {
 			continue
 		}
-		before := light.At(j, 0).Hi
+		before := light.At(j, Ones).Hi
 		after := before + float64(d*light.Weight())
 		shift := heavy.shiftWith(j, light.Weight(), after, light.Square(j)+float64(d*(before+after)))
 		heavy.SetShift(j, shift)
@@ -161,7 +168,7 @@ func (s *Sums) Fade(factor float64) {
 	for k := range s.G {
 		s.G[k] = s.G[k].Times(factor)
 	}
-	for j := range s.Axes {
+	for j := range s.Axes { // 2u² is the error of Times
 		s.Axes[j].Err = float64(s.Axes[j].Err*factor) + float64(2*dd.U2*s.Square(j))
 	}
 }

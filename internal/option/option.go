@@ -13,7 +13,7 @@ import (
 )
 
 // A Kind is a set of options.
-type Kind uint32
+type Kind uint64
 
 const (
 	Weights Kind = 1 << iota
@@ -55,7 +55,7 @@ var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMis
 	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning"}
 
 // String names the first option of k.
-func (k Kind) String() string { return names[bits.TrailingZeros32(uint32(k))] }
+func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
 
 // An Option records itself in a Set.
 type Option func(*Set)
@@ -112,7 +112,8 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 		}
 		o(s)
 	}
-	switch w := s.Given & Weighting; {
+	w := s.Given & Weighting
+	switch {
 	case s.Has(^allowed):
 		return fmt.Errorf("%w: the option %v does not apply to %s", check.ErrDomain, s.Given&^allowed, call)
 	case s.repeated != 0:
@@ -134,6 +135,9 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 	}
 	return nil
 }
+
+// NeedsRank reports whether a fit needs as many rows as it has coefficients.
+func (s *Set) NeedsRank() bool { return !s.Has(DropDependent) && s.Ridge == 0 }
 
 // Box returns the bounds on that many coefficients, with infinities where there are none.
 func (s *Set) Box(n int) (lower, upper []float64, err error) {

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -40,13 +41,16 @@ func Table(rows [][]string, gap int) string {
 // Short shows four significant digits, which is enough for a test statistic.
 func Short(v float64) string { return strconv.FormatFloat(v+0, 'g', 4, 64) }
 
-// Dropped is the line of a summary that lists the dropped columns, if there are any.
-func Dropped(names []string, columns []int) string {
-	if len(columns) == 0 {
-		return ""
+// Sign is the operator before the magnitude of a, in a sum.
+func Sign(a float64) string {
+	if a < 0 {
+		return " - "
 	}
-	return "\ndropped, as dependent on earlier columns: " + List(names, columns)
+	return " + "
 }
+
+// Format implements [fmt.Formatter] for a value that prints as the text.
+func Format(f fmt.State, verb rune, text string) { fmt.Fprintf(f, fmt.FormatString(f, verb), text) }
 
 // List joins the names of some columns.
 func List(names []string, columns []int) string {

@@ -24,32 +24,37 @@ type envelope struct {
 }
 
 // Marshal returns the JSON of a fit whose fields describe visits.
-func Marshal(magic string, version byte, h Heading, describe func(*Codec)) ([]byte, error) {
-	return json.Marshal(envelope{int(version), h, Encode(magic, version, describe)})
+func Marshal(magic string, h Heading, describe func(*Codec)) ([]byte, error) {
+	return json.Marshal(envelope{Version, h, Encode(magic, describe)})
 }
 
 // Unmarshal fills the fields that describe visits, and requires the saved heading
 // to be the one that they give. It returns false for null, which changes nothing in encoding/json.
-func Unmarshal(data []byte, magic string, version byte, describe func(*Codec), heading func() Heading) (bool, error) {
+func Unmarshal(data []byte, magic string, describe func(*Codec), heading func() Heading) (bool, error) {
 	var saved *envelope
 	err := json.Unmarshal(data, &saved)
 	switch {
-	case saved != nil && saved.Version > int(version):
-		return false, newer(saved.Version, int(version))
+	case saved != nil && saved.Version > Version:
+		return false, newer(saved.Version)
 	case err != nil:
 		return false, fmt.Errorf("%w: %w", check.ErrFormat, err)
 	case saved == nil:
 		return false, nil
 	}
-	if err := Decode(saved.State, magic, version, describe); err != nil {
+	if err := Decode(saved.State, magic, describe); err != nil {
 		return false, err
 	}
 	// JSON replaces each byte that is not UTF-8, as a conversion to runes does.
 	sameText := func(shown, name string) bool { return shown == string([]rune(name)) }
-	if h := heading(); saved.Version != int(version) || saved.Kind != h.Kind || !slices.Equal(saved.Coef, h.Coef) || !slices.EqualFunc(saved.Names, h.Names, sameText) {
+	if h := heading(); saved.Version != Version || saved.Kind != h.Kind || !slices.Equal(saved.Coef, h.Coef) || !slices.EqualFunc(saved.Names, h.Names, sameText) {
 		return false, fmt.Errorf("%w: the data is damaged: its fields disagree with its state", check.ErrFormat)
 	}
 	return true, nil
+}
+
+// Unsaved is the error of a value that has no saved form, where encoding/json would save nothing and not say so.
+func Unsaved(what string) error {
+	return fmt.Errorf("%w: %s cannot be saved; save the fit instead", check.ErrFormat, what)
 }
 
 // Nested is a String that holds the JSON of another fit, which must not be null.

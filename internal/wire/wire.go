@@ -9,7 +9,11 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 )
+
+// Version is that of every format that is written.
+const Version = 1
 
 // A Codec writes fields or reads them, so that one function can describe a format for both.
 type Codec struct {
@@ -19,35 +23,35 @@ type Codec struct {
 }
 
 // Encode returns the frame around the fields that describe visits.
-func Encode(magic string, version byte, describe func(*Codec)) []byte {
-	c := &Codec{data: append([]byte(magic), version)}
+func Encode(magic string, describe func(*Codec)) []byte {
+	c := &Codec{data: append([]byte(magic), Version)}
 	describe(c)
 	return binary.LittleEndian.AppendUint32(c.data, crc32.ChecksumIEEE(c.data))
 }
 
 // Decode checks the frame, and fills the fields that describe visits.
-func Decode(data []byte, magic string, version byte, describe func(*Codec)) error {
+func Decode(data []byte, magic string, describe func(*Codec)) error {
 	head, end := len(magic)+1, len(data)-crc32.Size
 	switch {
 	case end < head:
 		return fmt.Errorf("%w: the data is cut short", check.ErrFormat)
 	case string(data[:len(magic)]) != magic:
 		return fmt.Errorf("%w: the data was saved from another type: it begins with %q, not %q", check.ErrFormat, data[:len(magic)], magic)
-	case data[head-1] > version:
-		return newer(int(data[head-1]), int(version))
+	case data[head-1] > Version:
+		return newer(int(data[head-1]))
 	case crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
 		return fmt.Errorf("%w: the data is damaged: its checksum is wrong", check.ErrFormat)
 	}
 	c := &Codec{data: data[head:end], reading: true}
-	c.Require(data[head-1] == version, "version")
+	c.Require(data[head-1] == Version, "version")
 	describe(c)
 	c.Require(len(c.data) == 0, "length")
 	return c.err
 }
 
 // newer reports a version that is not known yet.
-func newer(version, known int) error {
-	return fmt.Errorf("%w: the data has format version %d, and this lsq reads up to %d; upgrade lsq", check.ErrFormat, version, known)
+func newer(version int) error {
+	return fmt.Errorf("%w: the data has format version %d, and this lsq reads up to %d; upgrade lsq", check.ErrFormat, version, Version)
 }
 
 // Reading reports whether fields are being filled, and all is well so far.
@@ -103,6 +107,15 @@ func (c *Codec) Float(v *float64, limit float64) {
 	}
 	*v = math.Float64frombits(binary.LittleEndian.Uint64(c.next(8)))
 	c.Require(math.Abs(*v) <= limit, "value")
+}
+
+// Finite is a Float of any finite value.
+func (c *Codec) Finite(v *float64) { c.Float(v, math.MaxFloat64) }
+
+// Num is two of those.
+func (c *Codec) Num(v *dd.Num) {
+	c.Finite(&v.Hi)
+	c.Finite(&v.Lo)
 }
 
 // Statistics are Floats that may have any value, NaN included.

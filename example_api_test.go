@@ -1,0 +1,259 @@
+package lsq_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/lsq/lsq"
+)
+
+func ExampleResult() {
+	line, err := lsq.FitLine([]float64{0, 1, 2, 3, 4}, []float64{1, 3, 2, 5, 4})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(&line.Result)
+	lo, hi := line.PredictionInterval(5, 0.95)
+	fmt.Printf("a new y at x = 5 lies in [%.3f, %.3f]\n", lo, hi)
+	// Output:
+	//            coefficient  std. error      t       p
+	// intercept          1.4    0.848528   1.65  0.1975
+	//         x          0.8     0.34641  2.309  0.1041
+	// σ 1.09545 on 3 degrees of freedom
+	// R² 0.64, adjusted 0.52
+	// F 5.33333 on 1 and 3 degrees of freedom, p 0.1041
+	// a new y at x = 5 lies in [0.348, 10.452]
+}
+
+// A higher degree always lowers the RSS. The leave-one-out error falls only while the degree helps to predict.
+func ExampleDiagnostics() {
+	x := []float64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}
+	y := []float64{8.3, 4.1, 2.4, 0.2, 0.4, 0.3, 2.3, 4.2, 8.4, 12.3}
+	best, least := 0, 0.0
+	for degree := range 6 {
+		p, err := lsq.FitPolynomial(x, y, degree)
+		if err != nil {
+			log.Fatal(err)
+		}
+		d, err := p.Diagnose(x, y)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if degree == 0 || d.PRESS < least {
+			best, least = degree, d.PRESS
+		}
+	}
+	fmt.Println("the best degree is", best)
+	// Output:
+	// the best degree is 2
+}
+
+// Do the two groups have different slopes?
+func ExampleResult_Compare() {
+	dose := []float64{1, 2, 3, 1, 2, 3}
+	group := []string{"a", "a", "a", "b", "b", "b"}
+	y := []float64{1, 3, 2, 2, 7, 9}
+	d := lsq.NewDesign().Intercept().Column("dose", dose).Factor("group", group)
+	parallel, err := lsq.Fit(d, y)
+	if err != nil {
+		log.Fatal(err)
+	}
+	separate, err := lsq.Fit(d.Clone().Interaction("dose", "group"), y)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(separate.Names())
+	fmt.Println(separate.Compare(parallel))
+	// Output:
+	// [intercept dose group=b dose:group=b]
+	// F 6 on 1 and 2 degrees of freedom, p 0.134 <nil>
+}
+
+func ExampleResult_MarshalJSON() {
+	line, err := lsq.FitLine([]float64{0, 1, 2, 3, 4}, []float64{1, 3, 2, 5, 4})
+	if err != nil {
+		log.Fatal(err)
+	}
+	saved, err := json.Marshal(line)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var loaded lsq.Line
+	if err := json.Unmarshal(saved, &loaded); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(loaded.At(5))
+	// Output:
+	// 5.4
+}
+
+func ExampleDesign() {
+	x := []float64{1, 2, 3}
+	fmt.Println(lsq.NewDesign().Intercept().Column("x", x).Power("x", x, 2).Factor("g", []string{"a", "b", "b"}).Interaction("x", "g"))
+	// Output:
+	// intercept  x  x^2  g=b  x:g=b
+	//         1  1    1    0      0
+	//         1  2    4    1      2
+	//         1  3    9    1      3
+	// (3 × 5)
+}
+
+// With known errors, χ² says whether the line and the errors agree.
+func ExampleSigmas() {
+	line, err := lsq.FitLine([]float64{0, 1, 2, 3}, []float64{0.1, 0.9, 1.9, 3.1}, lsq.Sigmas([]float64{0.1, 0.1, 0.1, 0.1}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("slope %.3f ± %.3f\n", line.Slope(), line.StdErr()[1])
+	fmt.Println(line.ChiSquare())
+	// Output:
+	// slope 1.000 ± 0.045
+	// χ² 4 on 2 degrees of freedom, p 0.1353
+}
+
+// A penalty shares the slope between two columns that least squares cannot tell apart.
+func ExampleRidge() {
+	x := []float64{-1, 0, 1}
+	fit, err := lsq.Fit(lsq.NewDesign().Intercept().Column("a", x).Column("b", x), []float64{0, 5, 10}, lsq.Ridge(1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef())
+	// Output:
+	// [5 2 2]
+}
+
+// The amounts in a mixture cannot be negative.
+func ExampleBounds() {
+	spectra := lsq.NewDesign().Column("salt", []float64{1, 1, 0}).Column("sugar", []float64{0, 1, 1})
+	fit, err := lsq.Fit(spectra, []float64{5, 3, 0}, lsq.Bounds([]float64{0, 0}, nil))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef(), "with column", fit.AtBound()[0], "held at its bound")
+	// Output:
+	// [4 0] with column 1 held at its bound
+}
+
+func ExampleNewEstimates() {
+	e, err := lsq.NewEstimates([]string{"rate"}, []float64{3}, []float64{1}, [][]float64{{1}}, 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(e)
+	// Output:
+	//       coefficient  std. error  t        p
+	// rate            3           1  3  0.09547
+}
+
+// Each shard can be filled on another machine.
+func ExampleNormalEquations_Merge() {
+	shard := func(x, y []float64) []byte {
+		var n lsq.NormalEquations
+		if err := n.AddDesign(lsq.NewDesign().Intercept().Column("x", x), y); err != nil {
+			log.Fatal(err)
+		}
+		data, err := n.MarshalBinary()
+		if err != nil {
+			log.Fatal(err)
+		}
+		return data
+	}
+	var all lsq.NormalEquations
+	for _, data := range [][]byte{shard([]float64{3, 4}, []float64{5, 4}), shard([]float64{0, 1, 2}, []float64{1, 3, 2})} {
+		var part lsq.NormalEquations
+		if err := part.UnmarshalBinary(data); err != nil {
+			log.Fatal(err)
+		}
+		if err := all.Merge(&part); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fit, err := all.Solve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Names(), fit.Coef(), fit.R2())
+	// Output:
+	// [intercept x] [1.4 0.8] 0.64
+}
+
+func ExampleNormalEquations_Forget() {
+	var n lsq.NormalEquations
+	for _, y := range []float64{8, 8, 1} {
+		if err := n.Forget(0.5); err != nil {
+			log.Fatal(err)
+		}
+		if err := n.Add([]float64{1}, y); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fit, err := n.Solve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef()) // (8/4 + 8/2 + 1)/(1/4 + 1/2 + 1)
+	// Output:
+	// [4]
+}
+
+func ExampleWindow() {
+	w, err := lsq.NewWindow(3)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for x, y := range []float64{1, 3, 1e17, 7, 9, 11} {
+		if err := w.Add([]float64{1, float64(x)}, y); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fit, err := w.Solve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef()) // the spike has left, and left nothing
+	// Output:
+	// [1 2]
+}
+
+// When will the disk be full?
+func ExampleFitTrend() {
+	day := func(d int) time.Time { return time.Date(2026, time.March, d, 0, 0, 0, 0, time.UTC) }
+	trend, err := lsq.FitTrend([]time.Time{day(1), day(3), day(5), day(7)}, []float64{61, 63, 67, 73})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(trend)
+	if when, ok := trend.Reaches(100, day(7)); ok {
+		fmt.Println("full on", when.Format(time.DateOnly))
+	}
+	if _, ok := trend.Reaches(0, day(7)); !ok {
+		fmt.Println("never empty")
+	}
+	// Output:
+	// y = 66 at 2026-03-04T00:00:00Z, changing by 2 per day
+	// full on 2026-03-21
+	// never empty
+}
+
+func ExampleTrendStream() {
+	lastHour, err := lsq.NewTrendWindow(time.Hour)
+	if err != nil {
+		log.Fatal(err)
+	}
+	start := time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+	for _, sample := range []struct{ minute, y float64 }{{0, 500}, {70, 10}, {75, 11}, {120, 20}} {
+		if err := lastHour.Add(start.Add(time.Duration(sample.minute)*time.Minute), sample.y); err != nil {
+			log.Fatal(err)
+		}
+	}
+	trend, err := lastHour.Solve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(trend.Slope(time.Hour), "an hour")
+	// Output:
+	// 12 an hour
+}

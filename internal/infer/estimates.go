@@ -1,0 +1,104 @@
+package infer
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/report"
+)
+
+// Estimates are coefficients with their errors. They never change.
+type Estimates struct {
+	names        []string
+	coef, stdErr []float64
+	covariance   [][]float64
+	df           float64
+}
+
+// NewEstimates keeps the lists, whose lengths must agree. df is that of Student's t, or +Inf for the normal.
+func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64, df float64) Estimates {
+	return Estimates{names, coef, stdErr, covariance, df}
+}
+
+// Names returns a copy of the names.
+func (e Estimates) Names() []string { return slices.Clone(e.names) }
+
+// Coef returns a copy of the coefficients.
+func (e Estimates) Coef() []float64 { return append([]float64(nil), e.coef...) }
+
+// StdErr returns a copy of the standard errors.
+func (e Estimates) StdErr() []float64 { return slices.Clone(e.stdErr) }
+
+// Covariance returns a copy of the covariance matrix.
+func (e Estimates) Covariance() (c [][]float64) {
+	for _, row := range e.covariance {
+		c = append(c, slices.Clone(row))
+	}
+	return c
+}
+
+// TValues returns each coefficient over its standard error.
+func (e Estimates) TValues() []float64 {
+	t := e.Coef()
+	for j, se := range e.stdErr {
+		t[j] /= se
+		if se == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
+			t[j] = math.NaN() // it was fixed, and not estimated
+		}
+	}
+	return t
+}
+
+// PValues returns the two-sided p-value for each coefficient being 0.
+func (e Estimates) PValues() []float64 {
+	p := e.TValues()
+	for j, t := range p {
+		p[j] = dist.TwoSided(t, e.df)
+	}
+	return p
+}
+
+// CoefIntervals returns a confidence interval for each coefficient.
+func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
+	lo, hi = e.Coef(), e.StdErr()
+	widen(lo, hi, dist.Critical(level, e.df))
+	return lo, hi
+}
+
+// Summary returns the table of the estimates, and under it the lines that are not empty.
+func (e Estimates) Summary(lines ...string) string {
+	rows := [][]string{{"", "coefficient", "std. error", "t", "p"}}
+	if math.IsInf(e.df, 1) {
+		rows[0][3] = "z"
+	}
+	t, p := e.TValues(), e.PValues()
+	for j, name := range e.names {
+		rows = append(rows, []string{report.Name(name), report.Number(e.coef[j]), report.Number(e.stdErr[j]), report.Short(t[j]), report.Short(p[j])})
+	}
+	return report.Table(rows, 2) + strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// NoFit is the summary of a nil or zero result.
+const NoFit = "no fit"
+
+// HuberScale returns the σ that gives an M-estimate Huber's standard errors:
+//
+//	κ·√(Σψ²/(n − p))/mean(ψ′), where κ = 1 + p·var(ψ′)/(n·mean(ψ′)²)
+//
+// ψ is half the derivative of the loss, and psi gives it and its own derivative for each of the n rows.
+func HuberScale(n, p int, psi func(i int) (value, slope float64)) float64 {
+	var length, slopes, squares float64
+	for i := range n {
+		value, slope := psi(i)
+		length, slopes, squares = math.Hypot(length, value), slopes+slope, squares+slope*slope
+	}
+	count := float64(n)
+	mean := slopes / count
+	if n == p || !(mean > 0) {
+		return math.NaN()
+	}
+	kappa := 1 + float64(p)*(squares-count*mean*mean)/(count-1)/(count*mean*mean)
+	return kappa * length / math.Sqrt(float64(n-p)) / mean
+}

@@ -1,0 +1,207 @@
+// Package infer is a finished fit, and all that follows from one: covariance,
+// tests, intervals, leverage, criteria, the summary, and the saved form. Every
+// kind of fit in the module gets those here. The root package documents them.
+package infer
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/solve"
+)
+
+// A Fit is a solution that no longer changes.
+type Fit struct {
+	solution solve.Solution
+	lazy     *atomic.Pointer[uncertainty]
+}
+
+// An uncertainty costs more than the coefficients do, so it is worked out when it is first asked for.
+type uncertainty struct {
+	solve.Inverse
+	scale  dd.Num  // a row of weight 1 has the standard deviation scale·2^exp,
+	exp    int     // in the units of the sums
+	df     float64 // of Student's t, or +Inf for the normal distribution
+	stdErr []float64
+}
+
+// A Store is the memory of a fit of up to two columns, so that a line takes one allocation.
+type Store struct {
+	lazy  atomic.Pointer[uncertainty]
+	axes  [4]gram.Axis
+	sums  [10]dd.Num
+	gamma [3]dd.Num
+	coef  [3]float64
+}
+
+// Lend makes f an empty fit in the store's memory, and returns its solution, for the caller to fill.
+func (s *Store) Lend(f *Fit) *solve.Solution {
+	return f.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:])
+}
+
+func (f *Fit) lend(lazy *atomic.Pointer[uncertainty], axes []gram.Axis, sums, gamma []dd.Num, coef []float64) *solve.Solution {
+	x := &f.solution
+	f.lazy, x.Sums.Axes, x.Sums.G, x.Gamma, x.Coef = lazy, axes[:0], sums[:0], gamma[:0], coef[:0]
+	return x
+}
+
+// New returns the fit of a copy of x.
+func New(x *solve.Solution) *Fit {
+	if x.Model.Width() > 3 {
+		f := &Fit{lazy: new(atomic.Pointer[uncertainty])}
+		f.solution.Set(x)
+		return f
+	}
+	s := new(struct { // still so quick that each allocation shows
+		fit   Fit
+		lazy  atomic.Pointer[uncertainty]
+		axes  [5]gram.Axis
+		sums  [15]dd.Num
+		gamma [4]dd.Num
+		coef  [4]float64
+	})
+	s.fit.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:]).Set(x)
+	return &s.fit
+}
+
+// None stands in for a nil or zero fit. It has no columns, and its statistics are NaN.
+var None = func() *Fit {
+	f, nan := &Fit{lazy: new(atomic.Pointer[uncertainty])}, dd.Of(math.NaN())
+	f.solution = solve.Solution{Coef: []float64{0}, RSS: nan, TSS: nan, Error: 1}
+	f.solution.Model = model.Bare(0)
+	f.solution.Sums.Reset(f.solution.Model.Y())
+	f.lazy.Store(new(uncertainty))
+	return f
+}()
+
+// OrNone returns f, or None if f is nil or zero. The other methods need one of those.
+func (f *Fit) OrNone() *Fit {
+	if f == nil || f.solution.Model == nil {
+		return None
+	}
+	return f
+}
+
+// Solution returns the solution, which is only to be read.
+func (f *Fit) Solution() *solve.Solution { return &f.solution }
+
+func (f *Fit) uncertainty() *uncertainty {
+	if u := f.lazy.Load(); u != nil {
+		return u
+	}
+	score, u := f.Score(), new(uncertainty)
+	solver := solve.Open()
+	solver.Invert(&u.Inverse, &f.solution)
+	solver.Close()
+	u.scale, u.df = score.Dispersion.Sqrt(), score.ErrorDF()
+	if score.KnownScale && f.solution.Constraints == nil {
+		u.scale, u.exp = dd.Of(1), -f.solution.Unit()
+	}
+	f.lazy.Store(u.withStdErr(&f.solution))
+	return u
+}
+
+func (u *uncertainty) withStdErr(x *solve.Solution) *uncertainty {
+	u.stdErr = make([]float64, 0, x.Model.Width())
+	for j := 1; j < x.Y(); j++ {
+		u.stdErr = append(u.stdErr, u.StdErr(x, j, u.scale, u.exp))
+	}
+	return u
+}
+
+// Scaled returns f with other errors: a row of weight 1 has the standard deviation sigma,
+// which is known to df degrees of freedom. An iterative fit ends with such a linear one.
+func (f *Fit) Scaled(sigma, df float64) *Fit {
+	fraction, exp := math.Frexp(sigma)
+	u := &uncertainty{Inverse: f.uncertainty().Inverse, scale: dd.Of(fraction), exp: exp - f.solution.Unit(), df: df}
+	scaled := &Fit{f.solution, new(atomic.Pointer[uncertainty])}
+	scaled.lazy.Store(u.withStdErr(&f.solution))
+	return scaled
+}
+
+// Coef returns a copy of the coefficients.
+func (f *Fit) Coef() []float64 {
+	if f == None {
+		return nil
+	}
+	own := f.solution.Own()
+	c := make([]float64, len(own))
+	copy(c, own)
+	return c
+}
+
+// CoefOf returns the coefficient of column j.
+func (f *Fit) CoefOf(j int) float64 {
+	if f == None {
+		return math.NaN()
+	}
+	return f.solution.Coef[j]
+}
+
+// Names returns the names of the columns.
+func (f *Fit) Names() []string { return f.solution.Model.Names() }
+
+// StdErr returns a copy of the standard errors.
+func (f *Fit) StdErr() []float64 { return slices.Clone(f.uncertainty().stdErr) }
+
+// Dropped returns the dropped columns, as the public API numbers them.
+func (f *Fit) Dropped() []int { return public(f.solution.Dropped) }
+
+// AtBound returns the columns that are held at a bound, as the public API numbers them.
+func (f *Fit) AtBound() []int { return public(f.solution.Held()) }
+
+func public(columns []int) (numbers []int) {
+	for _, j := range columns {
+		numbers = append(numbers, j-1)
+	}
+	return numbers
+}
+
+// Digits returns the correct digits that the bound proves. The final rounding adds u, and 1.001 covers the logarithm's own.
+func (f *Fit) Digits() float64 { return max(0, -math.Log10(min(f.solution.Error, 1)+1.001*dd.U)) }
+
+// Covariance returns the covariance matrix of the coefficients.
+func (f *Fit) Covariance() (covariance [][]float64) {
+	x, u := &f.solution, f.uncertainty()
+	if f == None {
+		return nil
+	}
+	c, variance, n := x.CovarianceToCaller(nil, u.G), u.scale.Mul(u.scale), len(u.stdErr)
+	all, exps := make([]float64, 0, n*n), make([]int, x.Y())
+	for j := range exps {
+		exps[j] = x.Exp(j) + u.exp + model.Headroom
+	}
+	for i := 1; i < x.Y(); i++ {
+		for j := 1; j < x.Y(); j++ {
+			v, si, sj := dd.Ldexp(c[max(i, j)*x.Y()+min(i, j)].Mul(variance).Hi, exps[i]+exps[j]), u.stdErr[i-1], u.stdErr[j-1]
+			if math.IsNaN(si + sj) {
+				v = math.NaN()
+			} else if math.Abs(v)/si < 1e-26*sj { // a correlation that is only rounding
+				v = 0
+			}
+			all = append(all, v)
+		}
+	}
+	return slices.AppendSeq(make([][]float64, 0, n), slices.Chunk(all, n))
+}
+
+// Correlation returns that of the coefficients of columns i and j, which holds where their covariance overflows.
+func (f *Fit) Correlation(i, j int) float64 {
+	c, n := f.solution.CovarianceToCaller(nil, f.uncertainty().G), f.solution.Y()
+	return c[i*n+j].Div(c[i*n+i].Sqrt()).Div(c[j*n+j].Sqrt()).Hi
+}
+
+// Table returns the estimates without their covariance, which tests and intervals do not need.
+func (f *Fit) Table() Estimates {
+	u := f.uncertainty()
+	return Estimates{coef: f.solution.Own(), stdErr: u.stdErr, df: u.df}
+}
+
+// Estimates returns these coefficients with f's names and errors.
+func (f *Fit) Estimates(coef []float64) Estimates {
+	return NewEstimates(f.Names(), coef, f.uncertainty().stdErr, f.Covariance(), f.uncertainty().df)
+}

@@ -1,0 +1,105 @@
+package model
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+)
+
+// Equations are the normal equations of some rows: their sums, and what the columns mean.
+type Equations struct {
+	Model      *Model // nil until there is a row
+	Sums       gram.Sums
+	KnownScale bool // the rows came with Sigmas
+	Faded      bool // Forget has made the count less than the number of rows
+}
+
+// Set makes e a copy of o.
+func (e *Equations) Set(o *Equations) {
+	e.Model, e.KnownScale, e.Faded = o.Model, o.KnownScale, o.Faded
+	e.Sums.Set(&o.Sums)
+}
+
+// NoColumn stands where a column is looked for and there is none. No model's own column has its number.
+const NoColumn = gram.Ones
+
+// FindConstant returns the column that serves as the constant: the design's
+// Intercept, or else a column of ones, or else any other that never varies.
+func (e *Equations) FindConstant() int {
+	m, best := e.Model, NoColumn
+	for j := 1; j < m.Y() && !m.NoConstant; j++ {
+		switch {
+		case e.Sums.Square(j) != 0 || e.Sums.Axes[j].Shift == 0 || m.Centres(j):
+		case m.TermOf(j).Kind == Constant:
+			return j
+		case best == NoColumn || e.IsOnes(j) && !e.IsOnes(best):
+			best = j
+		}
+	}
+	return best
+}
+
+// IsOnes reports whether column j, which never varies, is a number of the caller's that is always 1.
+func (e *Equations) IsOnes(j int) bool {
+	a := e.Sums.Axes[j]
+	return dd.Ldexp(a.Shift, a.Exp) == 1 && e.Model.TermOf(j).Kind == Number
+}
+
+// ImpliedConstant returns the heaviest level of a factor that keeps them all, or NoColumn.
+// Such levels add up to 1, so the hidden ones can stand for one of them, and take up the origins.
+func (e *Equations) ImpliedConstant() (heaviest int) {
+	s := &e.Sums
+	from, to := e.Model.WholeFactor()
+	if from == to {
+		return NoColumn
+	}
+	// Bare rows may have joined the sums, so see that Σ levels − 1 has no length.
+	offset, most := dd.Of(-1), 0.0
+	var sum, square dd.Num // of Σ 2^Exp·z, over the levels
+	for j := from; j < to; j++ {
+		a := s.Axes[j]
+		offset, sum = offset.Plus(dd.Ldexp(a.Shift, a.Exp)), sum.Add(s.At(j, gram.Ones).Ldexp(a.Exp))
+		for k := from; k < to; k++ {
+			square = square.Add(s.At(j, k).Ldexp(a.Exp + s.Axes[k].Exp))
+		}
+		if share := dd.Ldexp(a.Shift+s.Mean(j), a.Exp); share > most {
+			heaviest, most = j, share
+		}
+	}
+	square = square.AddMul(offset, sum.Scaled(2).AddMul(offset, s.At(gram.Ones, gram.Ones)))
+	if !(math.Abs(square.Hi) <= 1e-24*s.Weight()) { // the sums are good to 5e-28, which leaves room for their merges
+		return NoColumn
+	}
+	return heaviest
+}
+
+// Plain returns MᵀM and Mᵀy in the caller's own columns, rounded. It changes the sums.
+func (e *Equations) Plain() (mtm [][]float64, mty []float64) {
+	s, y := &e.Sums, e.Model.Y()
+	moved := make([]bool, y+1)
+	for j := range moved {
+		moved[j] = e.Model.Centres(j)
+	}
+	e.KeepPolynomials(nil)
+	for j := 1; j <= y; j++ {
+		moved[j] = moved[j] || s.Axes[j].Shift != 0
+		s.SetShift(j, 0)
+	}
+	entry := func(i, j int) float64 {
+		// Moving two origins takes up to four steps of 12u² each, so what is below 64u² is their rounding.
+		v := s.At(i, j).Hi
+		if (moved[i] || moved[j]) && math.Abs(v) < 64*dd.U2*math.Sqrt(s.Square(i))*math.Sqrt(s.Square(j)) {
+			return 0
+		}
+		return dd.Ldexp(v, s.Axes[i].Exp+s.Axes[j].Exp+s.WeightExp) + 0
+	}
+	for i := 1; i < y; i++ {
+		row := make([]float64, 0, e.Model.Width())
+		for j := 1; j < y; j++ {
+			row = append(row, entry(i, j))
+		}
+		mtm, mty = append(mtm, row), append(mty, entry(i, y))
+	}
+	return mtm, mty
+}

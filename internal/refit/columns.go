@@ -1,0 +1,127 @@
+package refit
+
+import (
+	"sync"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
+)
+
+// Columns solves least squares on plain columns that change from step to step,
+// as a Jacobian's do. Close it afterwards. What it returns lasts until its next call.
+type Columns struct {
+	sample  *rows.Sample
+	solver  *solve.Solver
+	model   *model.Model
+	options option.Set
+	damped  model.Equations
+	penalty rows.Buffer
+	row     []float64
+	inverse solve.Inverse
+}
+
+var columnsPool = sync.Pool{New: func() any { return new(Columns) }}
+
+// OpenColumns takes the limit on goroutines from the options of the fit.
+func OpenColumns(options *option.Set) *Columns {
+	c := columnsPool.Get().(*Columns)
+	c.sample, c.solver = rows.Open(nil, 0, ""), solve.Open()
+	c.sample.Options.Given, c.sample.Options.Workers = options.Given&option.Workers, options.Workers
+	return c
+}
+
+// Close keeps the memory for another fit.
+func (c *Columns) Close() {
+	c.sample.Close()
+	c.solver.Close()
+	c.sample, c.solver, c.options = nil, nil, option.Set{}
+	columnsPool.Put(c)
+}
+
+func (c *Columns) sum(columns [][]float64, y []float64) (*model.Equations, error) {
+	if c.model == nil || c.model.Width() != len(columns) {
+		c.model = model.Bare(len(columns))
+	}
+	c.sample.TakeColumns(c.model, columns, y)
+	return c.sample.Sum(c.model)
+}
+
+// Sum makes e the normal equations.
+func (c *Columns) Sum(e *model.Equations, columns [][]float64, y []float64) error {
+	sums, err := c.sum(columns, y)
+	if err == nil {
+		e.Set(sums)
+	}
+	return err
+}
+
+// Step returns the δ that minimises ‖y − Mδ‖² + Σ(damping[k]·δₖ)², from the sums
+// alone. The damping may be nil. Unless lower is nil, δ stays within the bounds.
+func (c *Columns) Step(e *model.Equations, damping, lower, upper []float64) ([]float64, error) {
+	if damping != nil {
+		c.damped.Set(e)
+		e = &c.damped
+		if err := c.addRows(e, damping); err != nil {
+			return nil, err
+		}
+	}
+	c.options = option.Set{Lower: lower, Upper: upper}
+	if lower != nil {
+		c.options.Given = option.Bounds
+	}
+	x, err := c.solver.Solve(e, sumsAlone{}, &c.options)
+	if err != nil {
+		return nil, err
+	}
+	return x.Own(), nil
+}
+
+// addRows adds the rows of the diagonal matrix, each with a y of 0.
+func (c *Columns) addRows(e *model.Equations, diagonal []float64) error {
+	n := len(diagonal)
+	if c.penalty.Width != n {
+		c.penalty = rows.NewBuffer(n, min(n, gram.BlockRows))
+	}
+	for k, d := range diagonal {
+		c.row = gram.Zeroed(c.row, n)
+		c.row[k] = d
+		if !c.penalty.Add(c.row, 0, 1) {
+			c.penalty.Rows = 0
+			return rows.CheckRow(nil, c.row, 0, k)
+		}
+		if k == n-1 || c.penalty.Rows == gram.BlockRows {
+			c.penalty.AddTo(&e.Sums, 0, model.DesignForm)
+			c.penalty.Rows = 0
+		}
+	}
+	return nil
+}
+
+type sumsAlone struct{}
+
+func (sumsAlone) Sum(*model.Model) (*model.Equations, error) { panic("bare columns have no polynomials") }
+
+func (sumsAlone) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) { return nil, nil }
+
+// Fit is the least-squares fit, refined. The rule is 0 or option.DropDependent.
+func (c *Columns) Fit(columns [][]float64, y []float64, rule option.Kind) (*solve.Solution, error) {
+	e, err := c.sum(columns, y)
+	if err != nil {
+		return nil, err
+	}
+	c.options = option.Set{Given: rule}
+	return c.solver.Solve(e, c.sample, &c.options)
+}
+
+// Sensitivities appends √(MᵀM)⁻¹ⱼⱼ for each of x's columns.
+func (c *Columns) Sensitivities(list []float64, x *solve.Solution) []float64 {
+	c.solver.Invert(&c.inverse, x)
+	for j := 1; j < x.Y(); j++ {
+		list = append(list, c.inverse.StdErr(x, j, dd.Of(1), -x.Unit()))
+	}
+	return list
+}

@@ -1,0 +1,249 @@
+package rows
+
+import (
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// A Block is up to gram.BlockRows of a sample's rows, and the memory in which one
+// goroutine works on them. It is filled in stages: gather takes the caller's
+// values, choose leaves rows out, and Weigh and Expand fill the gram.Block.
+type Block struct {
+	gram.Block
+	Y, W  []float64 // nil if there is no y, or no weights, sigmas or counts
+	Chunk int       // the chunk that it belongs to, below gram.MostChunks
+
+	sample     *Sample
+	pass       pass
+	from, span int                   // its place among the caller's rows
+	kept       [gram.BlockRows]uint8 // the rows that take part, unless all do
+	values     [][]float64           // for each number term
+	expanded   *model.Model          // whose columns it holds, if any
+	operands   []wide                // the columns that products have used
+
+	arena    gram.Arena
+	panel    gram.Panel
+	sums     gram.Sums     // of the chunk
+	gradient gram.Gradient // of the chunk
+}
+
+var blocks = sync.Pool{New: func() any { return new(Block) }}
+
+func (s *Sample) open(p *pass) *Block {
+	b := blocks.Get().(*Block)
+	b.sample, b.pass, b.values = s, *p, gram.Zeroed(b.values, len(s.inputs))
+	return b
+}
+
+// Work implements [gram.Worker].
+func (b *Block) Work(from, to int) error {
+	b.Chunk = from / b.pass.chunk
+	if b.pass.start != nil {
+		b.pass.start(b)
+	}
+	for ; from < to; from += b.span {
+		err := b.gather(from, from+min(gram.BlockRows, to-from))
+		if err == nil && b.Rows > 0 {
+			err = b.pass.visit(b)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Commit implements [gram.Worker].
+func (b *Block) Commit() {
+	if b.pass.commit != nil {
+		b.pass.commit(b)
+	}
+}
+
+// Close lets go of the caller's data, and keeps the memory for another call.
+func (b *Block) Close() {
+	clear(b.values)
+	clear(b.Columns)
+	b.sample, b.pass, b.Y, b.W, b.expanded = nil, pass{}, nil, nil, nil
+	blocks.Put(b)
+}
+
+// Row returns the caller's number for row i of the block.
+func (b *Block) Row(i int) int {
+	if b.Rows == b.span {
+		return b.from + i
+	}
+	return b.from + int(b.kept[i])
+}
+
+// Scatter copies a value for each row of the block to its place in a list of all the caller's rows.
+func (b *Block) Scatter(all, values []float64) {
+	if b.Rows == b.span {
+		copy(all[b.from:], values)
+		return
+	}
+	for i, v := range values {
+		all[b.Row(i)] = v
+	}
+}
+
+// Gather is the reverse, and returns the values.
+func (b *Block) Gather(values, all []float64) []float64 {
+	if b.Rows == b.span {
+		copy(values, all[b.from:])
+		return values
+	}
+	for i := range values {
+		values[i] = all[b.Row(i)]
+	}
+	return values
+}
+
+// Buffer lends room for a value for each row, until the next block.
+func (b *Block) Buffer() []float64 { return b.arena.Strip().Hi[:b.Rows] }
+
+// gather reads the rows from … to−1, less those that take no part.
+func (b *Block) gather(from, to int) error {
+	s, options := b.sample, &b.sample.Options
+	b.arena.Reset()
+	b.from, b.span, b.expanded, b.Y, b.W = from, to-from, nil, nil, nil
+	b.Block = gram.Block{Rows: b.span, Columns: b.Columns}
+	if err := b.gatherTerms(from, to); err != nil {
+		return err
+	}
+	if s.y != nil {
+		b.Y = s.y[from:to]
+	}
+	if options.Has(option.Counts) {
+		b.W = b.Buffer()
+		for i, n := range options.Counts[from:to] {
+			b.W[i] = float64(n)
+		}
+	} else if options.Has(option.Weighting) {
+		b.W = options.Weights[from:to]
+	}
+	skipMissing := options.Has(option.SkipMissing)
+	if !allPositive(b.W) || skipMissing && !b.finite() || s.Admit != nil {
+		if err := b.choose(options.Given&option.Weighting, skipMissing, s.Admit); err != nil {
+			return err
+		}
+	}
+	if s.logs && s.model.Form.LogY() {
+		return b.takeLogs()
+	}
+	return nil
+}
+
+func (b *Block) gatherTerms(from, to int) error {
+	inputs := b.sample.inputs
+	for t := 0; t < len(inputs); t++ {
+		switch in := &inputs[t]; {
+		case in.table != nil:
+			run := 1 // terms that are the next fields of the same table
+			for t+run < len(inputs) && inputs[t+run].table == in.table && inputs[t+run].field == in.field+run {
+				run++
+			}
+			columns := b.values[t : t+run]
+			for k := range columns {
+				columns[k] = b.Buffer()
+			}
+			if err := in.table.read(columns, in.field, from, to); err != nil {
+				return err
+			}
+			t += run - 1
+		case in.f != nil:
+			b.values[t] = b.Buffer()
+			for i, x := range in.x[from:to] {
+				b.values[t][i] = apply(in.f, x)
+			}
+		case in.x != nil:
+			b.values[t] = in.x[from:to]
+		}
+	}
+	return nil
+}
+
+func (b *Block) takeLogs() (err error) {
+	if b.sample.model.Form == model.PowerForm {
+		b.values[1], err = b.logs("x", b.values[1])
+	}
+	if err == nil {
+		b.Y, err = b.logs("y", b.Y)
+	}
+	return err
+}
+
+func (b *Block) logs(name string, x []float64) ([]float64, error) {
+	logs := b.Buffer()
+	for i, v := range x {
+		if v <= 0 && dd.Finite(v) {
+			return nil, check.Domain(name, b.Row(i), v, "positive, as the fit takes its logarithm")
+		}
+		logs[i] = apply(math.Log, v)
+	}
+	return logs, nil
+}
+
+func (b *Block) finite() bool {
+	for _, v := range b.values {
+		if !allFinite(v) {
+			return false
+		}
+	}
+	return allFinite(b.Y)
+}
+
+// CheckFinite requires every value in the block to be finite.
+func (b *Block) CheckFinite() error {
+	if b.finite() {
+		return nil
+	}
+	return b.NotFinite()
+}
+
+// NotFinite names the block's first value that is NaN or infinite.
+func (b *Block) NotFinite() error {
+	terms := b.sample.model.Terms
+	for i := range b.Rows {
+		for t, v := range b.values {
+			switch {
+			case v == nil || dd.Finite(v[i]):
+			case terms[t].Kind == model.Constant:
+				return b.blame("x", i, v[i])
+			default:
+				return b.blame(fmt.Sprintf("column %q", terms.Name(t)), i, v[i])
+			}
+		}
+		if b.Y != nil && !dd.Finite(b.Y[i]) {
+			return b.blame("y", i, b.Y[i])
+		}
+	}
+	return fmt.Errorf("%w: a value computed from rows %d to %d overflows; rescale the data", check.ErrNotFinite, b.from, b.from+b.span-1)
+}
+
+func (b *Block) blame(name string, i int, v float64) error {
+	err := check.NotFinite(name, b.Row(i), v)
+	if math.IsNaN(v) && b.Y != nil {
+		return fmt.Errorf("%w, or pass SkipMissing()", err)
+	}
+	return err
+}
+
+// allFinite reports whether no value is NaN or infinite.
+func allFinite(x []float64) bool {
+	var carries uint64
+	for _, v := range x {
+		carries |= exponentPlusOne(v)
+	}
+	return carries>>63 == 0
+}
+
+// exponentPlusOne carries into the top bit only for NaN and the infinities, whose exponent is all ones.
+func exponentPlusOne(v float64) uint64 { return math.Float64bits(v)&(0x7ff<<52) + 1<<52 }

@@ -1,0 +1,91 @@
+package rows
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// A Buffer holds bare rows, by field, until there are enough for a block.
+type Buffer struct {
+	Rows     int
+	Width    int       // of a row
+	values   []float64 // the row's fields, then y, then the weights
+	stride   int       // from one field to the next
+	weighted bool
+}
+
+// NewBuffer has a little more room than was asked for, which puts the fields in different sets of the cache.
+func NewBuffer(width, rows int) Buffer {
+	stride := rows + rows/32
+	return Buffer{values: make([]float64, (width+2)*stride), Width: width, stride: stride}
+}
+
+// CheckRow checks the bare row with that number, for a model that is nil if there is none yet.
+func CheckRow(m *model.Model, row []float64, y float64, number int) error {
+	switch {
+	case m != nil && len(row) != m.Width():
+		return fmt.Errorf("%w: row %d has %d values, and the rows before it have %d", check.ErrShape, number, len(row), m.Width())
+	case len(row) == 0:
+		return fmt.Errorf("%w: the row is empty", check.ErrShape)
+	case len(row) > check.MaxColumns:
+		return check.Columns(len(row))
+	case !dd.Finite(y):
+		return check.NotFinite("y", number, y)
+	case !allFinite(row):
+		k := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) })
+		return check.NotFinite(fmt.Sprintf("column %d", k), number, row[k])
+	}
+	return nil
+}
+
+// Add stores a row, unless it returns false: the width is not the buffer's, or a value is not finite.
+func (b *Buffer) Add(row []float64, y, w float64) bool {
+	if len(row) != b.Width || b.values == nil {
+		return false
+	}
+	at, stride, values, carries := b.Rows, b.stride, b.values, exponentPlusOne(y)
+	for _, v := range row {
+		values[at] = v
+		carries |= exponentPlusOne(v)
+		at += stride
+	}
+	if carries>>63 != 0 {
+		return false
+	}
+	values[at], values[at+stride] = y, w
+	b.weighted = w != 1 || b.weighted && b.Rows > 0
+	b.Rows++
+	return true
+}
+
+// Field returns value k of each row. Field Width is y.
+func (b *Buffer) Field(k int) []float64 { return b.values[k*b.stride:][:b.Rows] }
+
+// AddTo adds the rows from the given one on. For a trend, a row is the two parts of a time.
+func (b *Buffer) AddTo(s *gram.Sums, from int, form model.Form) {
+	if from == b.Rows {
+		return
+	}
+	block := blocks.Get().(*Block)
+	block.arena.Reset()
+	columns := append(block.Columns[:0], gram.Column{})
+	for k := range b.Width + 1 {
+		columns = append(columns, gram.Column{Hi: b.Field(k)[from:]})
+	}
+	if form == model.TrendForm {
+		columns[gram.LineIntercept], columns[gram.LineX] = gram.OnesColumn(b.Rows-from), gram.Column{Hi: b.Field(0)[from:], Lo: b.Field(1)[from:]}
+	}
+	block.Block = gram.Block{Rows: b.Rows - from, Columns: columns}
+	if b.weighted {
+		block.W = b.Field(b.Width + 1)[from:]
+	}
+	block.Weigh(option.Weights)
+	s.AddBlock(&block.Block, &block.panel) // cannot fail, as the rows are finite
+	block.Close()
+}

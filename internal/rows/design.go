@@ -1,0 +1,219 @@
+package rows
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/model"
+)
+
+// A Design is the caller's terms and their data. The root package documents
+// its methods. Each does nothing to a nil design, and remembers a mistake.
+type Design struct {
+	terms  model.Terms
+	inputs []input // one for each term
+	rows   int
+	sized  bool // some term has fixed the number of rows
+	err    error
+	cached atomic.Pointer[model.Model] // see view
+}
+
+// NewDesign returns a design with no columns, and room for a few.
+func NewDesign() *Design {
+	d := new(struct {
+		Design
+		terms  [4]model.Term
+		inputs [4]input
+	})
+	d.Design.terms, d.Design.inputs = d.terms[:0], d.inputs[:0]
+	return &d.Design
+}
+
+// Clone returns a design that can grow without changing d.
+func (d *Design) Clone() *Design {
+	if d == nil {
+		return nil
+	}
+	return &Design{terms: slices.Clip(d.terms), inputs: slices.Clip(d.inputs), rows: d.rows, sized: d.sized, err: d.err}
+}
+
+// anyRows is the length of a term that has no data of its own.
+const anyRows = -1
+
+// Intercept adds the constant.
+func (d *Design) Intercept() *Design {
+	return d.add(model.Term{Kind: model.Constant}, input{}, anyRows)
+}
+
+// Power adds xᵏ.
+func (d *Design) Power(name string, x []float64, k int) *Design {
+	if err := check.Degree(k); err != nil {
+		return d.fail(fmt.Errorf("%w (column %q)", err, name))
+	}
+	if k == 0 {
+		return d.add(model.Term{Kind: model.Constant}, input{x: x}, len(x))
+	}
+	return d.add(model.Term{Kind: model.Number, Name: name, Power: k}, input{x: x}, len(x))
+}
+
+// Func adds f(x).
+func (d *Design) Func(name string, x []float64, f func(float64) float64) *Design {
+	if f == nil {
+		return d.fail(fmt.Errorf("%w: the function of column %q is nil", check.ErrDomain, name))
+	}
+	return d.add(model.Term{Kind: model.Number, Name: name, Power: 1}, input{x: x, f: f}, len(x))
+}
+
+// Factor adds a column for each level.
+func (d *Design) Factor(name string, labels []string) *Design {
+	return d.add(model.Term{Kind: model.Factor, Name: name}, input{labels: labels}, len(labels))
+}
+
+// Levels sets a factor's levels.
+func (d *Design) Levels(name string, levels []string) *Design {
+	if d == nil {
+		return nil
+	}
+	terms := slices.Clone(d.terms) // results share the old ones
+	t := slices.IndexFunc(terms, func(t model.Term) bool { return t.Kind == model.Factor && t.Name == name })
+	switch {
+	case t < 0:
+		return d.fail(fmt.Errorf("%w: Levels names %q, but no such factor comes before it", check.ErrShape, name))
+	case len(levels) > check.MaxColumns:
+		return d.fail(tooManyLevels(name))
+	case !terms[t].SetLevels(slices.Clone(levels)):
+		return d.fail(fmt.Errorf("%w: the levels of %q must be distinct, and at least one", check.ErrDomain, name))
+	}
+	d.terms = terms
+	d.cached.Store(nil)
+	return d
+}
+
+func tooManyLevels(name string) error {
+	return fmt.Errorf("%w: factor %q has more than %d levels; group its labels", check.ErrTooLarge, name, check.MaxColumns)
+}
+
+// Interaction adds the products of two earlier terms.
+func (d *Design) Interaction(a, b string) *Design {
+	if d == nil {
+		return nil
+	}
+	product := model.Term{Kind: model.Product, Name: a + ":" + b}
+	for k, name := range [...]string{a, b} {
+		t := 0
+		for t < len(d.terms) && (d.terms[t].Kind == model.Constant || d.terms.Name(t) != name) {
+			t++
+		}
+		if t == len(d.terms) {
+			return d.fail(fmt.Errorf("%w: the interaction %q needs a term called %q before it", check.ErrShape, product.Name, name))
+		}
+		product.Of[k] = t
+	}
+	switch {
+	case a == b && d.terms[product.Of[0]].Kind == model.Factor:
+		return d.fail(fmt.Errorf("%w: factor %q cannot interact with itself", check.ErrDomain, a))
+	case d.terms.Order(product.Of[0])+d.terms.Order(product.Of[1]) > model.MaxOrder:
+		return d.fail(fmt.Errorf("%w: the interaction %q has more than %d terms", check.ErrTooLarge, product.Name, model.MaxOrder))
+	}
+	return d.add(product, input{}, anyRows)
+}
+
+// Rows adds the columns of a table that is stored by rows.
+func (d *Design) Rows(rows [][]float64, names []string) *Design {
+	width := len(names)
+	if len(rows) > 0 {
+		width = len(rows[0])
+	}
+	return d.addTable(&table{width: width, rows: rows}, len(rows), names)
+}
+
+// Matrix adds the columns of m.
+func (d *Design) Matrix(m Matrix, names []string) *Design {
+	if v := reflect.ValueOf(m); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+		return d.fail(fmt.Errorf("%w: the matrix is nil", check.ErrShape))
+	}
+	if other, ok := m.(*Design); ok { // which may be d itself, or may grow
+		other = other.Clone()
+		if _, err := other.view(); err != nil {
+			return d.fail(err)
+		}
+		m = other
+	}
+	rows, width := m.Dims()
+	if rows < 0 {
+		return d.fail(fmt.Errorf("%w: the matrix has %d rows", check.ErrShape, rows))
+	}
+	viewer, _ := m.(rowViewer)
+	return d.addTable(&table{width: width, viewer: viewer, matrix: m}, rows, names)
+}
+
+func (d *Design) addTable(t *table, rows int, names []string) *Design {
+	switch {
+	case d == nil || t.width > check.MaxColumns:
+		return d.fail(check.Columns(t.width))
+	case t.width < 1 && rows == 0:
+		return d.fail(fmt.Errorf("%w: the table is empty", check.ErrTooFewRows))
+	case t.width < 1:
+		return d.fail(fmt.Errorf("%w: the table has no columns", check.ErrShape))
+	case len(names) != 0 && len(names) != t.width:
+		return d.fail(fmt.Errorf("%w: %d names for a table of %d columns", check.ErrShape, len(names), t.width))
+	}
+	d.terms, d.inputs = slices.Grow(d.terms, t.width), slices.Grow(d.inputs, t.width)
+	for k := range t.width {
+		column := model.Term{Kind: model.Number, Power: 1}
+		if len(names) != 0 {
+			column.Name = names[k]
+		}
+		d.add(column, input{table: t, field: k}, rows)
+	}
+	return d
+}
+
+func (d *Design) add(t model.Term, in input, rows int) *Design {
+	switch {
+	case d == nil || d.err != nil:
+		return d
+	case len(d.terms) == check.MaxColumns:
+		return d.fail(check.Columns(len(d.terms) + 1))
+	case rows != anyRows && d.sized && rows != d.rows:
+		name := append(slices.Clip(d.terms), t).Name(len(d.terms))
+		return d.fail(fmt.Errorf("%w: column %q has %d rows, and the columns before it have %d", check.ErrShape, name, rows, d.rows))
+	case rows != anyRows:
+		d.rows, d.sized = rows, true
+	}
+	d.terms, d.inputs = append(d.terms, t), append(d.inputs, in)
+	if d.cached.Load() != nil {
+		d.cached.Store(nil)
+	}
+	return d
+}
+
+func (d *Design) fail(err error) *Design {
+	if d != nil {
+		d.err = cmp.Or(d.err, err)
+	}
+	return d
+}
+
+// Err returns the first mistake that was made in building the design.
+func (d *Design) Err() error {
+	switch {
+	case d == nil:
+		return fmt.Errorf("%w: the design is nil", check.ErrShape)
+	case d.err == nil && len(d.terms) == 0:
+		return fmt.Errorf("%w: the design has no columns", check.ErrShape)
+	}
+	return d.err
+}
+
+// Len is the number of rows. A design with nothing but a constant counts as one row.
+func (d *Design) Len() int {
+	if !d.sized {
+		return 1
+	}
+	return d.rows
+}

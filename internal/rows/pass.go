@@ -1,0 +1,206 @@
+package rows
+
+import (
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// A pass says what to do with the rows. Each chunk of them is started,
+// visited a block at a time, and committed in its turn.
+type pass struct {
+	visit         func(*Block) error
+	start, commit func(*Block) // may be nil
+
+	model       *model.Model // whose working columns are summed
+	basis       *model.Basis // for a gradient,
+	gamma       []dd.Num     // at these coefficients
+	exactPowers bool         // take powers to three parts
+	chunk       int          // its rows
+}
+
+func (s *Sample) run(p pass) error {
+	columns := s.model.Y() + 1
+	if p.chunk == 0 {
+		p.chunk = gram.ChunkRows(s.rows, columns)
+	}
+	if s.rows > p.chunk {
+		return gram.Run(s.rows, p.chunk, s.goroutines(columns), s.opener(p))
+	}
+	b := s.open(&p)
+	err := b.Work(0, s.rows)
+	if err == nil {
+		b.Commit()
+	}
+	b.Close()
+	return err
+}
+
+// opener is apart from run, so that a pass of one chunk allocates nothing.
+func (s *Sample) opener(p pass) func() gram.Worker { return func() gram.Worker { return s.open(&p) } }
+
+func (s *Sample) goroutines(columns int) int {
+	if s.Options.Has(option.Workers) {
+		return s.Options.Workers
+	}
+	for k := range s.inputs {
+		if s.inputs[k].callsBack() {
+			return 1
+		}
+	}
+	return 1 << 24 / gram.Triangle(columns) // half a gigabyte of partial sums
+}
+
+// Each visits the blocks that have rows, in any order, and on several goroutines.
+func (s *Sample) Each(visit func(*Block) error) error { return s.run(pass{visit: visit}) }
+
+// InOrder visits them one after another.
+func (s *Sample) InOrder(visit func(*Block) error) error {
+	return s.run(pass{visit: visit, chunk: max(s.rows, 1)})
+}
+
+// Kept checks that the rows that take part are finite, and returns their numbers, or nil if all do.
+func (s *Sample) Kept() (kept []int, err error) {
+	count := 0
+	err = s.InOrder(func(b *Block) error {
+		if kept == nil && b.Row(b.Rows-1) != count+b.Rows-1 {
+			kept = firstRows(count, s.rows)
+		}
+		for i := 0; kept != nil && i < b.Rows; i++ {
+			kept = append(kept, b.Row(i))
+		}
+		count += b.Rows
+		return b.CheckFinite()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if kept == nil && count < s.rows {
+		kept = firstRows(count, count)
+	}
+	return kept, s.model.CheckCount(float64(count), false)
+}
+
+func firstRows(n, room int) []int {
+	rows := make([]int, n, room)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
+}
+
+// NormalEquations sums MᵀM and Mᵀy. They are valid until the sample sums again, or is closed.
+func (s *Sample) NormalEquations() (*model.Equations, error) {
+	if !s.batch && !s.Options.Has(option.Counts) {
+		if err := s.model.CheckCount(float64(s.rows), s.Options.NeedsRank()); err != nil {
+			return nil, err
+		}
+	}
+	if s.model.NoConstant || s.Options.Ridge > 0 {
+		return s.Sum(s.model)
+	}
+	return s.Sum(s.centred())
+}
+
+// Sum is NormalEquations with the polynomials of m. It starts again if a centre was a poor guess.
+func (s *Sample) Sum(m *model.Model) (*model.Equations, error) {
+	const mostTries = 5
+	e := &s.equations
+	for try := 1; ; try++ {
+		e.Model, e.KnownScale = m, s.weighting() == option.Sigmas
+		e.Sums.Reset(m.Y())
+		if s.response != nil {
+			s.response.Begin()
+		}
+		if err := s.run(pass{model: m, start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}); err != nil {
+			return nil, err
+		}
+		if try == mostTries || e.Sums.Count == 0 {
+			return e, nil
+		}
+		m = m.Recentred(&e.Sums)
+		if m == e.Model {
+			return e, nil
+		}
+	}
+}
+
+func (b *Block) startSums() { b.sums.Reset(b.pass.model.Y()) }
+
+func (b *Block) addSums() error {
+	if err := b.prepare(b.pass.model); err != nil || b.Rows == 0 {
+		return err
+	}
+	if !b.sums.AddBlock(&b.Block, &b.panel) {
+		return b.NotFinite()
+	}
+	return nil
+}
+
+func (b *Block) commitSums() {
+	if total := &b.sample.equations.Sums; total.Count == 0 {
+		*total, b.sums = b.sums, *total
+	} else {
+		total.Absorb(&b.sums)
+	}
+}
+
+// Gradient returns Zᵀr and rᵀr, for the residuals of the working coefficients gamma.
+func (s *Sample) Gradient(basis *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error) {
+	s.gradient = gram.Zeroed(s.gradient, basis.Y()+1)
+	if s.response != nil {
+		s.response.Begin()
+	}
+	return s.gradient, s.run(pass{basis: basis, gamma: gamma, exactPowers: exactPowers,
+		start: func(b *Block) { b.gradient = gram.Zeroed(b.gradient, len(b.sample.gradient)) },
+		visit: func(b *Block) error {
+			err := b.prepare(b.pass.basis.Model)
+			if err == nil {
+				b.gradient.AddBlock(&b.Block, &b.pass.basis.Sums, b.pass.gamma, &b.panel)
+			}
+			return err
+		},
+		commit: func(b *Block) { b.sample.gradient.Absorb(b.gradient) },
+	})
+}
+
+// A Response is the working response of one step of an iterative fit.
+type Response interface {
+	// Begin is called before each pass.
+	Begin()
+	// Respond fills the y and the weight that stand in for the caller's, for each row of a block.
+	Respond(b *Block, y, w []float64) error
+	// Weighting says whether those are Weights or Sigmas.
+	Weighting() option.Kind
+}
+
+// Substitute makes the sums and gradients from now on those of r.
+func (s *Sample) Substitute(r Response) { s.response = r }
+
+// weighting says how the weights in the sums are to be read.
+func (s *Sample) weighting() option.Kind {
+	if s.response != nil {
+		return s.response.Weighting()
+	}
+	return s.Options.Given & option.Weighting
+}
+
+// prepare gives the block the columns of m, and the y and weights that are to be summed.
+func (b *Block) prepare(m *model.Model) error {
+	weighting := b.sample.weighting()
+	if response := b.sample.response; response != nil {
+		y, w := b.Buffer(), b.Buffer()
+		if err := response.Respond(b, y, w); err != nil {
+			return err
+		}
+		b.Y, b.W = y, w
+		if !allPositive(w) {
+			if err := b.choose(weighting, false, nil); err != nil || b.Rows == 0 {
+				return err
+			}
+		}
+	}
+	b.Weigh(weighting)
+	return b.Expand(m)
+}

@@ -1,0 +1,223 @@
+// Package rows reads the caller's data: which rows count, with what weight, a
+// block at a time. A [Design] is the data as the caller gave it. A [Sample] is
+// the rows of one call, and its passes hand out each [Block] as the model's columns.
+package rows
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// A Sample is the rows of one call. Open one, give it data by one of its Take
+// methods, make any number of passes, and Close it.
+type Sample struct {
+	Options option.Set
+
+	// Admit, if it is set before the data, has the last word on each row that the options keep.
+	Admit func(row int) (bool, error)
+
+	data
+	badOptions error
+	response   Response
+
+	equations model.Equations // of the last Sum
+	gradient  gram.Gradient   // of the last Gradient
+	few       [2]input        // the inputs of a line
+}
+
+// data is what a sample refers to.
+type data struct {
+	model  *model.Model
+	inputs []input // one for each of the model's terms
+	rows   int
+	y      []float64 // nil in a prediction
+	logs   bool      // x and y are those of a curve, which may be fitted to their logarithms
+	batch  bool      // more rows may follow
+}
+
+var samples = sync.Pool{New: func() any { return new(Sample) }}
+
+// Open begins a sample for the named call. A mistake in the options is reported along with those in the data.
+func Open(opts []option.Option, allowed option.Kind, call string) *Sample {
+	s := samples.Get().(*Sample)
+	s.badOptions = s.Options.Parse(opts, allowed, call)
+	return s
+}
+
+// Close lets go of the caller's data, and keeps the memory for another call.
+func (s *Sample) Close() {
+	if s.Options.Given != 0 {
+		s.Options = option.Set{}
+	}
+	s.Admit, s.response, s.data, s.few, s.equations.Model = nil, nil, data{}, [2]input{}, nil
+	samples.Put(s)
+}
+
+// Len returns the number of the caller's rows, whether or not they take part.
+func (s *Sample) Len() int { return s.rows }
+
+// Model returns the sample's columns.
+func (s *Sample) Model() *model.Model { return s.model }
+
+// Take reads a design and its y, and lays out its columns.
+func (s *Sample) Take(d *Design, y []float64) error {
+	if err := s.takeDesign(d, y); err != nil {
+		return err
+	}
+	return s.layOutDesign(d)
+}
+
+// TakeBatch is Take for some of a stream's rows. m is the model of the earlier ones, or nil.
+func (s *Sample) TakeBatch(m *model.Model, d *Design, y []float64) error {
+	s.batch = true
+	if m == nil {
+		return s.Take(d, y)
+	}
+	if err := s.takeDesign(d, y); err != nil {
+		return err
+	}
+	return s.conform(m, d)
+}
+
+// TakeObserved reads a design and its y as the columns of a finished fit.
+func (s *Sample) TakeObserved(m *model.Model, d *Design, y []float64) error {
+	if err := s.takeDesign(d, y); err != nil {
+		return err
+	}
+	return s.conformToFit(m, d)
+}
+
+// TakeNew is TakeObserved for rows that have no y.
+func (s *Sample) TakeNew(m *model.Model, d *Design) error {
+	if err := d.Err(); err != nil {
+		return err
+	}
+	s.rows = d.Len()
+	return s.conformToFit(m, d)
+}
+
+// TakeCurve reads the points of a curve of that form and degree.
+func (s *Sample) TakeCurve(form model.Form, degree int, x, y []float64) error {
+	throughOrigin := s.Options.Has(option.ThroughOrigin)
+	switch err := check.Degree(degree); {
+	case s.badOptions != nil:
+		return s.badOptions
+	case err != nil:
+		return err
+	case throughOrigin && degree == 0:
+		return fmt.Errorf("%w: degree 0 with ThroughOrigin leaves nothing to fit", check.ErrDomain)
+	}
+	return s.TakePoints(model.Curve(form, degree, throughOrigin), x, y)
+}
+
+// TakePoints reads the points of a curve whose model is known.
+func (s *Sample) TakePoints(m *model.Model, x, y []float64) error {
+	s.inputs = append(slices.Grow(s.few[:0], len(m.Terms)), input{})
+	for range m.Terms[1:] {
+		s.inputs = append(s.inputs, input{x: x})
+	}
+	if len(s.inputs) == 1 {
+		s.inputs[0].x = x // degree 0 has no use for x, but a row with a bad x is still bad
+	}
+	s.model, s.rows, s.logs = m, len(x), true
+	return s.takeY(y)
+}
+
+// TakeValues reads a y that has no x, for the model of its mean.
+func (s *Sample) TakeValues(y []float64) error {
+	s.model, s.inputs, s.rows = model.Mean, s.few[:1], len(y)
+	return s.takeY(y)
+}
+
+// TakeTimes reads the samples of a trend.
+func (s *Sample) TakeTimes(t []time.Time, y []float64) error {
+	s.few[1].times = t
+	s.model, s.inputs, s.rows = model.Curve(model.TrendForm, 1, false), s.few[:], len(t)
+	return s.takeY(y)
+}
+
+// TakeColumns reads the columns of a bare model, which are as long as y. It can be called again and again.
+func (s *Sample) TakeColumns(m *model.Model, columns [][]float64, y []float64) {
+	s.model, s.inputs, s.rows, s.y = m, slices.Grow(s.inputs[:0], len(columns)), len(y), y
+	for _, x := range columns {
+		s.inputs = append(s.inputs, input{x: x})
+	}
+}
+
+func (s *Sample) takeDesign(d *Design, y []float64) error {
+	if s.badOptions != nil {
+		return s.badOptions
+	}
+	if err := d.Err(); err != nil {
+		return err
+	}
+	s.inputs, s.rows = d.inputs, d.rows
+	if !d.sized {
+		s.rows = len(y)
+	}
+	return s.takeY(y)
+}
+
+// takeY checks that y and the options' lists have one value for each row.
+func (s *Sample) takeY(y []float64) error {
+	s.y = y
+	if s.badOptions != nil {
+		return s.badOptions
+	}
+	if err := check.Length("y", len(y), s.rows); err != nil {
+		return err
+	}
+	if err := CheckLengths(&s.Options, s.rows); err != nil {
+		return err
+	}
+	if s.rows == 0 {
+		return fmt.Errorf("%w: there is no data", check.ErrTooFewRows)
+	}
+	return nil
+}
+
+// conform makes s read a new design as the columns of m, with m's factor levels.
+func (s *Sample) conform(m *model.Model, d *Design) error {
+	if m.InOrder(d.terms) {
+		s.inputs = d.inputs
+		if err := s.layOutDesign(d); err != nil {
+			return err
+		}
+		if got, want := s.model.Width(), m.Width(); got != want {
+			return fmt.Errorf("%w: the design has %d columns, and the fit has %d", check.ErrShape, got, want)
+		}
+		return nil
+	}
+	places, err := m.Match(d.terms)
+	s.model, s.inputs = m, make([]input, len(places))
+	for t, k := range places {
+		if k >= 0 {
+			s.inputs[t] = d.inputs[k]
+		}
+	}
+	return err
+}
+
+// conformToFit also requires the powers that the fit summed together to be of one x again.
+func (s *Sample) conformToFit(m *model.Model, d *Design) error {
+	if err := s.conform(m, d); err != nil {
+		return err
+	}
+	for _, p := range s.model.Polynomials {
+		first := m.XOf(p)
+		for _, j := range p.Powers[1:] {
+			if t, _ := m.PowerIn(j); !sameX(&s.inputs[first], &s.inputs[t]) {
+				return fmt.Errorf("%w: %q and %q had the same x in the fit; give Column and Power the same values here too",
+					check.ErrShape, m.Terms.Name(first), m.Terms.Name(t))
+			}
+		}
+	}
+	return nil
+}

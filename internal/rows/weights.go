@@ -1,0 +1,57 @@
+package rows
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// Weigh turns W, which holds weights, sigmas or counts, into weights that are scaled into range by an even power of two.
+func (b *Block) Weigh(weighting option.Kind) {
+	b.Count = float64(b.Rows)
+	if len(b.W) == 0 {
+		return
+	}
+	w := b.arena.Strip()
+	b.Weights = w
+	clear(w.Lo[:kernel.Padded(b.Rows)])
+	if weighting == option.Sigmas {
+		// Ordinary sigmas need no scale. Otherwise the least is made about 1.
+		e := 0
+		if gram.Shift(w, b.W, 0, 0).Max > 0x1p50 || !reciprocals(w, b.Rows) {
+			e = dd.Exponent(slices.Min(b.W))
+			for i, s := range gram.Load(&w.Hi, b.W, -e) {
+				w.Hi[i] = min(s, math.MaxFloat64)
+			}
+			reciprocals(w, b.Rows)
+		}
+		kernel.Multiply(w, w, w, b.Rows)
+		b.WeightExp, b.LogWeight = -2*e, -2*kernel.SumOfLogs(b.W)
+		return
+	}
+	scan := gram.Shift(w, b.W, 0, 0)
+	if e := dd.Exponent(scan.Max); max(e, -e) > 100 {
+		b.WeightExp = e &^ 1
+		gram.Shift(w, b.W, -b.WeightExp, 0)
+	}
+	if weighting == option.Counts {
+		b.Count = scan.Sum
+	} else {
+		b.LogWeight = kernel.SumOfLogs(b.W)
+	}
+}
+
+// reciprocals replaces the strip's high parts with their reciprocals, and reports whether all are below 2⁵⁰.
+func reciprocals(w *kernel.Strip, rows int) bool {
+	var largest uint64
+	for i, s := range w.Hi[:rows] {
+		q := 1 / s
+		w.Hi[i], w.Lo[i] = q, math.FMA(-q, s, 1)*q
+		largest = max(largest, math.Float64bits(q))
+	}
+	return largest < math.Float64bits(0x1p50)
+}

@@ -1,0 +1,96 @@
+package solve
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/model"
+)
+
+// An Inverse is what standard errors and intervals need from a solution's equations.
+type Inverse struct {
+	G         []dd.Num // G⁻¹ by rows, indexed by column, with zeros outside the unknowns
+	diagonal  []dd.Num // of that in the caller's columns, as Basis.CovarianceToCaller leaves it
+	relations []relation
+}
+
+// A relation held in every row of the fit: Σ combination[j]·zⱼ was 0, up to a length of limit.
+type relation struct {
+	column      int // the dropped one
+	combination []dd.Num
+	limit       float64
+}
+
+// Invert makes v the inverse for x, in v's memory if it fits.
+func (s *Solver) Invert(v *Inverse, x *Solution) {
+	system, y := &s.system, x.Y()
+	system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Dropped}) // cannot fail
+	s.step = invert(s.step, system.factors, system.N)
+	v.G, v.diagonal, v.relations = gram.Zeroed(v.G, y*y), slices.Grow(v.diagonal[:0], y), nil
+	for k, j := range system.unknowns {
+		for l, i := range system.unknowns[:k+1] {
+			v.G[j*y+i], v.G[i*y+j] = s.step[k*system.N+l], s.step[k*system.N+l]
+		}
+	}
+	s.step = x.CovarianceToCaller(s.step, v.G)
+	for j := range y {
+		v.diagonal = append(v.diagonal, s.step[j*y+j])
+	}
+	for _, d := range system.Dependent {
+		r := relation{system.unknowns[d.Unknown], make([]dd.Num, y), d.Limit}
+		for j := range y {
+			r.combination[j] = x.Sums.At(j, r.column).Neg()
+		}
+		system.solve(r.combination)
+		r.combination[r.column] = dd.Of(1)
+		v.relations = append(v.relations, r)
+	}
+}
+
+// invert returns the n×n inverse that the factors stand for, in old's memory.
+func invert(old []dd.Num, f Factors, n int) []dd.Num {
+	inverse := gram.Zeroed(old, n*n)
+	for i := range n {
+		inverse[i*n+i] = dd.Of(1)
+	}
+	f.Solve(inverse, n)
+	return inverse
+}
+
+// Diagonal returns entry (j, j) of the inverse in the caller's columns, as Basis.CovarianceToCaller leaves it.
+func (v *Inverse) Diagonal(j int) float64 { return v.diagonal[j].Hi }
+
+// StdErr returns the standard error of coefficient j, if a row of weight 1 has the
+// standard deviation scale·2^exp in the units of the sums. It is NaN for a dropped column.
+func (v *Inverse) StdErr(x *Solution, j int, scale dd.Num, exp int) float64 {
+	if slices.Contains(x.Dropped, j) {
+		return math.NaN()
+	}
+	return dd.Ldexp(v.diagonal[j].Sqrt().Mul(scale).Hi, x.Exp(j)+exp+model.Headroom)
+}
+
+// Leverage returns zᵀG⁻¹z for a working row, and leaves G⁻¹z in work.
+func (v *Inverse) Leverage(z []dd.Num, work *[]dd.Num) dd.Num {
+	*work = gram.Zeroed(*work, len(z))
+	for j, zj := range z {
+		if zj.Hi != 0 {
+			kernel.AddMul(*work, zj, v.G[j*len(z):])
+		}
+	}
+	return dd.Dot(z, *work)
+}
+
+// Breaks returns the dropped column whose relation the row z does not keep, or model.NoColumn.
+// A relation is known only up to its limit, and less well the further z is from the data.
+func (v *Inverse) Breaks(z []dd.Num, work *[]dd.Num) int {
+	const margin = 8 // a new row may be rounded more than those of the fit were
+	for _, r := range v.relations {
+		if miss := math.Abs(dd.Dot(r.combination, z).Hi) / margin; miss > r.limit && miss > r.limit*math.Sqrt(v.Leverage(z, work).Hi) {
+			return r.column
+		}
+	}
+	return model.NoColumn
+}
