@@ -133,14 +133,7 @@ func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 		if d.sample(at, j, offset, d.one) == 0 {
 			return false
 		}
-		if k == 0 {
-			clear(d.columns[j])
-		}
-		d.each(loop{a: weight, x: d.one, y: at.f, out: d.columns[j]}, func(v loop) {
-			for i, f := range v.x {
-				v.out[i] += v.a * (f - v.y[i])
-			}
-		})
+		d.addDifference(d.columns[j], weight, d.one, at.f, k == 0)
 	}
 	return true
 }
@@ -157,7 +150,7 @@ func (d *jacobian) probe(at *point, j int, h float64) (first, second float64) {
 			continue
 		}
 		// The parabola through the three points is f + slope·x + bend·x².
-		d.each(loop{1 / s, 1 / t, h / (s - t), s / h, at.f, d.one, d.other, d.columns[j]}, func(v loop) {
+		d.each(loop{1 / s, 1 / t, h / (s - t), s / h, at.f, d.one, d.other, d.columns[j], false}, func(v loop) {
 			perS, perT, perGap, part, one, other, column := v.a, v.b, v.c, v.d, v.y, v.z, v.out
 			for i, f := range v.x {
 				toS, toT := (one[i]-f)*perS, (other[i]-f)*perT

@@ -91,7 +91,7 @@ func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int) 
 		} else {
 			b = slices.Clone(v.x)
 		}
-		out := v.out[from:to]
+		out, model := v.out[from:to], model
 		for i, x := range x[from:to] {
 			out[i] = model(x, b)
 		}

@@ -131,13 +131,8 @@ func (l *linear) within(step []float64, radius, guess, undamped float64, scales 
 
 // change sets out to Jδ.
 func (l *linear) change(step, out []float64) {
-	clear(out)
 	for k, j := range l.moving {
-		l.each(loop{a: step[j], x: l.columns[k], out: out}, func(v loop) {
-			for i, x := range v.x {
-				v.out[i] += x * v.a
-			}
-		})
+		l.addDifference(out, step[j], l.columns[k], nil, k == 0)
 	}
 }
 

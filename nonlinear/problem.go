@@ -155,6 +155,7 @@ type point struct {
 type loop struct {
 	a, b, c, d   float64
 	x, y, z, out []float64
+	first        bool
 }
 
 // each shares a loop over many rows among the goroutines that the model may use. The body must capture nothing, or it would be allocated.
@@ -170,6 +171,26 @@ func (p *problem) each(v loop, body func(loop)) {
 			}
 		}
 		j.body(j.loop)
+	})
+}
+
+// addDifference adds a·(x − y) to out, or to 0 if it is the first. A nil y is 0.
+func (p *problem) addDifference(out []float64, a float64, x, y []float64, first bool) {
+	p.each(loop{a: a, x: x, y: y, out: out, first: first}, func(v loop) {
+		a, out := v.a, v.out[:len(v.x)]
+		if v.first {
+			clear(out)
+		}
+		if v.y == nil {
+			for i, x := range v.x {
+				out[i] += a * x
+			}
+			return
+		}
+		y := v.y[:len(v.x)]
+		for i, x := range v.x {
+			out[i] += a * (x - y[i])
+		}
 	})
 }
 
@@ -197,8 +218,9 @@ func (p *problem) moveTo(at *point, from, step []float64) {
 	}
 	p.model(at.b, at.f)
 	p.each(loop{x: at.f, y: p.y, out: at.r}, func(v loop) {
+		f, r := v.x[:len(v.y)], v.out[:len(v.y)]
 		for i, y := range v.y {
-			v.out[i] = y - v.x[i]
+			r[i] = y - f[i]
 		}
 	})
 	for i := 0; p.opts.Has(option.Loss) && i < len(at.r); i++ {

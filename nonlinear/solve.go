@@ -117,7 +117,7 @@ func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 		if end.err == nil {
 			v, end.err = s.polish()
 		}
-		end.b, end.norm = slices.Clone(s.at.b), s.at.norm
+		end.b, end.norm = append(end.b[:0], s.at.b...), s.at.norm
 		end.stop = Cancelled
 		if errors.Is(end.err, lsq.ErrNoConvergence) {
 			end.stop = IterationLimit

@@ -2,10 +2,14 @@ package accept
 
 import (
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/nonlinear"
 )
 
 // These are for profiling. The comparisons with other libraries are in bench/.
@@ -52,5 +56,42 @@ func BenchmarkWindow(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		expect.OK(w.Add(list(1, float64(i)), y[i%len(y)]))
 		expect.Must(w.Solve()).Coef()
+	}
+}
+
+func BenchmarkRegression(b *testing.B) {
+	rng, d := expect.Rand(1), lsq.NewDesign().Intercept()
+	var x []float64
+	for range 9 {
+		x = expect.Normal(rng, 1e6, 0, 1)
+		d.Column("", x)
+	}
+	for _, name := range slices.Sorted(maps.Keys(designFits)) {
+		y := expect.Fill(len(x), func(i int) float64 { return math.Exp(x[i]/2 + rng.NormFloat64()/2) })
+		for i := range y {
+			y[i] = map[bool]float64{false: y[i], true: math.Floor(y[i])}[name == "Poisson" || name == "logistic"]
+			if name == "logistic" {
+				y[i] = min(y[i], 1)
+			}
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				expect.Must(designFits[name].fit(d, y, lsq.DropDependent()))
+			}
+		})
+	}
+}
+
+func BenchmarkPeak(b *testing.B) {
+	for _, n := range []int{30, 1e6} {
+		x, y := grid(n, -5, 10/float64(n)), expect.Normal(expect.Rand(1), n, 0, 0.1)
+		for i := range y {
+			y[i] += peak(x[i], list(3, 0.4, 1.3))
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				expect.Must(nonlinear.FitGaussian(x, y))
+			}
+		})
 	}
 }

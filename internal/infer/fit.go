@@ -51,21 +51,29 @@ func (f *Fit) lend(lazy *atomic.Pointer[uncertainty], axes []gram.Axis, sums, ga
 
 // New returns the fit of a copy of x.
 func New(x *solve.Solution) *Fit {
-	if x.Model.Width() > 3 {
-		f := &Fit{lazy: new(atomic.Pointer[uncertainty])}
-		f.solution.Set(x)
-		return f
+	switch x.Model.Width() {
+	case 1, 2:
+		s := new(struct {
+			fit   Fit
+			store Store
+		})
+		s.store.Lend(&s.fit).Set(x)
+		return &s.fit
+	case 3: // still so quick that each allocation shows
+		s := new(struct {
+			fit   Fit
+			lazy  atomic.Pointer[uncertainty]
+			axes  [5]gram.Axis
+			sums  [15]dd.Num
+			gamma [4]dd.Num
+			coef  [4]float64
+		})
+		s.fit.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:]).Set(x)
+		return &s.fit
 	}
-	s := new(struct { // still so quick that each allocation shows
-		fit   Fit
-		lazy  atomic.Pointer[uncertainty]
-		axes  [5]gram.Axis
-		sums  [15]dd.Num
-		gamma [4]dd.Num
-		coef  [4]float64
-	})
-	s.fit.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:]).Set(x)
-	return &s.fit
+	f := &Fit{lazy: new(atomic.Pointer[uncertainty])}
+	f.solution.Set(x)
+	return f
 }
 
 // None stands in for a nil or zero fit. It has no columns, and its statistics are NaN.
@@ -93,34 +101,31 @@ func (f *Fit) uncertainty() *uncertainty {
 	if u := f.lazy.Load(); u != nil {
 		return u
 	}
-	score, u := f.Score(), new(uncertainty)
-	solver := solve.Open()
-	solver.Invert(&u.Inverse, &f.solution)
-	solver.Close()
-	u.scale, u.df = score.Dispersion.Sqrt(), score.ErrorDF()
+	score := f.Score()
 	if score.KnownScale && f.solution.Constraints == nil {
-		u.scale, u.exp = dd.Of(1), -f.solution.Unit()
+		return f.settle(dd.Of(1), -f.solution.Unit(), score.ErrorDF())
 	}
-	f.lazy.Store(u.withStdErr(&f.solution))
-	return u
+	return f.settle(score.Dispersion.Sqrt(), 0, score.ErrorDF())
 }
 
-func (u *uncertainty) withStdErr(x *solve.Solution) *uncertainty {
-	u.stdErr = make([]float64, 0, x.Model.Width())
+func (f *Fit) settle(scale dd.Num, exp int, df float64) *uncertainty {
+	x, solver := &f.solution, solve.Open()
+	defer solver.Close()
+	u := &uncertainty{scale: scale, exp: exp, df: df, stdErr: make([]float64, 0, x.Model.Width())}
+	solver.Invert(&u.Inverse, x)
 	for j := 1; j < x.Y(); j++ {
-		u.stdErr = append(u.stdErr, u.StdErr(x, j, u.scale, u.exp))
+		u.stdErr = append(u.stdErr, u.StdErr(x, j, scale, exp))
 	}
+	f.lazy.Store(u)
 	return u
 }
 
-// Scaled returns f with other errors: a row of weight 1 has the standard deviation sigma,
-// which is known to df degrees of freedom. An iterative fit ends with such a linear one.
+// Scaled gives f, which is new, other errors, and returns it: a row of weight 1 has the standard deviation
+// sigma, which is known to df degrees of freedom. An iterative fit ends with such a linear one.
 func (f *Fit) Scaled(sigma, df float64) *Fit {
 	fraction, exp := math.Frexp(sigma)
-	u := &uncertainty{Inverse: f.uncertainty().Inverse, scale: dd.Of(fraction), exp: exp - f.solution.Unit(), df: df}
-	scaled := &Fit{f.solution, new(atomic.Pointer[uncertainty])}
-	scaled.lazy.Store(u.withStdErr(&f.solution))
-	return scaled
+	f.settle(dd.Of(fraction), exp-f.solution.Unit(), df)
+	return f
 }
 
 // Coef returns a copy of the coefficients.

@@ -240,6 +240,16 @@ func (m *Model) CheckCount(count float64, needsRank bool) error {
 
 // Bare returns a model of that many plain columns without names, as rows of bare numbers have.
 func Bare(width int) *Model {
+	if width < len(narrow) {
+		return narrow[width]
+	}
+	return newBare(width)
+}
+
+// narrow are the bare models that all small fits share.
+var narrow = [...]*Model{newBare(0), newBare(1), newBare(2), newBare(3), newBare(4), newBare(5), newBare(6)}
+
+func newBare(width int) *Model {
 	m := &Model{Terms: slices.Repeat(Terms{{Kind: Number, Power: 1}}, width)}
 	m.Expand() // the caller has checked the width
 	return m
@@ -254,7 +264,7 @@ func Curve(form Form, degree int, throughOrigin bool) *Model {
 }
 
 func newCurve(form Form, degree int, throughOrigin bool) *Model {
-	m := Bare(degree + 1)
+	m := newBare(degree + 1)
 	m.Form, m.NoConstant, m.Terms[0] = form, throughOrigin, Term{Kind: Constant}
 	for k := 1; k <= degree; k++ {
 		m.Terms[k].Name, m.Terms[k].Power = "x", k

@@ -144,7 +144,11 @@ func (s *Set) Box(n int) (lower, upper []float64, err error) {
 	if s.Lower != nil && len(s.Lower) != n || s.Upper != nil && len(s.Upper) != n {
 		return nil, nil, fmt.Errorf("%w: Bounds has %d lower and %d upper values for %d coefficients", check.ErrShape, len(s.Lower), len(s.Upper), n)
 	}
-	lower, upper = slices.Repeat([]float64{math.Inf(-1)}, n), slices.Repeat([]float64{math.Inf(1)}, n)
+	both := make([]float64, 2*n)
+	lower, upper = both[:n:n], both[n:]
+	for j := range n {
+		lower[j], upper[j] = math.Inf(-1), math.Inf(1)
+	}
 	copy(lower, s.Lower)
 	copy(upper, s.Upper)
 	for j := range lower {

@@ -103,7 +103,9 @@ func (c *Columns) addRows(e *model.Equations, diagonal []float64) error {
 
 type sumsAlone struct{}
 
-func (sumsAlone) Sum(*model.Model) (*model.Equations, error) { panic("bare columns have no polynomials") }
+func (sumsAlone) Sum(*model.Model) (*model.Equations, error) {
+	panic("bare columns have no polynomials")
+}
 
 func (sumsAlone) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) { return nil, nil }
 

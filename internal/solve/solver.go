@@ -38,9 +38,12 @@ type Solver struct {
 	step     []dd.Num
 }
 
-var solvers = sync.Pool{New: func() any { return &Solver{system: System{factoring: NewFactoring()}} }}
+// New returns a solver that uses the factoring.
+func New(f Factoring) *Solver { return &Solver{system: System{factoring: f}} }
 
-// Open returns a solver. Close it afterwards.
+var solvers = sync.Pool{New: func() any { return New(NewFactoring()) }}
+
+// Open returns a solver from a pool. Close it afterwards.
 func Open() *Solver { return solvers.Get().(*Solver) }
 
 // Close keeps the memory for another call.

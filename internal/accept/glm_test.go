@@ -1,4 +1,4 @@
-package glm_test
+package accept
 
 import (
 	"context"
@@ -16,13 +16,9 @@ import (
 
 type fitter = func(*lsq.Design, []float64, ...lsq.Option) (*glm.Result, error)
 
-var nan = math.NaN()
+func named(name string, x ...float64) *lsq.Design { return lsq.NewDesign().Intercept().Column(name, x) }
 
-func list(v ...float64) []float64 { return v }
-
-func line(name string, x ...float64) *lsq.Design { return lsq.NewDesign().Intercept().Column(name, x) }
-
-func TestAgreesWithR(t *testing.T) {
+func TestGLMsAgreeWithR(t *testing.T) {
 	reference := expect.JSON[struct {
 		Data struct {
 			A, W, Exposure, Twice, Count, Outcome, Successes, Amount []float64
@@ -34,7 +30,7 @@ func TestAgreesWithR(t *testing.T) {
 			Weighted     bool
 			Values       map[string][]expect.Number
 		}
-	}]("testdata/reference.json")
+	}]("testdata/glm.json")
 	v := reference.Data
 	exposure, tenths := glm.Exposure(v.Exposure), glm.Offset(expect.Fill(len(v.A), func(i int) float64 { return v.Exposure[i] / 10 }))
 	for _, c := range reference.Cases {
@@ -51,11 +47,11 @@ func TestAgreesWithR(t *testing.T) {
 			"offset":   {glm.FitLogistic, v.Outcome, []lsq.Option{tenths}, nil},
 			"gamma":    {glm.FitGamma, v.Amount, nil, nil},
 		}[c.Model]
-		d, small := line("a", v.A...).Factor("g", v.G), lsq.NewDesign().Intercept()
+		d, small := named("a", v.A...).Factor("g", v.G), lsq.NewDesign().Intercept()
 		if strings.HasPrefix(c.Terms, "0") {
 			d, small = lsq.NewDesign().Column("a", v.A).Factor("g", v.G), lsq.NewDesign().Column("a", v.A)
 		} else if strings.HasSuffix(c.Terms, "twice") {
-			d = line("a", v.A...).Power("a", v.A, 2).Column("twice", v.Twice)
+			d = named("a", v.A...).Power("a", v.A, 2).Column("twice", v.Twice)
 		}
 		opts := append(slices.Concat(m.offset, m.other), lsq.DropDependent())
 		if c.Weighted {
@@ -93,11 +89,11 @@ func TestSeparation(t *testing.T) {
 		y     []float64
 		words string
 	}{
-		"quasi-complete":   {glm.FitLogistic, line("g", g...), list(0, 1, 0, 1, 1, 1), "column g separates"},
-		"a group of zeros": {glm.FitPoisson, line("g", g...), list(2, 3, 4, 0, 0, 0), "column g separates"},
-		"complete":         {glm.FitLogistic, line("noise", 3, 1, 4, 1, 5, 9).Column("x", list(1, 2, 3, 4, 5, 6)), g, "column x separates"},
-		"at a timestamp":   {glm.FitLogistic, line("t", 1.7e12, 1.7e12+1, 1.7e12+2, 1.7e12+2, 1.7e12+3, 1.7e12+9), g, "column t separates"},
-		"a combination":    {glm.FitLogistic, line("a", a...).Column("b", b), mixed, "combination of intercept, a, b"},
+		"quasi-complete":   {glm.FitLogistic, named("g", g...), list(0, 1, 0, 1, 1, 1), "column g separates"},
+		"a group of zeros": {glm.FitPoisson, named("g", g...), list(2, 3, 4, 0, 0, 0), "column g separates"},
+		"complete":         {glm.FitLogistic, named("noise", 3, 1, 4, 1, 5, 9).Column("x", list(1, 2, 3, 4, 5, 6)), g, "column x separates"},
+		"at a timestamp":   {glm.FitLogistic, named("t", 1.7e12, 1.7e12+1, 1.7e12+2, 1.7e12+2, 1.7e12+3, 1.7e12+9), g, "column t separates"},
+		"a combination":    {glm.FitLogistic, named("a", a...).Column("b", b), mixed, "combination of intercept, a, b"},
 		"a level":          {glm.FitPoisson, lsq.NewDesign().Intercept().Factor("f", strings.Fields("a a b b c c")), list(1, 2, 0, 0, 5, 0), "f=b"},
 		"the reference":    {glm.FitPoisson, lsq.NewDesign().Intercept().Factor("f", strings.Fields("a a b b c c")), list(0, 0, 1, 2, 5, 0), "f=b, f=c"},
 		"all zeros":        {glm.FitPoisson, lsq.NewDesign().Intercept(), list(0, 0), "intercept"},
@@ -109,17 +105,17 @@ func TestSeparation(t *testing.T) {
 }
 
 func TestNoFalseAlarm(t *testing.T) {
-	expect.AllNear(t, "saturated", expect.Must(glm.FitPoisson(line("x", 0, 1), list(2, 6))).Coef(), list(math.Ln2, math.Log(3)), 3e-16)
+	expect.AllNear(t, "saturated", expect.Must(glm.FitPoisson(named("x", 0, 1), list(2, 6))).Coef(), list(math.Ln2, math.Log(3)), 3e-16)
 
 	// A far point on the right side adds nothing, however sure the fit is of it.
 	x, y := list(1, 2, 3, 4, 5, 6), list(0, 0, 1, 0, 1, 1)
-	want := expect.Must(glm.FitLogistic(line("x", x...), y)).Coef()
+	want := expect.Must(glm.FitLogistic(named("x", x...), y)).Coef()
 	for _, far := range list(1e3, 1e6, 1e11) {
-		expect.AllNear(t, "with a far point", expect.Must(glm.FitLogistic(line("x", append(x, far)...), append(y, 1))).Coef(), want, 1e-13)
+		expect.AllNear(t, "with a far point", expect.Must(glm.FitLogistic(named("x", append(x, far)...), append(y, 1))).Coef(), want, 1e-13)
 	}
-	expect.Must(glm.FitLogistic(line("x", 1, 2, 3, 3+1e-9, 4, 5), y))
+	expect.Must(glm.FitLogistic(named("x", 1, 2, 3, 3+1e-9, 4, 5), y))
 	stamps := expect.Fill(6, func(i int) float64 { return x[i] + 1.7e15 })
-	expect.Near(t, "over timestamps", expect.Must(glm.FitLogistic(line("x", stamps...), y)).Coef()[1], want[1], 1e-14)
+	expect.Near(t, "over timestamps", expect.Must(glm.FitLogistic(named("x", stamps...), y)).Coef()[1], want[1], 1e-14)
 }
 
 // With one x, an estimate exists just when the outcomes overlap. At it, the residuals are perpendicular to the columns.
@@ -141,12 +137,12 @@ func TestConvergesOrFindsSeparation(t *testing.T) {
 			}
 			return false
 		}
-		r, err := glm.FitLogistic(line("x", x...), y)
+		r, err := glm.FitLogistic(named("x", x...), y)
 		if exists := overlaps(1) && overlaps(-1); exists != (err == nil) || !exists && !errors.Is(err, glm.ErrSeparated) && slices.Min(x) < slices.Max(x) {
 			t.Errorf("seed %d: x = %v, y = %v: %v", seed, x, y, err)
 		} else if exists {
 			var score, size float64
-			for i, p := range expect.Must(r.Predict(line("x", x...))) {
+			for i, p := range expect.Must(r.Predict(named("x", x...))) {
 				score, size = score+(y[i]-p)*x[i], size+math.Abs(x[i])
 			}
 			if math.Abs(score) > 1e-14*size {
@@ -157,7 +153,7 @@ func TestConvergesOrFindsSeparation(t *testing.T) {
 }
 
 func TestHighLeverage(t *testing.T) {
-	r := expect.Must(glm.FitPoisson(line("x", 0, 1, 1, 0, 100, 0, 0), list(100, 1e5, 1e6, 1000, 1, 100, 1e4)))
+	r := expect.Must(glm.FitPoisson(named("x", 0, 1, 1, 0, 100, 0, 0), list(100, 1e5, 1e6, 1000, 1, 100, 1e4)))
 	expect.AllNear(t, "as R finds from the null model", r.Coef(), list(12.13314, -0.0322386), 2e-6)
 }
 
@@ -168,7 +164,7 @@ func TestHeavyTails(t *testing.T) {
 		spread := func(sd float64) []float64 {
 			return expect.Fill(n, func(int) float64 { return math.Ceil(math.Exp(sd * rng.NormFloat64())) })
 		}
-		d, y := line("x", append(spread(2)[1:], 0)...).Column("z", expect.Normal(rng, n, 0, 1)), spread(8)
+		d, y := named("x", append(spread(2)[1:], 0)...).Column("z", expect.Normal(rng, n, 0, 1)), spread(8)
 		for _, fit := range []fitter{glm.FitPoisson, glm.FitGamma} {
 			if r, err := fit(d, y); err != nil || !(r.Deviance() <= r.NullDeviance()) {
 				t.Errorf("seed %d: %v\n%v", seed, err, r)
@@ -190,8 +186,8 @@ func TestWideRangesOfY(t *testing.T) {
 }
 
 func TestRowsThatAreLeftOut(t *testing.T) {
-	want := expect.Must(glm.FitPoisson(line("x", 0, 1, 1, 2, 3), list(1, 3, 3, 2, 7), glm.Exposure(list(1, 2, 2, 1, 2))))
-	got := expect.Must(glm.FitPoisson(line("x", 0, nan, 1, 2, 3, 4, 5, 6), list(1, 4, 3, 2, 7, nan, -1, 2), lsq.SkipMissing(),
+	want := expect.Must(glm.FitPoisson(named("x", 0, 1, 1, 2, 3), list(1, 3, 3, 2, 7), glm.Exposure(list(1, 2, 2, 1, 2))))
+	got := expect.Must(glm.FitPoisson(named("x", 0, nan, 1, 2, 3, 4, 5, 6), list(1, 4, 3, 2, 7, nan, -1, 2), lsq.SkipMissing(),
 		lsq.Counts([]int{1, 1, 2, 1, 1, 1, 0, 1}), glm.Exposure(list(1, 1, 2, 1, 2, 1, 0, nan))))
 	all := func(r *glm.Result) []float64 {
 		return slices.Concat(r.Coef(), r.StdErr(), list(r.Deviance(), r.NullDeviance(), r.BIC(), r.Dispersion()))
@@ -199,8 +195,8 @@ func TestRowsThatAreLeftOut(t *testing.T) {
 	expect.AllNear(t, "statistics", all(got), all(want), 1e-11)
 }
 
-func TestBadInput(t *testing.T) {
-	d, y := line("x", 0, 1, 2), list(1, 0, 1)
+func TestGLMsRefuseBadInput(t *testing.T) {
+	d, y := named("x", 0, 1, 2), list(1, 0, 1)
 	r := expect.Must(glm.FitPoisson(d, y, glm.Exposure(list(1, 2, 3))))
 	for _, c := range []struct {
 		err, want error
@@ -213,11 +209,11 @@ func TestBadInput(t *testing.T) {
 		{expect.Err(glm.FitLogistic(d, y, glm.Trials(nil))), lsq.ErrShape, "Trials"},
 		{expect.Err(glm.FitGamma(d, y)), lsq.ErrDomain, "row 1"},
 		{expect.Err(glm.FitPoisson(d, list(1, nan, 2))), lsq.ErrNotFinite, "row 1"},
-		{expect.Err(glm.FitPoisson(line("x", 0, nan, 2), y, lsq.Weights(list(0, 1, 1)))), lsq.ErrNotFinite, "row 1"},
+		{expect.Err(glm.FitPoisson(named("x", 0, nan, 2), y, lsq.Weights(list(0, 1, 1)))), lsq.ErrNotFinite, "row 1"},
 		{expect.Err(glm.FitPoisson(d, y, glm.Exposure(y))), lsq.ErrDomain, "row 1"},
 		{expect.Err(glm.FitPoisson(d, y[:2])), lsq.ErrShape, "2 values"},
 		{expect.Err(glm.FitPoisson(nil, y)), lsq.ErrShape, "nil"},
-		{expect.Err(glm.FitPoisson(line("x", 1, 1, 1), y)), lsq.ErrSingular, "does not vary"},
+		{expect.Err(glm.FitPoisson(named("x", 1, 1, 1), y)), lsq.ErrSingular, "does not vary"},
 		{expect.Err(glm.FitPoisson(d, y, lsq.Sigmas(y))), lsq.ErrDomain, "does not apply"},
 		{expect.Err(glm.FitPoisson(d, y, lsq.MaxIterations(1))), lsq.ErrNoConvergence, "limit of 1"},
 		{expect.Err(glm.FitPoisson(d, y, lsq.Callback(func(lsq.Step) error { return context.Canceled }))), context.Canceled, "callback"},

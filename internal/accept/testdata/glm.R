@@ -1,4 +1,4 @@
-# Writes reference.json: generated data, and what R's glm reports when it is run to convergence. Needs jsonlite.
+# Writes glm.json: generated data, and what R's glm reports when it is run to convergence. Needs jsonlite.
 set.seed(7)
 n <- 80
 data <- data.frame(a = round(rnorm(n), 3), g = sample(c("p", "q", "r"), n, TRUE), w = sample(1:4, n, TRUE),
@@ -45,4 +45,4 @@ report <- function(name, terms, weighted) {
 
 grid <- expand.grid(name = names(models), terms = c("a + g", "0 + a + g", "a + I(a^2) + twice"), weighted = c(FALSE, TRUE), stringsAsFactors = FALSE)
 cases <- unname(Map(report, grid$name, grid$terms, grid$weighted))
-jsonlite::write_json(list(Data = as.list(data), Cases = cases), "reference.json", digits = I(15), na = "null")
+jsonlite::write_json(list(Data = as.list(data), Cases = cases), "glm.json", digits = I(15), na = "null")

@@ -1,4 +1,4 @@
-package robust_test
+package accept
 
 import (
 	"context"
@@ -13,15 +13,11 @@ import (
 	"github.com/lsq/lsq/robust"
 )
 
-type fitter = func(*lsq.Design, []float64, ...lsq.Option) (*robust.Result, error)
+type robustFit = func(*lsq.Design, []float64, ...lsq.Option) (*robust.Result, error)
 
-var fitters = map[string]fitter{"LAD": robust.FitLAD, "huber": robust.FitHuber, "bisquare": robust.FitBisquare}
+var robustFits = map[string]robustFit{"LAD": robust.FitLAD, "huber": robust.FitHuber, "bisquare": robust.FitBisquare}
 
-func list(v ...float64) []float64 { return v }
-
-func line(x []float64) *lsq.Design { return lsq.NewDesign().Intercept().Column("x", x) }
-
-func TestAgreesWithR(t *testing.T) {
+func TestRobustFitsAgreeWithR(t *testing.T) {
 	reference := expect.JSON[struct {
 		Data struct {
 			A, K, W, Smooth, Tied []float64
@@ -32,20 +28,20 @@ func TestAgreesWithR(t *testing.T) {
 			Weighted                bool
 			Values                  map[string][]expect.Number
 		}
-	}]("testdata/reference.json")
+	}]("testdata/robust.json")
 	v := reference.Data
 	for _, c := range reference.Cases {
 		d := map[string]*lsq.Design{
-			"a + k + g": line(v.A).Column("k", v.K).Factor("g", v.G),
+			"a + k + g": lineDesign(v.A).Column("k", v.K).Factor("g", v.G),
 			"0 + g":     lsq.NewDesign().Factor("g", v.G),
-			"k * g":     line(v.K).Factor("g", v.G).Interaction("x", "g"),
+			"k * g":     lineDesign(v.K).Factor("g", v.G).Interaction("x", "g"),
 		}[c.Terms]
 		y, name := map[string][]float64{"smooth": v.Smooth, "tied": v.Tied}[c.Response], fmt.Sprint(c.Method, " ", c.Response, " ~ ", c.Terms, " ", c.Weighted)
 		var opts []lsq.Option
 		if c.Weighted {
 			opts = append(opts, lsq.Weights(v.W))
 		}
-		if fit := fitters[c.Method]; fit != nil {
+		if fit := robustFits[c.Method]; fit != nil {
 			r := expect.Must(fit(d, y, opts...))
 			expect.Reference(t, name, map[string][]float64{"Coef": r.Coef(), "StdErr": r.StdErr(), "Sigma": {r.Sigma()}, "Weights": r.Weights()[:20]}, c.Values, 1e-9)
 		} else {
@@ -78,7 +74,7 @@ func TestQuantileLineIsTheBestOfAllPairs(t *testing.T) {
 			}
 		}
 		origin := list(0, 1.7e9)[seed%2]
-		d := line(expect.Fill(n, func(i int) float64 { return x[i] + origin }))
+		d := lineDesign(expect.Fill(n, func(i int) float64 { return x[i] + origin }))
 		r, err := robust.FitQuantile(d, y, tau, lsq.Weights(w))
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -100,11 +96,11 @@ func TestManyTies(t *testing.T) {
 
 func TestAnOutlierOfAnySize(t *testing.T) {
 	x := expect.Fill(15, func(i int) float64 { return 1.7e9 + float64(i) })
-	for name, fit := range fitters {
+	for name, fit := range robustFits {
 		for _, outlier := range list(100, -1e9, 1e150) {
 			y := expect.Fill(15, func(i int) float64 { return 1 + 2*float64(i) })
 			y[4] = outlier
-			r, err := fit(line(x), y)
+			r, err := fit(lineDesign(x), y)
 			if err != nil {
 				t.Fatalf("%s with %g: %v", name, outlier, err)
 			}
@@ -113,23 +109,23 @@ func TestAnOutlierOfAnySize(t *testing.T) {
 				t.Errorf("%s with %g has the weights %v", name, outlier, w)
 			}
 		}
-		expect.AllNear(t, name+" with no outlier", expect.Must(fit(line(list(0, 1, 2)), list(1, 3, 5))).Coef(), list(1, 2), 0)
-		expect.AllNear(t, name+" with no spare rows", expect.Must(fit(line(list(0, 1)), list(1, 3))).StdErr(), list(math.NaN(), math.NaN()), 0)
+		expect.AllNear(t, name+" with no outlier", expect.Must(fit(lineDesign(list(0, 1, 2)), list(1, 3, 5))).Coef(), list(1, 2), 0)
+		expect.AllNear(t, name+" with no spare rows", expect.Must(fit(lineDesign(list(0, 1)), list(1, 3))).StdErr(), list(math.NaN(), math.NaN()), 0)
 	}
 }
 
 func TestAScaleThatCollapses(t *testing.T) {
 	levels := lsq.NewDesign().Intercept().Factor("g", []string{"a", "a", "a", "b", "b", "b", "c", "c", "c"})
 	expect.AllNear(t, "tied levels", expect.Must(robust.FitBisquare(levels, list(1, 0, 0, 2, 0, 2, 0, 0, 0))).Coef(), list(0, 2, 0), 0)
-	expect.AllNear(t, "slowly", expect.Must(robust.FitHuber(line(list(1, 2, 3, 4, 5)), list(3, 1, 5, 7, 9))).Coef(), list(-1, 2), 0)
+	expect.AllNear(t, "slowly", expect.Must(robust.FitHuber(lineDesign(list(1, 2, 3, 4, 5)), list(3, 1, 5, 7, 9))).Coef(), list(-1, 2), 0)
 	for seed := range expect.Cases(1000) {
 		rng, n := expect.Rand(seed), 5+seed%8
-		d := line(expect.Fill(n, func(i int) float64 { return float64(i) }))
+		d := lineDesign(expect.Fill(n, func(i int) float64 { return float64(i) }))
 		if seed%2 == 0 {
 			d = lsq.NewDesign().Intercept().Factor("g", expect.Fill(n, func(i int) string { return strconv.Itoa(i % 3) }))
 		}
 		y := expect.Fill(n, func(i int) float64 { return float64(seed%2*2*i) + math.Round(rng.NormFloat64()/(0.1+rng.Float64())/2) })
-		for name, fit := range fitters {
+		for name, fit := range robustFits {
 			if _, err := fit(d, y); err != nil {
 				t.Errorf("%s of %v, seed %d: %v", name, y, seed, err)
 			}
@@ -140,12 +136,12 @@ func TestAScaleThatCollapses(t *testing.T) {
 // For normal errors, the variance of a quantile is τ(1 − τ)/φ² that of a mean.
 func TestQuantileStandardErrors(t *testing.T) {
 	rng := expect.Rand(2)
-	d, y := line(expect.Normal(rng, 20000, 0, 1)), expect.Normal(rng, 20000, 0, 3)
+	d, y := lineDesign(expect.Normal(rng, 20000, 0, 1)), expect.Normal(rng, 20000, 0, 3)
 	plain := expect.Must(lsq.Fit(d, y)).StdErr()[1]
 	for tau, density := range map[float64]float64{0.5: 0.3989, 0.9: 0.1755} {
 		r := expect.Must(robust.FitQuantile(d, y, tau))
 		expect.Near(t, "standard error", r.StdErr()[1], plain*math.Sqrt(tau*(1-tau))/density, 0.08)
-		lo, hi, err := r.MeanIntervals(line(list(0)), 0.9)
+		lo, hi, err := r.MeanIntervals(lineDesign(list(0)), 0.9)
 		los, his := r.CoefIntervals(0.9)
 		expect.AllNear(t, "the interval at 0", expect.Must(append(lo, hi...), err), list(los[0], his[0]), 1e-13)
 	}
@@ -153,19 +149,19 @@ func TestQuantileStandardErrors(t *testing.T) {
 
 func TestRowsAndColumnsThatAreLeftOut(t *testing.T) {
 	x, y := list(0, 1, 2, 3, 4, 5, 6, 7), list(1, 3.5, 4, 30, 9.25, 11, 12.5, 15)
-	for name, fit := range fitters {
-		want := expect.Must(fit(line(x), y))
+	for name, fit := range robustFits {
+		want := expect.Must(fit(lineDesign(x), y))
 		more := append(slices.Clone(x), math.NaN(), 9, 10)
-		got := expect.Must(fit(line(more).Column("again", more), append(slices.Clone(y), 1, math.NaN(), 1e9),
+		got := expect.Must(fit(lineDesign(more).Column("again", more), append(slices.Clone(y), 1, math.NaN(), 1e9),
 			lsq.SkipMissing(), lsq.DropDependent(), lsq.Weights(list(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0))))
 		expect.AllNear(t, name, slices.Concat(got.Coef(), got.StdErr()), slices.Concat(want.Coef(), list(0), want.StdErr(), list(math.NaN())), 1e-12)
 		expect.Contains(t, got.String(), "dropped", "again")
 	}
 }
 
-func TestBadInput(t *testing.T) {
-	d, y := line(list(0, 1, 2, 3, 4)), list(1, 3, 2, 50, 4)
-	for _, fit := range fitters {
+func TestRobustFitsRefuseBadInput(t *testing.T) {
+	d, y := lineDesign(list(0, 1, 2, 3, 4)), list(1, 3, 2, 50, 4)
+	for _, fit := range robustFits {
 		expect.Error(t, expect.Err(fit(nil, y)), lsq.ErrShape)
 		expect.Error(t, expect.Err(fit(d, list(1, math.NaN(), 2, 3, 4))), lsq.ErrNotFinite, "row 1")
 		expect.Error(t, expect.Err(fit(d, y, lsq.Sigmas(y))), lsq.ErrDomain, "does not apply")

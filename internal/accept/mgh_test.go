@@ -1,4 +1,4 @@
-package nonlinear_test
+package accept
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package nonlinear_test
+package accept
 
 import (
 	"context"
@@ -12,14 +12,8 @@ import (
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/plot"
+	"github.com/lsq/lsq/robust"
 )
-
-var (
-	baseX, baseY = list(0, 1, 2, 3, 4), list(1, 3, 2, 5, 4)
-	nan, inf     = math.NaN(), math.Inf(1)
-)
-
-func list(v ...float64) []float64 { return v }
 
 type model = func(x float64, b []float64) float64
 
@@ -270,7 +264,7 @@ func TestScaleIsAtZeroWhereItCanBe(t *testing.T) {
 	expect.Contains(t, r.String(), "x - 2023")
 }
 
-func TestBadInput(t *testing.T) {
+func TestNonlinearFitsRefuseBadInput(t *testing.T) {
 	start := list(1, 1)
 	fit := func(opts ...lsq.Option) error { return expect.Err(nonlinear.Fit(line, baseX, baseY, start, opts...)) }
 	words := expect.Must(nonlinear.Fit(func(s string, b []float64) float64 { return b[0] * float64(len(s)) }, []string{"a", "bb"}, list(2, 4), list(1)))
@@ -381,4 +375,25 @@ func TestVerdictsDoNotDependOnLuck(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestASmallNonlinearFitReusesItsMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector empties pools at random")
+	}
+	x, y, start := grid(30, -5, 1.0/3), expect.Normal(expect.Rand(1), 30, 0, 0.1), list(2, 0, 1)
+	for i := range y {
+		y[i] += peak(x[i], list(3, 0.4, 1.3))
+	}
+	if n := testing.AllocsPerRun(20, func() { expect.Must(nonlinear.Fit(peak, x, y, start)) }); n > 60 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestHubersErrorsAreTheSameInBothPackages(t *testing.T) {
+	x, y := grid(20, 0, 1), expect.Normal(expect.Rand(2), 20, 0, 1)
+	y[3], y[17] = 80, -40
+	linear := expect.Must(robust.FitHuber(lineDesign(x), y))
+	r := expect.Must(nonlinear.Fit(line, x, y, list(0, 0), nonlinear.HuberLoss(1.345*linear.Sigma())))
+	expect.AllNear(t, "estimates", append(r.Coef(), r.StdErr()...), append(linear.Coef(), linear.StdErr()...), 1e-9)
 }

@@ -1,4 +1,4 @@
-# Writes reference.json: generated data, and what quantreg's rq and MASS's rlm report. Needs jsonlite too.
+# Writes robust.json: generated data, and what quantreg's rq and MASS's rlm report. Needs jsonlite too.
 set.seed(11)
 n <- 300
 data <- data.frame(a = round(rnorm(n), 3), k = sample(0:3, n, TRUE), g = sample(c("p", "q", "r", "s"), n, TRUE), w = sample(1:3, n, TRUE))
@@ -22,4 +22,4 @@ report <- function(method, response, terms, weighted) {
 grid <- expand.grid(method = c("0.5", "0.1", "0.75", "0.99", "huber", "bisquare"), response = c("smooth", "tied"),
                     terms = c("a + k + g", "0 + g", "k * g"), weighted = c(FALSE, TRUE), stringsAsFactors = FALSE)
 cases <- unname(Map(report, grid$method, grid$response, grid$terms, grid$weighted))
-jsonlite::write_json(list(Data = as.list(data), Cases = cases), "reference.json", digits = I(15))
+jsonlite::write_json(list(Data = as.list(data), Cases = cases), "robust.json", digits = I(15))

@@ -1,4 +1,4 @@
-package nonlinear_test
+package accept
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 	"github.com/lsq/lsq/nonlinear"
 )
 
-func fitNIST(set expect.NISTSet, start []float64) (*nonlinear.Result, error) {
+func fitNISTCurve(set expect.NISTSet, start []float64) (*nonlinear.Result, error) {
 	x, y := nistmodels.Points(set.Name, set.X, set.Y)
 	return nonlinear.Fit(nistmodels.Models[set.Name], x, y, start)
 }
@@ -18,7 +18,7 @@ func TestNIST(t *testing.T) {
 	total, worst, worstErr := 0.0, 11.0, 11.0
 	for _, set := range expect.NIST(t, "nonlinear", 27) {
 		for k, start := range [][]float64{set.Start1, set.Start2} {
-			r, err := fitNIST(set, start)
+			r, err := fitNISTCurve(set, start)
 			coef, se := expect.Digits(r.Coef(), set.Coef, 11), expect.Digits(r.StdErr(), set.StdErr, 11)
 			t.Logf("%-9s start %d: %4.1f and %4.1f digits in %d iterations", set.Name, k+1, coef, se, r.Iterations())
 			if set.Name == "Lanczos1" { // its residuals are the rounding of its data
@@ -41,7 +41,7 @@ func TestNISTFromMovedStarts(t *testing.T) {
 	for _, set := range expect.NIST(t, "nonlinear", 27) {
 		for k := range 2 * expect.Cases(20) {
 			start := [][]float64{set.Start1, set.Start2}[k%2]
-			r, err := fitNIST(set, expect.Fill(len(start), func(j int) float64 { return start[j] * (0.85 + 0.3*rng.Float64()) }))
+			r, err := fitNISTCurve(set, expect.Fill(len(start), func(j int) float64 { return start[j] * (0.85 + 0.3*rng.Float64()) }))
 			if runs++; err == nil && math.Abs(r.RSS()-set.RSS) < 1e-6*set.RSS+1e-22 {
 				reached++
 			} else if err == nil && r.RSS() < 1.001*set.RSS {

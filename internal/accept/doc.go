@@ -1,0 +1,2 @@
+// Package accept tests the public API, as a user sees it, against math/big, R and NIST.
+package accept

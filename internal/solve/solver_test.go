@@ -1,0 +1,186 @@
+package solve
+
+import (
+	"math"
+	"math/big"
+	"testing"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/exact"
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// An oracle factors in math/big. Its answers are too large by the share flaw, which it owns up to.
+type oracle struct {
+	flaw    float64
+	inverse []exact.Vector
+}
+
+func bigOf(v dd.Num) *big.Float { return exact.Add(exact.Of(v.Hi), exact.Of(v.Lo)) }
+
+func numOf(v *big.Float) dd.Num {
+	hi := exact.Float(v)
+	return dd.Num{Hi: hi, Lo: exact.Float(exact.Sub(v, exact.Of(hi)))}
+}
+
+func (o *oracle) Factor(s *System) Factors {
+	o.inverse = exact.Invert(expect.Fill(s.N, func(i int) exact.Vector {
+		return expect.Fill(s.N, func(j int) *big.Float { return bigOf(s.G[i*s.N+j]) })
+	}))
+	for k := range s.N {
+		s.Sensitivity[k] = exact.Float(exact.Sqrt(o.inverse[k][k]))
+	}
+	s.CramerError = o.flaw
+	return o
+}
+
+func (o *oracle) Solve(b []dd.Num, m int) {
+	for k := range m {
+		for i, v := range exact.Apply(o.inverse, expect.Fill(len(o.inverse), func(i int) *big.Float { return bigOf(b[i*m+k]) })) {
+			b[i*m+k] = numOf(exact.Add(v, exact.Mul(v, exact.Of(o.flaw))))
+		}
+	}
+}
+
+// A trial is some rows, which count their refinement passes.
+type trial struct {
+	*rows.Sample
+	equations *model.Equations
+	y         []float64
+	want      *exact.Fit
+	passes    int
+	gone      bool
+}
+
+func (r *trial) Gradient(b *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error) {
+	if r.gone {
+		return nil, nil
+	}
+	r.passes++
+	return r.Sample.Gradient(b, gamma, exactPowers)
+}
+
+// newTrial has columns that differ by about gap, and a y that is their sum and some noise.
+func newTrial(width int, gap, noise float64) *trial {
+	rng := expect.Rand(width)
+	first, r := expect.Normal(rng, 40, 0, 1), &trial{Sample: rows.Open(nil, 0, ""), y: expect.Normal(rng, 40, 0, noise)}
+	columns := expect.Fill(width, func(int) []float64 {
+		return expect.Fill(40, func(i int) float64 { x := first[i] + gap*rng.NormFloat64(); r.y[i] += x; return x })
+	})
+	r.TakeColumns(model.Bare(width), columns, r.y)
+	r.equations = expect.Must(r.NormalEquations())
+	r.want = exact.Solve(expect.Fill(width, func(j int) exact.Vector { return exact.Column(columns[j]) }), exact.Column(r.y), nil)
+	return r
+}
+
+// forwardError is the true length of the error in the fitted values, in the units of the sums.
+func (r *trial) forwardError(x *Solution) float64 {
+	miss := expect.Fill(len(r.want.Coef), func(k int) *big.Float { return exact.Sub(bigOf(x.Gamma[k+1].Ldexp(x.Exp(k+1))), r.want.Coef[k]) })
+	return dd.Ldexp(exact.Float(exact.Sqrt(exact.Dot(miss, exact.Apply(r.want.Gram, miss), nil))), -x.Unit())
+}
+
+func (r *trial) checkRuleOne(t *testing.T, x *Solution) {
+	t.Helper()
+	for k, c := range x.Own() {
+		if !exact.WithinUlp(c, r.want.Coef[k]) {
+			t.Errorf("coefficient %d is %.17g, want %.17g", k, c, exact.Float(r.want.Coef[k]))
+		}
+	}
+	expect.Near(t, "RSS", dd.Ldexp(x.RSS.Hi, 2*x.Unit()), exact.Float(r.want.RSS), 3e-16)
+}
+
+func TestRefinementRunsOnlyWhereItIsNeeded(t *testing.T) {
+	for name, c := range map[string]struct {
+		gap, noise float64
+		refined    bool
+	}{"ordinary columns": {1, 1, false}, "nearly dependent columns": {1e-9, 1, true}, "a nearly perfect fit": {1, 1e-10, true}} {
+		r := newTrial(4, c.gap, c.noise)
+		r.checkRuleOne(t, expect.Must(New(new(oracle)).Solve(r.equations, r, new(option.Set))))
+		if (r.passes > 0) != c.refined || r.passes > 3 {
+			t.Errorf("%s: %d passes", name, r.passes)
+		}
+	}
+}
+
+// worsen moves each sum by all that a relative error of eps allows, in the direction that raises the coefficients.
+func worsen(s *gram.Sums, eps float64) {
+	var before gram.Sums
+	before.Set(s)
+	for i := range s.Axes {
+		s.Axes[i].Err = eps * before.Square(i)
+		for j := range i + 1 {
+			by := -eps * math.Sqrt(before.Square(i)*before.Square(j))
+			if i == s.Y() {
+				by = -by
+			}
+			s.G[gram.Triangle(i)+j] = before.At(i, j).Plus(by)
+		}
+	}
+}
+
+func TestTheFirstBoundIsTight(t *testing.T) {
+	r, s := newTrial(1, 1, 0.1), New(new(oracle))
+	r.gone = true
+	worsen(&r.equations.Sums, 1e-12)
+	x := expect.Must(s.Solve(r.equations, r, new(option.Set)))
+	if share := r.forwardError(x) / s.bound.forward; !(share <= 1.0001 && share > 0.99) {
+		t.Errorf("the error is %.4g of its bound", share)
+	}
+	if miss := math.Abs(x.RSS.Hi - dd.Ldexp(exact.Float(r.want.RSS), -2*x.Unit())); !(miss <= s.bound.rss && miss > s.bound.rss/3) {
+		t.Errorf("the RSS is off by %.2g, and its bound is %.2g", miss, s.bound.rss)
+	}
+	if miss := r.want.Miss(0, x.Own()[0]); !(miss <= 1.001*x.Error && miss > 0.99*x.Error) {
+		t.Errorf("the coefficient is off by %.4g of T, and its bound is %.4g", miss, x.Error)
+	}
+}
+
+func TestTheBoundsAllowForTheFactoring(t *testing.T) {
+	r, s := newTrial(3, 1, 1), New(&oracle{flaw: 1e-5})
+	r.gone = true
+	if share := r.forwardError(expect.Must(s.Solve(r.equations, r, new(option.Set)))) / s.bound.forward; !(share <= 1 && share > 0.1) {
+		t.Errorf("the error is %.2g of its bound", share)
+	}
+	// Each pass gains only five digits, so refinement that trusted a step too much would stop short.
+	r.gone = false
+	x := expect.Must(s.Solve(r.equations, r, new(option.Set)))
+	if r.checkRuleOne(t, x); r.forwardError(x) > s.bound.forward {
+		t.Errorf("after %d passes the error is %.2g, and its bound is %.2g", r.passes, r.forwardError(x), s.bound.forward)
+	}
+}
+
+func TestTheRefinedBoundHoldsAtTheNoise(t *testing.T) {
+	r, s := newTrial(4, 1, 1e-10), New(new(oracle))
+	if miss := r.forwardError(expect.Must(s.Solve(r.equations, r, new(option.Set)))); !(miss <= s.bound.forward && miss > s.bound.forward/200) {
+		t.Errorf("the error is %.2g, and its bound is %.2g", miss, s.bound.forward)
+	}
+}
+
+func TestRefinementThatDoesNotConvergeIsAnError(t *testing.T) {
+	r := newTrial(3, 1, 1)
+	expect.Error(t, expect.Err(New(&oracle{flaw: 0.9}).Solve(r.equations, r, new(option.Set))), check.ErrSingular, "accurate")
+}
+
+func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
+	x, y := []float64{-2, -1, 0, 1, 2}, []float64{1, 3, 2, 5, 4} // y = 3 + 0.8x
+	for _, eps := range []float64{1e-21, 1e-16} {
+		var line Solution
+		s := &line.Sums
+		s.Reset(gram.LineY)
+		s.SetLine(x, y)
+		worsen(s, eps)
+		n, sx, sxx := s.At(gram.Ones, gram.Ones), s.At(gram.LineX, gram.Ones), s.At(gram.LineX, gram.LineX)
+		gamma := [2]dd.Num{s.At(gram.LineY, gram.Ones), s.At(gram.LineY, gram.LineX)}
+		(&oracle{inverse: exact.Invert([]exact.Vector{{bigOf(n), bigOf(sx)}, {bigOf(sx), bigOf(sxx)}})}).Solve(gamma[:], 1)
+		accepted := line.AcceptLine(n.Mul(sxx).Sub(sx.Mul(sx)), &gamma)
+		// This error lies along one of the two columns, and the bound allows for both.
+		miss := gamma[1].Times(5).Plus(-4).Hi / 4
+		if accepted != (eps < 1e-20) || accepted && !(miss <= line.Error && miss > line.Error/2.1) {
+			t.Errorf("for sums that are off by %g: accepted %v, and the slope is off by %.2g with the bound %.2g", eps, accepted, miss, line.Error)
+		}
+	}
+}
