@@ -155,7 +155,7 @@ func (g *gauss) factorNormal(s *solve.System) {
 			unresolved += c * c * g.resolution[i]
 		}
 		pivot, limit := g.a[k*n+k].Hi, max(unresolved, min(stored*stored, s.Centred(k)/64))
-		dependent := !(pivot > limit)
+		dependent := !(pivot > limit) && !s.IsConstant(k)
 		if s.Rule.Settled {
 			dependent = s.WasDropped(k)
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/solve"
@@ -80,7 +81,9 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
 	sums := n.sums().Snapshot(opts)
 	defer sums.Close()
-	return leastSquares(sums, &sums.Options, newResult)
+	return leastSquares(sums, &sums.Options, func(solution *solve.Solution) *Result {
+		return (*Result)(infer.New(solution).Sandwiched(sums.Squared()))
+	})
 }
 
 // System returns MᵀM and Mᵀy, each entry rounded to float64, or nil if there are no rows.

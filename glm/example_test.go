@@ -44,10 +44,10 @@ func ExampleFitLogistic() {
 	fmt.Printf("odds ratio %.4g, chances %.4g %v\n", math.Exp(fit.Coef()[1]), chances, err)
 
 	_, err = glm.FitLogistic(d, []float64{10, 50}, glm.Trials([]int{50, 50}))
-	fmt.Printf("%.78v\n", err)
+	fmt.Printf("%.67v\n", err)
 	// Output:
 	// odds ratio 6, chances [0.2 0.6] <nil>
-	// lsq: singular: no estimate exists: column group=treated separates the outcomes
+	// lsq: singular: no estimate exists: group=treated has only successes
 }
 
 func ExampleFitGamma() {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
 )
 
 // A family is a distribution with its link. Its methods speak of one row of
@@ -29,7 +30,7 @@ type local struct {
 
 type logLink struct{}
 
-func (logLink) link(mean float64) float64 { return math.Log(mean) }
+func (logLink) link(mean float64) float64 { return kernel.Log(mean) }
 func (logLink) mean(eta float64) float64  { return dd.Of(eta).Exp() }
 
 // excess is y·ln(y/μ) − (y − μ), taken so that it does not cancel where y is near μ.
@@ -44,7 +45,7 @@ func excess(y, mu, logMu float64) float64 {
 	case math.Abs(d) < 0.5:
 		return y*math.Log1p(d) - (y - mu)
 	}
-	return y*(math.Log(y)-logMu) - (y - mu)
+	return y*(kernel.Log(y)-logMu) - (y - mu)
 }
 
 // stirlingGap is ln Γ(y + 1) − y·ln y + y.
@@ -55,16 +56,16 @@ func stirlingGap(y float64) float64 {
 	case y == 1:
 		return 1
 	case y > 50:
-		return (dd.Ln2Pi.Hi+math.Log(y))/2 + (1.0/12-(1.0/360-1/(1260*y*y))/(y*y))/y
+		return (dd.Ln2Pi.Hi+kernel.Log(y))/2 + (1.0/12-(1.0/360-1/(1260*y*y))/(y*y))/y
 	}
 	logFactorial, _ := math.Lgamma(y + 1)
-	return logFactorial - y*math.Log(y) + y
+	return logFactorial - y*kernel.Log(y) + y
 }
 
 type poisson struct{ logLink }
 
 func (poisson) name() string                 { return "Poisson" }
-func (poisson) start(y, _ float64) float64   { return math.Log(y + 0.1) }
+func (poisson) start(y, _ float64) float64   { return kernel.Log(y + 0.1) }
 func (poisson) perfect(y, _ float64) float64 { return -stirlingGap(y) }
 
 func (poisson) demands(y, _ float64, whole bool) string {
@@ -92,9 +93,9 @@ func (poisson) side(y, _ float64) float64 {
 type gamma struct{ logLink }
 
 func (gamma) name() string                 { return "gamma" }
-func (gamma) start(y, _ float64) float64   { return math.Log(y) }
+func (gamma) start(y, _ float64) float64   { return kernel.Log(y) }
 func (gamma) side(_, _ float64) float64    { return 0 }
-func (gamma) perfect(y, _ float64) float64 { return -math.Log(y) } // the rest depends on the dispersion
+func (gamma) perfect(y, _ float64) float64 { return -kernel.Log(y) } // the rest depends on the dispersion
 
 func (gamma) demands(y, _ float64, _ bool) string {
 	if y <= 0 {
@@ -105,15 +106,15 @@ func (gamma) demands(y, _ float64, _ bool) string {
 
 func (f gamma) at(y, _, eta float64) local {
 	ratio := y / f.mean(eta)
-	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio, math.Log(y)-eta)}
+	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio, kernel.Log(y)-eta)}
 }
 
 type logistic struct{}
 
 func (logistic) name() string               { return "logistic" }
-func (logistic) link(mean float64) float64  { return math.Log(mean / (1 - mean)) }
+func (logistic) link(mean float64) float64  { return kernel.Log(mean / (1 - mean)) }
 func (logistic) mean(eta float64) float64   { return 1 / (1 + math.Exp(-eta)) }
-func (logistic) start(y, n float64) float64 { return math.Log((y + 0.5) / (n - y + 0.5)) }
+func (logistic) start(y, n float64) float64 { return kernel.Log((y + 0.5) / (n - y + 0.5)) }
 
 func (logistic) perfect(y, n float64) float64 {
 	return stirlingGap(n) - stirlingGap(y) - stirlingGap(n-y)
@@ -139,7 +140,7 @@ func (logistic) at(y, n, eta float64) local {
 	if y*(n-y) == 0 {
 		l.deviance = 2 * (n*math.Log1p(odds) + counts[negative]*math.Abs(eta))
 	} else {
-		logLarger := math.Log(n * larger)
+		logLarger := kernel.Log(n * larger)
 		l.deviance = 2 * (excess(y, n*p, logLarger+min(eta, 0)) + excess(n-y, n*q, logLarger-max(eta, 0)))
 	}
 	return l

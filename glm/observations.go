@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
@@ -51,13 +52,14 @@ func offsetOf(s *option.Set, row int) (offset float64) {
 		offset = s.Offset[row]
 	}
 	if s.Has(option.Exposure) {
-		offset += math.Log(s.Exposure[row])
+		offset += kernel.Log(s.Exposure[row])
 	}
 	return offset
 }
 
-// checkOffset reports whether a row has an offset: under SkipMissing it may be NaN.
-func checkOffset(s *option.Set, row int) (bool, error) {
+// checkOffset reports whether a row has a finite offset. Under SkipMissing it may be NaN. With nothing
+// seen, the exposure may be 0: the mean is then 0 for any coefficients, and the row says nothing of them.
+func checkOffset(s *option.Set, row int, nothingSeen bool) (bool, error) {
 	for _, part := range [...]struct {
 		kind   option.Kind
 		values []float64
@@ -68,10 +70,12 @@ func checkOffset(s *option.Set, row int) (bool, error) {
 		switch v := part.values[row]; {
 		case math.IsNaN(v) && s.Has(option.SkipMissing):
 			return false, nil
+		case nothingSeen && (part.kind == option.Exposure && v == 0 || part.kind == option.Offset && math.IsInf(v, -1)):
+			return false, nil
 		case !dd.Finite(v):
 			return false, check.NotFinite("the "+part.kind.String(), row, v)
 		case part.kind == option.Exposure && v <= 0:
-			return false, check.Domain("the Exposure", row, v, "positive")
+			return false, check.Domain("the Exposure", row, v, "positive, or 0 with a count of 0")
 		}
 	}
 	return true, nil
@@ -87,7 +91,7 @@ func (o *observations) admit(row int) (bool, error) {
 			return false, o.checkY(row, 0)
 		}
 	}
-	return checkOffset(&o.Options, row)
+	return checkOffset(&o.Options, row, o.y[row] == 0 && o.family != gamma{})
 }
 
 func (o *observations) checkY(row int, trials float64) error {

@@ -2,6 +2,7 @@ package glm
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lsq/lsq"
@@ -20,7 +21,9 @@ func (r *Result) Predict(d *lsq.Design, opts ...Option) ([]float64, error) {
 		eta, err = r.addOffsets(eta, opts)
 	}
 	if err == nil {
-		err = check.Finite("the prediction", r.means(eta))
+		if i := slices.IndexFunc(r.means(eta), func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
+			err = check.NotFinite("the prediction", i, eta[i])
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -66,6 +69,9 @@ func (r *Result) addOffsets(eta []float64, opts []Option) ([]float64, error) {
 	if set.Has(allowed) != r.hasOffset {
 		return nil, fmt.Errorf("%w: new rows need an Offset or an Exposure if the fit had one, and only then", lsq.ErrDomain)
 	}
+	if r.linear.Solution().SkipsMissing {
+		set.Given |= option.SkipMissing
+	}
 	if len(eta) == 1 { // one row, such as a constant alone, serves every offset
 		eta = slices.Repeat(eta, max(1, len(set.Offset), len(set.Exposure)))
 	}
@@ -73,7 +79,7 @@ func (r *Result) addOffsets(eta []float64, opts []Option) ([]float64, error) {
 		return nil, err
 	}
 	for i := 0; r.hasOffset && i < len(eta); i++ {
-		if _, err := checkOffset(&set, i); err != nil {
+		if _, err := checkOffset(&set, i, true); err != nil {
 			return nil, err
 		}
 		eta[i] += offsetOf(&set, i)

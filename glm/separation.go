@@ -3,9 +3,11 @@ package glm
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -17,6 +19,9 @@ func (p progress) recedes() bool { return p.with > 0.1 && p.against <= 1e-14*min
 
 // separation names the columns of the last step, or those that are enough by themselves.
 func (n *newton) separation() error {
+	if level := n.pureLevel(); level != "" {
+		return fmt.Errorf("%w: %s, which separates the outcomes, so the fit improves for ever as the coefficients grow; merge that level with another, or add data", ErrSeparated, level)
+	}
 	// Each part of the step is measured in the first fit's standard errors, which removes the units.
 	first := infer.New(&n.First)
 	parts, largest := first.StdErr(), 0.0
@@ -44,6 +49,32 @@ func (n *newton) separation() error {
 	}
 	return fmt.Errorf("%w: %s %s separates the outcomes, so the fit improves for ever as the coefficients grow; remove a column, merge levels, or add data",
 		ErrSeparated, what, report.List(first.Names(), columns))
+}
+
+// pureLevel describes the levels of a factor whose rows all have the same extreme outcome, the reference level included.
+func (n *newton) pureLevel() string {
+	var found []string
+	terms := n.Model().Terms
+	for t := range terms {
+		sides := map[string]float64{} // 0 once a level's rows differ
+		n.InOrder(func(b *rows.Block) error {
+			for i := 0; terms[t].Kind == model.Factor && i < b.Rows; i++ {
+				row, label := n.row(b, i), n.Label(b.Row(i), t)
+				side := n.side(row.y, row.trials)
+				if before, seen := sides[label]; seen && before != side {
+					side = 0
+				}
+				sides[label] = side
+			}
+			return nil
+		})
+		for _, level := range terms[t].Levels {
+			if sides[level] != 0 && len(found) < 8 {
+				found = append(found, fmt.Sprintf("%s has %s", report.Name(terms.Name(t)+"="+level), map[float64]string{-1: "only outcomes of 0", +1: "only successes"}[sides[level]]))
+			}
+		}
+	}
+	return strings.Join(found, ", and ")
 }
 
 // separates reports whether a threshold in column j alone parts the rows that can rise from those that can fall.

@@ -7,6 +7,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -56,9 +57,9 @@ func FitPower(x, y []float64, opts ...Option) (*Result, error) {
 			}
 			return math.Pow(x/origin, b[1])
 		},
-		toZero: func(origin float64) float64 { return -math.Log(origin) },
+		toZero: func(origin float64) float64 { return -kernel.Log(origin) },
 		guesses: func(s *sketch) (all [][]float64) {
-			span := math.Log(s.most() / s.leastAbove0())
+			span := kernel.Log(s.most() / s.leastAbove0())
 			for _, exponent := range signed(geometric(0.03, 100, 30)) {
 				all = append(all, []float64{exponent / max(span, 1e-300)})
 			}

@@ -17,6 +17,7 @@ type survey struct {
 	step        []float64      // which is Gauss-Newton's step in the moving parameters,
 	sensitivity []float64      // and √(JᵀJ)⁻¹ⱼⱼ
 	slack       float64        // ‖Jδ‖, which is 0 at a stationary point
+	kinked      bool           // the point is a minimum at which the model has no derivative
 	coarse      bool           // the point is as near a minimum as a rough model allows
 	stepError   float64        // relative: the error of J, over its distance from a singular matrix
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
@@ -56,8 +57,13 @@ func Predict[X any](r *Result, x []X) ([]float64, error) {
 	}
 	values := make([]float64, len(x))
 	pointwise(model, x, 1)(r.b, values)
-	if err := check.Finite("the model", values); err != nil {
-		return nil, err
+	plain, _ := any(x).([]float64)
+	for i, v := range values {
+		if r.skipsMissing && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])) {
+			values[i] = math.NaN()
+		} else if !dd.Finite(v) {
+			return nil, check.NotFinite("the model", i, v)
+		}
 	}
 	return values, nil
 }
@@ -74,7 +80,7 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if _, err := modelOf[X](r); err != nil {
 		return nil, nil, err
 	}
-	scatter, err := infer.NewScatter(opts, len(x), r.score.KnownScale, r.Sigma())
+	scatter, err := infer.NewScatter(opts, len(x), r.score.KnownScale, r.skipsMissing, r.Sigma())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,10 +106,19 @@ func (r *Result) fittedErrors(model func(b, out []float64), values []float64) ([
 		return slices.Repeat([]float64{math.NaN()}, len(values)), nil
 	}
 	d := newJacobian(&problem{opts: new(option.Set), values: model, y: values, lower: r.lower, upper: r.upper})
+	undefined := func(column []float64) bool { // a missing row has no value, and is given no slope
+		for i, v := range values {
+			if math.IsNaN(v) {
+				column[i] = 0
+			}
+		}
+		return check.Finite("", column) != nil
+	}
 	at, gradients := &point{b: r.b, f: values}, rows.NewDesign()
 	for _, j := range r.moving {
-		if !d.difference(at, j, precise, r.steps[j]) || check.Finite("", d.columns[j]) != nil {
+		if !d.difference(at, j, precise, r.steps[j]) || undefined(d.columns[j]) {
 			d.probe(at, j, max(r.steps[j]/1000, smallestStep(r.b[j]))) // near the edge of the model's domain
+			undefined(d.columns[j])
 		}
 		gradients.Power("", d.columns[j], 1)
 	}

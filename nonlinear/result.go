@@ -8,8 +8,10 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // A Result is a finished fit. It never changes, and keeps the model but none of
@@ -24,11 +26,12 @@ type Result struct {
 	note       string // why there are no standard errors, or how they were found
 	equation   string // of a model that this package supplies
 
-	score     infer.Score
-	variation float64 // the length of y about its mean
-	logWeight float64
-	sigma     float64
-	robust    bool
+	score           infer.Score
+	mean, variation float64 // of y, and its length about that
+	logWeight       float64
+	sigma           float64
+	robust          bool
+	skipsMissing    bool
 
 	// What predictions need.
 	model        any // a func(X, []float64) float64, for the X of the fit
@@ -50,26 +53,27 @@ func (r *Result) orNone() *Result {
 }
 
 func (s *search) newResult(stop Stop, iterations int) *Result {
-	r := &Result{stop: stop, iterations: iterations, b: slices.Clone(s.at.b), robust: s.opts.Has(option.Loss), variation: math.NaN(), sigma: math.NaN()}
+	r := &Result{stop: stop, iterations: iterations, b: slices.Clone(s.at.b), robust: s.opts.Has(option.Loss), skipsMissing: s.opts.Has(option.SkipMissing), variation: math.NaN(), sigma: math.NaN()}
 	for i, y := range s.y {
 		s.one[i], s.other[i] = y-s.at.f[i], 1
-	}
-	length, exp := math.Frexp(norm(s.one))
-	r.score = infer.NewScore(dd.Product(length, length), exp, float64(len(s.y)), len(s.free), s.opts.Has(option.Sigmas))
-	r.score.Tolerance = 1e-6 * r.score.Dispersion.Hi
-	copy(s.other, s.roots)
-	for _, root := range s.roots {
-		r.logWeight += 2 * math.Log(root)
-	}
-	if mean, err := s.solver.Fit([][]float64{s.other}, s.y, 0); err == nil && !s.bare && mean.RSS.Hi > 0 {
-		r.variation = dd.Ldexp(mean.RSS.Sqrt().Hi, mean.Unit())
 	}
 	for _, j := range s.free {
 		if r.b[j] == s.lower[j] || r.b[j] == s.upper[j] {
 			r.atBound = append(r.atBound, j)
 		}
 	}
-	if !r.robust && r.atBound == nil {
+	length, exp := math.Frexp(norm(s.one))
+	r.score = infer.NewScore(dd.Product(length, length), exp, float64(len(s.y)), len(s.free)-len(r.atBound), s.opts.Has(option.Sigmas))
+	r.score.Tolerance = 1e-6 * r.score.Dispersion.Hi
+	copy(s.other, s.roots)
+	for _, root := range s.roots {
+		r.logWeight += 2 * kernel.Log(root)
+	}
+	if mean, err := s.solver.Fit([][]float64{s.other}, s.y, 0); err == nil && !s.bare && mean.RSS.Hi > 0 {
+		r.variation = dd.Ldexp(mean.RSS.Sqrt().Hi, mean.Unit())
+		r.mean = mean.Own()[0]
+	}
+	if !r.robust {
 		r.sigma = r.score.Sigma()
 	}
 	return r
@@ -86,28 +90,32 @@ func (s *search) failure(end ending, iterations int) (*Result, error) {
 func (s *search) success(v *survey, iterations int) (*Result, error) {
 	r := s.newResult(Converged, iterations)
 	r.moving, r.lower, r.upper, r.steps = s.free, s.lower, s.upper, make([]float64, len(r.b))
+	if r.atBound != nil {
+		r.moving = slices.DeleteFunc(slices.Clone(s.free), func(j int) bool { return slices.Contains(r.atBound, j) })
+	}
 	for _, j := range r.moving {
 		r.steps[j] = s.step(j, precise, r.b[j])
 	}
 	switch {
 	case len(r.moving) == 0:
-		r.note = "every parameter is fixed"
-	case len(r.atBound) > 0:
-		r.note = "no standard errors: a bound holds back " + report.List(s.names, r.atBound)
-	case !v.solved || len(v.moving) < len(r.moving):
+		r.note = "no standard errors: every parameter is fixed, or at a bound"
+	case v.kinked:
+		r.note = "no standard errors: the minimum is at a kink of the model"
+	case !v.solved || slices.ContainsFunc(r.moving, func(j int) bool { return !slices.Contains(v.moving, j) }):
 		r.note = "no standard errors: the derivatives are dependent at the minimum"
 	case r.robust:
-		r.sigma, r.note = s.huberScale(), "the loss is robust, and the standard errors are Huber's"
-		clear(s.one)
-		if plain, err := s.solver.Fit(pick(s.columns, r.moving), s.one, 0); err == nil {
-			r.errors = infer.New(plain).Scaled(r.sigma, r.score.ErrorDF())
-		}
+		s.huberErrors(r)
 	default:
-		scale := r.sigma
+		fit, scale := &v.fit, r.sigma
 		if r.score.KnownScale {
 			scale = 1
 		}
-		r.errors = infer.New(&v.fit).Scaled(scale, r.score.ErrorDF())
+		if len(v.moving) > len(r.moving) { // one is at a bound without pressing on it
+			fit, _ = s.solver.Fit(pick(s.columns, r.moving), s.at.r, 0)
+		}
+		if fit != nil {
+			r.errors = infer.New(fit).Scaled(scale, r.score.ErrorDF())
+		}
 		if v.coarse {
 			r.note = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"
 		}
@@ -116,23 +124,45 @@ func (s *search) success(v *survey, iterations int) (*Result, error) {
 	return r, nil
 }
 
-func (s *search) huberScale() float64 {
-	return infer.HuberScale(len(s.y), len(s.free), func(i int) (psi, slope float64) {
-		root, rootSlope, curvature := s.loss(s.y[i] - s.at.f[i])
-		return root * rootSlope, curvature
-	})
+func (s *search) huberErrors(r *Result) {
+	var psi infer.Psi
+	unit, columns, curved := max(min(s.opts.Tuning, s.at.norm), math.SmallestNonzeroFloat64), pick(s.columns, r.moving), make([][]float64, len(r.moving))
+	for i, y := range s.y {
+		root, rootSlope, slope := s.loss(y - s.at.f[i])
+		psi.Add(0, root*rootSlope/unit, slope)
+		for k, column := range columns {
+			curved[k] = append(curved[k], column[i]*math.Sqrt(max(slope, infer.LeastSlope)))
+		}
+	}
+	clear(s.one)
+	var plain solve.Solution
+	fit, err := s.solver.Fit(columns, s.one, 0)
+	if err != nil {
+		r.note = "no standard errors: the derivatives are dependent at the minimum"
+		return
+	}
+	plain.Set(fit)
+	fit, _ = s.solver.Fit(curved, s.one, 0)
+	errors, scale, unknown := psi.Errors(&plain, fit, unit)
+	r.errors, r.sigma, r.note = errors.Scaled(scale, r.score.ErrorDF()).Without(unknown), unit*psi.Scale(len(r.moving)), "the loss is robust, and the standard errors are Huber's"
+	if unknown != nil {
+		r.note = "no standard errors for " + report.List(pick(s.names, r.moving), unknown) + ": every row that bears on that is discounted"
+	}
 }
 
-// estimate fills the Estimates. A fixed parameter has no error.
+// estimate fills the Estimates. A fixed parameter has an error of 0, and one at a bound has none.
 func (r *Result) estimate(names []string) {
 	n := len(r.b)
 	vector, covariance := vectors(n+1, n), make([][]float64, n)
 	stdErr := vector()
 	for j := range covariance {
 		covariance[j] = vector()
-		for k := 0; r.errors == nil && k < n; k++ {
-			stdErr[j], covariance[j][k] = math.NaN(), math.NaN()
+		for k := range n {
+			if r.errors == nil || slices.Contains(r.atBound, j) || slices.Contains(r.atBound, k) {
+				covariance[j][k] = math.NaN()
+			}
 		}
+		stdErr[j] = covariance[j][j]
 	}
 	moving := r.errors.OrNone().StdErr()
 	for k, row := range r.errors.OrNone().Covariance() {
@@ -150,17 +180,17 @@ func (r *Result) Stop() Stop { return r.orNone().stop }
 // Iterations returns the number of steps that the fit took.
 func (r *Result) Iterations() int { return r.orNone().iterations }
 
-// AtBound returns the numbers of the parameters that are at a bound. If there are any, the standard errors are NaN.
+// AtBound returns the numbers of the parameters that are at a bound. Those have no standard errors, and the others have them as if those were fixed.
 func (r *Result) AtBound() []int { return slices.Clone(r.orNone().atBound) }
 
-// DF returns the residual degrees of freedom: the rows, less the parameters that are not fixed.
+// DF returns the residual degrees of freedom: the rows, less the parameters that are neither fixed nor at a bound.
 func (r *Result) DF() int { return r.orNone().score.DF() }
 
 // RSS returns the residual sum of squares, Σ wᵢrᵢ², whatever the loss. Under [lsq.Sigmas] that is χ².
 func (r *Result) RSS() float64 { return r.orNone().score.RSS() }
 
 // Sigma returns the residual standard deviation, √(RSS/DF), or under a robust
-// loss the scale that the standard errors use. It is NaN at a bound.
+// loss the scale that the standard errors use.
 func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
 // R2 returns 1 − RSS/Σw(y − ȳ)². For a nonlinear model it can be negative.
@@ -199,7 +229,7 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 	if a != none && b != none && (math.IsNaN(a.LogLik()) || math.IsNaN(b.LogLik())) {
 		return lsq.Test(infer.NoTest), fmt.Errorf("%w: the test needs two fits that converged, with no robust loss or active bound", lsq.ErrDomain)
 	}
-	test, err := infer.Compare(a.score, b.score, a.logWeight == b.logWeight && math.Float64bits(a.variation) == math.Float64bits(b.variation))
+	test, err := infer.Compare(a.score, b.score, a.logWeight == b.logWeight && a.mean == b.mean && math.Float64bits(a.variation) == math.Float64bits(b.variation))
 	return lsq.Test(test), err
 }
 
@@ -217,7 +247,7 @@ func (r *Result) String() string {
 	if !math.IsNaN(r.ChiSquare().Statistic) {
 		scale = r.score.ScaleLine()
 	}
-	return r.equation + infer.Estimates(r.Estimates).Summary(scale, r.note, fmt.Sprintf("%v at iteration %d", r.stop, r.iterations))
+	return r.equation + infer.Estimates(r.Estimates).Summary(scale, r.note, infer.HeldLine(r.Names(), r.atBound), fmt.Sprintf("%v at iteration %d", r.stop, r.iterations))
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.

@@ -38,7 +38,7 @@ func (a *axis) between(position float64) float64 {
 
 // makeRoom extends the axis to the points' y, but by no more than half its length each way.
 func (a *axis) makeRoom(points []point) {
-	a.spread()
+	a.lengthen()
 	least, most := a.between(-0.5), a.between(1.5)
 	for _, p := range points {
 		if !math.IsNaN(a.even(p.y)) {
@@ -47,8 +47,8 @@ func (a *axis) makeRoom(points []point) {
 	}
 }
 
-// spread gives a length to an axis that has none, or too little for ticks.
-func (a *axis) spread() {
+// lengthen gives a length to an axis that has none, or too little for ticks.
+func (a *axis) lengthen() {
 	size := max(math.Abs(a.least), math.Abs(a.most))
 	room := size / 10
 	if a.least != a.most {
@@ -71,7 +71,7 @@ func (a *axis) spread() {
 
 // pad leaves a margin at each end.
 func (a *axis) pad() {
-	a.spread()
+	a.lengthen()
 	a.least, a.most = a.between(-0.04), a.between(1.04)
 }
 

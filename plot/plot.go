@@ -4,7 +4,8 @@
 // that fall on the same spot are drawn once, so any number of them makes a file
 // under 1 MB, with every outlier in it.
 //
-// Besides the options here, each function takes [lsq.SkipMissing], to leave out points that hold a NaN.
+// Besides the options here, Fit takes [lsq.SkipMissing], to leave out points that hold a NaN.
+// Residuals and QQ always leave those out, as diagnostics have NaN for each row that a fit left out.
 package plot
 
 import (
@@ -76,6 +77,9 @@ func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) error {
 			c.lower, c.upper = append(c.lower, point{at, lo}), append(c.upper, point{at, hi})
 		}
 	}
+	if !slices.ContainsFunc(c.curve, func(p point) bool { return !math.IsNaN(p.y) }) {
+		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64", lsq.ErrShape)
+	}
 	c.y.makeRoom(slices.Concat(c.curve, c.lower, c.upper))
 	return c.write(w)
 }
@@ -87,6 +91,7 @@ func Residuals(w io.Writer, fitted, residuals []float64, opts ...Option) error {
 	if err != nil {
 		return err
 	}
+	c.Given |= option.SkipMissing
 	if err := c.addPoints(fitted, residuals); err != nil {
 		return err
 	}
@@ -102,6 +107,7 @@ func QQ(w io.Writer, values []float64, opts ...Option) error {
 	if err != nil {
 		return err
 	}
+	c.Given |= option.SkipMissing
 	for i, v := range values {
 		if _, err := c.accepts(&c.y, "the value", i, v); err != nil {
 			return err
@@ -190,7 +196,8 @@ func (c *chart) addPoints(x, y []float64) error {
 			c.y.include(y[i])
 		}
 	}
-	if c.xs, c.ys = x, y; c.x.least > c.x.most {
+	c.xs, c.ys = x, y
+	if c.x.least > c.x.most {
 		return fmt.Errorf("%w: there are no points to draw", lsq.ErrTooFewRows)
 	}
 	return nil

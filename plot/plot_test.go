@@ -121,11 +121,15 @@ func TestBadInput(t *testing.T) {
 	expect.Error(t, Fit(io.Discard, v, v, nil), lsq.ErrShape)
 	expect.Error(t, Fit(io.Discard, v, v, f, LogX()), lsq.ErrDomain, "row 0")
 	expect.Error(t, Fit(io.Discard, v, v, f, Level(95)), lsq.ErrDomain, "level")
-	expect.Error(t, Residuals(io.Discard, v, gap), lsq.ErrNotFinite, "row 1")
-	expect.Error(t, QQ(io.Discard, gap), lsq.ErrNotFinite, "row 1")
+	expect.Error(t, Fit(io.Discard, v, gap, f), lsq.ErrNotFinite, "row 1")
+	expect.Error(t, Residuals(io.Discard, v, []float64{1, math.Inf(1)}), lsq.ErrNotFinite, "row 1")
+	expect.Error(t, QQ(io.Discard, []float64{1, math.Inf(1)}), lsq.ErrNotFinite, "row 1")
+	expect.Error(t, Fit(io.Discard, v, v, function(func(float64) float64 { return math.NaN() })), lsq.ErrShape, "float64")
 	expect.Error(t, QQ(io.Discard, nil), lsq.ErrTooFewRows)
 	expect.Error(t, QQ(io.Discard, v, LogY()), lsq.ErrDomain, "does not apply")
 	expect.Error(t, QQ(nil, v), lsq.ErrShape)
 	expect.Error(t, QQ(brokenWriter{}, v), errBroken)
-	drawn(t, func(w io.Writer) error { return Residuals(w, v, gap, lsq.SkipMissing()) })
+	drawn(t, func(w io.Writer) error { return Residuals(w, gap, gap) }) // as a fit that skipped a row leaves them
+	drawn(t, func(w io.Writer) error { return QQ(w, gap) })
+	drawn(t, func(w io.Writer) error { return Fit(w, v, gap, f, lsq.SkipMissing()) })
 }

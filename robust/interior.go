@@ -1,6 +1,7 @@
 package robust
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -52,7 +53,7 @@ type interior struct {
 	*program
 	rows         []slacks
 	scale        float64 // the unit of the residuals
-	gap, start   float64 // which bounds how far the loss is above its minimum, now and at first
+	gap, start   float64 // which bounds how far the loss is above its minimum, now and in the unit of the residuals
 	primal, dual float64 // how much of the direction keeps the slacks positive
 }
 
@@ -94,8 +95,12 @@ func (t *interior) sum(f func(rows []int) float64) (total float64) {
 // newInterior returns nil if least squares fits exactly.
 func (g *program) newInterior() *interior {
 	t := &interior{program: g, rows: make([]slacks, len(g.y))}
-	for _, i := range g.rows {
-		t.scale += math.Abs(g.residuals[i]) / float64(len(g.rows))
+	// The unit is the mean size, short of the largest few, which may be outliers or the sums of a reduction.
+	sizes := g.sizes()
+	most := nth(sizes, len(sizes)-1-min(len(sizes)/4, 2+len(sizes)/100))
+	most = cmp.Or(most, slices.Max(sizes))
+	for _, size := range sizes {
+		t.scale += min(size, most) / float64(len(sizes))
 	}
 	if t.scale == 0 {
 		return nil
@@ -104,8 +109,8 @@ func (g *program) newInterior() *interior {
 		r := g.residuals[i] / t.scale
 		k := point{max(r, 0) + 0.5, max(-r, 0) + 0.5, (1 - g.tau) * g.unit[i], g.tau * g.unit[i]}
 		t.rows[i].point, t.gap = k, t.gap+k.over*k.below+k.under*k.above
+		t.start += g.unit[i]
 	}
-	t.start = t.gap
 	return t
 }
 

@@ -45,4 +45,11 @@ func (r *Result) code(c *wire.Codec) {
 	c.Int(&r.iterations, 0, math.MaxInt32)
 	c.Statistics(&r.scale, &r.sigma, &r.loss)
 	wire.List(c, &r.weights, math.MaxInt32, func(w *float64) { c.Statistics(w) })
+	if c.Since(2) {
+		c.Statistics(&r.df)
+		c.String(&r.note)
+		wire.List(c, &r.unknown, check.MaxColumns, func(k *int) { c.Int(k, 0, len(r.fit.OrNone().Names())-1) })
+	} else if c.OK() {
+		r.df = float64(r.DF())
+	}
 }

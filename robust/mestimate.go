@@ -2,182 +2,305 @@ package robust
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // FitHuber minimises a loss that is r² for residuals within 1.345 scales, and
 // grows only linearly beyond. The scale is the median absolute residual over
-// 0.6745, and is found along with the fit. Weights are inverse variances. This is rlm of R's MASS.
+// 0.6745, and is found along with the fit. Weights are inverse variances. Without them, this is rlm of R's MASS.
 func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fitM(d, y, opts, "robust.FitHuber", loss{"Huber", 1.345, func(z float64) (value, weight, slope float64) {
-		if z <= 1 {
-			return z * z, 1, 1
-		}
-		return 2*z - 1, 1 / z, 0
-	}})
+	return fitM(d, y, opts, "robust.FitHuber", loss{name: "Huber", c: 1.345})
 }
 
 // FitBisquare is [FitHuber] with Tukey's loss, which ignores a row altogether
 // beyond 4.685 scales. That loss can have several minima: this is the one that is reached from least squares.
 func FitBisquare(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fitM(d, y, opts, "robust.FitBisquare", loss{"bisquare", 4.685, func(z float64) (value, weight, slope float64) {
-		rest := max(0, 1-z*z)
-		return (1 - rest*rest*rest) / 3, rest * rest, rest * (5*rest - 4)
-	}})
+	return fitM(d, y, opts, "robust.FitBisquare", loss{name: "bisquare", c: 4.685, redescends: true})
 }
 
-// A loss is a function of z = |r|/(c·scale). With ψ half its derivative, the weight is ψ/z and the slope is ψ′.
 type loss struct {
-	name string
-	c    float64
-	at   func(z float64) (value, weight, slope float64)
+	name       string
+	c          float64
+	redescends bool
+}
+
+// at describes the loss at z = |r|/(c·scale). With ψ half its derivative, the weight is ψ/z and the slope is ψ′.
+func (l *loss) at(z float64) (value, weight, slope float64) {
+	switch {
+	case l.redescends && z < 1:
+		rest := 1 - z*z
+		return (1 - rest*rest*rest) / 3, rest * rest, rest * (5*rest - 4)
+	case l.redescends:
+		return 1.0 / 3, 0, 0
+	case z <= 1:
+		return z * z, 1, 1
+	}
+	return 2*z - 1, 1 / z, 0
 }
 
 // A reweighting repeats: find the scale, weigh the rows by their residuals, and fit.
 type reweighting struct {
 	*problem
 	loss
-	roots    []float64 // of the caller's weights
-	discount []float64
-	before   []float64 // the residuals of the last step
-	scale    float64
+	ranker
+	residuals []float64 // times √w, for each of the caller's rows
+	scale     float64
+	limit     float64 // once the scale is 0, the rows within this count in full, and the rest not at all
+	rounding  float64 // of a typical √w·y
+	jumps     extrapolation
 }
 
 func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Result, error) {
-	p, err := newProblem(d, y, opts, common|option.Tuning, call)
+	p, err := newProblem((*rows.Design)(d), y, opts, common|option.Tuning, call)
 	defer p.Close()
 	if err != nil {
 		return nil, err
 	}
 	l.c = cmp.Or(p.Options.Tuning, l.c)
-	m := &reweighting{problem: p, loss: l, roots: make([]float64, len(y)), discount: slices.Repeat([]float64{math.NaN()}, len(y))}
-	for _, i := range p.rows {
-		m.roots[i] = math.Sqrt(p.weights[i])
-	}
+	m := &reweighting{problem: p, loss: l, residuals: p.perRow()}
 	if err := m.run(); undetermined(err) {
-		return nil, fmt.Errorf("%w: too many rows are discounted to determine every coefficient; try FitHuber or FitLAD", lsq.ErrSingular)
+		return nil, fmt.Errorf("%w: too many rows are discounted to determine every coefficient; try FitLAD", lsq.ErrSingular)
 	} else if err != nil {
 		return nil, err
 	}
 	return m.result()
 }
 
-func (m *reweighting) size(i int) float64 { return m.roots[i] * math.Abs(m.residuals[i]) }
+const usualIterations = 5000
 
 func (m *reweighting) run() error {
-	const patience, usualIterations = 100, 5000
-	rounding := dd.U * median(m.gather(func(i int) float64 { return m.roots[i] * math.Abs(m.y[i]) }))
-	for change, least, fall := math.Inf(1), math.Inf(1), 0.0; ; {
-		scale := median(m.gather(m.size)) / 0.6745
-		if m.iterations > patience { // the scale and the fit may be chasing each other round
-			scale = (scale + m.scale) / 2
+	const patience = 100
+	if _, err := m.update(nil); err != nil {
+		return err
+	}
+	m.rounding = dd.U * m.medianSize(m.residuals, m.count)
+	if _, err := m.update(m.fit); err != nil {
+		return err
+	}
+	for change, least := math.Inf(1), math.Inf(1); ; {
+		scale := m.medianSize(m.residuals, m.count) / normalMedian
+		if m.rounding == 0 && m.iterations == 0 {
+			m.rounding = dd.U2 * scale
 		}
-		if rounding == 0 && m.iterations == 0 {
-			rounding = dd.U2 * scale
+		if scale <= 2*m.rounding {
+			return m.finishExact(max(scale, m.rounding))
 		}
-		if scale <= 2*rounding {
-			return m.finishExact(max(scale, rounding))
+		// A scale that is on its way to 0 could take very long to get there.
+		if m.iterations%patience == patience-1 && m.jumps.vanishing(scale) && m.collapses(scale) {
+			return m.finishExact(m.rounding)
 		}
-		// If the scale's falls are set to add up to all of it (Aitken), it is on its way to 0, which could take very long.
-		before := fall
-		fall = m.scale - scale
-		if m.iterations%patience == patience-1 && fall > 1e-9*scale && fall > 0.9*scale*(before-fall)/fall && m.collapses(scale, rounding) {
-			return m.finishExact(rounding)
-		}
-		change = max(change, math.Abs(fall)/scale)
+		change = max(change, math.Abs(m.scale-scale)/scale)
 		m.scale = scale
-		total := m.weigh()
 		if change < 1e-14 || change < 1e-11 && change >= least {
 			return nil
 		}
 		least = min(least, change)
-		m.before = append(m.before[:0], m.residuals...)
-		if err := m.reweigh(0); undetermined(err) {
-			// Every row that bears on some coefficient is ignored, so let them draw it towards their median.
-			if err := m.reweigh(1e-12); err != nil {
+		var err error
+		if change, err = m.reweigh(); err != nil {
+			return err
+		}
+		if err := m.step(usualIterations, m.fit.Own(), m.total); err != nil {
+			return err
+		}
+		if m.iterations >= 30 && change > 1e-11 {
+			m.jumps.take(m.residuals, scale)
+		}
+	}
+}
+
+// update sets the residuals to those of a fit, or for nil to y. It returns the largest change, relative to the scale or the residual.
+func (m *reweighting) update(fit *refit.Predictor) (float64, error) {
+	var changes [gram.MostChunks]float64
+	err := m.Each(func(b *rows.Block) (err error) {
+		residuals, change := b.Y, changes[b.Chunk]
+		if fit != nil {
+			if residuals, err = fit.Residuals(b); err != nil {
 				return err
 			}
-		} else if err != nil {
-			return err
 		}
-		change = 0
-		for _, i := range m.rows {
-			change = max(change, m.roots[i]*math.Abs(m.residuals[i]-m.before[i])/(scale+m.size(i)))
-		}
-		if err := m.step(usualIterations, m.fit.Own(), func() float64 { return total }); err != nil {
-			return err
-		}
-	}
-}
-
-// weigh sets the discounts, and returns the loss in the units of an RSS.
-func (m *reweighting) weigh() (total float64) {
-	unit := m.c * m.scale
-	for _, i := range m.rows {
-		value, weight, _ := m.at(m.size(i) / unit)
-		m.discount[i], total = weight, total+value
-	}
-	return total * unit * unit
-}
-
-func undetermined(err error) bool {
-	return errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows)
-}
-
-// reweigh takes the next step, in which an ignored row pulls as hard as one that
-// is leak scales away. A gross outlier is first brought nearer and given
-// more weight, for the same pull: a fit is accurate only relative to its largest √w·y.
-func (m *reweighting) reweigh(leak float64) error {
-	const least = 1e-10
-	var negated []float64 // the fitted values
-	copy(m.z, m.y)
-	for _, i := range m.rows {
-		discount := m.discount[i]
-		if discount == 0 && leak > 0 {
-			discount = leak * m.scale / m.size(i)
-		}
-		if discount > 0 && discount < least && m.size(i) > m.scale/math.Sqrt(least) {
-			if negated == nil {
-				negated = make([]float64, len(m.y))
-				if err := m.Residuals(negated, m.fit, negated); err != nil {
-					return err
-				}
+		for i, r := range residuals {
+			if b.W != nil {
+				r *= math.Sqrt(b.W[i])
 			}
-			m.z[i], discount = m.residuals[i]*discount/least-negated[i], least
+			old := &m.residuals[b.Row(i)]
+			if moved, unit := math.Abs(r-*old), m.scale+math.Abs(r); moved > change*unit {
+				change = moved / unit
+			}
+			*old = r
 		}
-		m.w[i] = m.weights[i] * discount
+		changes[b.Chunk] = change
+		return nil
+	})
+	return slices.Max(changes[:]), err
+}
+
+// discount is how much a row counts, from 1 down to 0.
+func (m *reweighting) discount(b *rows.Block, i int) float64 {
+	size := math.Abs(m.residuals[b.Row(i)])
+	if m.scale > 0 {
+		_, weight, _ := m.at(size / (m.c * m.scale))
+		return weight
 	}
-	return m.refit(m.z, m.w)
+	if size <= max(m.limit, 1000*dd.U*math.Sqrt(weightOf(b, i))*math.Abs(b.Y[i])) { // or within its own rounding
+		return 1
+	}
+	return 0
+}
+
+// total returns the loss in the units of an RSS.
+func (m *reweighting) total() (sum float64) {
+	unit := m.c * m.scale
+	for _, r := range m.residuals {
+		if value, _, _ := m.at(math.Abs(r) / unit); r == r {
+			sum += value
+		}
+	}
+	return sum * unit * unit
+}
+
+// reweigh takes the next step, and returns its change.
+func (m *reweighting) reweigh() (float64, error) {
+	err := m.solve(m.fit, m.response(0))
+	if undetermined(err) && m.scale > 0 {
+		// Every row that bears on some coefficient is ignored, so let them draw it towards their median.
+		err = m.solve(m.fit, m.response(1e-12))
+	}
+	if err != nil {
+		return 0, err
+	}
+	return m.update(m.fit)
+}
+
+// response has an ignored row pull as hard as one that is leak scales away. A gross outlier is first
+// brought nearer and given more weight, for the same pull: a fit is accurate only relative to its largest √w·y.
+func (m *reweighting) response(leak float64) refit.Weighted {
+	const least = 1e-10
+	return func(b *rows.Block, z, w []float64) (err error) {
+		var fitted []float64
+		for i, y := range b.Y {
+			discount, r := m.discount(b, i), m.residuals[b.Row(i)]
+			if discount == 0 && leak > 0 {
+				discount = leak * m.scale / math.Abs(r)
+			}
+			if discount > 0 && discount < least && math.Abs(r) > m.scale/math.Sqrt(least) {
+				if fitted == nil {
+					if fitted, err = m.fit.Fitted(b); err != nil {
+						return err
+					}
+				}
+				y, discount = fitted[i]+r/math.Sqrt(weightOf(b, i))*discount/least, least
+			}
+			z[i], w[i] = y, weightOf(b, i)*discount
+		}
+		return nil
+	}
+}
+
+// When most rows lie exactly on a fit, the scale goes to 0.
+
+// collapses moves to the fit of the nearer half of the rows, if it passes through them.
+func (m *reweighting) collapses(scale float64) bool {
+	fit, residuals, before := m.fit, m.residuals, m.scale
+	m.fit, m.residuals, m.scale, m.limit = new(refit.Predictor), slices.Clone(residuals), 0, scale
+	if m.refitKept() == nil && m.medianSize(m.residuals, m.count) <= 2*m.rounding {
+		return true
+	}
+	m.fit, m.residuals, m.scale = fit, residuals, before
+	return false
+}
+
+// finishExact ends a fit that passes through most of the rows. Its scale is 0, so the others count for nothing.
+func (m *reweighting) finishExact(rounding float64) error {
+	m.scale, m.limit = 0, 1000*rounding
+	return m.refitKept()
+}
+
+// refitKept fits the rows that count in full. If they leave a coefficient free, the
+// others settle it by absolute errors, as they do when the scale goes to 0.
+func (m *reweighting) refitKept() error {
+	if _, err := m.reweigh(); !undetermined(err) {
+		return err
+	}
+	lad, weights := *m.problem, make([]float64, len(m.y)) // which shares the fit
+	lad.iterating, lad.iterations = new(option.Set), 0
+	m.Each(func(b *rows.Block) error {
+		for i := range b.Rows {
+			weights[b.Row(i)] = math.Sqrt(weightOf(b, i)) * max(m.discount(b, i), 1e-6)
+		}
+		return nil
+	})
+	if err := lad.solve(lad.fit, refit.Lists(m.y, weights)); err != nil {
+		return err
+	}
+	if _, err := lad.minimise(0.5, 2, weights); err != nil {
+		return err
+	}
+	_, err := m.update(m.fit)
+	return err
 }
 
 func (m *reweighting) result() (*Result, error) {
-	r, err := m.newResult(m.roots)
-	if err != nil {
-		return nil, err
+	r := m.newResult(m.name + " loss with the constant " + report.Number(m.c))
+	r.sigma, r.loss = m.scale, 0
+	switch {
+	case r.df == 0:
+		r.note = "no standard errors: no rows are spare"
+	case m.scale > 0:
+		m.findErrors(r)
+	case slices.ContainsFunc(m.residuals, func(v float64) bool { return math.Abs(v) > m.limit }):
+		r.note = "no standard errors: most rows lie exactly on the fit, so the scale is 0, and says nothing of the rest"
+	default:
+		r.scale = 0 // a perfect fit
 	}
-	r.weights, r.sigma, r.method = m.discount, m.scale, m.name+" loss with the constant "+report.Number(m.c)
-	unit := m.c * m.scale
-	r.scale = unit * infer.HuberScale(len(m.rows), m.fit.Rank(), func(k int) (psi, slope float64) {
-		z := m.size(m.rows[k]) / unit
-		value, weight, slope := m.at(z)
-		r.loss += value
-		return min(z, 1e300) * weight, slope
+	m.Each(func(b *rows.Block) error {
+		for i := range b.Rows {
+			m.residuals[b.Row(i)] = m.discount(b, i)
+		}
+		return nil
 	})
-	r.loss *= unit * unit
-	if m.scale == 0 {
-		r.loss, r.scale = 0, 0
-	}
-	if r.DF() == 0 {
-		r.scale = math.NaN()
-	}
+	r.weights = m.residuals
 	return r.estimated(), nil
+}
+
+func (m *reweighting) findErrors(r *Result) {
+	var parts [gram.MostChunks]infer.Psi
+	var curved refit.Predictor
+	unit := m.c * m.scale
+	err := m.solve(&curved, refit.Weighted(func(b *rows.Block, z, w []float64) error {
+		for i := range z {
+			_, _, slope := m.at(math.Abs(m.residuals[b.Row(i)]) / unit)
+			z[i], w[i] = 0, weightOf(b, i)*max(slope, infer.LeastSlope)
+		}
+		return nil
+	}))
+	m.Each(func(b *rows.Block) error {
+		psi := parts[b.Chunk]
+		for i := range b.Rows {
+			z := math.Abs(m.residuals[b.Row(i)]) / unit
+			value, weight, slope := m.at(z)
+			psi.Add(value, min(z, 1e300)*weight, slope)
+		}
+		parts[b.Chunk] = psi
+		return nil
+	})
+	psi, solution := infer.JoinPsi(parts[:]), &curved.Solution
+	if err != nil {
+		solution = nil
+	}
+	r.loss = psi.Loss * unit * unit
+	r.errors, r.scale, r.unknown = psi.Errors(&m.First, solution, unit)
+	if r.unknown != nil {
+		r.note = "no standard errors for " + report.List(r.fit.Names(), r.unknown) + ": every row that bears on that is discounted"
+	}
 }

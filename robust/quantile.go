@@ -1,14 +1,19 @@
 package robust
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // FitLAD minimises the sum of the absolute errors, Σ wᵢ·|rᵢ|, and so fits the median of y.
@@ -22,8 +27,8 @@ func FitLAD(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 //	minimise Σ wᵢ·rᵢ·(tau if rᵢ > 0, and tau − 1 if not)
 //
 // The answer is an exact minimum, and passes through as many rows as it has
-// coefficients. Where several fits tie, it is one of those. The standard errors
-// assume that every row's error has the same distribution, and differ from those of summary.rq.
+// coefficients. Where several fits tie, it is one of those. The standard errors let
+// the density of y differ between rows, as those of summary.rq(se = "nid") do.
 func FitQuantile(d *lsq.Design, y []float64, tau float64, opts ...Option) (*Result, error) {
 	if !(tau > 0 && tau < 1) {
 		return nil, fmt.Errorf("%w: the quantile is %v, and must be between 0 and 1", lsq.ErrDomain, tau)
@@ -31,98 +36,159 @@ func FitQuantile(d *lsq.Design, y []float64, tau float64, opts ...Option) (*Resu
 	return fitQuantile(d, y, tau, 1, opts, "robust.FitQuantile")
 }
 
-// A program is the linear program of a quantile fit. Its dual gives each row a
-// pull aᵢ between (τ − 1)·wᵢ and τ·wᵢ. A fit is the minimum just when some pulls
-// balance, Mᵀa = 0, with each at its upper limit where r > 0 and its lower limit where r < 0.
-type program struct {
-	*problem
-	tau      float64
-	multiple float64   // of the loss, as it is reported
-	unit     []float64 // the weights, scaled to at most 1
-	pulls    []float64 // aᵢ/wᵢ
-	trial    refit.Predictor
-	misses   []float64
-}
-
-const usualSteps = 10000
-
+// fitQuantile reports the loss times multiple.
 func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Option, call string) (*Result, error) {
-	p, err := newProblem(d, y, opts, common, call)
+	p, err := newProblem((*rows.Design)(d), y, opts, common, call)
 	defer p.Close()
 	if err != nil {
 		return nil, err
 	}
-	v, err := p.minimise(tau, multiple)
+	if err := p.fitQuantile(tau, multiple); err != nil {
+		return nil, err
+	}
+	method := "quantile " + report.Number(tau)
+	if multiple == 2 {
+		method = "absolute errors"
+	}
+	r := p.newResult(method)
+	residuals := p.perRow()
+	loss, ties, err := p.measure(residuals, tau)
 	if err != nil {
 		return nil, err
 	}
-	return v.result()
-}
-
-// minimise moves p.fit from least squares to the vertex that is the minimum.
-func (p *problem) minimise(tau, multiple float64) (*vertex, error) {
-	g := &program{problem: p, tau: tau, multiple: multiple, unit: slices.Clone(p.weights), pulls: make([]float64, len(p.y)), misses: make([]float64, len(p.y))}
-	heaviest := slices.Max(p.weights)
-	for i := range g.unit {
-		g.unit[i] /= heaviest
+	r.loss = multiple * loss
+	if r.df > 1 {
+		r.sigma = new(ranker).medianSize(residuals, p.count) / normalMedian
 	}
-	if err := g.approach(); err != nil {
-		return nil, err
-	}
-	v, err := g.firstVertex()
-	if err != nil {
-		return nil, err
-	}
-	return v, v.descend()
-}
-
-// probe fits g.z with the weights g.w, and leaves y less that fit in g.misses.
-func (g *program) probe(y []float64) error {
-	if err := g.solve(&g.trial, g.z, g.w); err != nil {
-		return err
-	}
-	return g.Residuals(g.misses, &g.trial, y)
-}
-
-func (g *program) loss() float64 {
-	var sum dd.Num
-	for _, i := range g.rows {
-		r := g.residuals[i]
-		sum = sum.Plus(g.weights[i] * max(g.tau*r, (g.tau-1)*r))
-	}
-	return g.multiple * sum.Hi
-}
-
-// result takes the standard errors as √(τ(1 − τ))·s times those of least squares
-// with σ = 1. The sparsity s is the slope of the residuals' quantile function at τ,
-// over Hall and Sheather's bandwidth, without the rows that the fit passes through.
-func (v *vertex) result() (*Result, error) {
-	r, err := v.newResult(v.weights)
-	if err != nil {
-		return nil, err
-	}
-	r.loss, r.method = v.loss(), "quantile "+report.Number(v.tau)
-	if v.multiple == 2 {
-		r.method = "absolute errors"
-	}
-	var others []float64
-	for _, i := range v.rows {
-		if !v.inBasis[i] {
-			others = append(others, v.weights[i]*v.residuals[i])
-		}
-	}
-	r.scale = math.NaN()
-	if len(others) > 1 {
-		at := func(p float64) float64 { return between(others, p*float64(len(others)+1)-1) }
-		const z95 = 1.959963984540054
-		z := math.Sqrt2 * math.Erfinv(2*v.tau-1)
-		h := math.Cbrt(z95 * z95 * 1.5 * math.Exp(-z*z) / (2 * math.Pi) / (2*z*z + 1) / float64(len(v.rows)))
-		edge := 1 / float64(len(others)+1)
-		lo, hi := max(v.tau-h, edge), min(v.tau+h, 1-edge)
-		if sparsity := (at(hi) - at(lo)) / (hi - lo); hi > lo && sparsity > 0 {
-			r.scale = math.Sqrt(v.tau*(1-v.tau)) * sparsity
-		}
-		r.sigma = median(v.gather(func(i int) float64 { return v.weights[i] * math.Abs(v.residuals[i]) })) / 0.6745
+	if reason := p.sandwich(r, tau, ties); reason != "" {
+		r.note = "no standard errors: " + reason
 	}
 	return r.estimated(), nil
 }
+
+// fitQuantile moves p.fit from least squares to the minimum.
+func (p *problem) fitQuantile(tau, multiple float64) error {
+	if done, err := p.reduce(tau, multiple); done || err != nil {
+		return err
+	}
+	return p.fitWhole(tau, multiple)
+}
+
+func (p *problem) fitWhole(tau, multiple float64) error {
+	weights := make([]float64, len(p.y))
+	p.Each(func(b *rows.Block) error {
+		for i := range b.Rows {
+			weights[b.Row(i)] = weightOf(b, i)
+		}
+		return nil
+	})
+	_, err := p.minimise(tau, multiple, weights)
+	return err
+}
+
+// measure returns the loss of p.fit, and the number of rows that lie on it. It fills a list that is not nil with each w·r.
+func (p *problem) measure(weighted []float64, tau float64) (loss float64, ties int, err error) {
+	var sums [gram.MostChunks]dd.Num
+	var counts [gram.MostChunks]int
+	err = p.Each(func(b *rows.Block) error {
+		residuals, err := p.fit.Residuals(b)
+		sum, count := sums[b.Chunk], counts[b.Chunk]
+		for i, r := range residuals {
+			if math.Abs(r) <= 1e-24*math.Abs(b.Y[i]) || math.Abs(r) <= p.onFit {
+				r, count = 0, count+1
+			}
+			residuals[i] = weightOf(b, i) * r
+			sum = sum.Plus(math.Abs(residuals[i]) * (0.5 + math.Copysign(1, r)*(tau-0.5)))
+		}
+		sums[b.Chunk], counts[b.Chunk] = sum, count
+		if weighted != nil {
+			b.Scatter(weighted, residuals)
+		}
+		return err
+	})
+	var total dd.Num
+	for k := range sums {
+		total, ties = total.Add(sums[k]), ties+counts[k]
+	}
+	return total.Hi, ties, err
+}
+
+// sandwich gives r the covariance τ(1 − τ)·H⁻¹·J·H⁻¹, for J = Σ w²·x·xᵀ and H = Σ w·f·x·xᵀ, or says why it cannot.
+// Each row's density f is 2h over the gap between the fits of the quantiles τ ± h, for Hall and Sheather's h.
+func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
+	n, rank, tail := float64(p.count), float64(p.fit.Rank()), min(tau, 1-tau)
+	switch {
+	case n*tail < leastBeyond(rank):
+		return fmt.Sprintf("they need about %.0f rows on each side of the quantile", leastBeyond(rank))
+	case float64(ties)-rank > math.Sqrt(n*tau*(1-tau))/2: // the steps in y are then larger than its error would be
+		return "too many rows tie on the fit"
+	}
+	const z95 = 1.959963984540054
+	z := math.Sqrt2 * math.Erfinv(2*tau-1)
+	h := min(math.Cbrt(z95*z95*1.5*math.Exp(-z*z)/(2*math.Pi)/(2*z*z+1)/n), tail*widest)
+	var sides [2]*refit.Predictor
+	for k, side := range []float64{tau - h, tau + h} {
+		near := *p
+		near.fit, near.iterating = p.fit.Clone(), new(option.Set)
+		if near.roughQuantile(side) != nil {
+			return "the fits of the neighbouring quantiles fail"
+		}
+		sides[k] = near.fit
+	}
+	unit := r.sigma * float64(p.count) / p.First.Sums.Weight() // a typical residual, in some unit of the weights
+	unit = dd.Ldexp(cmp.Or(unit, 1), -p.First.Sums.WeightExp)
+	var bread refit.Predictor
+	err := p.solve(&bread, refit.Weighted(func(b *rows.Block, z, w []float64) error {
+		lower, err := sides[0].Fitted(b)
+		if err != nil {
+			return err
+		}
+		upper, err := sides[1].Fitted(b)
+		for i := range upper {
+			// Where the fits meet or cross there is no estimate. A row that then counts for little can only widen the errors.
+			gap := (upper[i] - lower[i]) / unit
+			if !(gap > 1e-12*math.Abs(upper[i])/unit) || gap < 1e-9 {
+				gap = 1e9
+			}
+			z[i], w[i] = 0, weightOf(b, i)/gap
+		}
+		return err
+	}))
+	meat := new(model.Equations)
+	meat.Set(&p.First.Equations)
+	if err == nil && p.Options.Has(option.Weights) {
+		exp := p.First.Sums.WeightExp
+		err = p.Sum(refit.Weighted(func(b *rows.Block, z, w []float64) error {
+			for i, v := range b.W {
+				z[i], w[i] = 0, math.Pow(dd.Ldexp(v, -exp), 2)
+			}
+			return nil
+		}))
+		meat.Set(p.Equations())
+		meat.Sums.WeightExp += 2 * exp
+	}
+	if err != nil {
+		return "the density at the quantile has no estimate"
+	}
+	// The meat goes as the square of the weights, so it is brought to the bread's size, and the scale makes up for that.
+	shift := (bread.Sums.WeightExp - meat.Sums.WeightExp) / 2
+	meat.Sums.WeightExp += 2 * shift
+	r.errors = infer.New(&bread.Solution).Sandwiched(meat)
+	r.scale, r.df = dd.Ldexp(math.Sqrt(tau*(1-tau))*unit/(2*h), -shift), min(r.df, densityDF(2*h*n, rank))
+	plain := infer.New(&p.First).Scaled(1, 1).StdErr()
+	for k, se := range r.errors.Scaled(r.scale, r.df).StdErr() {
+		if se > 1e5*plain[k]*unit*math.Sqrt(dd.Ldexp(p.First.Sums.Weight(), p.First.Sums.WeightExp)/n) {
+			r.unknown = append(r.unknown, k)
+		}
+	}
+	if r.unknown != nil {
+		r.note = "no standard errors for " + report.List(r.fit.Names(), r.unknown) + ": too few rows bear on that to estimate their density"
+	}
+	return ""
+}
+
+var widest = 0.75
+
+func leastBeyond(rank float64) float64 { return 2.5 * rank }
+
+func densityDF(between, rank float64) float64 { return max(1, between/rank) }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -22,6 +20,9 @@ type Result struct {
 	fit        *infer.Fit // has the coefficients
 	errors     *infer.Fit // has their covariance, once it is scaled
 	scale      float64
+	df         float64 // of the t distribution
+	unknown    []int   // the coefficients that have no standard errors, where others do
+	note       string  // why
 	sigma      float64
 	loss       float64
 	weights    []float64
@@ -38,26 +39,14 @@ func (r *Result) orNone() *Result {
 	return r
 }
 
-// newResult takes the covariance from rows that are multiplied by the factors.
-func (p *problem) newResult(factors []float64) (*Result, error) {
-	clear(p.z)
-	for _, i := range p.rows {
-		p.w[i] = min(1/factors[i], math.MaxFloat64)
-	}
-	var errors refit.Predictor
-	p.working = refit.Lists{Y: p.z, W: p.w, Kind: option.Sigmas}
-	if err := p.Sum(&p.working); err != nil {
-		return nil, err
-	}
-	if err := p.Solve(&errors); err != nil {
-		return nil, err
-	}
-	return &Result{fit: infer.New(&p.fit.Solution), errors: infer.New(&errors.Solution), sigma: math.NaN(), iterations: p.iterations}, nil
+// newResult has the coefficients, and no errors yet.
+func (p *problem) newResult(method string) *Result {
+	return &Result{fit: infer.New(&p.fit.Solution), errors: infer.New(&p.First), scale: math.NaN(), sigma: math.NaN(),
+		df: float64(p.count - p.fit.Rank()), method: method, iterations: p.iterations}
 }
 
 func (r *Result) estimated() *Result {
-	r.errors = r.errors.Scaled(r.scale, float64(r.DF()))
-	r.Estimates = lsq.Estimates(r.errors.Estimates(r.fit.Coef()))
+	r.Estimates = lsq.Estimates(r.errors.Scaled(r.scale, r.df).Without(r.unknown).Estimates(r.fit.Coef()))
 	return r
 }
 
@@ -100,7 +89,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 	if err != nil {
 		return nil, nil, err
 	}
-	return infer.Intervals(values, stdErr, nil, level, float64(r.DF()))
+	return infer.Intervals(values, stdErr, nil, level, r.df)
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
@@ -114,7 +103,7 @@ func (r *Result) String() string {
 	}
 	return infer.Estimates(r.Estimates).Summary(
 		fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom", r.method, report.Number(r.loss), report.Number(r.sigma), r.DF()),
-		discounted, r.fit.DroppedLine())
+		discounted, r.note, r.fit.DroppedLine())
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.

@@ -5,12 +5,15 @@
 // errors, with weights that show which rows were discounted. None of them
 // guards against a row that is also far out in the columns.
 //
-// Each step is a weighted least-squares fit. A fit takes [lsq.Weights],
-// [lsq.SkipMissing], [lsq.DropDependent], [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].
+// A fit takes [lsq.Weights], [lsq.SkipMissing], [lsq.DropDependent],
+// [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].
 package robust
 
 import (
+	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/option"
@@ -28,84 +31,66 @@ func Tuning(c float64) Option {
 
 const common = option.Weights | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating
 
-// A problem is the caller's data. Its vectors have an entry for each of the caller's rows.
+// A problem is the caller's data, and the fit so far.
 type problem struct {
 	*refit.Problem
-	options *option.Set // those of the iterations
-	y       []float64
-	weights []float64 // the caller's, and 0 for a row that is left out
-	rows    []int     // the ones that take part
-
+	y          []float64
+	count      int              // of the rows that take part
 	fit        *refit.Predictor // at first that of least squares
-	residuals  []float64        // of that
+	iterating  *option.Set      // the options that bear on the iterations
 	iterations int
-
-	working  refit.Lists // the response of a step
-	z, w     []float64   // room for that
-	gathered []float64
+	onFit      float64 // a residual within this is rounding
 }
 
 // newProblem fits least squares. The caller closes the problem, even after an error.
-func newProblem(d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (*problem, error) {
+func newProblem(d *rows.Design, y []float64, opts []Option, allowed option.Kind, call string) (*problem, error) {
 	p := &problem{Problem: refit.Open(opts, allowed, call), y: y, fit: new(refit.Predictor)}
-	p.options = &p.Options
-	if err := p.Take((*rows.Design)(d), y); err != nil {
+	p.iterating = &p.Options
+	if err := p.Take(d, y); err != nil {
 		return p, err
 	}
-	if err := p.Sum(nil); err != nil {
-		return p, err
-	}
-	if err := p.Solve(p.fit); err != nil {
+	if err := p.solve(p.fit, nil); err != nil {
 		return p, err
 	}
 	if p.fit.Rank() == 0 {
 		return p, fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
 	}
-	n := len(y)
-	p.weights, p.residuals, p.z, p.w = make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	p.rows = make([]int, 0, int(p.fit.Sums.Count))
-	p.InOrder(func(b *rows.Block) error {
-		for k := range b.Rows {
-			i := b.Row(k)
-			p.rows, p.weights[i] = append(p.rows, i), 1
-		}
-		b.Scatter(p.weights, b.W)
-		return nil
-	})
-	p.gathered = make([]float64, len(p.rows))
-	return p, p.Residuals(p.residuals, p.fit, y)
+	p.count = int(p.fit.Sums.Count)
+	return p, nil
 }
 
-// solve fits z with the weights w.
-func (p *problem) solve(fit *refit.Predictor, z, w []float64) error {
-	p.working = refit.Lists{Y: z, W: w, Kind: option.Weights}
-	if err := p.Sum(&p.working); err != nil {
+func (p *problem) solve(fit *refit.Predictor, r rows.Response) error {
+	if err := p.Sum(r); err != nil {
 		return err
 	}
 	return p.Solve(fit)
 }
 
-// refit makes p.fit that fit, and p.residuals those of y from it.
-func (p *problem) refit(z, w []float64) error {
-	if err := p.solve(p.fit, z, w); err != nil {
-		return err
-	}
-	return p.Residuals(p.residuals, p.fit, p.y)
+func undetermined(err error) bool {
+	return errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows)
 }
 
 // step counts an iteration.
 func (p *problem) step(usually int, coef []float64, loss func() float64) error {
 	p.iterations++
-	if p.options.Callback == nil {
-		return p.options.Step(p.iterations, usually, coef, 0)
+	if p.iterating.Callback == nil {
+		return p.iterating.Step(p.iterations, usually, coef, 0)
 	}
-	return p.options.Step(p.iterations, usually, coef, loss())
+	return p.iterating.Step(p.iterations, usually, coef, loss())
 }
 
-// gather returns f for each row that takes part, in memory that the next call reuses.
-func (p *problem) gather(f func(i int) float64) []float64 {
-	for k, i := range p.rows {
-		p.gathered[k] = f(i)
+// weightOf returns the caller's weight for row i of a block.
+func weightOf(b *rows.Block, i int) float64 {
+	if b.W == nil {
+		return 1
 	}
-	return p.gathered
+	return b.W[i]
+}
+
+// perRow returns a list with NaN for each of the caller's rows, which those that are left out keep.
+func (p *problem) perRow() []float64 {
+	if p.count == len(p.y) {
+		return make([]float64, len(p.y))
+	}
+	return slices.Repeat([]float64{math.NaN()}, len(p.y))
 }

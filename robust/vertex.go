@@ -35,7 +35,8 @@ func (g *program) firstVertex() (*vertex, error) {
 	rank := g.First.Rank()
 	for count := rank; ; count *= 4 {
 		v.basis = g.nearest(min(count, len(g.rows)))
-		if g.solve(&g.trial, g.y, g.indicator(v.basis)) == nil || count >= len(g.rows) {
+		g.indicator(v.basis)
+		if g.fitTo(&g.trial, g.y) == nil || count >= len(g.rows) {
 			break
 		}
 	}
@@ -53,7 +54,7 @@ func (g *program) firstVertex() (*vertex, error) {
 // nearest returns that many rows, in order of the sizes of their residuals.
 func (g *program) nearest(count int) []int {
 	size := func(i int) float64 { return math.Abs(g.residuals[i]) }
-	limit := nth(g.gather(size), count-1)
+	limit := nth(g.sizes(), count-1)
 	rows := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return size(i) > limit })
 	slices.SortFunc(rows, func(i, k int) int { return cmp.Or(cmp.Compare(size(i), size(k)), i-k) })
 	return rows[:count]
@@ -118,18 +119,20 @@ func (v *vertex) descend() error {
 // interpolate fits the basis, and sets the pulls that the residuals decide.
 // A row that lies on the fit keeps the pull that it has, which spares ties many steps.
 func (v *vertex) interpolate() error {
-	if err := v.refit(v.y, v.indicator(v.basis)); undetermined(err) {
+	v.indicator(v.basis)
+	if v.fitTo(v.fit, v.y) != nil {
 		return errDegenerate
-	} else if err != nil {
+	}
+	if err := v.Residuals(v.residuals, v.fit, v.y); err != nil {
 		return err
 	}
-	rounding := 0.0
+	v.onFit = 0
 	for _, i := range v.basis {
-		rounding = max(rounding, 1e-24*math.Abs(v.y[i]))
+		v.onFit = max(v.onFit, 1e-24*math.Abs(v.y[i]))
 	}
 	for _, i := range v.rows {
 		switch r := v.residuals[i]; {
-		case v.inBasis[i] || math.Abs(r) <= rounding:
+		case v.inBasis[i] || math.Abs(r) <= v.onFit:
 			v.residuals[i] = 0
 		case r > 0:
 			v.pulls[i] = v.tau

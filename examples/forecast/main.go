@@ -3,7 +3,7 @@
 //	go run ./examples/forecast -limit 100 < examples/forecast/disk.csv
 //
 // A timestamp is in RFC 3339 form, a date with or without a time in UTC, or Unix
-// seconds. The first line may be a heading. Memory is constant, unless -span
+// seconds of 9 or 10 digits. The first line may be a heading. Memory is constant, unless -span
 // asks for the latest samples only.
 package main
 
@@ -15,6 +15,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,7 +47,7 @@ func forecast(in io.Reader, out io.Writer, limit float64, span time.Duration) (e
 			return err
 		}
 	}
-	latest, err := read(in, stream)
+	latest, err := read(in, stream, span)
 	if err != nil {
 		return err
 	}
@@ -77,18 +78,29 @@ func forecast(in io.Reader, out io.Writer, limit float64, span time.Duration) (e
 	return err
 }
 
-// read adds every line to the stream, and returns the latest time.
-func read(in io.Reader, stream *lsq.TrendStream) (latest time.Time, err error) {
+// read adds every line to the stream, and returns the latest time that is no stray.
+func read(in io.Reader, stream *lsq.TrendStream, span time.Duration) (latest time.Time, err error) {
+	var previous time.Time
+	hours := true // whether every time so far also reads as a date and an hour, like 2026030108
 	lines := csv.NewReader(in)
-	lines.FieldsPerRecord, lines.ReuseRecord, lines.TrimLeadingSpace = 2, true, true
+	lines.FieldsPerRecord, lines.ReuseRecord, lines.TrimLeadingSpace = -1, true, true
 	for first := true; ; first = false {
 		fields, err := lines.Read()
-		if err == io.EOF {
+		if err == io.EOF && hours && !previous.IsZero() {
+			return latest, fmt.Errorf("the times, such as %d, could be Unix seconds or dates; write them like 2026-01-31T08:00:00Z", previous.Unix())
+		} else if err == io.EOF {
 			return latest, nil
 		} else if err != nil {
 			return latest, err
 		}
-		t, timeErr := parseTime(strings.TrimSpace(strings.TrimPrefix(fields[0], "\uFEFF")))
+		if strings.TrimSpace(strings.Join(fields, "")) == "" {
+			continue
+		}
+		if line, _ := lines.FieldPos(0); len(fields) != 2 {
+			return latest, fmt.Errorf("line %d: %.40q is not just a time, a comma and a value, ended by a line feed", line, strings.Join(fields, ","))
+		}
+		stamp := strings.TrimSpace(strings.TrimPrefix(fields[0], "\uFEFF"))
+		t, timeErr := parseTime(stamp)
 		value, valueErr := strconv.ParseFloat(strings.TrimSpace(fields[1]), 64)
 		switch {
 		case first && timeErr != nil && valueErr != nil: // a heading
@@ -104,22 +116,32 @@ func read(in io.Reader, stream *lsq.TrendStream) (latest time.Time, err error) {
 			line, _ := lines.FieldPos(0)
 			return latest, fmt.Errorf("line %d: %w", line, err)
 		}
-		if t.After(latest) {
+		switch { // under a span, a time counts once its neighbour agrees with it
+		case span == 0 && t.After(latest):
 			latest = t
+		case t.Sub(previous).Abs() < span:
+			if latest.Sub(t) >= span {
+				latest = t
+			}
+			latest = slices.MaxFunc([]time.Time{latest, previous, t}, time.Time.Compare)
 		}
+		hour, notHour := time.Parse("2006010215", stamp)
+		previous, hours = t, hours && notHour == nil && hour.Year() >= 1900
 	}
 }
 
 func parseTime(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, time.DateTime + "Z07:00", time.DateTime, time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}
 	}
-	if strings.Trim(text, "-.0123456789") == "" {
-		if since, err := time.ParseDuration(text + "s"); err == nil { // exact, as a float64 is not
-			return time.Unix(0, 0).Add(since), nil
+	if text != "" && strings.Trim(text, ".0123456789") == "" {
+		since, err := time.ParseDuration(text + "s") // exact, as a float64 is not
+		if err != nil || since < 1e8*time.Second {
+			return time.Time{}, fmt.Errorf("the time %s is ambiguous: Unix seconds have 9 or 10 digits; write it like 2026-01-31T08:00:00Z", text)
 		}
+		return time.Unix(0, 0).Add(since), nil
 	}
 	return time.Time{}, fmt.Errorf("the time %q is neither like 2026-01-31T08:00:00Z nor Unix seconds", text)
 }

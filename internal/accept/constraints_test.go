@@ -3,6 +3,7 @@ package accept
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"testing"
 
@@ -33,7 +34,8 @@ func TestActiveBounds(t *testing.T) {
 	x := affine(baseX, 1, 1.7e9)
 	for _, r := range bothWays(lineDesign(x), baseY, lsq.Bounds(nil, list(inf, 0.5))) {
 		expect.AllNear(t, "a held slope", append(r.Coef(), r.RSS(), r.R2()), list(2-0.85e9, 0.5, 4.5, 0.55), 0)
-		expect.AllNear(t, "what does not hold", append(r.StdErr(), r.Sigma(), r.AIC(), r.AdjR2(), r.FTest().P, r.PValues()[0]), slices.Repeat(list(nan), 7), 0)
+		expect.AllNear(t, "the errors of a mean", append(r.StdErr(), r.Sigma()), list(math.Sqrt(4.5/4/5), nan, math.Sqrt(4.5/4)), 3e-16)
+		expect.AllNear(t, "what does not hold", list(r.AIC(), r.FTest().P, r.PValues()[1]), list(nan, nan, nan), 0)
 		expect.Contains(t, r.String(), "a bound holds back x")
 	}
 	for _, r := range bothWays(lineDesign(baseX), baseY, lsq.Bounds(list(2, -inf), nil)) {
@@ -101,5 +103,104 @@ func TestConstraintsRefuseBadInput(t *testing.T) {
 	expect.Error(t, fit(lsq.Bounds(list(0, 2), list(1, 1))), lsq.ErrDomain, "coefficient 1")
 	expect.Error(t, fit(lsq.Bounds(list(nan, 0), nil)), lsq.ErrDomain, "coefficient 0")
 	expect.Error(t, fit(lsq.Bounds(list(1, 0), nil), lsq.ThroughOrigin()), lsq.ErrDomain, "ThroughOrigin")
-	expect.Error(t, fit(lsq.Bounds(nil, nil), lsq.DropDependent()), lsq.ErrDomain, "conflict")
+	expect.Error(t, fit(lsq.Bounds(list(0, 0), nil), lsq.DropDependent()), lsq.ErrDomain, "conflict")
+}
+
+func spectrum(rows, peaks int, width float64) (d *lsq.Design, columns [][]float64) {
+	d = lsq.NewDesign()
+	for j := range peaks {
+		columns = append(columns, expect.Fill(rows, func(i int) float64 { return math.Exp(-math.Pow(float64(i-4*j)/width, 2) / 2) }))
+		d.Column("", columns[j])
+	}
+	return d, columns
+}
+
+// checkOptimal requires the exact fit of the free columns, within the bounds, and each held one to press against its bound.
+func checkOptimal(t *testing.T, name string, r *lsq.Result, columns [][]float64, y, lower, upper []float64) {
+	t.Helper()
+	var free []exact.Vector
+	var got []float64
+	rest, coef := exact.Column(y), r.Coef()
+	subtract := func(column exact.Vector, c *big.Float) {
+		for i := range rest {
+			rest[i] = exact.Sub(rest[i], exact.Mul(c, column[i]))
+		}
+	}
+	for j, c := range coef {
+		if held := slices.Contains(r.AtBound(), j); c < lower[j] || c > upper[j] || held && c != lower[j] && c != upper[j] {
+			t.Errorf("%s: coefficient %d is %v", name, j, c)
+		} else if held {
+			subtract(exact.Column(columns[j]), exact.Of(c))
+		} else {
+			free, got = append(free, exact.Column(columns[j])), append(got, c)
+		}
+	}
+	want := exact.Solve(free, rest, nil)
+	for k, c := range got {
+		if subtract(free[k], want.Coef[k]); !exact.WithinUlp(c, want.Coef[k]) && want.Miss(k, c) > 1e-17 {
+			t.Errorf("%s: free coefficient %d is %v, want %v", name, k, c, exact.Float(want.Coef[k]))
+		}
+	}
+	for _, j := range r.AtBound() {
+		column := exact.Column(columns[j])
+		pull := exact.Float(exact.Dot(column, rest, nil)) / exact.Float(exact.Sqrt(exact.Mul(exact.Dot(column, column, nil), exact.Dot(exact.Column(y), exact.Column(y), nil))))
+		if pull > 1e-22 && coef[j] < upper[j] || pull < -1e-22 && coef[j] > lower[j] {
+			t.Errorf("%s: held coefficient %d would move, by the pull %g", name, j, pull)
+		}
+	}
+	if r.DF() > 0 && r.RSS() > 1e-25 {
+		expect.AllNear(t, name+": standard error", slices.DeleteFunc(r.StdErr(), math.IsNaN), want.StdErr(), 1e-7)
+	}
+}
+
+func TestNonNegativeSpectra(t *testing.T) {
+	t.Parallel()
+	for seed := range expect.Cases(20) {
+		rng := expect.Rand(seed)
+		d, columns := spectrum(120, 30, []float64{7, 4, 12, 25}[seed%4])
+		y := expect.Normal(rng, 120, 0, 0.01*float64(min(seed, 1)))
+		for i := range y {
+			y[i] += max(0, math.Sin(float64(i)/25))
+		}
+		for _, r := range bothWays(d, y, lsq.Bounds(make([]float64, 30), nil)) {
+			checkOptimal(t, fmt.Sprint("seed ", seed), r, columns, y, make([]float64, 30), slices.Repeat(list(inf), 30))
+			if seed == 0 {
+				expect.Near(t, "scipy's RSS", r.RSS(), 0.0153394427593, 1e-11)
+			}
+		}
+	}
+}
+
+func TestBoxes(t *testing.T) {
+	t.Parallel()
+	for seed := range expect.Cases(400) {
+		rng := expect.Rand(seed)
+		width, d := pick(rng, 1, 2, 3, 8), lsq.NewDesign()
+		rows, gap := width+pick(rng, 0, 3, 30), pick(rng, 1, 1, 1e-2, 1e-6)
+		shared, y := expect.Normal(rng, rows, 0, 1), expect.Normal(rng, rows, 1, pick(rng, 0.0, 1, 1, 1))
+		var columns [][]float64
+		var lower, upper []float64
+		for j := range width {
+			unit, origin := pick(rng, 1, 1, 1e-30, 1e40), pick(rng, 0.0, 0, 1000)
+			x := expect.Fill(rows, func(i int) float64 { return unit * (origin + shared[i] + gap*rng.NormFloat64()) })
+			if j == 0 && seed%2 == 0 {
+				x, unit = slices.Repeat(list(1), rows), 1
+			}
+			box := pick(rng, list(0, inf), list(-inf, 0), list(-inf, inf), list(-0.1, 0.1), list(0.5, 0.5), list(1, 3), list(-1e200, 1e200))
+			d, columns, lower, upper = d.Column("", x), append(columns, x), append(lower, box[0]/unit), append(upper, box[1]/unit)
+		}
+		r, err := lsq.Fit(d, y, lsq.Bounds(lower, upper))
+		if err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+			continue
+		}
+		checkOptimal(t, fmt.Sprint("seed ", seed), r, columns, y, lower, upper)
+	}
+}
+
+func TestBoundsThatDoNotDecide(t *testing.T) {
+	twice := lineDesign(baseX).Column("again", baseX)
+	expect.Error(t, expect.Err(lsq.Fit(twice, baseY, lsq.Bounds(list(0, 0, 0), nil))), lsq.ErrSingular, "do not decide")
+	expect.AllNear(t, "both held", expect.Must(lsq.Fit(twice, baseY, lsq.Bounds(nil, list(inf, 0.25, 0.25)))).Coef(), list(2, 0.25, 0.25), 0)
+	expect.AllNear(t, "no bounds", expect.Must(lsq.Fit(twice, baseY, lsq.Bounds(nil, nil), lsq.DropDependent())).StdErr()[1:], list(baseStdErr, nan), 0)
 }

@@ -151,29 +151,32 @@ func ruleOne(t *testing.T, name string, got *lsq.Result, want *exact.Fit) {
 func TestFitMeetsRuleOne(t *testing.T) {
 	t.Parallel()
 	for seed := range expect.Cases(1200) {
-		p := newProblem(expect.Rand(seed), 14)
-		name := fmt.Sprintf("seed %d (%d×%d, κ %.1e)", seed, len(p.y), len(p.columns), p.kappa)
-		d, y, opts := p.part(0, len(p.y))
-		got, err := lsq.Fit(d, y, opts...)
-		if err != nil {
-			if p.kappa <= 1e12 && p.storable() || !errors.Is(err, lsq.ErrSingular) {
-				t.Errorf("%s: %v", name, err)
-			}
-			continue
+		newProblem(expect.Rand(seed), 14).checkFit(t, seed)
+	}
+}
+
+func (p *problem) checkFit(t *testing.T, seed int) {
+	name := fmt.Sprintf("seed %d (%d×%d, κ %.1e)", seed, len(p.y), len(p.columns), p.kappa)
+	d, y, opts := p.part(0, len(p.y))
+	got, err := lsq.Fit(d, y, opts...)
+	if err != nil {
+		if p.kappa <= 1e12 && p.storable() || !errors.Is(err, lsq.ErrSingular) {
+			t.Errorf("%s: %v", name, err)
 		}
-		ruleOne(t, name, got, p.want)
-		if got.Digits() < 15.5 {
-			t.Errorf("%s: only %.1f digits claimed", name, got.Digits())
-		}
-		if p.want.T.Sign() == 0 {
-			continue
-		}
-		if residual := exact.Float(exact.Quo(exact.Sqrt(p.want.RSS), p.want.T)); got.DF() > 0 && residual > 1e-18 {
-			want := exact.Float(exact.Sqrt(exact.Quo(p.want.RSS, exact.Of(float64(got.DF())))))
-			expect.Near(t, name+" σ", got.Sigma(), want, 3e-16+1e-31/residual)
-			if !p.sigmas {
-				expect.AllNear(t, name+" standard error", got.StdErr(), p.want.StdErr(), 4e-16+1e-31/residual+1e-27*p.kappa*p.kappa)
-			}
+		return
+	}
+	ruleOne(t, name, got, p.want)
+	if got.Digits() < 15.5 {
+		t.Errorf("%s: only %.1f digits claimed", name, got.Digits())
+	}
+	if p.want.T.Sign() == 0 {
+		return
+	}
+	if residual := exact.Float(exact.Quo(exact.Sqrt(p.want.RSS), p.want.T)); got.DF() > 0 && residual > 1e-18 {
+		want := exact.Float(exact.Sqrt(exact.Quo(p.want.RSS, exact.Of(float64(got.DF())))))
+		expect.Near(t, name+" σ", got.Sigma(), want, 3e-16+1e-31/residual)
+		if !p.sigmas {
+			expect.AllNear(t, name+" standard error", got.StdErr(), p.want.StdErr(), 4e-16+1e-31/residual+1e-27*p.kappa*p.kappa)
 		}
 	}
 }

@@ -29,6 +29,7 @@ type fitted interface {
 type designFit struct {
 	fit     func(d *lsq.Design, y []float64, opts ...lsq.Option) (fitted, error)
 	load    func(data []byte) (fitted, error)
+	values  func(r fitted, d *lsq.Design) ([]float64, error)
 	predict func(r fitted, d *lsq.Design) ([]float64, error)
 }
 
@@ -41,6 +42,14 @@ func kindOf[T any, P interface {
 		load: func(data []byte) (fitted, error) {
 			r := P(new(T))
 			return r, json.Unmarshal(data, r)
+		},
+		values: func(r fitted, d *lsq.Design) ([]float64, error) {
+			if g, ok := r.(*glm.Result); ok {
+				return g.Predict(d)
+			}
+			return r.(interface {
+				Predict(*lsq.Design) ([]float64, error)
+			}).Predict(d)
 		},
 		predict: func(r fitted, d *lsq.Design) ([]float64, error) {
 			if g, ok := r.(*glm.Result); ok {
@@ -152,10 +161,12 @@ func TestGoldenRegressions(t *testing.T) {
 	for _, name := range []string{"Poisson", "Huber"} {
 		kind, d := designFits[name], lineDesign(baseX)
 		fresh := expect.Must(kind.fit(d, baseY))
-		data := expect.Golden(name+"-v1.json", expect.Must(json.Marshal(fresh)))
-		expect.AllNear(t, name, expect.Must(kind.predict(expect.Must(kind.load(data)), d)), expect.Must(kind.predict(fresh, d)), 1e-12)
-		expect.Error(t, json.Unmarshal(data, new(lsq.Result)), lsq.ErrFormat)
-		data[len(data)/2] ^= 1
-		expect.Error(t, expect.Err(kind.load(data)), lsq.ErrFormat)
+		for _, version := range []string{"-v1.json", "-v2.json"} {
+			data := expect.Golden(name+version, expect.Must(json.Marshal(fresh)))
+			expect.AllNear(t, name, expect.Must(kind.predict(expect.Must(kind.load(data)), d)), expect.Must(kind.predict(fresh, d)), 1e-12)
+			expect.Error(t, json.Unmarshal(data, new(lsq.Result)), lsq.ErrFormat)
+			data[len(data)/2] ^= 1
+			expect.Error(t, expect.Err(kind.load(data)), lsq.ErrFormat)
+		}
 	}
 }

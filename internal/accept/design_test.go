@@ -52,6 +52,8 @@ func TestEveryWayToGiveColumns(t *testing.T) {
 	wantNames(t, expect.Must(lsq.Fit(designs[2], y)), "intercept", "x1", "x2")
 
 	r := expect.Must(lsq.Fit(designs[0], y))
+	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Intercept().Column("a", a).Column("b", a))), lsq.ErrShape, `"b" is a Func`)
+	expect.Error(t, accumulate(designs[0], y).Merge(accumulate(lsq.NewDesign().Intercept().Column("a", a).Column("b", a), y)), lsq.ErrShape, `"b" is a Func`)
 	expect.AllNear(t, "in another order", expect.Must(r.Predict(lsq.NewDesign().Rows([][]float64{{1, 10}}, "b", "a").Intercept())), list(22), 0)
 	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Intercept().Column("a", a).Column("c", b))), lsq.ErrShape, `"b"`)
 	expect.Error(t, expect.Err(r.Predict(lsq.NewDesign().Intercept().Rows(rows, "a", "b").Column("c", b))), lsq.ErrShape, `"c"`)
@@ -70,7 +72,7 @@ func TestFactors(t *testing.T) {
 		{lsq.NewDesign().Factor("g", g).Factor("h", h), []string{"g=a", "g=b", "g=c", "h=v"}, list(10, 12, 15, 1)},
 		{lsq.NewDesign().Column("1", affine(y, 0, 1)).Factor("g", g), []string{"1", "g=b", "g=c"}, list(10.5, 2, 5)},
 		{lsq.NewDesign().Intercept().Factor("g", g).Levels("g", "c", "a", "b"), []string{"intercept", "g=a", "g=b"}, list(15.5, -5, -3)},
-		{lsq.NewDesign().Intercept().Factor("same", make([]string, 6)), []string{"intercept"}, list(77.0 / 6)},
+		{lsq.NewDesign().Intercept().Factor("same", slices.Repeat([]string{"a"}, 6)), []string{"intercept"}, list(77.0 / 6)},
 	} {
 		r := expect.Must(lsq.Fit(c.d, y))
 		wantNames(t, r, c.names...)
@@ -198,14 +200,17 @@ func TestAnyDesignIsItsMatrix(t *testing.T) {
 		want := expect.Must(lsq.Fit(lsq.NewDesign().Matrix(d), y, lsq.DropDependent()))
 		stream := accumulate(design(0, n/2), y[:n/2])
 		expect.OK(stream.AddDesign(design(n/2, n), y[n/2:]))
-		for _, got := range []*lsq.Result{expect.Must(lsq.Fit(d, y, lsq.DropDependent())), expect.Must(stream.Solve(lsq.DropDependent()))} {
+		for streamed, got := range []*lsq.Result{expect.Must(lsq.Fit(d, y, lsq.DropDependent())), expect.Must(stream.Solve(lsq.DropDependent()))} {
 			name := fmt.Sprint("seed ", seed, " ", got.Names())
 			expect.AllNear(t, name+" residuals", affine(expect.Must(got.Residuals(d, y)), 1, 1000), affine(expect.Must(want.Residuals(lsq.NewDesign().Matrix(d), y)), 1, 1000), 1e-15)
 			if got.DF() != want.DF() {
 				t.Fatalf("%s: DF %d, want %d", name, got.DF(), want.DF())
 			}
 			if slices.Equal(got.Dropped(), want.Dropped()) { // a design can prefer another constant
-				expect.AllNear(t, name, slices.Concat(got.Coef(), got.StdErr()), slices.Concat(want.Coef(), want.StdErr()), 1e-14)
+				expect.AllNear(t, name, got.Coef(), want.Coef(), 1e-14)
+				if streamed == 0 || want.RSS() > 0 || !math.IsNaN(got.Sigma()) { // sums alone cannot always prove a perfect fit
+					expect.AllNear(t, name, got.StdErr(), want.StdErr(), 1e-14)
+				}
 			}
 		}
 	}

@@ -117,7 +117,12 @@ func runScript(t *testing.T, data []byte) {
 		_, _ = r.Covariance(), expect.Err(r.Diagnose(d, y, opts...))
 		r.PredictionIntervals(d, 0.9)
 		if values, err := r.Predict(d); err == nil {
-			finiteCoef(t, values)
+			for i, v := range values {
+				_, columns := d.Dims()
+				if missing := math.IsNaN(sum(columns, func(j int) float64 { return math.Abs(d.At(i, j)) })); !missing {
+					finiteCoef(t, list(v))
+				}
+			}
 		}
 		expect.AllNear(t, "saved", reloaded(r).StdErr(), r.StdErr(), 0)
 	}

@@ -95,7 +95,7 @@ func TestSeparation(t *testing.T) {
 		"at a timestamp":   {glm.FitLogistic, named("t", 1.7e12, 1.7e12+1, 1.7e12+2, 1.7e12+2, 1.7e12+3, 1.7e12+9), g, "column t separates"},
 		"a combination":    {glm.FitLogistic, named("a", a...).Column("b", b), mixed, "combination of intercept, a, b"},
 		"a level":          {glm.FitPoisson, lsq.NewDesign().Intercept().Factor("f", strings.Fields("a a b b c c")), list(1, 2, 0, 0, 5, 0), "f=b"},
-		"the reference":    {glm.FitPoisson, lsq.NewDesign().Intercept().Factor("f", strings.Fields("a a b b c c")), list(0, 0, 1, 2, 5, 0), "f=b, f=c"},
+		"the reference":    {glm.FitPoisson, lsq.NewDesign().Intercept().Factor("f", strings.Fields("a a b b c c")), list(0, 0, 1, 2, 5, 0), "f=a has only outcomes of 0"},
 		"all zeros":        {glm.FitPoisson, lsq.NewDesign().Intercept(), list(0, 0), "intercept"},
 	} {
 		for _, opts := range [][]lsq.Option{nil, {lsq.DropDependent()}} {
@@ -210,7 +210,7 @@ func TestGLMsRefuseBadInput(t *testing.T) {
 		{expect.Err(glm.FitGamma(d, y)), lsq.ErrDomain, "row 1"},
 		{expect.Err(glm.FitPoisson(d, list(1, nan, 2))), lsq.ErrNotFinite, "row 1"},
 		{expect.Err(glm.FitPoisson(named("x", 0, nan, 2), y, lsq.Weights(list(0, 1, 1)))), lsq.ErrNotFinite, "row 1"},
-		{expect.Err(glm.FitPoisson(d, y, glm.Exposure(y))), lsq.ErrDomain, "row 1"},
+		{expect.Err(glm.FitPoisson(d, y, glm.Exposure(list(0, 1, 1)))), lsq.ErrDomain, "row 0"},
 		{expect.Err(glm.FitPoisson(d, y[:2])), lsq.ErrShape, "2 values"},
 		{expect.Err(glm.FitPoisson(nil, y)), lsq.ErrShape, "nil"},
 		{expect.Err(glm.FitPoisson(named("x", 1, 1, 1), y)), lsq.ErrSingular, "does not vary"},

@@ -29,7 +29,7 @@ func TestResultsRoundTrip(t *testing.T) {
 	flat := reloaded(expect.Must(lsq.FitLine(list(0, 1), list(.1, .1))))
 	expect.AllNear(t, "undefined statistics", list(flat.R2(), flat.StdErr()[0], flat.At(9)), list(nan, nan, .1), 0)
 
-	labels := lsq.NewDesign().Factor("<g>", []string{"\xff\xfe", "", "\xff\xfe"})
+	labels := lsq.NewDesign().Factor("<g>", []string{"\xff\xfe", "", "\xff\xfe"}).Levels("<g>", "", "\xff\xfe")
 	expect.AllNear(t, "labels that are not UTF-8", expect.Must(reloaded(expect.Must(lsq.Fit(labels, list(1, 5, 3)))).Predict(labels)), list(2, 5, 2), 0)
 }
 
@@ -60,9 +60,11 @@ func TestGoldenResults(t *testing.T) {
 			list(s.Exponential.MeanInterval(2030, 0.9)), list(s.Trend.MeanInterval(noon, 0.9)), list(s.Power.At(3), s.Result.AIC()), joinedOrPanic(s.Result.MeanIntervals(d, 0.9)))
 	}
 	expect.AllNear(t, "saved now", ask(reloaded(&fresh)), ask(&fresh), 0)
-	var old savedFits
-	expect.OK(json.Unmarshal(expect.Golden("results-v1.json", expect.Must(json.MarshalIndent(fresh, "", " "))), &old))
-	expect.AllNear(t, "saved by version 1", ask(&old), ask(&fresh), 1e-13) // math.Log differs between architectures
+	for _, name := range []string{"results-v1.json", "results-v2.json"} {
+		var old savedFits
+		expect.OK(json.Unmarshal(expect.Golden(name, expect.Must(json.MarshalIndent(fresh, "", " "))), &old))
+		expect.AllNear(t, name, ask(reloaded(&old)), ask(&fresh), 1e-13) // the last bits of tails differ between builds
+	}
 }
 
 func TestDamagedJSON(t *testing.T) {
@@ -81,7 +83,7 @@ func TestDamagedJSON(t *testing.T) {
 		t.Error("damaged data changed the line")
 	}
 	expect.Error(t, json.Unmarshal([]byte(`{}`), l), lsq.ErrFormat)
-	expect.Error(t, json.Unmarshal(bytes.Replace(data, []byte(`"version":1`), []byte(`"version":2`), 1), l), lsq.ErrFormat, "version 2", "upgrade")
+	expect.Error(t, json.Unmarshal(bytes.Replace(data, []byte(`"version":2`), []byte(`"version":3`), 1), l), lsq.ErrFormat, "version 3", "upgrade")
 	expect.Error(t, json.Unmarshal(data, new(lsq.Power)), lsq.ErrFormat, `"line"`)
 }
 

@@ -134,7 +134,7 @@ func TestBoundsAndFixedParameters(t *testing.T) {
 	}
 	for _, start := range list(0, 0.1, 0.5) {
 		r := expect.Must(nonlinear.Fit(guarded, baseX, baseY, list(0, start), lsq.Bounds(list(-inf, 0), list(inf, 0.5)), nonlinear.Names("a", "slope")))
-		expect.AllNear(t, "at the bound", append(r.Coef(), r.StdErr()...), list(2, 0.5, nan, nan), 1e-12)
+		expect.AllNear(t, "at the bound", append(r.Coef(), r.StdErr()...), list(2, 0.5, math.Sqrt(4.5/4/5), nan), 1e-10) // the mean of y − x/2
 		expect.Contains(t, r.String(), "a bound holds back slope")
 	}
 	r := expect.Must(nonlinear.Fit(line, baseX, baseY, list(0, 0), lsq.Bounds(list(0, 0), nil)))

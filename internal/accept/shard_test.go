@@ -3,12 +3,15 @@ package accept
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"math"
+	"math/big"
 	"slices"
 	"testing"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/exact"
 	"github.com/lsq/lsq/internal/expect"
 )
 
@@ -38,20 +41,37 @@ func TestShardsAreLossless(t *testing.T) {
 	expect.OK(pending.Add(list(1), 1))
 }
 
-func TestGoldenShard(t *testing.T) {
+func TestGoldenShards(t *testing.T) {
 	n, d, y := richShard()
 	fresh := expect.Must(n.MarshalBinary())
-	data := expect.Golden("shard-v1.bin", fresh)
-	if !bytes.Equal(data, fresh) {
+	if !bytes.Equal(expect.Golden("shard-v2.bin", fresh), fresh) {
 		t.Error("this architecture or version saves other bytes")
 	}
-	var old lsq.NormalEquations
-	expect.OK(old.UnmarshalBinary(data))
-	got := everything(expect.Must(old.Solve()), d, y, nil, nil)
-	for name, want := range everything(expect.Must(lsq.Fit(d, y)), d, y, nil, nil) {
-		expect.AllNear(t, name, got[name], want, 1e-14)
+	twice := lsq.Counts(slices.Repeat([]int{2}, len(y)))
+	for _, name := range []string{"shard-v1.bin", "shard-v2.bin"} {
+		var old lsq.NormalEquations
+		expect.OK(old.UnmarshalBinary(expect.Golden(name, nil)))
+		got := everything(expect.Must(shipped(&old).Solve()), d, y, nil, nil)
+		for key, want := range everything(expect.Must(lsq.Fit(d, y)), d, y, nil, nil) {
+			expect.AllNear(t, key, got[key], want, 1e-14)
+		}
+		expect.OK(old.AddDesign(d, y))
+		expect.AllNear(t, name+" with more rows", expect.Must(old.Solve()).StdErr(), expect.Must(lsq.Fit(d, y, twice)).StdErr(), 1e-14)
 	}
-	expect.OK(old.AddDesign(d, y))
+}
+
+// Version 1 did not centre a product of numbers, and kept no squared sums of faded rows.
+func TestOldShardsMergeWithNewOnes(t *testing.T) {
+	x, z, y := grid(8, 1.7e9, 60), list(3, 1, 4, 1, 5, 9, 2, 6), list(2, 7, 1, 8, 2, 8, 1, 8)
+	d := lineDesign(x).Power("x", x, 2).Column("z", z).Interaction("x", "z")
+	var old lsq.NormalEquations
+	expect.OK(old.UnmarshalBinary(expect.Golden("faded-v1.bin", nil))) // those rows, and then Forget(0.5)
+	newer := accumulate(d, affine(y, 1, 3))
+	expect.OK(newer.Merge(&old))
+	expect.OK(old.AddDesign(d, affine(y, 1, 3)))
+	for _, n := range []*lsq.NormalEquations{&old, newer} {
+		expect.AllNear(t, "coefficient", expect.Must(shipped(n).Solve()).Coef(), expect.Must(lsq.Fit(d, affine(y, 1, 2))).Coef(), 1e-13)
+	}
 }
 
 func TestDamagedShards(t *testing.T) {
@@ -64,7 +84,7 @@ func TestDamagedShards(t *testing.T) {
 		expect.Error(t, n.UnmarshalBinary(data[:i]), lsq.ErrFormat)
 	}
 	expect.Error(t, n.UnmarshalBinary(append(data, 0)), lsq.ErrFormat)
-	expect.Error(t, n.UnmarshalBinary(append([]byte("lsqN\x02"), data[5:]...)), lsq.ErrFormat, "upgrade")
+	expect.Error(t, n.UnmarshalBinary(append([]byte("lsqN\x03"), data[5:]...)), lsq.ErrFormat, "upgrade")
 	if !bytes.Equal(expect.Must(n.MarshalBinary()), data) {
 		t.Error("damaged data changed the accumulator")
 	}
@@ -81,21 +101,47 @@ func FuzzShard(f *testing.F) {
 		data := expect.Must(seed.MarshalBinary())
 		f.Add(data[:len(data)-4])
 	}
-	f.Fuzz(func(t *testing.T, body []byte) {
-		var n lsq.NormalEquations
-		if err := n.UnmarshalBinary(withChecksum(body)); err != nil {
-			expect.Error(t, err, lsq.ErrFormat)
-			return
+	f.Fuzz(func(t *testing.T, body []byte) { useFrame(t, body, d, y) })
+}
+
+// Each field in turn takes wild values, behind a checksum that holds.
+func TestWildShards(t *testing.T) {
+	n, d, y := richShard()
+	faded := shipped(n)
+	expect.OK(faded.Forget(0.5))
+	for _, data := range [][]byte{expect.Must(faded.MarshalBinary()), expect.Must(accumulate(lineDesign(baseX), baseY).MarshalBinary()), expect.Golden("shard-v1.bin", nil)} {
+		for at := 5; at+12 <= len(data); at += 1 + 2*min(1, len(data)/expect.Cases(5000)) {
+			for _, wild := range []uint64{0, 1, 3, math.Float64bits(1e300), math.Float64bits(-1e300), math.Float64bits(1e-300), math.Float64bits(1e6)} {
+				body := slices.Clone(data[:len(data)-4])
+				if binary.LittleEndian.PutUint64(body[at:], wild); wild < 4 {
+					copy(body[at+4:], data[at+4:])
+				}
+				useFrame(t, body, d, y)
+			}
 		}
-		if !bytes.Equal(expect.Must(n.MarshalBinary()), withChecksum(body)) {
-			t.Error("the shard does not save as it loaded")
-		}
-		_, _, _, _ = n.String(), n.Merge(&n), n.AddDesign(d, y), n.Add(list(1, 2), 3)
-		if r, err := n.Solve(lsq.DropDependent()); err == nil {
+	}
+}
+
+func useFrame(t *testing.T, body []byte, d *lsq.Design, y []float64) {
+	var n lsq.NormalEquations
+	if err := n.UnmarshalBinary(withChecksum(body)); err != nil {
+		expect.Error(t, err, lsq.ErrFormat)
+		return
+	}
+	if saved := expect.Must(n.MarshalBinary()); !bytes.Equal(saved, withChecksum(body)) && saved[4] == body[4] {
+		t.Error("the shard does not save as it loaded")
+	}
+	for _, option := range []lsq.Option{lsq.Bounds(nil, nil), lsq.Ridge(1), lsq.Bounds(make([]float64, 5), nil)} {
+		if r, err := n.Solve(option); err == nil {
 			finiteCoef(t, r.Coef())
-			_, _ = r.String(), expect.Err(r.Predict(d))
+			_ = r.String()
 		}
-	})
+	}
+	_, _, _, _ = n.String(), n.Merge(&n), n.AddDesign(d, y), n.Add(list(1, 2), 3)
+	if r, err := n.Solve(lsq.DropDependent()); err == nil {
+		finiteCoef(t, r.Coef())
+		_, _ = r.String(), expect.Err(r.Predict(d))
+	}
 }
 
 func finiteCoef(t *testing.T, coef []float64) {
@@ -140,8 +186,42 @@ func TestForgetting(t *testing.T) {
 
 	twice := accumulate(lineDesign(baseX), baseY, lsq.Counts([]int{2, 2, 2, 2, 2}))
 	expect.OK(twice.Forget(0.5))
-	expect.Near(t, "half of each row twice", expect.Must(twice.Solve()).StdErr()[1], baseStdErr, 0)
+	want := expect.Must(lsq.FitLine(baseX, baseY, lsq.Counts([]int{2, 2, 2, 2, 2}))) // as fading every row alike changes nothing
+	expect.AllNear(t, "half of each row twice", reloaded(expect.Must(twice.Solve())).StdErr(), want.StdErr(), 3e-16)
+	expect.OK(twice.Forget(0.5))
+	r = expect.Must(twice.Solve())
+	expect.AllNear(t, "with half a degree of freedom", append(r.StdErr(), r.FTest().P), list(nan, nan, nan), 0)
+	expect.Contains(t, r.String()+r.FTest().String(), "less than one degree of freedom", "no test")
 	for _, factor := range list(0, -1, 1.5, nan) {
 		expect.Error(t, n.Forget(factor), lsq.ErrDomain)
+	}
+}
+
+func TestFadedErrorsAreTheSandwich(t *testing.T) {
+	const rows = 400
+	x, y := grid(rows, 1.7e9, 1), expect.Normal(expect.Rand(1), rows, 0, 1)
+	w := exact.Column(expect.Fill(rows, func(i int) float64 { return math.Pow(0.99, float64(rows-1-i)) }))
+	squared := expect.Fill(rows, func(i int) *big.Float { return exact.Mul(w[i], w[i]) })
+	for degree := 1; degree <= 2; degree++ {
+		var n lsq.NormalEquations
+		for i := range x {
+			d := lineDesign(x[i : i+1])
+			if degree == 2 {
+				d.Power("x", x[i:i+1], 2)
+			}
+			expect.OK(errors.Join(n.Forget(0.99), n.AddDesign(d, y[i:i+1])))
+		}
+		fit, meat := exact.Solve(powers(x, 0, 0, degree), exact.Column(y), w), exact.Solve(powers(x, 0, 0, degree), exact.Column(y), squared).Gram
+		df := fit.Gram[0][0]
+		for j, row := range fit.Inverse {
+			df = exact.Sub(df, exact.Dot(row, meat[j], nil))
+		}
+		r := reloaded(expect.Must(shipped(&n).Solve()))
+		for j, row := range fit.Inverse {
+			expect.Near(t, "standard error", r.StdErr()[j], exact.Float(exact.Sqrt(exact.Quo(exact.Mul(fit.RSS, exact.Dot(row, exact.Apply(meat, row), nil)), df))), 1e-12)
+		}
+		if degree == 1 {
+			expect.Near(t, "the F test of a line", r.FTest().P, r.PValues()[1], 1e-12)
+		}
 	}
 }

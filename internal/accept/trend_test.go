@@ -3,6 +3,7 @@ package accept
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,23 +70,38 @@ func second[T any](_ T, ok bool) bool { return ok }
 
 func TestTrendWindow(t *testing.T) {
 	rng, now := expect.Rand(1), noon
-	const span = time.Minute
+	const span, year = time.Minute, 8760 * time.Hour
 	w := expect.Must(lsq.NewTrendWindow(span))
+	expect.OK(w.Add(now.Add(year), 1e9)) // even the first sample may be a stray
 	var times []time.Time
 	var y []float64
-	for i := range 3000 {
-		now = now.Add(pick(rng, 0, 1, time.Second/4, time.Second/4, time.Second))
-		if i%700 == 699 {
-			now = now.Add(pick(rng, span, span/2))
+	add := func(when time.Time, value float64) {
+		expect.OK(w.Add(when, value))
+		times, y = append(times, when), append(y, value)
+	}
+	add(now, 0)
+	for i := range expect.Cases(4000) {
+		now = now.Add(pick(rng, 0, 1, time.Second/4, time.Second/4, time.Second/2))
+		if i%700 == 699 { // a real gap, which the next sample confirms
+			now = now.Add(pick(rng, span, span/2, year))
+			add(now, 0)
 		}
-		times, y = append(times, now), append(y, rng.NormFloat64())
-		if i%500 == 100 {
-			y[len(y)-1] = 1e250
+		if add(now, rng.NormFloat64()); i%500 == 100 {
+			add(now, 1e250)
 		}
-		expect.OK(w.Add(now, y[len(y)-1]))
-		expect.Error(t, w.Add(now.Add(-1), 0), lsq.ErrDomain, "in order")
-		for now.Sub(times[0]) >= span {
-			times, y = times[1:], y[1:]
+		switch rng.IntN(12) {
+		case 0:
+			expect.OK(w.Add(now.Add(pick(rng, span, year)), 1e9))
+			add(now, 0)
+		case 1:
+			expect.Error(t, w.Add(now.Add(-pick(rng, span, year)), 1e9), lsq.ErrDomain, "before the latest")
+		case 2, 3, 4, 5, 6, 7:
+			add(now.Add(-time.Duration(rng.Int64N(int64(span)))), rng.NormFloat64())
+		}
+		for k, when := range slices.Backward(times) {
+			if now.Sub(when) >= span {
+				times, y = slices.Delete(times, k, k+1), slices.Delete(y, k, k+1)
+			}
 		}
 		got, err := w.Solve()
 		if want, wantErr := lsq.FitTrend(times, y); (err == nil) != (wantErr == nil) {
@@ -96,8 +112,30 @@ func TestTrendWindow(t *testing.T) {
 	}
 }
 
+func TestAWindowRecoversFromAWrongClock(t *testing.T) {
+	w := expect.Must(lsq.NewTrendWindow(time.Hour))
+	for i := range 30 {
+		when := noon.Add(time.Duration(i) * time.Minute)
+		if i >= 10 && i < 14 {
+			when = when.AddDate(1, 0, 0)
+		}
+		w.Add(when, float64(i*i)) // which refuses the first sample after the clock is put right
+	}
+	expect.Near(t, "DF", float64(expect.Must(w.Solve()).DF()), 24, 0)
+}
+
+func TestTrendsPrintAtAnyPace(t *testing.T) {
+	for step, want := range map[time.Duration]string{time.Millisecond: "1 per millisecond", 5: "0.2 per nanosecond", time.Second: "1 per second"} {
+		trend := expect.Must(lsq.FitTrend([]time.Time{noon.Truncate(time.Second).Add(400 * step), noon.Truncate(time.Second).Add(401 * step), noon.Truncate(time.Second).Add(402 * step)}, list(10, 11, 12)))
+		expect.Contains(t, trend.String(), "y = 11 at", want)
+	}
+}
+
 func TestTrendRefusesBadInput(t *testing.T) {
-	expect.Error(t, expect.Err(lsq.FitTrend(everyStep(0), baseY)), lsq.ErrSingular, "does not vary")
+	err := expect.Err(lsq.FitTrend(everyStep(0), baseY))
+	if expect.Error(t, err, lsq.ErrSingular, "does not vary"); strings.Contains(err.Error(), "DropDependent") {
+		t.Errorf("FitTrend does not take that option: %v", err)
+	}
 	expect.Error(t, expect.Err(lsq.FitTrend(everyStep(1), baseY[:2])), lsq.ErrShape)
 	expect.Error(t, expect.Err(lsq.FitTrend(nil, nil)), lsq.ErrTooFewRows)
 	expect.Error(t, expect.Err(lsq.NewTrendWindow(0)), lsq.ErrDomain)

@@ -135,7 +135,8 @@ func Ridge(columns []Vector, y, w Vector, penalty []float64) *Fit {
 			f.Gram[i][i] = Add(f.Gram[i][i], Of(penalty[i]))
 		}
 	}
-	if f.Inverse = Invert(f.Gram); f.Inverse == nil {
+	f.Inverse = Invert(f.Gram)
+	if f.Inverse == nil {
 		return nil
 	}
 	f.Coef = Apply(f.Inverse, right)
@@ -191,6 +192,9 @@ func (f *Fit) Condition(centred bool) float64 {
 		var g, v []float64
 		for j := first; j < len(f.Gram); j++ {
 			scale := Sqrt(Mul(entry(i, i), entry(j, j)))
+			if scale.Sign() == 0 {
+				return math.Inf(1)
+			}
 			g, v = append(g, Float(Quo(entry(i, j), scale))), append(v, Float(Mul(f.Inverse[i][j], scale)))
 		}
 		gram, inverse = append(gram, g), append(inverse, v)

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -98,12 +99,13 @@ func Normal(rng *rand.Rand, n int, mean, sd float64) []float64 {
 	return Fill(n, func(int) float64 { return mean + float64(sd*rng.NormFloat64()) })
 }
 
-// Cases is how many cases a property test should run: n, or a tenth under -short.
+// Cases is how many cases a property test should run: n, or a tenth under -short. LSQ_CASES multiplies that.
 func Cases(n int) int {
 	if testing.Short() {
 		return (n + 9) / 10
 	}
-	return n
+	times, _ := strconv.Atoi(os.Getenv("LSQ_CASES"))
+	return n * max(1, times)
 }
 
 // EachKernel runs test with the assembly, if this build has it, and with its portable twin.

@@ -22,10 +22,10 @@ func roomyExp(magnitude int) int {
 	return magnitude - 200
 }
 
-// Magnitude is about log₂ of the size of column j's values, in the caller's units.
+// Magnitude is about log₂ of the size of column j's values or of their error, in the caller's units.
 func (s *Sums) Magnitude(j int) int {
 	e := dd.Exponent(s.Axes[j].Shift)
-	if square := s.Square(j); square > 0 {
+	if square := s.Square(j) + s.Axes[j].Err; square > 0 {
 		e = max(e, (dd.Exponent(square)-max(dd.Exponent(s.Weight()), -1074))/2) // far heavier rows can leave a weight of 0
 	}
 	return s.Axes[j].Exp + e
@@ -54,6 +54,9 @@ func (s *Sums) setWeightExp(exp int) {
 	by := s.WeightExp - exp
 	if by == 0 {
 		return
+	}
+	for j := 1; by < -100 && j < len(s.Axes); j++ { // so that rows which become light do not underflow
+		s.SetExp(j, roomyExp(s.Magnitude(j)))
 	}
 	for k := range s.G {
 		s.G[k] = s.G[k].Ldexp(by)
@@ -100,6 +103,7 @@ func (s *Sums) Normalise() {
 		} else if a.Shift != 0 {
 			half += dd.Exponent(a.Shift)
 		}
+		half = max(half, dd.Exponent(a.Err)>>1-100) // a column that is all error must not overflow
 		f := dd.Ldexp(1, -half)
 		scales = append(scales, f)
 		*a = Axis{Shift: dd.Ldexp(a.Shift, unit-half), Exp: a.Exp + half - unit, Err: a.Err * f * f}
@@ -110,41 +114,57 @@ func (s *Sums) Normalise() {
 	}
 }
 
-// Recentre turns columns that hold t, t², t³, … into the same powers of t + d.
-// Each may be multiplied by the column base, which may be Ones.
-func (s *Sums) Recentre(powers []int, base int, d dd.Num) {
-	if d.Hi == 0 {
+// A Multiple is Coef·2^Exp times a column, in the caller's units.
+type Multiple struct {
+	Column int
+	Coef   dd.Num
+	Exp    int
+}
+
+// AddColumns adds multiples of other columns to column j. The caller accounts for the change of meaning.
+//
+// A multiple's coefficient is off by 18u² for each power in it. That moves a sum by as much of
+// ‖term‖·‖zᵢ‖, and eᵢ ≥ 4u‖zᵢ‖. Several powers' errors do not line up, so 8u‖term‖ more in eⱼ covers it.
+func (s *Sums) AddColumns(j int, terms []Multiple) {
+	if len(terms) == 0 {
 		return
 	}
-	// In units of 2^unit, both t and d are about 1 or less.
-	unit := dd.Exponent(d.Hi) + 1
-	for k, j := range powers {
-		unit = max(unit, s.Magnitude(j)/(k+1)+1)
-	}
-	// The constant parts go to the shifts, so that they swamp nothing.
-	shifts := make([]dd.Num, len(powers)+1)
-	if shifts[0] = dd.Of(1); base != Ones {
-		shifts[0] = dd.Of(s.Axes[base].Shift).Ldexp(s.Axes[base].Exp)
-	}
-	for k, j := range powers {
-		s.SetExp(j, (k+1)*unit)
-		shifts[k+1] = dd.Of(s.Axes[j].Shift)
-	}
-	// Pascal's triangle: each sweep multiplies the higher powers by (t + d)/t.
-	d = d.Ldexp(-unit)
-	for sweep := range powers {
-		for k := len(powers) - 1; k >= sweep; k-- {
-			shifts[k+1] = shifts[k+1].AddMul(d, shifts[k])
-			if k > 0 {
-				s.AddMultiple(powers[k], powers[k-1], d)
-			} else if base != Ones {
-				s.AddMultiple(powers[0], base, d.Ldexp(s.Axes[base].Exp))
-			}
+	size := func(t Multiple) int { // about log₂ of its values
+		if t.Column == Ones {
+			return t.Exp + dd.Exponent(t.Coef.Hi)
 		}
+		return t.Exp + dd.Exponent(t.Coef.Hi) + s.Magnitude(t.Column)
 	}
-	for k, j := range powers {
-		s.Axes[j].Shift = shifts[k+1].Hi
-		s.AddMultiple(j, Ones, dd.Of(shifts[k+1].Lo))
+	largest := s.Magnitude(j)
+	for _, t := range terms {
+		largest = max(largest, size(t))
+	}
+	s.SetExp(j, roomyExp(largest))
+	// The constant parts go to the shift, so that they swamp nothing.
+	shift, lengths := dd.Of(s.Axes[j].Shift), 0.0
+	for _, t := range terms {
+		if size(t) <= dd.NoExponent/2 {
+			continue
+		}
+		m := t.Coef.Ldexp(t.Exp + s.Axes[t.Column].Exp - s.Axes[j].Exp)
+		if t.Column == Ones {
+			shift, lengths = shift.Add(m), lengths+float64(math.Abs(m.Hi)*math.Sqrt(s.Weight()))
+			continue
+		}
+		shift, lengths = shift.AddMul(m, dd.Of(s.Axes[t.Column].Shift)), lengths+float64(math.Abs(m.Hi)*math.Sqrt(s.Uncentred(t.Column)))
+		s.AddMultiple(j, t.Column, m)
+	}
+	s.Axes[j].Shift = shift.Hi
+	s.AddMultiple(j, Ones, dd.Of(shift.Lo))
+	e := s.Error(j) + float64(8*dd.U*lengths)
+	s.Axes[j].Err = e * e
+}
+
+// SetAxes changes the scales and shifts of the sums to those of o.
+func (s *Sums) SetAxes(o *Sums) {
+	for j, a := range o.Axes {
+		s.SetExp(j, a.Exp)
+		s.SetShift(j, a.Shift)
 	}
 }
 

@@ -164,7 +164,7 @@ func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (sca
 		a.Shift = 1
 		return scan, true
 	}
-	if a.Exp != c.Exp && a.Shift == 0 && s.Square(j) == 0 {
+	if a.Exp != c.Exp && a.Shift == 0 && s.Square(j) == 0 && a.Err == 0 {
 		s.SetExp(j, c.Exp)
 	}
 	// A float64 mean is a little off, so the shift may need a few moves to settle.

@@ -123,17 +123,17 @@ func (s *Sums) Absorb(o *Sums) {
 }
 
 func (s *Sums) alignScales(o *Sums) {
+	if s.WeightExp != o.WeightExp {
+		exp := max(s.weightMagnitude(), o.weightMagnitude()) &^ 1
+		s.setWeightExp(exp)
+		o.setWeightExp(exp)
+	}
 	for j := 1; j < len(s.Axes); j++ {
 		if s.Axes[j].Exp != o.Axes[j].Exp {
 			exp := roomyExp(max(s.Magnitude(j), o.Magnitude(j)))
 			s.SetExp(j, exp)
 			o.SetExp(j, exp)
 		}
-	}
-	if s.WeightExp != o.WeightExp {
-		exp := max(s.weightMagnitude(), o.weightMagnitude()) &^ 1
-		s.setWeightExp(exp)
-		o.setWeightExp(exp)
 	}
 }
 
@@ -190,7 +190,8 @@ func (s *Sums) AddMultiple(j, k int, m dd.Num) {
 			s.G[index(i, j)] = s.At(i, j).AddMul(m, s.At(i, k))
 		}
 	}
-	if square = square.AddMul(m, s.At(j, k)); square.Hi < 0 {
+	square = square.AddMul(m, s.At(j, k))
+	if square.Hi < 0 {
 		square = dd.Num{}
 	}
 	s.G[index(j, j)] = square

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -35,7 +36,7 @@ func (f *Fit) At(x float64) float64 {
 // Abscissa leads from x to the scale of the fit.
 func (f *Fit) Abscissa(x float64) dd.Num {
 	if f.solution.Model.Form == model.PowerForm {
-		x = math.Log(x)
+		x = kernel.Log(x)
 	}
 	return dd.Of(x)
 }
@@ -71,7 +72,7 @@ func (f *Fit) MeanInterval(t dd.Num, level float64) (lo, hi float64) {
 
 // PredictionInterval returns that for a new observation.
 func (f *Fit) PredictionInterval(t dd.Num, level float64, opts []option.Option) (lo, hi float64) {
-	scatter, err := NewScatter(opts, 1, f.solution.KnownScale, f.Score().Sigma())
+	scatter, err := NewScatter(opts, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil {
 		return math.NaN(), math.NaN()
 	}
@@ -88,7 +89,7 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 	if u.Breaks(z, &work) != model.NoColumn {
 		return math.NaN(), math.NaN()
 	}
-	v, sd := f.fitted(z), u.fittedError(&f.solution.Basis, z, &work)
+	v, sd := f.fitted(z), u.fittedError(&f.solution, z, &work)
 	if scatter != nil {
 		sd = math.Hypot(sd, scatter(0))
 	}

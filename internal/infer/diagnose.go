@@ -40,7 +40,7 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	if f == None {
 		return nil, check.ErrNoFit
 	}
-	x, s := &f.solution, rows.Open(opts, allowed, "Diagnose")
+	x, s := &f.solution, f.open(opts, allowed, "Diagnose")
 	defer s.Close()
 	if err := take(s, x.Model); err != nil {
 		return nil, err
@@ -65,12 +65,8 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 		d.DurbinWatson = math.NaN()
 	}
 	d.VIF, d.HC = f.inflation(), e.sandwiches()
-	if x.Constraints != nil { // a ridge fit is still linear in y, so its leverage holds
-		invalid := [][]float64{d.Studentized, d.VIF, d.HC[0], d.HC[1], d.HC[2], d.HC[3]}
-		if len(x.Held()) > 0 {
-			invalid, d.PRESS = append(invalid, d.Leverage, d.LeaveOneOut), math.NaN()
-		}
-		for _, list := range invalid {
+	if x.Ridge() > 0 || x.Unresolved { // a ridge fit is still linear in y, so its leverage holds
+		for _, list := range [][]float64{d.Studentized, d.VIF, d.HC[0], d.HC[1], d.HC[2], d.HC[3]} {
 			copy(list, nans(len(list)))
 		}
 	}
@@ -78,7 +74,7 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 }
 
 func (e *examiner) examineBlock(b *rows.Block) error {
-	if err := b.Expand(e.sample.Model()); err != nil {
+	if err := b.Expand(e.sample.Columns(e.x.Model)); err != nil {
 		return err
 	}
 	if err := b.CheckFinite(); err != nil {
@@ -155,7 +151,7 @@ func (e *examiner) sandwiches() (hc [4][]float64) {
 		}
 		for j := 1; j < e.x.Y(); j++ {
 			se := dd.Ldexp(math.Sqrt(meat[j].Hi*correction), e.x.Exp(j)+model.Headroom/2)
-			if slices.Contains(e.x.Dropped, j) || e.df == 0 {
+			if slices.Contains(e.x.Dropped, j) || slices.Contains(e.x.Held(), j) || e.df == 0 {
 				se = math.NaN()
 			}
 			hc[k] = append(hc[k], se)
@@ -169,7 +165,7 @@ func (f *Fit) inflation() (vif []float64) {
 	x := &f.solution
 	var plain model.Equations
 	plain.Set(&x.Equations)
-	plain.KeepPolynomials(nil)
+	plain.SetOrigins(nil)
 	for j := 1; j < x.Y(); j++ {
 		v := math.NaN()
 		if c := f.uncertainty().Diagonal(j); c != 0 && (j != x.Constant || x.Implied()) {

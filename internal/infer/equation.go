@@ -67,7 +67,8 @@ func (f *Fit) displayOrigin() float64 {
 	if !x.HasConstant() || degree == 0 {
 		return 0
 	}
-	mean, sd := x.CurveMoments()
+	centre, sd := x.CurveMoments()
+	mean := centre.Hi
 	loss := math.Pow(math.Abs(mean)/sd, float64(degree))
 	if x.Model.Form.LogY() {
 		loss = 20 * math.Abs(mean*x.Coef[gram.LineX]) // which also keeps the scale within e^±50 of the data
@@ -91,11 +92,13 @@ func (f *Fit) about(origin float64) (coef []float64) {
 	if origin == 0 {
 		return x.Own()
 	}
-	if len(x.Model.Polynomials) == 0 {
+	if x.Model.Origins == nil {
 		return append([]float64{f.At(origin)}, x.Coef[gram.LineX:]...)
 	}
-	p, moved, v := x.Model.Polynomials[0], x.Basis, slices.Clone(x.Gamma)
-	moved.Model = x.Model.WithPolynomials([]model.Polynomial{{Powers: p.Powers, Centre: p.Centre - origin}})
+	moved, v := x.Basis, slices.Clone(x.Gamma)
+	moved.Model = x.Model.About(x.Model.Origins, slices.Clone(x.Model.Centres))
+	moved.Model.Centres[gram.LineX] -= origin
+	moved.Convert()
 	moved.CoefToCaller(v)
 	largest := 0.0
 	for _, a := range v {

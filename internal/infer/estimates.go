@@ -82,23 +82,3 @@ func (e Estimates) Summary(lines ...string) string {
 
 // NoFit is the summary of a nil or zero result.
 const NoFit = "no fit"
-
-// HuberScale returns the σ that gives an M-estimate Huber's standard errors:
-//
-//	κ·√(Σψ²/(n − p))/mean(ψ′), where κ = 1 + p·var(ψ′)/(n·mean(ψ′)²)
-//
-// ψ is half the derivative of the loss, and psi gives it and its own derivative for each of the n rows.
-func HuberScale(n, p int, psi func(i int) (value, slope float64)) float64 {
-	var length, slopes, squares float64
-	for i := range n {
-		value, slope := psi(i)
-		length, slopes, squares = math.Hypot(length, value), slopes+slope, squares+slope*slope
-	}
-	count := float64(n)
-	mean := slopes / count
-	if n == p || !(mean > 0) {
-		return math.NaN()
-	}
-	kappa := 1 + float64(p)*(squares-count*mean*mean)/(count-1)/(count*mean*mean)
-	return kappa * length / math.Sqrt(float64(n-p)) / mean
-}

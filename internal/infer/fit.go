@@ -17,6 +17,7 @@ import (
 // A Fit is a solution that no longer changes.
 type Fit struct {
 	solution solve.Solution
+	meat     []dd.Num // if it is not nil, the covariance is σ²·G⁻¹·meat·G⁻¹, and not σ²·G⁻¹
 	lazy     *atomic.Pointer[uncertainty]
 }
 
@@ -26,6 +27,7 @@ type uncertainty struct {
 	scale  dd.Num  // a row of weight 1 has the standard deviation scale·2^exp,
 	exp    int     // in the units of the sums
 	df     float64 // of Student's t, or +Inf for the normal distribution
+	spent  float64 // the degrees of freedom that the fit takes from the RSS, if it has a meat
 	stdErr []float64
 }
 
@@ -97,35 +99,80 @@ func (f *Fit) OrNone() *Fit {
 // Solution returns the solution, which is only to be read.
 func (f *Fit) Solution() *solve.Solution { return &f.solution }
 
+// uncertainty factors the sums again, inverts them, and estimates σ.
 func (f *Fit) uncertainty() *uncertainty {
 	if u := f.lazy.Load(); u != nil {
 		return u
 	}
-	score := f.Score()
-	if score.KnownScale && f.solution.Constraints == nil {
-		return f.settle(dd.Of(1), -f.solution.Unit(), score.ErrorDF())
+	u := f.invert()
+	score := f.score(u)
+	u.scale, u.df = score.Dispersion.Sqrt(), score.ErrorDF()
+	if score.KnownScale && f.solution.Ridge() == 0 && !f.tooFaded() {
+		u.scale, u.exp = dd.Of(1), -f.solution.Unit() // which is 1 in the caller's units
 	}
-	return f.settle(score.Dispersion.Sqrt(), 0, score.ErrorDF())
+	f.publish(u)
+	return u
 }
 
-func (f *Fit) settle(scale dd.Num, exp int, df float64) *uncertainty {
-	x, solver := &f.solution, solve.Open()
+func (f *Fit) invert() *uncertainty {
+	u, solver := new(uncertainty), solve.Open()
 	defer solver.Close()
-	u := &uncertainty{scale: scale, exp: exp, df: df, stdErr: make([]float64, 0, x.Model.Width())}
-	solver.Invert(&u.Inverse, x)
+	solver.Invert(&u.Inverse, &f.solution)
+	if f.meat != nil {
+		u.spent = u.Sandwich(&f.solution, f.meat)
+	}
+	return u
+}
+
+func (f *Fit) publish(u *uncertainty) {
+	x := &f.solution
+	u.stdErr = make([]float64, 0, x.Model.Width())
 	for j := 1; j < x.Y(); j++ {
-		u.stdErr = append(u.stdErr, u.StdErr(x, j, scale, exp))
+		u.stdErr = append(u.stdErr, u.StdErr(x, j, u.scale, u.exp))
 	}
 	f.lazy.Store(u)
-	return u
 }
 
 // Scaled gives f, which is new, other errors, and returns it: a row of weight 1 has the standard deviation
 // sigma, which is known to df degrees of freedom. An iterative fit ends with such a linear one.
 func (f *Fit) Scaled(sigma, df float64) *Fit {
+	u := f.lazy.Load()
+	if u == nil {
+		u = f.invert()
+	}
 	fraction, exp := math.Frexp(sigma)
-	f.settle(dd.Of(fraction), exp-f.solution.Unit(), df)
+	u.scale, u.exp, u.df = dd.Of(fraction), exp-f.solution.Unit(), df
+	f.publish(u)
 	return f
+}
+
+// Without gives f, which is Scaled, no standard errors for these coefficients, as the public API numbers them. It returns f.
+func (f *Fit) Without(coefficients []int) *Fit {
+	for _, k := range coefficients {
+		f.uncertainty().stdErr[k] = math.NaN()
+	}
+	return f
+}
+
+// Sandwiched gives f, which is new, the covariance σ²·G⁻¹·meat·G⁻¹, and returns it. The meat is
+// sums of the same columns with other weights, which this changes. A nil one changes nothing.
+func (f *Fit) Sandwiched(meat *model.Equations) *Fit {
+	x := &f.solution
+	if meat == nil || f.tooFaded() {
+		return f
+	}
+	meat.SetOrigins(x.Model.Origins)
+	meat.MoveCentres(x.Model.Centres)
+	meat.Sums.SetAxes(&x.Sums)
+	for _, v := range meat.Sums.G[:gram.Triangle(x.Y())] {
+		f.meat = append(f.meat, v.Ldexp(meat.Sums.WeightExp-x.Sums.WeightExp))
+	}
+	return f
+}
+
+// tooFaded reports whether what is left of the rows is less than one degree of freedom.
+func (f *Fit) tooFaded() bool {
+	return f.solution.Faded && f.solution.Sums.Count < float64(f.solution.Rank()+1)
 }
 
 // Coef returns a copy of the coefficients.

@@ -33,6 +33,9 @@ func TestIntervals(t *testing.T) {
 
 func TestHuberScale(t *testing.T) {
 	// Σψ² = 3, and ψ′ has the mean 3/4 and the variance 1/4, so κ = 1 + 1/9.
-	got := HuberScale(4, 1, func(i int) (float64, float64) { return []float64{1, -1, 0, 1}[i], []float64{1, 1, 1, 0}[i] })
-	expect.Near(t, "scale", got, 10.0/9*4/3, 1e-15)
+	var psi Psi
+	for i, value := range []float64{1, -1, 0, 1} {
+		psi.Add(0, value, []float64{1, 1, 1, 0}[i])
+	}
+	expect.Near(t, "scale", psi.Scale(1), 10.0/9*4/3, 1e-15)
 }

@@ -3,23 +3,41 @@ package infer
 import (
 	"fmt"
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // These are the statistics of a least-squares fit.
 
-// Score returns the fit's. With a penalty or an active bound it has no estimate of σ.
+// Score returns the fit's.
 func (f *Fit) Score() Score {
+	if f.meat != nil {
+		return f.score(f.uncertainty())
+	}
+	return f.score(nil)
+}
+
+func (f *Fit) score(u *uncertainty) Score {
 	x := &f.solution
 	s := NewScore(x.RSS, x.Unit(), x.Sums.Count, x.Rank(), x.KnownScale)
-	if x.Constraints != nil {
+	if f.meat != nil && x.Faded {
+		s.Spent, s.Dispersion = u.spent, x.RSS.Div(dd.Of(s.Count-u.spent))
+	}
+	if x.Ridge() > 0 || x.Unresolved || f.tooFaded() {
 		s.Dispersion = dd.Of(math.NaN())
 	}
 	return s
+}
+
+// testable reports whether the tests that rest on the RSS hold.
+func (f *Fit) testable() bool {
+	return f.solution.Constraints == nil && !f.solution.Unresolved && !f.tooFaded()
 }
 
 // R2 returns the share of the variation in y that the fit explains.
@@ -33,7 +51,7 @@ func (f *Fit) AdjR2() float64 {
 
 // LogLik returns the log-likelihood for normal errors.
 func (f *Fit) LogLik() float64 {
-	if f.solution.Constraints != nil {
+	if !f.testable() {
 		return math.NaN()
 	}
 	return f.Score().NormalLogLik(f.solution.Sums.LogWeight)
@@ -42,15 +60,19 @@ func (f *Fit) LogLik() float64 {
 // FTest tests the fit against the constant alone, or against y = 0.
 func (f *Fit) FTest() Test {
 	x := &f.solution
-	if x.Constraints != nil {
+	if !f.testable() {
 		return NoTest
 	}
-	return f.Score().TestGain(x.TSS.Sub(x.RSS), x.Rank()-x.Constants())
+	score, constant := f.Score(), float64(x.Constants())
+	if f.meat != nil {
+		constant *= f.meat[0].Hi / x.Sums.Weight()
+	}
+	return score.TestGain(x.TSS.Sub(x.RSS), x.Rank()-x.Constants(), score.Spent-constant)
 }
 
 // ChiSquare tests the residuals against the sigmas.
 func (f *Fit) ChiSquare() Test {
-	if f.solution.Constraints != nil {
+	if !f.testable() {
 		return NoTest
 	}
 	return f.Score().ChiSquare()
@@ -58,21 +80,46 @@ func (f *Fit) ChiSquare() Test {
 
 // Compare tests two nested fits.
 func (f *Fit) Compare(o *Fit) (Test, error) {
-	if f.solution.Constraints != nil || o.solution.Constraints != nil {
-		return NoTest, fmt.Errorf("%w: the test does not hold for a fit with a penalty or an active bound", check.ErrDomain)
+	if !f.testable() || !o.testable() {
+		return NoTest, fmt.Errorf("%w: the test does not hold for a fit with a penalty or an active bound, or with no RSS to go by", check.ErrDomain)
 	}
-	return Compare(f.Score(), o.Score(), f.SameResponse(o))
+	return Compare(f.Score(), o.Score(), f != None && o != None && sameResponse(&f.solution, &o.solution))
 }
 
-// SameResponse compares the weights' sum, and the first two moments of y.
-func (f *Fit) SameResponse(o *Fit) bool {
-	a, b := &f.solution, &o.solution
-	squares, weight := a.Sums.Uncentred(a.Y()), a.Sums.Weight()
-	agree := func(x, y float64, exp int, scale float64) bool { return math.Abs(x-dd.Ldexp(y, exp)) <= 1e-12*scale }
-	ya, yb := a.YAxis(), b.YAxis()
-	return agree(weight, b.Sums.Weight(), b.Sums.WeightExp-a.Sums.WeightExp, weight) &&
-		agree(ya.Shift+a.Sums.Mean(a.Y()), yb.Shift+b.Sums.Mean(b.Y()), yb.Exp-ya.Exp, math.Sqrt(squares/weight)) &&
-		agree(squares, b.Sums.Uncentred(b.Y()), 2*(b.Unit()-a.Unit()), squares)
+// sameResponse compares the weights, and y's mean and variance. It also compares y's covariance with each
+// column that has the same mean and variance in both fits, which tells y from the same values in another order.
+func sameResponse(a, b *solve.Solution) bool {
+	p, q := &a.Sums, &b.Sums
+	const tolerance = 1e-12
+	agree := func(x, y dd.Num, exp int, limit float64) bool { return math.Abs(x.Sub(y.Ldexp(exp)).Hi) <= limit }
+	mean := func(s *gram.Sums, j int) dd.Num { return s.At(j, gram.Ones).Div(s.At(gram.Ones, gram.Ones)) }
+	covariance := func(s *gram.Sums, i, j int) dd.Num {
+		return s.At(i, j).Div(s.At(gram.Ones, gram.Ones)).Sub(mean(s, i).Mul(mean(s, j)))
+	}
+	// sumError is the sums' own error in column j of a, or column k of b, as a standard deviation in a's units.
+	sumError := func(j, k int) float64 {
+		return p.Error(j)/math.Sqrt(p.Weight()) + dd.Ldexp(q.Error(k)/math.Sqrt(q.Weight()), q.Axes[k].Exp-p.Axes[j].Exp)
+	}
+	sd := func(j int) float64 { return math.Sqrt(math.Abs(covariance(p, j, j).Hi)) }
+	sameCovariance := func(i, j, k, l int) bool {
+		return agree(covariance(p, i, j), covariance(q, k, l), q.Axes[k].Exp+q.Axes[l].Exp-p.Axes[i].Exp-p.Axes[j].Exp, tolerance*sd(i)*sd(j)+4*sumError(i, k)*sumError(j, l))
+	}
+	sameColumn := func(j, k int) bool {
+		return sameCovariance(j, j, k, k) &&
+			agree(mean(p, j).Plus(p.Axes[j].Shift), mean(q, k).Plus(q.Axes[k].Shift), q.Axes[k].Exp-p.Axes[j].Exp, tolerance*sd(j)+sumError(j, k))
+	}
+	if !agree(p.At(gram.Ones, gram.Ones), q.At(gram.Ones, gram.Ones), q.WeightExp-p.WeightExp, tolerance*p.Weight()) ||
+		!(math.Abs(p.LogWeight-q.LogWeight) <= 1e-9*(p.Count+math.Abs(p.LogWeight))) || !sameColumn(a.Y(), b.Y()) {
+		return false
+	}
+	names := b.Model.Names()
+	for j := 1; j < a.Y(); j++ {
+		k := slices.Index(names, a.Model.Name(j)) + 1
+		if k != model.NoColumn && a.Model.TermOf(j).Name != "" && sameColumn(j, k) && !sameCovariance(j, a.Y(), k, b.Y()) {
+			return false
+		}
+	}
+	return true
 }
 
 // Summary returns the table of the coefficients, and the statistics of the fit.
@@ -82,7 +129,7 @@ func (f *Fit) Summary() string {
 	}
 	x, e, score := &f.solution, f.Table(), f.Score()
 	e.names = f.Names()
-	if x.Model.NoConstant {
+	if x.Model.ThroughOrigin {
 		e.names, e.coef, e.stdErr = e.names[1:], e.coef[1:], e.stdErr[1:]
 	}
 	var lines []string
@@ -90,31 +137,49 @@ func (f *Fit) Summary() string {
 		lines = append(lines, "fitted to ln y")
 	}
 	r2 := "R² " + report.Number(f.R2())
-	if x.Constraints != nil {
-		return e.Summary(append(lines, "RSS "+report.Number(score.RSS())+", "+r2, f.constraintsLine())...)
+	switch {
+	case x.Ridge() > 0 || !f.testable() && x.Constraints == nil:
+		lines = append(lines, "RSS "+report.Number(score.RSS())+", "+r2)
+	case x.Constraints != nil && x.KnownScale:
+		lines = append(lines, "χ² "+report.Number(score.RSS())+", "+r2)
+	case x.Constants() == 0 && !x.Model.Terms.Has(model.Constant) || x.Model.ThroughOrigin:
+		lines = append(lines, score.ScaleLine(), "uncentred "+r2+", adjusted "+report.Number(f.AdjR2()))
+	default:
+		lines = append(lines, score.ScaleLine(), r2+", adjusted "+report.Number(f.AdjR2()))
 	}
-	if x.Constants() == 0 {
-		r2 = "uncentred " + r2
-	}
-	lines = append(lines, score.ScaleLine(), r2+", adjusted "+report.Number(f.AdjR2()))
 	if test := f.FTest(); !x.KnownScale && !math.IsNaN(test.P) {
 		lines = append(lines, test.String())
 	}
 	if digits := f.Digits(); digits < 15 {
 		lines = append(lines, fmt.Sprintf("the arithmetic is sure of only %.0f digits", math.Floor(digits)))
 	}
-	return e.Summary(append(lines, f.DroppedLine())...)
+	return e.Summary(append(append(lines, f.caveats()...), f.DroppedLine())...)
 }
 
-func (f *Fit) constraintsLine() string {
-	var reasons []string
-	if ridge := f.solution.Ridge(); ridge > 0 {
-		reasons = append(reasons, "the ridge penalty "+report.Number(ridge)+" biases the coefficients")
+// caveats say why a statistic is NaN, or does not mean what it usually does.
+func (f *Fit) caveats() (lines []string) {
+	x, missing := &f.solution, "no standard errors or tests: "
+	switch {
+	case x.Ridge() > 0:
+		lines = append(lines, missing+"the ridge penalty "+report.Number(x.Ridge())+" biases the coefficients")
+	case f.tooFaded():
+		lines = append(lines, missing+"the rows have faded to less than one degree of freedom")
+	case x.Unresolved && x.KnownScale:
+		lines = append(lines, "no tests of the fit: the RSS is too small for the sums to resolve")
+	case x.Unresolved:
+		lines = append(lines, missing+"the RSS is too small for the sums to resolve")
+	case f.Score().df() <= 0 && !x.KnownScale:
+		lines = append(lines, missing+"no rows are spare")
 	}
-	if held := f.AtBound(); held != nil {
-		reasons = append(reasons, "a bound holds back "+report.List(f.Names(), held))
+	return append(lines, HeldLine(f.Names(), f.AtBound()))
+}
+
+// HeldLine is the line of a summary that lists the coefficients at a bound, if there are any.
+func HeldLine(names []string, held []int) string {
+	if len(held) == 0 {
+		return ""
 	}
-	return "no standard errors or tests: " + strings.Join(reasons, ", and ")
+	return "a bound holds back " + report.List(names, held) + "; any errors take that as fixed"
 }
 
 // DroppedLine is the line of a summary that lists the dropped columns, if there are any.

@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // Predict returns the fitted value for each row of d.
@@ -28,28 +29,43 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 	if f == None {
 		return nil, nil, check.ErrNoFit
 	}
-	s := rows.Open(nil, 0, "")
+	s := f.open(nil, 0, "")
 	defer s.Close()
 	if err := s.TakeNew(f.solution.Model, d); err != nil {
 		return nil, nil, err
 	}
-	values = make([]float64, s.Len())
+	room := func() []float64 { // in which a missing row keeps NaN
+		if f.solution.SkipsMissing {
+			return nans(s.Len())
+		}
+		return make([]float64, s.Len())
+	}
+	values = room()
 	var u *uncertainty
 	if withErrors {
-		stdErr, u = make([]float64, s.Len()), f.uncertainty()
+		stdErr, u = room(), f.uncertainty()
 	}
 	err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) {
 		b.Scatter(values, fitted)
 		var z, work []dd.Num
 		for i := 0; withErrors && i < b.Rows; i++ {
 			z = f.solution.Row(z, &b.Block, i)
-			stdErr[b.Row(i)] = u.fittedError(&f.solution.Basis, z, &work)
+			stdErr[b.Row(i)] = u.fittedError(&f.solution, z, &work)
 		}
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	return values, stdErr, nil
+}
+
+// open begins a sample that leaves out missing rows if the fit did.
+func (f *Fit) open(opts []option.Option, allowed option.Kind, call string) *rows.Sample {
+	s := rows.Open(opts, allowed, call)
+	if f.solution.SkipsMissing {
+		s.Options.Given |= option.SkipMissing
+	}
+	return s
 }
 
 // fitOptions are those of the fit, which the caller may pass again with its rows.
@@ -60,7 +76,7 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) ([]fl
 	if f == None {
 		return nil, check.ErrNoFit
 	}
-	s := rows.Open(opts, fitOptions, "Residuals")
+	s := f.open(opts, fitOptions, "Residuals")
 	defer s.Close()
 	if err := s.TakeObserved(f.solution.Model, d, y); err != nil {
 		return nil, err
@@ -76,12 +92,12 @@ func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // evaluate passes each block of s to visit, with its fitted values or its residuals. Blocks come in any order.
 func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.Num) []float64, visit func(*rows.Block, []float64)) error {
-	x, gamma := &f.solution, f.solution.AnyRow(nil)
+	x, gamma := &f.solution, f.solution.AnyRow(nil, s.Model() != f.solution.Model)
 	if len(x.Dropped) > 0 {
 		f.uncertainty() // once, before the goroutines start
 	}
 	return s.Each(func(b *rows.Block) error {
-		if err := b.Expand(s.Model()); err != nil {
+		if err := b.Expand(s.Columns(x.Model)); err != nil {
 			return err
 		}
 		values := of(b, &x.Basis, gamma)
@@ -109,7 +125,7 @@ func (f *Fit) checkEstimable(b *rows.Block) error {
 }
 
 // fittedError returns the standard error of the fitted value at the working row z, which it rescales.
-func (u *uncertainty) fittedError(basis *model.Basis, z []dd.Num, work *[]dd.Num) float64 {
+func (u *uncertainty) fittedError(x *solve.Solution, z []dd.Num, work *[]dd.Num) float64 {
 	largest := 0.0
 	for _, v := range z {
 		largest = max(largest, math.Abs(v.Hi))
@@ -118,14 +134,18 @@ func (u *uncertainty) fittedError(basis *model.Basis, z []dd.Num, work *[]dd.Num
 	for j := range z {
 		z[j] = z[j].Ldexp(-far)
 	}
-	return dd.Ldexp(u.Leverage(z, work).Sqrt().Mul(u.scale).Hi, far+u.exp+basis.YAxis().Exp)
+	leverage := u.Leverage(z, work)
+	if leverage.Hi == 0 && len(x.Held()) > 0 { // the value rests on held coefficients alone
+		return math.NaN()
+	}
+	return dd.Ldexp(leverage.Sqrt().Mul(u.scale).Hi, far+u.exp+x.YAxis().Exp)
 }
 
 // A Scatter gives the standard deviation of each new row's own error. A nil one is for the mean of y, which has none.
 type Scatter func(row int) float64
 
 // NewScatter reads the options of a prediction interval for that many rows, after a fit with this σ.
-func NewScatter(opts []option.Option, n int, knownScale bool, sigma float64) (Scatter, error) {
+func NewScatter(opts []option.Option, n int, knownScale, skipsMissing bool, sigma float64) (Scatter, error) {
 	var set option.Set
 	if err := set.Parse(opts, option.Weights|option.Sigmas, "a prediction interval"); err != nil {
 		return nil, err
@@ -137,7 +157,7 @@ func NewScatter(opts []option.Option, n int, knownScale bool, sigma float64) (Sc
 		return nil, err
 	}
 	for i, w := range set.Weights {
-		if _, err := rows.Keeps(set.Given, i, w); err != nil {
+		if _, err := rows.Keeps(set.Given, i, w); err != nil && !(skipsMissing && math.IsNaN(w)) {
 			return nil, err
 		}
 	}
@@ -182,7 +202,7 @@ func (f *Fit) PredictionIntervals(d *rows.Design, level float64, opts []option.O
 	if err := d.Err(); err != nil {
 		return nil, nil, err
 	}
-	scatter, err := NewScatter(opts, d.Len(), f.solution.KnownScale, f.Score().Sigma())
+	scatter, err := NewScatter(opts, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil && f != None {
 		return nil, nil, err
 	}

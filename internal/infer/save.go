@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -17,12 +18,24 @@ func (f *Fit) Heading(kind string) wire.Heading {
 	return wire.Heading{Kind: kind, Names: f.Names(), Coef: f.Coef()}
 }
 
+func (f *Fit) code(c *wire.Codec) {
+	f.solution.Code(c)
+	if !c.Since(2) || !c.OK() {
+		return
+	}
+	sandwiched := f.meat != nil
+	c.Bool(&sandwiched)
+	if sandwiched {
+		wire.Array(c, &f.meat, gram.Triangle(f.solution.Y()), c.Num)
+	}
+}
+
 // MarshalJSON saves the fit, and None as null.
 func (f *Fit) MarshalJSON() ([]byte, error) {
 	if f == None {
 		return []byte("null"), nil
 	}
-	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.solution.Code)
+	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.code)
 }
 
 // UnmarshalJSON loads a fit of any form.
@@ -35,7 +48,7 @@ func (f *Fit) Load(data []byte, form ...model.Form) error {
 	}
 	loaded := Fit{lazy: new(atomic.Pointer[uncertainty])}
 	heading := func() wire.Heading { return loaded.Heading(loaded.solution.Model.Form.String()) }
-	if ok, err := wire.Unmarshal(data, magic, loaded.solution.Code, heading); !ok {
+	if ok, err := wire.Unmarshal(data, magic, loaded.code, heading); !ok {
 		return err
 	}
 	if saved := loaded.solution.Model.Form; form != nil && !slices.Contains(form, saved) {

@@ -18,12 +18,13 @@ type Score struct {
 	Tolerance  float64 // by how much Loss may be above the minimum
 	Count      float64 // of the observations
 	Rank       int     // the parameters that were estimated, apart from σ
+	Spent      float64 // the degrees of freedom that those take from the loss: Rank, unless rows have faded
 	KnownScale bool    // σ is 1, whatever the estimate says
 }
 
 // NewScore returns the score of a sum of squares, in units of 4^exp.
 func NewScore(rss dd.Num, exp int, count float64, rank int, knownScale bool) Score {
-	s := Score{Loss: rss, Dispersion: dd.Of(math.NaN()), Exp: exp, Tolerance: 1e-12 * rss.Hi, Count: count, Rank: rank, KnownScale: knownScale}
+	s := Score{Loss: rss, Dispersion: dd.Of(math.NaN()), Exp: exp, Tolerance: 1e-12 * rss.Hi, Count: count, Rank: rank, Spent: float64(rank), KnownScale: knownScale}
 	if s.df() > 0 {
 		s.Dispersion = rss.Div(dd.Of(s.df()))
 	}
@@ -90,6 +91,9 @@ type Test struct {
 var NoTest = Test{Statistic: math.NaN(), P: math.NaN()}
 
 func (t Test) String() string {
+	if math.IsNaN(t.P) {
+		return "no test"
+	}
 	if t.ErrorDF == 0 {
 		return fmt.Sprintf("χ² %s on %d degrees of freedom, p %s", report.Number(t.Statistic), t.DF, report.Short(t.P))
 	}
@@ -97,7 +101,11 @@ func (t Test) String() string {
 }
 
 // TestGain tests a fall in the loss that took df more parameters: by χ² if the scale is known, and otherwise by F.
-func (s Score) TestGain(gain dd.Num, df int) Test {
+// By chance alone the loss would fall by spent·σ².
+func (s Score) TestGain(gain dd.Num, df int, spent float64) Test {
+	if spent != float64(df) {
+		gain = gain.Times(float64(df) / spent)
+	}
 	if s.KnownScale {
 		statistic := dd.Ldexp(gain.Hi, 2*s.Exp)
 		return Test{Statistic: statistic, DF: df, P: dist.ChiSquareTail(statistic, float64(df))}
@@ -132,7 +140,7 @@ func Compare(large, small Score, sameData bool) (Test, error) {
 	if gain.Hi < 0 {
 		gain = dd.Num{}
 	}
-	return large.TestGain(gain, large.Rank-small.Rank), nil
+	return large.TestGain(gain, large.Rank-small.Rank, large.Spent-small.Spent), nil
 }
 
 // ScaleLine is the line of a summary that gives σ, or tests it if it is known.

@@ -35,7 +35,7 @@ func (f *Fit) SlopePer(per time.Duration) float64 {
 	if f == None {
 		return math.NaN()
 	}
-	return dd.Ldexp(f.solution.Gamma[gram.LineX].Mul(dd.Int(int64(per))).Hi, f.solution.Exp(gram.LineX)) + 0
+	return dd.Ldexp(f.solution.Gamma[gram.LineX].Mul(dd.Int(int64(per))).Hi, f.solution.YAxis().Exp-f.solution.Sums.Axes[gram.LineX].Exp) + 0
 }
 
 // Reaches returns the first time, at or after from, at which the line has the value y.
@@ -49,7 +49,7 @@ func (f *Fit) Reaches(y float64, from time.Time) (time.Time, bool) {
 	x, gamma := &f.solution, f.solution.Gamma
 	t, response := x.Sums.Axes[gram.LineX], x.YAxis()
 	z := dd.Sum(dd.Ldexp(y, -response.Exp), -response.Shift).Sub(gamma[gram.Ones]).Div(gamma[gram.LineX])
-	when, ok := timeOf(z.Plus(t.Shift).Ldexp(t.Exp))
+	when, ok := timeOf(z.Plus(t.Shift).Ldexp(t.Exp).Plus(x.CurveCentre()))
 	if !ok || when.Before(from.Round(0)) {
 		return time.Time{}, false
 	}
@@ -62,13 +62,14 @@ func (f *Fit) TrendLine() string {
 		return NoFit
 	}
 	mean, sd := f.solution.CurveMoments()
-	per, unit := time.Second, "second"
-	for name, d := range map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour} {
-		if d > per && float64(d) <= sd {
+	per, unit := time.Nanosecond, "nanosecond"
+	for name, d := range map[string]time.Duration{"microsecond": time.Microsecond, "millisecond": time.Millisecond, "second": time.Second,
+		"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour} {
+		if d > per && (float64(d) <= sd || d <= time.Second && float64(d) <= 4*sd) { // as for two samples a second apart
 			per, unit = d, name
 		}
 	}
-	middle, _ := timeOf(dd.Of(mean))
+	middle, _ := timeOf(mean)
 	middle = middle.Round(per)
-	return fmt.Sprintf("y = %s at %s, changing by %s per %s", report.Number(f.AtTime(middle)), middle.Format(time.RFC3339), report.Number(f.SlopePer(per)), unit)
+	return fmt.Sprintf("y = %s at %s, changing by %s per %s", report.Number(f.AtTime(middle)), middle.Format(time.RFC3339Nano), report.Number(f.SlopePer(per)), unit)
 }

@@ -200,7 +200,7 @@ func SumOfLogs(x []float64) float64 {
 		fraction, e := math.Frexp(v)
 		f.product, f.exponents = f.product*2*fraction, f.exponents+int64(e-1)
 	}
-	return math.Log(f.product) + float64(float64(f.exponents)*math.Ln2)
+	return Log(f.product) + float64(float64(f.exponents)*math.Ln2)
 }
 
 // Subtract takes c·z from the n rows of r. It leaves r's parts overlapping.

@@ -68,3 +68,24 @@ func transposeAVX(columns, rows *[]float64, n, first int)
 
 //go:noescape
 func significandsAVX(x *float64, n int, out *factors)
+
+//go:noescape
+func expAVX(dst, x *float64, n int, table *lanes)
+
+//go:noescape
+func logAVX(dst, x *float64, n int, table *lanes) (done int)
+
+//go:noescape
+func innerAVX(a, b *float64, n int, out *float64)
+
+//go:noescape
+func addScaledAVX(y, x *float64, n int, m float64)
+
+//go:noescape
+func timesAVX(dst, a, b *float64, n int)
+
+//go:noescape
+func innersAVX(out *[3][Width]float64, count int, a, b *Strip, n int)
+
+//go:noescape
+func addProductAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int)

@@ -23,3 +23,11 @@ func addMulAVX(y, x *dd.Num, n int, hi, lo float64)                             
 func pairAVX(out *Pair, x, y *float64, n int, tail *[2]lanes, shiftX, shiftY float64) {}
 func transposeAVX(columns, rows *[]float64, n, first int)                             {}
 func significandsAVX(x *float64, n int, out *factors)                                 {}
+func expAVX(dst, x *float64, n int, table *lanes)                                     {}
+func logAVX(dst, x *float64, n int, table *lanes) (done int)                          { return 0 }
+func innerAVX(a, b *float64, n int, out *float64)                                     {}
+func addScaledAVX(y, x *float64, n int, m float64)                                    {}
+func timesAVX(dst, a, b *float64, n int)                                              {}
+func innersAVX(out *[3][Width]float64, count int, a, b *Strip, n int)                 {}
+func addProductAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int) {
+}

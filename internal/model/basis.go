@@ -9,11 +9,62 @@ import (
 
 // A Basis ties the caller's columns to the working columns z, in which a fit is
 // solved and evaluated. z₀ is the hidden ones. Each other zⱼ is column j of the
-// model, centred if it is part of a polynomial, and then scaled and shifted by
-// its axis. The working coefficients are called γ.
+// model, about its centres if it has any, and then scaled and shifted by its
+// axis. The working coefficients are called γ.
 type Basis struct {
-	Equations     // normalised
-	Constant  int // the column that z₀ stands for, or NoColumn
+	Equations // normalised
+
+	// Constant is the column that z₀ stands for, or NoColumn. Its shift is its value, so
+	// its own z is all zeros, and a fit solves for z₀ in its place.
+	Constant int
+
+	*Conversion // nil if undoing the shifts is all that ToCaller does
+}
+
+// A Conversion is the part of ToCaller that undoes the centres.
+type Conversion struct {
+	units  []int             // by column: its coefficient is held as that of column·2^−unit
+	lowers [][]gram.Multiple // by column: what its working coefficient adds to the lower ones, in those units
+	Routes []Route
+}
+
+// A Route says what becomes of a dropped column's coefficient, if expanding the centres gives it one.
+type Route struct {
+	Column int
+	Null   []dd.Num // a combination of the caller's columns that is 0, and has 1 for that column
+}
+
+// Convert prepares the conversion, once the sums are normalised.
+func (b *Basis) Convert() {
+	b.Conversion = nil
+	if b.Model.Origins == nil {
+		return
+	}
+	axes, c := b.Sums.Axes, &Conversion{units: make([]int, b.Y()), lowers: make([][]gram.Multiple, b.Y())}
+	for j := range c.units {
+		c.units[j] = axes[j].Exp
+	}
+	var all []gram.Multiple
+	for _, j := range b.Model.Origins.Order {
+		first := len(all)
+		all = b.Model.FromCaller(all, j)
+		c.lowers[j] = all[first:]
+		for _, t := range c.lowers[j] { // the caller's column is about as long as the longest of its terms
+			c.units[j] = max(c.units[j], t.Exp+dd.Exponent(t.Coef.Hi)+axes[t.Column].Exp)
+		}
+		for k, t := range c.lowers[j] {
+			c.lowers[j][k].Exp += c.units[t.Column] - axes[j].Exp
+		}
+	}
+	b.Conversion = c
+}
+
+// AddRoutes gives the conversion its routes.
+func (b *Basis) AddRoutes(routes []Route) {
+	if b.Conversion == nil {
+		b.Conversion = new(Conversion)
+	}
+	b.Routes = routes
 }
 
 // Y is the column that holds y.
@@ -41,11 +92,6 @@ func (b *Basis) Constants() int {
 	return 1
 }
 
-// scaleOf returns the exponent of a unit in which p's x and centre are about 1 or less.
-func (b *Basis) scaleOf(p *Polynomial) int {
-	return max(dd.Exponent(p.Centre), b.Sums.Axes[p.Powers[0]].Exp)
-}
-
 // ToCaller rewrites the combination Σ v[j]·zⱼ in the caller's columns, in place:
 // v[j]·2^Exp(j) then multiplies column j.
 func (b *Basis) ToCaller(v []dd.Num) { b.toCaller(v, false) }
@@ -65,37 +111,23 @@ func (b *Basis) toCaller(v []dd.Num, magnitudes bool) {
 	if !b.HasConstant() {
 		return
 	}
-	negated := func(x float64) dd.Num {
-		if magnitudes {
-			return dd.Of(math.Abs(x))
+	signed := func(x dd.Num) dd.Num {
+		if magnitudes && x.Hi < 0 {
+			return x.Neg()
 		}
-		return dd.Of(-x)
+		return x
 	}
 	axes, constant := b.Sums.Axes, &v[gram.Ones]
 	for j := 1; j < len(v); j++ {
 		if axes[j].Shift != 0 && v[j].Hi != 0 {
-			*constant = constant.AddMul(v[j], negated(axes[j].Shift))
+			*constant = constant.AddMul(v[j], signed(dd.Of(-axes[j].Shift)))
 		}
 	}
-	for i := range b.Model.Polynomials {
-		p := &b.Model.Polynomials[i]
-		unit := b.scaleOf(p)
-		for k, j := range p.Powers {
-			v[j] = v[j].Ldexp((k+1)*unit - axes[j].Exp)
+	for _, j := range b.Model.CentredColumns() {
+		for _, t := range b.lowers[j] {
+			v[t.Column] = v[t.Column].Add(v[j].Mul(signed(t.Coef)).Ldexp(t.Exp))
 		}
-		// Horner's rule, repeated, expands the powers of x − centre.
-		minus := negated(dd.Ldexp(p.Centre, -unit))
-		for sweep := range p.Powers {
-			for k := len(p.Powers) - 1; k >= sweep; k-- {
-				lower, term := p.Base, v[p.Powers[k]]
-				if k > 0 {
-					lower = p.Powers[k-1]
-				} else {
-					term = term.Ldexp(axes[lower].Exp)
-				}
-				v[lower] = v[lower].AddMul(minus, term)
-			}
-		}
+		v[j] = v[j].Ldexp(b.units[j] - axes[j].Exp)
 	}
 	if b.Implied() {
 		for j, to := b.Model.WholeFactor(); j < to; j++ {
@@ -103,22 +135,25 @@ func (b *Basis) toCaller(v []dd.Num, magnitudes bool) {
 		}
 	} else {
 		if value := axes[b.Constant].Shift; value != 1 {
-			*constant = constant.Div(negated(-value))
+			*constant = constant.Div(signed(dd.Of(value)))
 		}
 		v[b.Constant] = v[b.Constant].Add(*constant)
 	}
 	*constant = dd.Num{}
+	for i := 0; b.Conversion != nil && i < len(b.Routes); i++ {
+		r := b.Routes[i]
+		moved := v[r.Column]
+		for j, n := range r.Null {
+			v[j] = v[j].AddMul(moved, signed(n.Neg()))
+		}
+		v[r.Column] = dd.Num{}
+	}
 }
 
 // Exp returns the power of two that turns entry j of ToCaller into a coefficient.
 func (b *Basis) Exp(j int) int {
-	for i := range b.Model.Polynomials {
-		p := &b.Model.Polynomials[i]
-		for k, column := range p.Powers {
-			if column == j {
-				return b.YAxis().Exp - (k+1)*b.scaleOf(p)
-			}
-		}
+	if b.Model.Centred(j) {
+		return b.YAxis().Exp - b.units[j]
 	}
 	return b.YAxis().Exp - b.Sums.Axes[j].Exp
 }
@@ -153,19 +188,25 @@ func (b *Basis) Lengths(least, most []float64) {
 		least[j] = math.Sqrt(s.Uncentred(j))
 		most[j] = least[j]
 	}
-	for i := range b.Model.Polynomials {
-		p := &b.Model.Polynomials[i]
-		_, _, weight := p.Moments(s)
-		unit, root := b.scaleOf(p), math.Sqrt(max(weight, 0x1p-1000))
-		centre := math.Abs(dd.Ldexp(p.Centre, -unit))
-		for k, j := range p.Powers {
-			// In the norm of order 2k, ‖x‖ is within ‖t‖ of the centre (Minkowski). It is also at least
-			// √(mean² + sd²), which is above 0.85·centre while the centre is within sd/2 of the mean.
-			power := float64(k + 1)
-			t := math.Exp2((math.Log2(least[j]/root)+float64(s.Axes[j].Exp))/power - float64(unit))
-			least[j] = root * math.Pow(max(0.85*centre, t-centre), power)
-			most[j] = root * math.Pow(centre+t, power)
+	var few [8]gram.Multiple
+	terms := few[:0]
+	for _, j := range b.Model.CentredColumns() {
+		// The caller's column is Σ aₖ·zₖ, with the shifts gathered on z₀. Its squared length is a quadratic form in the sums.
+		terms = append(b.Model.fromCentred(terms[:0], j), gram.Multiple{Column: j, Coef: dd.Of(1)}, gram.Multiple{Column: gram.Ones})
+		shifts := &terms[len(terms)-1].Coef.Hi
+		for k, t := range terms[:len(terms)-1] {
+			terms[k].Coef.Hi = dd.Ldexp(t.Coef.Hi, t.Exp+s.Axes[t.Column].Exp-b.units[j])
+			*shifts += terms[k].Coef.Hi * s.Axes[t.Column].Shift
 		}
+		square, sum := 0.0, 0.0
+		for _, p := range terms {
+			sum += math.Abs(p.Coef.Hi) * math.Sqrt(s.Square(p.Column))
+			for _, q := range terms {
+				square += p.Coef.Hi * q.Coef.Hi * s.At(p.Column, q.Column).Hi
+			}
+		}
+		rounding := float64(4*len(terms)*len(terms)) * dd.U * sum * sum // three roundings in each product, and one in its sum
+		least[j], most[j] = math.Sqrt(max(0, square-rounding)), math.Sqrt(square+rounding)
 	}
 }
 
@@ -188,14 +229,11 @@ func (b *Basis) Row(z []dd.Num, block *gram.Block, i int) []dd.Num {
 			z[j] = z[j].AddMul(moved, dd.Of(-axes[j].Shift))
 		}
 	}
-	for _, p := range b.Model.Polynomials {
-		if p.Base != gram.Ones {
-			continue
-		}
-		unit, power := axes[p.Powers[0]].Exp, moved
-		for k, j := range p.Powers {
-			power = power.Times(dd.Ldexp(-p.Centre, -unit))
-			z[j] = z[j].Add(power.Ldexp((k+1)*unit - axes[j].Exp))
+	for _, j := range b.Model.CentredColumns() {
+		for _, t := range b.lowers[j] {
+			if t.Column == gram.Ones {
+				z[j] = z[j].Add(moved.Mul(t.Coef).Ldexp(t.Exp))
+			}
 		}
 	}
 	return z
@@ -205,7 +243,7 @@ func (b *Basis) Row(z []dd.Num, block *gram.Block, i int) []dd.Num {
 func (b *Basis) CurveRow(z []dd.Num, x dd.Num) []dd.Num {
 	axes, unit := b.Sums.Axes, b.Sums.Axes[gram.LineX].Exp
 	z = append(z, dd.Of(1), dd.Num{})
-	t, power := x.Ldexp(-unit).Plus(dd.Ldexp(-b.curveCentre(), -unit)), dd.Of(1)
+	t, power := x.Ldexp(-unit).Plus(dd.Ldexp(-b.CurveCentre(), -unit)), dd.Of(1)
 	for j := gram.LineX; j < b.Y(); j++ {
 		power = power.Mul(t)
 		z = append(z, power.Ldexp(b.Model.TermOf(j).Power*unit-axes[j].Exp).Plus(-axes[j].Shift))
@@ -213,15 +251,16 @@ func (b *Basis) CurveRow(z []dd.Num, x dd.Num) []dd.Num {
 	return z
 }
 
-func (b *Basis) curveCentre() float64 {
-	if len(b.Model.Polynomials) == 0 {
+// CurveCentre is the point about which a curve's powers are taken.
+func (b *Basis) CurveCentre() float64 {
+	if b.Model.Origins == nil {
 		return 0
 	}
-	return b.Model.Polynomials[0].Centre
+	return b.Model.Centres[gram.LineX]
 }
 
 // CurveMoments returns the weighted mean and standard deviation of a curve's x.
-func (b *Basis) CurveMoments() (mean, sd float64) {
-	offset, sd, _ := Polynomial{Powers: []int{gram.LineX}}.Moments(&b.Sums)
-	return offset.Plus(b.curveCentre()).Hi, sd
+func (b *Basis) CurveMoments() (mean dd.Num, sd float64) {
+	offset, sd, _ := b.Moments(gram.LineX)
+	return offset.Plus(b.CurveCentre()), sd
 }

@@ -9,15 +9,16 @@ import (
 
 // Equations are the normal equations of some rows: their sums, and what the columns mean.
 type Equations struct {
-	Model      *Model // nil until there is a row
-	Sums       gram.Sums
-	KnownScale bool // the rows came with Sigmas
-	Faded      bool // Forget has made the count less than the number of rows
+	Model        *Model // nil until there is a row
+	Sums         gram.Sums
+	KnownScale   bool // the rows came with Sigmas
+	Faded        bool // Forget has made the count less than the number of rows
+	SkipsMissing bool // rows that hold a NaN were to be left out
 }
 
 // Set makes e a copy of o.
 func (e *Equations) Set(o *Equations) {
-	e.Model, e.KnownScale, e.Faded = o.Model, o.KnownScale, o.Faded
+	e.Model, e.KnownScale, e.Faded, e.SkipsMissing = o.Model, o.KnownScale, o.Faded, o.SkipsMissing
 	e.Sums.Set(&o.Sums)
 }
 
@@ -28,9 +29,9 @@ const NoColumn = gram.Ones
 // Intercept, or else a column of ones, or else any other that never varies.
 func (e *Equations) FindConstant() int {
 	m, best := e.Model, NoColumn
-	for j := 1; j < m.Y() && !m.NoConstant; j++ {
+	for j := 1; j < m.Y() && !m.ThroughOrigin; j++ {
 		switch {
-		case e.Sums.Square(j) != 0 || e.Sums.Axes[j].Shift == 0 || m.Centres(j):
+		case e.Sums.Square(j) != 0 || e.Sums.Axes[j].Shift == 0 || m.Centred(j):
 		case m.TermOf(j).Kind == Constant:
 			return j
 		case best == NoColumn || e.IsOnes(j) && !e.IsOnes(best):
@@ -79,9 +80,9 @@ func (e *Equations) Plain() (mtm [][]float64, mty []float64) {
 	s, y := &e.Sums, e.Model.Y()
 	moved := make([]bool, y+1)
 	for j := range moved {
-		moved[j] = e.Model.Centres(j)
+		moved[j] = j < y && e.Model.Centred(j)
 	}
-	e.KeepPolynomials(nil)
+	e.SetOrigins(nil)
 	for j := 1; j <= y; j++ {
 		moved[j] = moved[j] || s.Axes[j].Shift != 0
 		s.SetShift(j, 0)

@@ -22,42 +22,125 @@ func (e *Equations) Code(c *wire.Codec) {
 	e.Model.code(c)
 	c.Bool(&e.KnownScale)
 	c.Bool(&e.Faded)
-	codeSums(c, &e.Sums, e.Model.Y())
+	if c.Since(2) {
+		c.Bool(&e.SkipsMissing)
+	}
+	CodeSums(c, &e.Sums, e.Model.Y())
 }
 
 func (m *Model) code(c *wire.Codec) {
-	form := int(m.Form)
-	c.Int(&form, 0, int(TrendForm))
-	c.Bool(&m.NoConstant)
+	wire.Enum(c, &m.Form, TrendForm)
+	c.Bool(&m.ThroughOrigin)
 	c.Bool(&m.NeedsOnes)
 	wire.List(c, (*[]Term)(&m.Terms), check.MaxColumns, func(t *Term) { t.code(c) })
-	wire.List(c, &m.Polynomials, check.MaxColumns, func(p *Polynomial) {
-		c.Finite(&p.Centre)
-		c.Int(&p.Base, 0, check.MaxColumns)
-		wire.List(c, &p.Powers, check.MaxDegree, func(j *int) { c.Int(j, 1, check.MaxColumns) })
-	})
-	if !c.Reading() {
-		return
-	}
-	m.Form = Form(form)
-	for t := 0; t < len(m.Terms) && c.OK(); t++ {
+	for t := 0; t < len(m.Terms) && c.Reading(); t++ {
 		if of := m.Terms[t].Of; m.Terms[t].Kind == Product {
 			c.Require(max(of[0], of[1]) < t && m.Terms[of[0]].Kind != Constant && m.Terms[of[1]].Kind != Constant &&
 				m.Terms.Order(t) <= MaxOrder, "interaction")
 		}
 	}
-	c.Require(c.OK() && m.Expand() == nil && m.Width() > 0, "columns")
-	c.Require(c.OK() && m.soundPolynomials(), "polynomial")
-	c.Require(c.OK() && m.soundForm(), "curve")
+	c.Require(c.Reading() && m.Expand() == nil && m.Width() > 0, "columns")
+	if !c.OK() {
+		return
+	}
+	if c.Since(2) {
+		m.codeOrigins(c)
+	} else {
+		m.readPolynomials(c)
+	}
+	c.Require(c.Reading() && m.soundOrigins() && m.soundForm(), "centres")
+}
+
+func (m *Model) codeOrigins(c *wire.Codec) {
+	centred := m.Origins != nil
+	c.Bool(&centred)
+	if !centred {
+		return
+	}
+	if c.Reading() {
+		m.Origins = new(Origins)
+	}
+	wire.Array(c, &m.Origins.Variables, len(m.Terms), func(t *int) { c.Int(t, 0, len(m.Terms)-1) })
+	wire.Array(c, &m.Centres, m.Y(), c.Finite)
+	wire.Array(c, &m.Origins.Lowerings, m.Y(), func(list *[]Lowering) {
+		wire.List(c, list, MaxOrder, func(l *Lowering) {
+			c.Int(&l.Linear, 1, m.Width())
+			c.Int(&l.Power, 1, MaxOrder*check.MaxDegree)
+			c.Int(&l.Column, 0, m.Width())
+		})
+	})
+}
+
+// readPolynomials reads the centres of version 1, which were those of runs x, x², …, each times at most one level.
+func (m *Model) readPolynomials(c *wire.Codec) {
+	count := 0
+	c.Int(&count, 0, m.Width())
+	if count > 0 {
+		m.Origins, m.Centres = &Origins{Variables: m.Terms.OwnVariables(), Lowerings: make([][]Lowering, m.Y())}, make([]float64, m.Y())
+	}
+	for ; count > 0 && c.OK(); count-- {
+		var centre float64
+		var lower int
+		var powers []int
+		c.Finite(&centre)
+		c.Int(&lower, 0, m.Width())
+		wire.List(c, &powers, check.MaxDegree, func(j *int) { c.Int(j, 1, m.Width()) })
+		for k := 0; k < len(powers) && c.OK(); k++ {
+			j := powers[k]
+			m.Origins.Lowerings[j], m.Origins.Variables[m.XOf(j)] = []Lowering{{powers[0], k + 1, lower}}, m.XOf(powers[0])
+			m.Centres[powers[0]], lower = centre, j
+		}
+	}
+}
+
+// soundOrigins completes the origins, and reports whether each lowering leads down as later code expects.
+func (m *Model) soundOrigins() bool {
+	if m.Origins == nil {
+		return true
+	}
+	all := m.Origins.Lowerings
+	for j, lowerings := range all {
+		degree := 0
+		for i, l := range lowerings {
+			// What is left has the same variables, with this one's power less by 1.
+			var left []Lowering
+			for k, other := range lowerings {
+				if k == i {
+					other.Power--
+				} else if other.Linear == l.Linear {
+					return false
+				}
+				if other.Power > 0 {
+					left = append(left, other)
+				}
+			}
+			if !m.Linear(l.Linear) || m.Degree(l.Linear) != 1 || m.Degree(l.Column) != m.Degree(j)-1 || l.Column != gram.Ones && m.TermOf(l.Column).Kind == Constant ||
+				!slices.EqualFunc(left, all[l.Column], func(a, b Lowering) bool { return a.Linear == b.Linear && a.Power == b.Power }) {
+				return false
+			}
+			degree += l.Power
+		}
+		if degree != 0 && degree != m.Degree(j) {
+			return false
+		}
+	}
+	for t, v := range m.Origins.Variables {
+		if v != t && (m.Terms[t].Kind != Number || m.Terms[v].Kind != Number) {
+			return false
+		}
+	}
+	return m.complete(m.Origins) != nil
 }
 
 func (t *Term) code(c *wire.Codec) {
-	kind := int(t.Kind)
-	c.Int(&kind, 0, int(Product))
+	wire.Enum(c, &t.Kind, Product)
 	c.String(&t.Name)
-	switch Kind(kind) {
+	switch t.Kind {
 	case Number:
 		c.Int(&t.Power, 1, check.MaxDegree)
+		if c.Since(2) {
+			wire.Enum(c, &t.Source, Computed)
+		}
 	case Factor:
 		wire.List(c, &t.Levels, check.MaxColumns, c.String)
 		c.Require(c.Reading() && t.SetLevels(t.Levels), "levels")
@@ -65,42 +148,21 @@ func (t *Term) code(c *wire.Codec) {
 		c.Int(&t.Of[0], 0, check.MaxColumns)
 		c.Int(&t.Of[1], 0, check.MaxColumns)
 	}
-	if c.Reading() {
-		t.Kind = Kind(kind)
-	}
-}
-
-func (m *Model) soundPolynomials() bool {
-	used := map[int]bool{}
-	for _, p := range m.Polynomials {
-		for k, j := range p.Powers {
-			if j >= m.Y() || used[j] {
-				return false
-			}
-			if t, base := m.PowerIn(j); t < 0 || base != p.Base || m.Terms[t].Power != k+1 {
-				return false
-			}
-			used[j] = true
-		}
-		if len(p.Powers) < 2-min(p.Base, 1) {
-			return false
-		}
-	}
-	return true
 }
 
 func (m *Model) soundForm() bool {
 	degree := len(m.Terms) - 1
 	if m.Form == DesignForm {
-		return !m.NoConstant
+		return !m.ThroughOrigin
 	}
-	if degree != 1 && m.Form != PolynomialForm || len(m.Polynomials) == 1 && len(m.Polynomials[0].Powers) != degree {
+	if degree != 1 && m.Form != PolynomialForm || m.Origins != nil && len(m.Origins.Order) != degree {
 		return false
 	}
 	return slices.EqualFunc(m.Terms, Curve(m.Form, degree, false).Terms, func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power })
 }
 
-func codeSums(c *wire.Codec, s *gram.Sums, y int) {
+// CodeSums describes sums that have the columns up to y.
+func CodeSums(c *wire.Codec, s *gram.Sums, y int) {
 	const largestExp = 1 << 21 // beyond any power of any float64
 	c.Float(&s.Count, check.MaxCount)
 	c.Finite(&s.LogWeight)
@@ -112,6 +174,10 @@ func codeSums(c *wire.Codec, s *gram.Sums, y int) {
 	})
 	wire.Array(c, &s.G, gram.Triangle(len(s.Axes)), c.Num)
 	for j := 0; j < len(s.Axes) && c.Reading(); j++ {
-		c.Require(s.Count > 0 && s.Weight() > 0 && s.WeightExp%2 == 0 && s.Square(j) >= 0 && s.Axes[j].Err >= 0, "sums")
+		c.Require(s.Square(j) >= 0 && s.Axes[j].Err >= 0, "sums")
+	}
+	if c.Reading() { // the ones are stored as they are, and their sum is all but exact
+		ones := s.Axes[gram.Ones]
+		c.Require(s.Count > 0 && s.Weight() > 0 && s.WeightExp%2 == 0 && ones.Shift == 0 && ones.Exp == 0 && ones.Err < 1e-12*s.Weight(), "weights")
 	}
 }

@@ -3,14 +3,35 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lsq/lsq/internal/check"
 )
 
 // InOrder reports whether the terms stand for m's columns by their order, as one side is bare rows.
 func (m *Model) InOrder(terms Terms) bool {
-	plain := len(m.Polynomials) == 0 && !m.NoConstant && !m.Terms.Has(Factor)
-	return m.Form == DesignForm && m.Terms.Unnamed() || terms.Unnamed() && plain
+	if m.Form == DesignForm && m.Terms.Unnamed() {
+		return !terms.reordersBare()
+	}
+	// A bare row's powers are rounded, and so cannot be centred.
+	centresPower := slices.ContainsFunc(m.CentredColumns(), func(j int) bool { return m.Origins.Lowerings[j][0].Power > 1 })
+	return terms.Unnamed() && !centresPower && !m.ThroughOrigin && !m.Terms.Has(Factor)
+}
+
+// reordersBare reports whether the terms use the names of unnamed columns, x1, x2, …, out of their order.
+func (terms Terms) reordersBare() bool {
+	last := 0
+	for t := range terms {
+		digits, isX := strings.CutPrefix(terms[t].Name, "x")
+		if n, err := strconv.Atoi(digits); isX && err == nil && n > 0 && n <= len(terms) && terms[t].Power == 1 {
+			if n < last {
+				return true
+			}
+			last = n
+		}
+	}
+	return false
 }
 
 // Match finds each of m's terms, by name, among those of a new design. The
@@ -21,15 +42,18 @@ func (m *Model) Match(terms Terms) (places []int, err error) {
 	for _, loosely := range []bool{false, true} {
 		for t := range m.Terms {
 			for k := 0; k < len(terms) && places[t] < 0; k++ {
-				if !taken[k] && m.accepts(&m.Terms[t], &terms[k], loosely) {
+				if !taken[k] && m.accepts(t, &terms[k], loosely) {
 					places[t], taken[k] = k, true
 				}
 			}
 		}
 	}
 	for t, k := range places {
-		if k < 0 && !(t == 0 && m.NoConstant) {
+		switch {
+		case k < 0 && !(t == 0 && m.ThroughOrigin):
 			return nil, fmt.Errorf("%w: the design lacks the fit's %q; build it in the same way", check.ErrShape, m.Terms.Name(t))
+		case k >= 0 && m.Terms[t].Source.conflicts(terms[k].Source):
+			return nil, mixedSources(m.Terms.Name(t))
 		}
 	}
 	if k := slices.Index(taken, false); k >= 0 {
@@ -38,13 +62,30 @@ func (m *Model) Match(terms Terms) (places []int, err error) {
 	return places, nil
 }
 
-// accepts reports whether got can stand for m's term want. Loosely, a missing
+func (s Source) conflicts(o Source) bool { return s != o && s != Unstated && o != Unstated }
+
+func mixedSources(name string) error {
+	return fmt.Errorf("%w: %q is a Func in one design and not in the other; build each in the same way", check.ErrShape, name)
+}
+
+// accepts reports whether got can stand for m's term t. Loosely, a missing
 // name matches any, and so does a curve's x, which the caller never named.
-func (m *Model) accepts(want, got *Term, loosely bool) bool {
+func (m *Model) accepts(t int, got *Term, loosely bool) bool {
+	want := &m.Terms[t]
 	if want.Kind != got.Kind || want.Power != got.Power {
 		return false
 	}
-	return want.Name == got.Name || loosely && (want.Name == "" || got.Name == "" || m.Form != DesignForm && want.Name == "x")
+	if want.Name == "" && got.Name != "" && want.Power == 1 && !loosely {
+		return m.Terms.Name(t) == got.Name
+	}
+	return want.Name == got.Name && (got.Name != "" || got.Kind == Constant) || loosely && (want.Name == "" || got.Name == "" || m.Form != DesignForm && want.Name == "x")
+}
+
+// SameTerms reports whether two models differ at most in their origins.
+func (m *Model) SameTerms(o *Model) bool {
+	return m.Form == o.Form && slices.Equal(m.Columns, o.Columns) && slices.EqualFunc(m.Terms, o.Terms, func(a, b Term) bool {
+		return a.Kind == b.Kind && a.Name == b.Name && a.Power == b.Power && a.Source == b.Source && a.Of == b.Of && slices.Equal(a.Levels, b.Levels)
+	})
 }
 
 // Join requires o to have m's columns in m's order, and returns m, or o if only that has names.
@@ -52,17 +93,20 @@ func (m *Model) Join(o *Model) (*Model, error) {
 	switch {
 	case m.Width() != o.Width():
 		return nil, fmt.Errorf("%w: %d columns cannot be added to %d; if a factor's levels differ, set them with Levels", check.ErrShape, o.Width(), m.Width())
-	case m == o || o.Terms.Unnamed():
+	case m == o || o.Terms.Unnamed() && !m.Terms.reordersBare():
 		return m, nil
-	case m.Terms.Unnamed():
+	case m.Terms.Unnamed() && !o.Terms.reordersBare():
 		return o, nil
-	case len(m.Terms) != len(o.Terms):
+	case len(m.Terms) != len(o.Terms) || m.Terms.reordersBare() != o.Terms.reordersBare():
 		return nil, fmt.Errorf("%w: the columns %q cannot be added to %q", check.ErrShape, o.Names(), m.Names())
 	}
 	for k := range m.Terms {
 		s, t := &m.Terms[k], &o.Terms[k]
 		if s.Kind != t.Kind || s.Power != t.Power || s.Of != t.Of || s.Name != t.Name && s.Name != "" && t.Name != "" {
 			return nil, fmt.Errorf("%w: %q cannot be added to %q; build each design in the same way", check.ErrShape, o.Terms.Name(k), m.Terms.Name(k))
+		}
+		if s.Source.conflicts(t.Source) {
+			return nil, mixedSources(m.Terms.Name(k))
 		}
 		if !slices.Equal(s.Levels, t.Levels) {
 			return nil, fmt.Errorf("%w: the levels of factor %q differ; set them with Levels", check.ErrShape, m.Terms.Name(k))

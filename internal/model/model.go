@@ -17,12 +17,13 @@ import (
 // A Model is what a design says without its data: the terms, and the columns
 // that they expand to. It does not change once a fit has begun, so results share it.
 type Model struct {
-	Terms       Terms
-	Columns     []Column // that of gram.Ones is blank
-	Polynomials []Polynomial
-	Form        Form
-	NoConstant  bool // ThroughOrigin: the constant is listed, and fixed at 0
-	NeedsOnes   bool // the factors are coded on the strength of the caller's column of ones
+	Terms         Terms
+	Columns       []Column  // that of gram.Ones is blank
+	Origins       *Origins  // nil if every column is taken about 0
+	Centres       []float64 // by column: see Lowering
+	Form          Form
+	ThroughOrigin bool // a curve's constant is listed, and fixed at 0
+	NeedsOnes     bool // the factors are coded on the strength of the caller's column of ones
 }
 
 // A Form says which call made a model.
@@ -54,11 +55,21 @@ const (
 	Product
 )
 
+// A Source says whether a number is the caller's x or a function of it. The one cannot stand for the other.
+type Source uint8
+
+const (
+	Unstated Source = iota // either will do
+	Given
+	Computed
+)
+
 // A Term is one entry of a design.
 type Term struct {
 	Kind   Kind
 	Name   string // "" if the caller gave none
 	Power  int
+	Source Source
 	Levels []string
 	Codes  map[string]int // the inverse of Levels
 	Of     [2]int         // a product's two terms, which come before it
@@ -221,7 +232,7 @@ func (m *Model) Names() []string {
 
 // Rank is the number of coefficients to estimate, if no column is dependent.
 func (m *Model) Rank() int {
-	if m.NoConstant {
+	if m.ThroughOrigin {
 		return m.Width() - 1
 	}
 	return m.Width()
@@ -265,7 +276,7 @@ func Curve(form Form, degree int, throughOrigin bool) *Model {
 
 func newCurve(form Form, degree int, throughOrigin bool) *Model {
 	m := newBare(degree + 1)
-	m.Form, m.NoConstant, m.Terms[0] = form, throughOrigin, Term{Kind: Constant}
+	m.Form, m.ThroughOrigin, m.Terms[0] = form, throughOrigin, Term{Kind: Constant}
 	for k := 1; k <= degree; k++ {
 		m.Terms[k].Name, m.Terms[k].Power = "x", k
 	}

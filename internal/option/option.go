@@ -64,6 +64,8 @@ type Option func(*Set)
 type Set struct {
 	Given    Kind
 	repeated Kind
+	allowed  Kind
+	filled   bool
 	Weights  []float64 // or the sigmas
 	Counts   []int
 	Workers  int
@@ -101,16 +103,31 @@ func New(k Kind, store func(*Set)) Option {
 // Has reports whether any option of k was given.
 func (s *Set) Has(k Kind) bool { return s.Given&k != 0 }
 
+// Reset empties s. That takes no time for a call that had no options.
+func (s *Set) Reset() {
+	if s.filled || s.Given != 0 {
+		*s = Set{}
+	}
+}
+
+// Takes reports whether the call would accept the option, so that an error may advise it.
+func (s *Set) Takes(k Kind) bool { return s.allowed&k != 0 }
+
 // Parse fills the empty set s from the options that were passed to the named call.
 func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
+	s.allowed = allowed
 	if len(opts) == 0 {
 		return nil
 	}
+	s.filled = true
 	for i, o := range opts {
 		if o == nil {
 			return fmt.Errorf("%w: option %d of %s is nil", check.ErrDomain, i, call)
 		}
 		o(s)
+	}
+	if s.allowed&Bounds != 0 && s.Lower == nil && s.Upper == nil { // no bounds at all
+		s.Given &^= Bounds
 	}
 	w := s.Given & Weighting
 	switch {
@@ -137,7 +154,7 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 }
 
 // NeedsRank reports whether a fit needs as many rows as it has coefficients.
-func (s *Set) NeedsRank() bool { return !s.Has(DropDependent) && s.Ridge == 0 }
+func (s *Set) NeedsRank() bool { return !s.Has(DropDependent|Bounds) && s.Ridge == 0 }
 
 // Box returns the bounds on that many coefficients, with infinities where there are none.
 func (s *Set) Box(n int) (lower, upper []float64, err error) {

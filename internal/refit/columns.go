@@ -73,7 +73,7 @@ func (c *Columns) Step(e *model.Equations, damping, lower, upper []float64) ([]f
 	if lower != nil {
 		c.options.Given = option.Bounds
 	}
-	x, err := c.solver.Solve(e, sumsAlone{}, &c.options)
+	x, err := c.solver.Step(e, sumsAlone{}, &c.options)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (c *Columns) addRows(e *model.Equations, diagonal []float64) error {
 type sumsAlone struct{}
 
 func (sumsAlone) Sum(*model.Model) (*model.Equations, error) {
-	panic("bare columns have no polynomials")
+	panic("bare columns have no origins")
 }
 
 func (sumsAlone) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) { return nil, nil }
@@ -116,7 +116,7 @@ func (c *Columns) Fit(columns [][]float64, y []float64, rule option.Kind) (*solv
 		return nil, err
 	}
 	c.options = option.Set{Given: rule}
-	return c.solver.Solve(e, c.sample, &c.options)
+	return c.solver.Step(e, c.sample, &c.options)
 }
 
 // Sensitivities appends √(MᵀM)⁻¹ⱼⱼ for each of x's columns.

@@ -19,9 +19,10 @@ type Problem struct {
 	*rows.Sample
 	First solve.Solution // which fixes the columns that are estimated
 
-	solver    *solve.Solver
-	equations *model.Equations
-	centred   *model.Model // about the centres of the last solution
+	solver      *solve.Solver
+	equations   *model.Equations
+	sensitivity float64      // of the first solution
+	centred     *model.Model // about the centres of the last solution
 }
 
 // Open is rows.Open for a Problem.
@@ -58,18 +59,19 @@ func (p *Problem) Sum(r rows.Response) (err error) {
 // Solve solves the latest of those into fit. Weights can make a column
 // dependent, so it requires the columns of the first solution.
 func (p *Problem) Solve(fit *Predictor) error {
-	x, err := p.solver.Solve(p.equations, p.Sample, &p.Options)
+	x, err := p.solver.Step(p.equations, p.Sample, &p.Options)
 	switch {
 	case err != nil:
 		return err
 	case p.centred == nil:
 		p.First.Set(x)
+		p.sensitivity = p.solver.Sensitivity()
 	case !slices.Equal(x.Dropped, p.First.Dropped):
 		return fmt.Errorf("%w: the rows that count do not determine every coefficient", check.ErrSingular)
 	}
 	p.centred = x.Model
 	fit.Set(x)
-	fit.gamma = x.AnyRow(fit.gamma)
+	fit.gamma = x.AnyRow(fit.gamma, false)
 	return nil
 }
 
@@ -87,34 +89,72 @@ func (f *Predictor) Fitted(b *rows.Block) ([]float64, error) {
 	return b.Fitted(&f.Basis, f.gamma), nil
 }
 
+// Residuals returns y less that.
+func (f *Predictor) Residuals(b *rows.Block) ([]float64, error) {
+	if err := b.Expand(f.Model); err != nil {
+		return nil, err
+	}
+	residuals := b.Residuals(&f.Basis, f.gamma)
+	return residuals, b.CheckValues(residuals, nil)
+}
+
+// Clone returns a copy.
+func (f *Predictor) Clone() *Predictor {
+	c := &Predictor{gamma: slices.Clone(f.gamma)}
+	c.Set(&f.Solution)
+	return c
+}
+
+// Moved returns a copy that only predicts, with each step, in the units of y, added to the coefficient of its working column.
+func (f *Predictor) Moved(columns []int, steps []float64) *Predictor {
+	c := f.Clone()
+	for k, j := range columns {
+		c.Gamma[j] = c.Gamma[j].Plus(dd.Ldexp(steps[k], -f.YAxis().Exp))
+	}
+	c.gamma = c.AnyRow(c.gamma, false)
+	return c
+}
+
+// FirstPredictor returns a copy of the first solution.
+func (p *Problem) FirstPredictor() *Predictor {
+	f := &Predictor{gamma: p.First.AnyRow(nil, false)}
+	f.Set(&p.First)
+	return f
+}
+
+// WellConditioned reports whether rounding the first solution's working columns to float64 would cost fewer than four digits.
+func (p *Problem) WellConditioned() bool { return p.sensitivity < 1e4 }
+
+// Equations returns the latest sums.
+func (p *Problem) Equations() *model.Equations { return p.equations }
+
 // Residuals sets out to y less the fitted values, in the rows that take part. Both have an entry for each of the caller's rows.
 func (p *Problem) Residuals(out []float64, f *Predictor, y []float64) error {
 	return p.Each(func(b *rows.Block) error {
 		b.Y = b.Gather(b.Buffer(), y)
-		if err := b.Expand(f.Model); err != nil {
-			return err
-		}
-		residuals := b.Residuals(&f.Basis, f.gamma)
+		residuals, err := f.Residuals(b)
 		b.Scatter(out, residuals)
-		return b.CheckValues(residuals, nil)
+		return err
 	})
 }
 
-// Lists are a working response that is given in full, with an entry for each of the caller's rows.
-type Lists struct {
-	Y, W []float64
-	Kind option.Kind // of W
-}
+// Weighted is a working response that has weights, and no state. It fills y and w for each row of a block.
+type Weighted func(b *rows.Block, y, w []float64) error
 
 // Begin implements [rows.Response].
-func (*Lists) Begin() {}
+func (Weighted) Begin() {}
 
 // Weighting implements [rows.Response].
-func (l *Lists) Weighting() option.Kind { return l.Kind }
+func (Weighted) Weighting() option.Kind { return option.Weights }
 
 // Respond implements [rows.Response].
-func (l *Lists) Respond(b *rows.Block, y, w []float64) error {
-	b.Gather(y, l.Y)
-	b.Gather(w, l.W)
-	return nil
+func (f Weighted) Respond(b *rows.Block, y, w []float64) error { return f(b, y, w) }
+
+// Lists returns the response that is given in full, with an entry for each of the caller's rows.
+func Lists(allY, allW []float64) Weighted {
+	return func(b *rows.Block, y, w []float64) error {
+		b.Gather(y, allY)
+		b.Gather(w, allW)
+		return nil
+	}
 }

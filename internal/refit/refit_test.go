@@ -18,7 +18,7 @@ func TestAProblemKeepsItsColumns(t *testing.T) {
 	expect.OK(p.Take(rows.NewDesign().Power("x", []float64{0, 1, 2, 3, 4}, 1), y))
 	var fit Predictor
 	solve := func(w ...float64) error {
-		expect.OK(p.Sum(&Lists{Y: y, W: w, Kind: option.Weights}))
+		expect.OK(p.Sum(Lists(y, w)))
 		return p.Solve(&fit)
 	}
 	// In one row x is a constant, and the fit must still give the others their own values.

@@ -8,12 +8,13 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
 
 // A Block is up to gram.BlockRows of a sample's rows, and the memory in which one
-// goroutine works on them. It is filled in stages: gather takes the caller's
+// goroutine works on them. It is filled in stages: read takes the caller's
 // values, choose leaves rows out, and Weigh and Expand fill the gram.Block.
 type Block struct {
 	gram.Block
@@ -23,10 +24,12 @@ type Block struct {
 	sample     *Sample
 	pass       pass
 	from, span int                   // its place among the caller's rows
-	kept       [gram.BlockRows]uint8 // the rows that take part, unless all do
+	kept       [gram.BlockRows]int32 // the rows that take part, unless all do
 	values     [][]float64           // for each number term
 	expanded   *model.Model          // whose columns it holds, if any
-	operands   []wide                // the columns that products have used
+	operands   []wide                // the columns that products have used, about 0
+	centred    []wide                // and about their centres
+	copied     []float64             // rows of a matrix
 
 	arena    gram.Arena
 	panel    gram.Panel
@@ -49,7 +52,7 @@ func (b *Block) Work(from, to int) error {
 		b.pass.start(b)
 	}
 	for ; from < to; from += b.span {
-		err := b.gather(from, from+min(gram.BlockRows, to-from))
+		err := b.read(from, from+min(gram.BlockRows*max(1, b.pass.stride), to-from))
 		if err == nil && b.Rows > 0 {
 			err = b.pass.visit(b)
 		}
@@ -106,28 +109,42 @@ func (b *Block) Gather(values, all []float64) []float64 {
 	return values
 }
 
+// View is Gather for values that are only read, and so need no copy while the block has all its rows.
+func (b *Block) View(all []float64) []float64 {
+	if b.Rows == b.span {
+		return all[b.from:][:b.span]
+	}
+	return b.Gather(b.Buffer(), all)
+}
+
 // Buffer lends room for a value for each row, until the next block.
 func (b *Block) Buffer() []float64 { return b.arena.Strip().Hi[:b.Rows] }
 
-// gather reads the rows from … to−1, less those that take no part.
-func (b *Block) gather(from, to int) error {
+// read takes the rows from … to−1, less those that take no part.
+func (b *Block) read(from, to int) error {
 	s, options := b.sample, &b.sample.Options
 	b.arena.Reset()
 	b.from, b.span, b.expanded, b.Y, b.W = from, to-from, nil, nil, nil
 	b.Block = gram.Block{Rows: b.span, Columns: b.Columns}
-	if err := b.gatherTerms(from, to); err != nil {
+	if stride := b.pass.stride; stride > 1 {
+		b.Rows = b.span / stride
+		for i := range b.Rows {
+			b.kept[i] = int32(i*stride + int(Jitter(from+i*stride)*float64(stride)))
+		}
+	}
+	if err := b.readTerms(from, to); err != nil {
 		return err
 	}
 	if s.y != nil {
-		b.Y = s.y[from:to]
+		b.Y = b.View(s.y)
 	}
 	if options.Has(option.Counts) {
 		b.W = b.Buffer()
-		for i, n := range options.Counts[from:to] {
-			b.W[i] = float64(n)
+		for i := range b.W {
+			b.W[i] = float64(options.Counts[b.Row(i)])
 		}
 	} else if options.Has(option.Weighting) {
-		b.W = options.Weights[from:to]
+		b.W = b.View(options.Weights)
 	}
 	skipMissing := options.Has(option.SkipMissing)
 	if !allPositive(b.W) || skipMissing && !b.finite() || s.Admit != nil {
@@ -141,10 +158,17 @@ func (b *Block) gather(from, to int) error {
 	return nil
 }
 
-func (b *Block) gatherTerms(from, to int) error {
+func (b *Block) readTerms(from, to int) error {
 	inputs := b.sample.inputs
 	for t := 0; t < len(inputs); t++ {
 		switch in := &inputs[t]; {
+		case in.x != nil && in.f == nil:
+			b.values[t] = b.View(in.x)
+		case in.f != nil || in.table != nil && b.Rows != b.span:
+			b.values[t] = b.Buffer()
+			for i := range b.Rows {
+				b.values[t][i] = in.at(b.Row(i))
+			}
 		case in.table != nil:
 			run := 1 // terms that are the next fields of the same table
 			for t+run < len(inputs) && inputs[t+run].table == in.table && inputs[t+run].field == in.field+run {
@@ -154,17 +178,10 @@ func (b *Block) gatherTerms(from, to int) error {
 			for k := range columns {
 				columns[k] = b.Buffer()
 			}
-			if err := in.table.read(columns, in.field, from, to); err != nil {
+			if err := in.table.read(columns, in.field, from, to, &b.copied); err != nil {
 				return err
 			}
 			t += run - 1
-		case in.f != nil:
-			b.values[t] = b.Buffer()
-			for i, x := range in.x[from:to] {
-				b.values[t][i] = apply(in.f, x)
-			}
-		case in.x != nil:
-			b.values[t] = in.x[from:to]
 		}
 	}
 	return nil
@@ -186,13 +203,28 @@ func (b *Block) logs(name string, x []float64) ([]float64, error) {
 		if v <= 0 && dd.Finite(v) {
 			return nil, check.Domain(name, b.Row(i), v, "positive, as the fit takes its logarithm")
 		}
-		logs[i] = apply(math.Log, v)
+		logs[i] = apply(kernel.Log, v)
 	}
 	return logs, nil
 }
 
+// blank reports whether term t has an empty label in row i, which is a missing value unless it is one of the levels.
+func (b *Block) blank(t, i int) bool {
+	labels := b.sample.inputs[t].labels
+	if labels == nil || labels[b.Row(i)] != "" {
+		return false
+	}
+	_, listed := b.sample.model.Terms[t].Codes[""]
+	return !listed
+}
+
 func (b *Block) finite() bool {
-	for _, v := range b.values {
+	for t, v := range b.values {
+		for i := 0; b.sample.inputs[t].labels != nil && i < b.Rows; i++ {
+			if b.blank(t, i) {
+				return false
+			}
+		}
 		if !allFinite(v) {
 			return false
 		}
@@ -214,6 +246,8 @@ func (b *Block) NotFinite() error {
 	for i := range b.Rows {
 		for t, v := range b.values {
 			switch {
+			case b.blank(t, i):
+				return b.advise(fmt.Errorf("%w: factor %q has an empty label in row %d; fill it in, list \"\" in Levels", check.ErrNotFinite, terms.Name(t), b.Row(i)), true)
 			case v == nil || dd.Finite(v[i]):
 			case terms[t].Kind == model.Constant:
 				return b.blame("x", i, v[i])
@@ -229,8 +263,11 @@ func (b *Block) NotFinite() error {
 }
 
 func (b *Block) blame(name string, i int, v float64) error {
-	err := check.NotFinite(name, b.Row(i), v)
-	if math.IsNaN(v) && b.Y != nil {
+	return b.advise(check.NotFinite(name, b.Row(i), v), math.IsNaN(v))
+}
+
+func (b *Block) advise(err error, missing bool) error {
+	if missing && b.sample.Options.Takes(option.SkipMissing) {
 		return fmt.Errorf("%w, or pass SkipMissing()", err)
 	}
 	return err

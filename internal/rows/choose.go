@@ -62,8 +62,11 @@ func (b *Block) choose(weighting option.Kind, skipMissing bool, admit func(row i
 	if skipMissing {
 		markMissing(b.Y)
 		markMissing(b.W)
-		for _, v := range b.values {
+		for t, v := range b.values {
 			markMissing(v)
+			for i := 0; b.sample.inputs[t].labels != nil && i < b.Rows; i++ {
+				out[i] = out[i] || b.blank(t, i)
+			}
 		}
 	}
 	for i, w := range b.W {
@@ -100,7 +103,7 @@ func (b *Block) remove(out *[gram.BlockRows]bool) {
 		return
 	}
 	for n, i := range kept {
-		b.kept[n] = uint8(b.Row(int(i)) - b.from)
+		b.kept[n] = int32(b.Row(int(i)) - b.from)
 	}
 	b.Rows, b.expanded = len(kept), nil
 	compact := func(x []float64) []float64 {

@@ -19,7 +19,7 @@ type Design struct {
 	rows   int
 	sized  bool // some term has fixed the number of rows
 	err    error
-	cached atomic.Pointer[model.Model] // see view
+	cached atomic.Pointer[model.Model] // see cachedModel
 }
 
 // NewDesign returns a design with no columns, and room for a few.
@@ -57,7 +57,7 @@ func (d *Design) Power(name string, x []float64, k int) *Design {
 	if k == 0 {
 		return d.add(model.Term{Kind: model.Constant}, input{x: x}, len(x))
 	}
-	return d.add(model.Term{Kind: model.Number, Name: name, Power: k}, input{x: x}, len(x))
+	return d.add(model.Term{Kind: model.Number, Name: name, Power: k, Source: model.Given}, input{x: x}, len(x))
 }
 
 // Func adds f(x).
@@ -65,7 +65,7 @@ func (d *Design) Func(name string, x []float64, f func(float64) float64) *Design
 	if f == nil {
 		return d.fail(fmt.Errorf("%w: the function of column %q is nil", check.ErrDomain, name))
 	}
-	return d.add(model.Term{Kind: model.Number, Name: name, Power: 1}, input{x: x, f: f}, len(x))
+	return d.add(model.Term{Kind: model.Number, Name: name, Power: 1, Source: model.Computed}, input{x: x, f: f}, len(x))
 }
 
 // Factor adds a column for each level.
@@ -138,7 +138,7 @@ func (d *Design) Matrix(m Matrix, names []string) *Design {
 	}
 	if other, ok := m.(*Design); ok { // which may be d itself, or may grow
 		other = other.Clone()
-		if _, err := other.view(); err != nil {
+		if _, err := other.cachedModel(); err != nil {
 			return d.fail(err)
 		}
 		m = other
@@ -147,8 +147,10 @@ func (d *Design) Matrix(m Matrix, names []string) *Design {
 	if rows < 0 {
 		return d.fail(fmt.Errorf("%w: the matrix has %d rows", check.ErrShape, rows))
 	}
-	viewer, _ := m.(rowViewer)
-	return d.addTable(&table{width: width, viewer: viewer, matrix: m}, rows, names)
+	t := &table{width: width, matrix: m}
+	t.viewer, _ = m.(rowViewer)
+	t.findFlat(rows)
+	return d.addTable(t, rows, names)
 }
 
 func (d *Design) addTable(t *table, rows int, names []string) *Design {
@@ -208,6 +210,19 @@ func (d *Design) Err() error {
 		return fmt.Errorf("%w: the design has no columns", check.ErrShape)
 	}
 	return d.err
+}
+
+// check is Err, and also requires each matrix to have the shape that it was added with.
+func (d *Design) check() error {
+	err := d.Err()
+	for t := 0; err == nil && t < len(d.inputs); t++ {
+		if in := &d.inputs[t]; in.table != nil && in.table.matrix != nil && in.field == 0 {
+			if rows, width := in.table.matrix.Dims(); rows != d.rows || width != in.table.width {
+				err = fmt.Errorf("%w: a matrix was %d×%d when it was added, and is now %d×%d; build the design again", check.ErrShape, d.rows, in.table.width, rows, width)
+			}
+		}
+	}
+	return err
 }
 
 // Len is the number of rows. A design with nothing but a constant counts as one row.

@@ -30,6 +30,19 @@ func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
 	return b.inUnitsOfY(basis, r)
 }
 
+// Working returns working column j, rounded to float64. It lasts until the next block.
+func (b *Block) Working(basis *model.Basis, j int) []float64 {
+	if j == gram.Ones {
+		return kernel.Ones[:b.Rows]
+	}
+	z, c, a := b.arena.Strip(), &b.Columns[j], basis.Sums.Axes[j]
+	gram.Shift(z, c.Hi, c.Exp-a.Exp, a.Shift)
+	for i := 0; c.Lo != nil && a.Shift != 0 && i < b.Rows; i++ {
+		z.Hi[i] += dd.Ldexp(c.Lo[i], c.Exp-a.Exp)
+	}
+	return z.Hi[:b.Rows]
+}
+
 func (b *Block) inUnitsOfY(basis *model.Basis, r *kernel.Strip) []float64 {
 	values := b.arena.Strip()
 	gram.Shift(values, r.Hi[:b.Rows], basis.YAxis().Exp, 0)
@@ -39,7 +52,7 @@ func (b *Block) inUnitsOfY(basis *model.Basis, r *kernel.Strip) []float64 {
 // CheckValues requires values that were evaluated at gamma to be finite, and also the columns that a 0 in it would hide.
 func (b *Block) CheckValues(values []float64, gamma []dd.Num) error {
 	for j := 1; j < len(gamma); j++ {
-		if gamma[j].Hi == 0 && !allFinite(b.values[b.expanded.Columns[j].Term]) {
+		if gamma[j].Hi == 0 && !allFinite(b.values[b.sample.model.Columns[j].Term]) {
 			return b.NotFinite()
 		}
 	}

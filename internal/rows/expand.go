@@ -2,6 +2,7 @@ package rows
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -10,7 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// Expand turns the gathered values into the columns of m, which is the sample's model about any centres, and y.
+// Expand turns the values that were read into the columns of m, which is the sample's model about any centres, or has as many columns, and y.
 func (b *Block) Expand(m *model.Model) error {
 	if b.expanded != m {
 		b.expanded, b.Columns, b.operands = m, gram.Zeroed(b.Columns, m.Y()+1), b.operands[:0]
@@ -26,10 +27,10 @@ func (b *Block) Expand(m *model.Model) error {
 }
 
 func (b *Block) expandTerms(m *model.Model) error {
-	for _, p := range m.Polynomials {
-		if p.Base == gram.Ones {
-			b.expandPolynomial(p)
-		}
+	own := b.sample.model
+	if m.Terms.Multiplies() && !own.Terms.Multiplies() { // bare rows hold the products already
+		defer b.centreBare(m)
+		m = own
 	}
 	for t, from, to := 0, 1, 1; t < len(m.Terms); t, from = t+1, to {
 		for to < m.Y() && m.Columns[to].Term == t {
@@ -41,59 +42,76 @@ func (b *Block) expandTerms(m *model.Model) error {
 				return err
 			}
 		case term.Kind == model.Product:
-			b.expandProducts(from, to)
+			for j := from; j < to; j++ {
+				if !m.Centred(j) {
+					b.Columns[j] = b.operand(j).column(b.Rows)
+				}
+			}
 		case term.Kind == model.Constant:
 			if !allFinite(b.values[t]) { // the x of x⁰
 				return b.NotFinite()
 			}
 			b.Columns[from] = gram.OnesColumn(b.Rows)
-		case b.Columns[from].Hi != nil: // part of a polynomial
 		case times != nil:
 			c := gram.Column{Hi: b.Buffer(), Lo: b.Buffer()}
 			for i := range c.Hi {
 				ns := Nanoseconds(times[b.Row(i)])
+				if m.Centred(from) {
+					ns = ns.Plus(-m.Centres[from])
+				}
 				c.Hi[i], c.Lo[i] = ns.Hi, ns.Lo
 			}
 			b.Columns[from] = c
+			return nil
+		case m.Centred(from):
 		case term.Power == 1:
 			b.Columns[from].Hi = b.values[t]
 		default:
 			b.Columns[from] = b.power(t).column(b.Rows)
 		}
 	}
+	if m.Origins != nil {
+		b.expandCentred(m)
+	}
 	return nil
 }
 
-// expandProducts fills the columns from … to−1, which are those of one interaction.
-func (b *Block) expandProducts(from, to int) {
-	if len(b.operands) == 0 {
-		b.operands = gram.Zeroed(b.operands, b.expanded.Y())
-	}
-	for _, p := range b.expanded.Polynomials {
-		if from <= p.Powers[0] && p.Powers[0] < to {
-			b.expandPolynomial(p)
+// expandCentred fills the centred columns. Each is a lower one times a variable.
+func (b *Block) expandCentred(m *model.Model) {
+	order := m.Origins.Order
+	degree := m.Degree(order[len(order)-1])
+	b.centred = gram.Zeroed(b.centred, m.Y())
+	for _, j := range order {
+		w, l := &b.centred[j], m.Origins.Lowerings[j][0]
+		if l.Linear != j {
+			*w = b.multiply(b.centred[l.Column], b.centred[l.Linear])
+		} else {
+			*w = b.widen(b.values[m.XOf(j)], m.Centres[j], degree)
 		}
-	}
-	for j := from; j < to; j++ {
-		if b.Columns[j].Hi == nil {
-			b.Columns[j] = b.operand(j).column(b.Rows)
+		if l.Linear == j && l.Column != gram.Ones {
+			short := w.short
+			*w = b.multiply(*w, b.operand(l.Column))
+			w.short, w.rounding = short, 0 // a product with 0 or 1 is exact
 		}
+		b.Columns[j] = w.column(b.Rows)
 	}
 }
 
-func (b *Block) expandPolynomial(p model.Polynomial) {
-	t := b.widen(b.values[b.expanded.XOf(p)], p.Centre, len(p.Powers))
-	if p.Base != gram.Ones {
-		short := t.short
-		t = b.multiply(t, b.operand(p.Base))
-		t.short, t.rounding = short, 0 // a product with 0 or 1 is exact
-	}
-	power := t
-	for k, j := range p.Powers {
-		if k > 0 {
-			power = b.multiply(power, t)
+// centreBare takes columns that hold the caller's own products about the centres of m.
+func (b *Block) centreBare(m *model.Model) {
+	for _, j := range slices.Backward(m.CentredColumns()) {
+		terms, c := m.FromCaller(nil, j), gram.Column{Hi: b.Buffer(), Lo: b.Buffer()}
+		for i, x := range b.Columns[j].Hi {
+			v := dd.Of(x)
+			for _, t := range terms {
+				if t.Column != gram.Ones {
+					t.Coef = t.Coef.Times(b.Columns[t.Column].Hi[i])
+				}
+				v = v.Add(t.Coef.Ldexp(t.Exp))
+			}
+			c.Hi[i], c.Lo[i] = v.Hi, v.Lo
 		}
-		b.Columns[j] = power.column(b.Rows)
+		b.Columns[j] = c
 	}
 }
 
@@ -112,7 +130,9 @@ func (b *Block) indicators(t int, columns []gram.Column) error {
 		} else {
 			level = int(codeOf(term, in.labels[row]))
 		}
-		if level == unknownLevel {
+		if level == unknownLevel && in.labels[row] == "" {
+			return b.NotFinite()
+		} else if level == unknownLevel {
 			return fmt.Errorf("%w: factor %q is %q in row %d, which is not one of its %d levels",
 				check.ErrDomain, b.expanded.Terms.Name(t), in.labels[row], row, len(term.Levels))
 		}
@@ -183,6 +203,9 @@ func (b *Block) multiply(x, y wide) wide {
 
 // operand returns column j for use in a product, and so not about any centre.
 func (b *Block) operand(j int) wide {
+	if len(b.operands) == 0 {
+		b.operands = gram.Zeroed(b.operands, b.expanded.Y())
+	}
 	c, w := b.expanded.Columns[j], &b.operands[j]
 	switch kind := b.expanded.Terms[c.Term].Kind; {
 	case w.Strip != nil:

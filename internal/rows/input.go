@@ -1,15 +1,10 @@
 package rows
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"time"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/kernel"
 )
 
 // An input is where a term's values come from.
@@ -23,25 +18,9 @@ type input struct {
 	field  int // of the table's rows
 }
 
-// A table supplies several terms at once.
-type table struct {
-	width  int
-	rows   [][]float64
-	viewer rowViewer
-	matrix Matrix
-}
-
-// Matrix is the root package's.
-type Matrix interface {
-	Dims() (r, c int)
-	At(i, j int) float64
-}
-
-type rowViewer interface{ RawRowView(i int) []float64 }
-
 // callsBack reports whether reading the input runs the caller's code.
 func (in *input) callsBack() bool {
-	return in.f != nil || in.table != nil && in.table.matrix != nil && in.table.viewer == nil
+	return in.f != nil || in.table != nil && in.table.matrix != nil && in.table.flat == nil
 }
 
 // at returns one value of a number term.
@@ -49,9 +28,15 @@ func (in *input) at(i int) float64 {
 	switch t := in.table; {
 	case in.f != nil:
 		return apply(in.f, in.x[i])
+	case in.times != nil:
+		return Nanoseconds(in.times[i]).Hi
 	case t == nil:
 		return in.x[i]
 	case t.matrix != nil:
+		if t.viewer != nil { // the goroutines may be there for that alone
+			t.turn.Lock()
+			defer t.turn.Unlock()
+		}
 		return t.matrix.At(i, in.field)
 	case len(t.rows[i]) == t.width:
 		return t.rows[i][in.field]
@@ -67,42 +52,9 @@ func apply(f func(float64) float64, x float64) float64 {
 	return f(x)
 }
 
-// read copies the rows from … to−1 of the fields that begin at first.
-func (t *table) read(columns [][]float64, first, from, to int) error {
-	if t.matrix != nil && t.viewer == nil {
-		for i := from; i < to; i++ {
-			for k, c := range columns {
-				c[i-from] = t.matrix.At(i, first+k)
-			}
-		}
-		return nil
-	}
-	var views [gram.BlockRows][]float64
-	rows := views[:to-from]
-	if t.viewer == nil {
-		rows = t.rows[from:to]
-	}
-	for i := range rows {
-		if t.viewer != nil {
-			rows[i] = t.viewer.RawRowView(from + i)
-		}
-		if len(rows[i]) != t.width {
-			return fmt.Errorf("%w: row %d has %d values, and the table has %d columns", check.ErrShape, from+i, len(rows[i]), t.width)
-		}
-	}
-	kernel.Transpose(columns, first, rows)
-	return nil
+func sameMemory(a, b *input) bool {
+	return a == b || len(a.x) > 0 && len(b.x) > 0 && &a.x[0] == &b.x[0] && a.f == nil && b.f == nil
 }
-
-// sameX reports whether two inputs hold the same values. NaN equals NaN here.
-func sameX(a, b *input) bool {
-	if a.table != nil || b.table != nil || a.f != nil || b.f != nil {
-		return false
-	}
-	return sameMemory(a, b) || slices.EqualFunc(a.x, b.x, func(u, v float64) bool { return u == v || u != u && v != v })
-}
-
-func sameMemory(a, b *input) bool { return len(a.x) > 0 && len(b.x) > 0 && &a.x[0] == &b.x[0] }
 
 // Nanoseconds returns t's Unix time, exactly.
 func Nanoseconds(t time.Time) dd.Num {

@@ -17,13 +17,15 @@ type pass struct {
 	basis       *model.Basis // for a gradient,
 	gamma       []dd.Num     // at these coefficients
 	exactPowers bool         // take powers to three parts
+	stride      int          // take one row from each so many, if it is above 1
 	chunk       int          // its rows
 }
 
 func (s *Sample) run(p pass) error {
 	columns := s.model.Y() + 1
 	if p.chunk == 0 {
-		p.chunk = gram.ChunkRows(s.rows, columns)
+		stride := max(1, p.stride)
+		p.chunk = stride * gram.ChunkRows(s.rows/stride, columns)
 	}
 	if s.rows > p.chunk {
 		return gram.Run(s.rows, p.chunk, s.goroutines(columns), s.opener(p))
@@ -54,6 +56,23 @@ func (s *Sample) goroutines(columns int) int {
 
 // Each visits the blocks that have rows, in any order, and on several goroutines.
 func (s *Sample) Each(visit func(*Block) error) error { return s.run(pass{visit: visit}) }
+
+// EachSampled is Each for one row out of every stride, the same each time.
+func (s *Sample) EachSampled(stride int, visit func(*Block) error) error {
+	return s.run(pass{visit: visit, stride: stride})
+}
+
+// Sampled is InOrder for those rows.
+func (s *Sample) Sampled(stride int, visit func(*Block) error) error {
+	return s.run(pass{visit: visit, stride: stride, chunk: max(s.rows, 1)})
+}
+
+// Jitter returns a number in [0, 1) that depends on the row alone, and follows no period of the data.
+func Jitter(row int) float64 {
+	h := uint64(row) * 0x9e3779b97f4a7c15
+	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
+	return float64(int64(h>>11)) * 0x1p-53
+}
 
 // InOrder visits them one after another.
 func (s *Sample) InOrder(visit func(*Block) error) error {
@@ -90,25 +109,25 @@ func firstRows(n, room int) []int {
 	return rows
 }
 
-// NormalEquations sums MᵀM and Mᵀy. They are valid until the sample sums again, or is closed.
+// NormalEquations sums MᵀM and Mᵀy: in one pass, unless a centre was a poor guess. They are valid until the sample sums again, or is closed.
 func (s *Sample) NormalEquations() (*model.Equations, error) {
 	if !s.batch && !s.Options.Has(option.Counts) {
 		if err := s.model.CheckCount(float64(s.rows), s.Options.NeedsRank()); err != nil {
 			return nil, err
 		}
 	}
-	if s.model.NoConstant || s.Options.Ridge > 0 {
+	if s.model.ThroughOrigin || s.Options.Ridge > 0 {
 		return s.Sum(s.model)
 	}
 	return s.Sum(s.centred())
 }
 
-// Sum is NormalEquations with the polynomials of m. It starts again if a centre was a poor guess.
+// Sum is NormalEquations with the origins of m, and its centres as the guesses.
 func (s *Sample) Sum(m *model.Model) (*model.Equations, error) {
 	const mostTries = 5
 	e := &s.equations
 	for try := 1; ; try++ {
-		e.Model, e.KnownScale = m, s.weighting() == option.Sigmas
+		e.Model, e.KnownScale, e.SkipsMissing = m, s.weighting() == option.Sigmas, s.Options.Has(option.SkipMissing)
 		e.Sums.Reset(m.Y())
 		if s.response != nil {
 			s.response.Begin()
@@ -119,7 +138,7 @@ func (s *Sample) Sum(m *model.Model) (*model.Equations, error) {
 		if try == mostTries || e.Sums.Count == 0 {
 			return e, nil
 		}
-		m = m.Recentred(&e.Sums)
+		m = e.Recentred()
 		if m == e.Model {
 			return e, nil
 		}
@@ -146,7 +165,7 @@ func (b *Block) commitSums() {
 	}
 }
 
-// Gradient returns Zᵀr and rᵀr, for the residuals of the working coefficients gamma.
+// Gradient returns ZᵀWr and rᵀWr, for the residuals of the working coefficients gamma.
 func (s *Sample) Gradient(basis *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error) {
 	s.gradient = gram.Zeroed(s.gradient, basis.Y()+1)
 	if s.response != nil {

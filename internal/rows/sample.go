@@ -53,9 +53,7 @@ func Open(opts []option.Option, allowed option.Kind, call string) *Sample {
 
 // Close lets go of the caller's data, and keeps the memory for another call.
 func (s *Sample) Close() {
-	if s.Options.Given != 0 {
-		s.Options = option.Set{}
-	}
+	s.Options.Reset()
 	s.Admit, s.response, s.data, s.few, s.equations.Model = nil, nil, data{}, [2]input{}, nil
 	samples.Put(s)
 }
@@ -96,7 +94,7 @@ func (s *Sample) TakeObserved(m *model.Model, d *Design, y []float64) error {
 
 // TakeNew is TakeObserved for rows that have no y.
 func (s *Sample) TakeNew(m *model.Model, d *Design) error {
-	if err := d.Err(); err != nil {
+	if err := d.check(); err != nil {
 		return err
 	}
 	s.rows = d.Len()
@@ -155,7 +153,7 @@ func (s *Sample) takeDesign(d *Design, y []float64) error {
 	if s.badOptions != nil {
 		return s.badOptions
 	}
-	if err := d.Err(); err != nil {
+	if err := d.check(); err != nil {
 		return err
 	}
 	s.inputs, s.rows = d.inputs, d.rows
@@ -210,14 +208,17 @@ func (s *Sample) conformToFit(m *model.Model, d *Design) error {
 	if err := s.conform(m, d); err != nil {
 		return err
 	}
-	for _, p := range s.model.Polynomials {
-		first := m.XOf(p)
-		for _, j := range p.Powers[1:] {
-			if t, _ := m.PowerIn(j); !sameX(&s.inputs[first], &s.inputs[t]) {
-				return fmt.Errorf("%w: %q and %q had the same x in the fit; give Column and Power the same values here too",
-					check.ErrShape, m.Terms.Name(first), m.Terms.Name(t))
-			}
-		}
+	if t := s.unpaired(s.model.Origins); t >= 0 {
+		return fmt.Errorf("%w: %q and %q had the same x in the fit; give them the same values here too",
+			check.ErrShape, m.Terms.Name(m.Origins.Variables[t]), m.Terms.Name(t))
 	}
 	return nil
+}
+
+// Columns returns the model by which Block.Expand gives the working columns of the fit's model m.
+func (s *Sample) Columns(m *model.Model) *model.Model {
+	if m.Origins != nil {
+		return m
+	}
+	return s.model
 }

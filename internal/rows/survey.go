@@ -10,10 +10,11 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
 )
 
 // Some designs need a look at their rows before they can be summed: factors
-// for their levels, and polynomials for their centres.
+// for their levels, and powers and products for their centres.
 
 // layOut gives s the model for these terms.
 func (s *Sample) layOut(terms model.Terms) error {
@@ -32,7 +33,7 @@ func (s *Sample) layOutDesign(d *Design) (err error) {
 	if d.terms.Has(model.Factor) {
 		return s.layOut(d.terms)
 	}
-	s.model, err = d.view()
+	s.model, err = d.cachedModel()
 	return err
 }
 
@@ -52,7 +53,7 @@ func (s *Sample) findLevels() error {
 		for t := range m.Terms {
 			ones[t] = ones[t] && !slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 })
 			for i := 0; seen[t] != nil && i < b.Rows; i++ {
-				if label := s.inputs[t].labels[b.Row(i)]; !seen[t][label] {
+				if label := s.inputs[t].labels[b.Row(i)]; label != "" && !seen[t][label] {
 					seen[t][strings.Clone(label)] = true
 				}
 			}
@@ -93,67 +94,90 @@ func codeOf(t *model.Term, label string) uint16 {
 	return unknownLevel
 }
 
-// findPolynomials returns the runs x, x², … that the design has in full. Without
-// a base, x alone is no run: the sums shift it themselves.
-func (s *Sample) findPolynomials() (found []model.Polynomial) {
-	m := s.model
-	var taken map[int]bool
-	// next finds a free column that has the given base, and power of term like's x.
-	next := func(like, base, power int) int {
-		for _, same := range []func(a, b *input) bool{sameMemory, sameX} {
-			for j := 1; j < m.Y(); j++ {
-				if t, b := m.PowerIn(j); t >= 0 && b == base && m.Terms[t].Power == power && !taken[j] &&
-					(t == like || s.inputs[t].f == nil && s.inputs[like].f == nil && same(&s.inputs[like], &s.inputs[t])) {
-					return j
+// findVariables pairs each power with the term that holds its x to the first power, if there is one.
+func (s *Sample) findVariables() []int {
+	terms, variables := s.model.Terms, s.model.Terms.OwnVariables()
+	for t := range terms {
+		// Equal values may be chance, above all in a short batch, so they decide last.
+		for _, same := range [...]func(v int) bool{
+			func(v int) bool { return sameMemory(&s.inputs[t], &s.inputs[v]) && terms[v].Name == terms[t].Name },
+			func(v int) bool { return terms[v].Name == terms[t].Name && s.sameX(t, v) },
+			func(v int) bool { return sameMemory(&s.inputs[t], &s.inputs[v]) },
+			func(v int) bool { return s.sameX(t, v) },
+		} {
+			for v := 0; v < len(terms) && terms[t].Power > 1 && variables[t] == t; v++ {
+				if terms[v].Power == 1 && same(v) {
+					variables[t] = v
 				}
 			}
 		}
-		return model.NoColumn
 	}
-	for j := 1; j < m.Y(); j++ {
-		t, base := m.PowerIn(j)
-		if t < 0 || m.Terms[t].Power != 2-min(base, 1) || taken[j] {
-			continue
-		}
-		if taken == nil {
-			taken = map[int]bool{}
-		}
-		p := model.Polynomial{Base: base}
-		for k := next(t, base, 1); k != model.NoColumn; k = next(t, base, len(p.Powers)+1) {
-			p.Powers, taken[k] = append(p.Powers, k), true
-		}
-		if p.Powers != nil {
-			found = append(found, p)
-		}
-	}
-	return found
+	return variables
 }
 
-// centred returns the model with its polynomials, and a guess at each one's centre from a few rows.
+// sameX reports whether two number terms hold the same values. NaN equals NaN here.
+func (s *Sample) sameX(t, v int) bool {
+	a, b := &s.inputs[t], &s.inputs[v]
+	for i := 0; i < s.rows && !sameMemory(a, b); i++ {
+		if x, y := a.at(i), b.at(i); x != y && (x == x || y == y) {
+			return false
+		}
+	}
+	return true
+}
+
+// unpaired returns a term whose x is not that of its variable, or −1.
+func (s *Sample) unpaired(o *model.Origins) int {
+	for t := 0; o != nil && t < len(o.Variables); t++ {
+		if !s.sameX(t, o.Variables[t]) {
+			return t
+		}
+	}
+	return -1
+}
+
+// centred returns the model with its origins, and a guess at each centre from a few rows.
 func (s *Sample) centred() *model.Model {
-	found := s.findPolynomials()
-	if len(found) == 0 && len(s.model.Polynomials) == 0 {
-		return s.model
+	m, origins := s.model, s.model.Origins
+	switch {
+	case m.Form == model.TrendForm && s.Options.Has(option.Weighting):
+		// A time has two parts, and a shift only one, which could not follow a row that outweighs the rest.
+		origins = model.LineOrigins
+	case m.Terms.Multiplies() && (origins == nil || s.unpaired(origins) >= 0):
+		origins = m.FindOrigins(s.findVariables())
 	}
-	for k, p := range found {
-		var x []float64 // which a table or a function does not offer, so their first guess is 0
-		if in := &s.inputs[s.model.XOf(p)]; in.f == nil {
-			x = in.x
+	if origins == nil {
+		return m.Uncentred()
+	}
+	m = m.About(origins, make([]float64, m.Y()))
+	guesses := map[int]float64{}
+	for _, j := range origins.Order {
+		if !m.Linear(j) {
+			break
 		}
-		var count, mean, largest float64
-		stride := max(1, len(x)/gram.BlockRows) | 1
-		for i := stride / 2; i < len(x); i += stride {
-			if dd.Finite(x[i]) {
-				count++
-				mean += x[i]/count - mean/count
-			}
+		t := m.XOf(j)
+		if _, ok := guesses[t]; !ok {
+			guesses[t] = s.guessCentre(&s.inputs[t])
 		}
-		for i := stride / 2; i < len(x); i += stride {
-			largest = max(largest, math.Abs(x[i]-mean))
-		}
-		if !(math.Abs(mean) < largest/16) { // about 0, x needs no low part
-			found[k].Centre = model.RoundCentre(mean, largest/4)
+		m.Centres[j] = guesses[t]
+	}
+	return m
+}
+
+func (s *Sample) guessCentre(in *input) float64 {
+	var count, mean, largest float64
+	stride := max(1, s.rows/gram.BlockRows) | 1
+	for i := stride / 2; i < s.rows; i += stride {
+		if x := in.at(i); dd.Finite(x) {
+			count++
+			mean += x/count - mean/count
 		}
 	}
-	return s.model.WithPolynomials(found)
+	for i := stride / 2; i < s.rows; i += stride {
+		largest = max(largest, math.Abs(in.at(i)-mean))
+	}
+	if math.Abs(mean) < largest/16 { // about 0, x needs no low part
+		return 0
+	}
+	return model.RoundCentre(mean, largest/4)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/lsq/lsq/internal/report"
 )
 
-// view returns the columns that a fit of all the rows would have.
-func (d *Design) view() (*model.Model, error) {
+// cachedModel returns the columns that a fit of all the rows would have.
+func (d *Design) cachedModel() (*model.Model, error) {
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
@@ -28,9 +28,20 @@ func (d *Design) view() (*model.Model, error) {
 	return s.model, nil
 }
 
+// currentModel is cachedModel, after a new look at labels that the caller may have changed.
+func (d *Design) currentModel() (*model.Model, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	if d.terms.Has(model.Factor) {
+		d.cached.Store(nil)
+	}
+	return d.cachedModel()
+}
+
 // Dims returns the numbers of rows and columns of M, or zeros if the design has a mistake.
 func (d *Design) Dims() (r, c int) {
-	m, err := d.view()
+	m, err := d.currentModel()
 	if err != nil {
 		return 0, 0
 	}
@@ -39,7 +50,7 @@ func (d *Design) Dims() (r, c int) {
 
 // At returns an entry of M, or NaN if there is none. As the public API does, it counts columns from 0.
 func (d *Design) At(i, column int) float64 {
-	m, err := d.view()
+	m, err := d.cachedModel()
 	if err != nil || i < 0 || d.sized && i >= d.rows || column < 0 || column >= m.Width() {
 		return math.NaN()
 	}
@@ -52,6 +63,9 @@ func (s *Sample) At(i, j int) float64 {
 	v, exp := entry(s.model, s.inputs, i, j)
 	return math.Ldexp(v.Hi, exp)
 }
+
+// Label returns the label of factor t in row i.
+func (s *Sample) Label(i, t int) string { return s.inputs[t].labels[i] }
 
 // entry returns v and exp, for the entry v·2^exp.
 func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
@@ -66,7 +80,9 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 			v, exp = v.Times(x), exp+e
 		}
 	case model.Factor:
-		if in.labels[i] != t.Levels[c.Level] {
+		if _, listed := t.Codes[""]; in.labels[i] == "" && !listed {
+			v.Hi = math.NaN()
+		} else if in.labels[i] != t.Levels[c.Level] {
 			v.Hi = 0
 		}
 	case model.Product:
@@ -79,7 +95,7 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 
 // String shows M under the names of its columns, without the middle of a large one.
 func (d *Design) String() string {
-	m, err := d.view()
+	m, err := d.currentModel()
 	if err != nil {
 		return "invalid design: " + err.Error()
 	}

@@ -14,8 +14,10 @@ import (
 
 // fixed is what the solver needs to know of a solution's Constraints.
 type fixed struct {
-	values []float64 // of the held coefficients
-	exempt int       // the column that the penalty spares
+	values               []float64  // of the held coefficients
+	exempt               int        // the column that the penalty spares
+	shares               [][]dd.Num // see shareOut
+	constantHeld, levelY bool
 }
 
 // heldGamma is the working coefficient of held column k.
@@ -47,140 +49,156 @@ func (s *Solver) lessHeld(right []dd.Num) []dd.Num {
 	return right
 }
 
-// A box is the search for the bounds that are active. It is indexed by column.
-type box struct {
-	lower, upper []float64
-	side         []int // −1 or +1 for a column that is held at that bound, and 0 if it is free
-}
-
-func (b *box) holds(coef []float64) bool {
-	for j, c := range coef {
-		if !(b.lower[j] < c && c < b.upper[j]) {
-			return false
-		}
-	}
-	return true
-}
-
-// solveConstrained finds the active bounds by block principal pivoting (Júdice
-// and Pires). It solves with some coefficients held, and then changes the side
-// of every one that is out of bounds, or that would move inwards if it were
-// free. When that stops lowering their number, it changes only the last one
-// (Murty), which must end for a positive definite system.
-func (s *Solver) solveConstrained(e *model.Equations, options *option.Set) error {
-	lower, upper, err := options.Box(e.Model.Width())
+// constrainedAnswer is firstAnswer under a penalty or bounds.
+func (s *Solver) constrainedAnswer(e *model.Equations, options *option.Set) error {
+	b, err := newBox(e.Model, options)
 	if err != nil {
 		return err
 	}
-	b := box{slices.Insert(lower, gram.Ones, math.Inf(-1)), slices.Insert(upper, gram.Ones, math.Inf(1)), make([]int, e.Model.Y())}
-	if len(e.Model.Polynomials) > 0 { // which keep their centres only if no constraint acts
-		if options.Ridge == 0 && s.solveUnconstrained(e, options) == nil && b.holds(s.solution.Coef) {
-			return nil
-		}
-		if e, err = s.rows.Sum(e.Model.WithPolynomials(nil)); err != nil {
+	// Where no bound acts the fit is the plain one, with its origins.
+	if options.Ridge == 0 && e.Sums.Count >= float64(e.Model.Rank()) && s.firstAnswer(e, options) == nil &&
+		s.outside(b, true) == nil && s.refineIfNeeded() == nil && s.outside(b, false) == nil {
+		return nil
+	}
+	if e.Model.Origins != nil {
+		if e, err = s.rows.Sum(e.Model.Uncentred()); err != nil {
 			return err
-		}
-	}
-	if err := checkCount(e, options); err != nil {
-		return err
-	}
-	if e.Model.NoConstant && (b.lower[gram.LineIntercept] > 0 || b.upper[gram.LineIntercept] < 0) {
-		return fmt.Errorf("%w: the bounds do not allow the constant of 0 that ThroughOrigin sets", check.ErrDomain)
-	}
-	for j := range b.side {
-		if b.lower[j] == b.upper[j] {
-			b.side[j] = -1
 		}
 	}
 	constant := e.FindConstant()
 	if a := e.Sums.Axes[constant]; options.Ridge > 0 && dd.Ldexp(a.Shift, a.Exp) != 1 {
 		constant = model.NoColumn // only a column of ones is spared the penalty
 	}
-	fewest, patience := math.MaxInt, 0
-	for range 1000 + 20*e.Model.Width() {
-		if err := s.tryBox(e, &b, constant, options); err != nil {
+	if options.Has(option.Bounds) {
+		s.search(e, b, constant, options.Ridge)
+	}
+	// The search knew only the sums. Refinement may show a free coefficient to be just beyond its bound, and each round holds one more.
+	for {
+		if err := s.solveHeld(e, b, constant, options.Ridge); err != nil {
 			return err
 		}
-		wrong := s.violations(&b)
-		if len(wrong) == 0 {
-			if err := s.refine(); err != nil {
-				return err
-			}
-			if wrong = s.violations(&b); len(wrong) == 0 {
-				return s.roundConstrained(e, constant)
-			}
+		if err := s.refineIfNeeded(); err != nil {
+			return err
 		}
-		if patience--; len(wrong) < fewest {
-			fewest, patience = len(wrong), 5
-		} else if patience < 0 {
-			wrong = wrong[len(wrong)-1:]
+		beyond := s.outside(b, false)
+		if beyond == nil {
+			return s.checkHeld(b)
 		}
-		for _, change := range wrong {
-			b.side[change[0]] = change[1]
+		for _, j := range beyond {
+			b.hold(j, s.coefOf(j))
 		}
 	}
-	return fmt.Errorf("%w: the columns are too nearly dependent to tell which bounds are active", check.ErrSingular)
 }
 
-// tryBox solves with the box's sides held.
-func (s *Solver) tryBox(e *model.Equations, b *box, constant int, options *option.Set) error {
-	c := &Constraints{Ridge: options.Ridge}
-	s.fixed = fixed{exempt: constant}
+// A box is the bounds on each column's coefficient, and which are held.
+type box struct {
+	lower, upper []float64
+	side         []int // −1 or +1 for a column that is held at that bound, and 0 if it is free
+}
+
+func newBox(m *model.Model, options *option.Set) (*box, error) {
+	lower, upper, err := options.Box(m.Width())
+	if err != nil {
+		return nil, err
+	}
+	b := &box{slices.Insert(lower, gram.Ones, math.Inf(-1)), slices.Insert(upper, gram.Ones, math.Inf(1)), make([]int, m.Y())}
+	if m.ThroughOrigin && (b.lower[gram.LineIntercept] > 0 || b.upper[gram.LineIntercept] < 0) {
+		return nil, fmt.Errorf("%w: the bounds do not allow the constant of 0 that ThroughOrigin sets", check.ErrDomain)
+	}
+	return b, nil
+}
+
+// hold holds column j at the bound that the value lies beyond.
+func (b *box) hold(j int, value float64) {
+	b.side[j] = +1
+	if value <= b.lower[j] {
+		b.side[j] = -1
+	}
+}
+
+func (b *box) bound(j int) float64 {
+	if b.side[j] < 0 {
+		return b.lower[j]
+	}
+	return b.upper[j]
+}
+
+func (s *Solver) coefOf(j int) float64 { return dd.Ldexp(s.caller.rounded(j), s.solution.Exp(j)) }
+
+// outside lists the free columns that are beyond their bounds, or fixed by them. With surely set, it allows for their errors.
+func (s *Solver) outside(b *box, surely bool) (columns []int) {
+	for j := 1; j < s.solution.Y(); j++ {
+		c, margin := s.coefOf(j), 0.0
+		if surely {
+			margin = dd.Ldexp(s.caller.errors[j].Hi, s.solution.Exp(j))
+		}
+		if b.side[j] == 0 && (c+margin < b.lower[j] || c-margin > b.upper[j] || b.lower[j] == b.upper[j]) && !s.fixedAtZero(j) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+func (s *Solver) fixedAtZero(j int) bool {
+	return s.solution.Model.ThroughOrigin && j == gram.LineIntercept
+}
+
+// solveHeld is firstAnswer with the box's sides held.
+func (s *Solver) solveHeld(e *model.Equations, b *box, constant int, ridge float64) error {
+	c := &Constraints{Ridge: ridge}
+	s.fixed = fixed{exempt: constant, levelY: e.Sums.Square(e.Model.Y()) == 0}
 	for j, side := range b.side {
 		if side != 0 {
-			c.Held, s.fixed.values = append(c.Held, j), append(s.fixed.values, []float64{b.lower[j], 0, b.upper[j]}[side+1])
-			if j == constant {
-				constant = model.NoColumn // it can no longer take up the shifts
-			}
+			c.Held, s.fixed.values = append(c.Held, j), append(s.fixed.values, b.bound(j))
 		}
+	}
+	if constant != model.NoColumn && b.side[constant] != 0 {
+		constant, s.fixed.constantHeld = model.NoColumn, true // it can no longer take up the shifts
 	}
 	if c.Ridge == 0 && len(c.Held) == 0 {
 		c = nil
 	}
 	s.begin(e, constant, c)
-	return s.first(options.Has(option.DropDependent))
+	if err := s.factor(e, false); err != nil {
+		return err
+	}
+	s.substitute()
+	return nil
 }
 
-// violations lists the columns that are on the wrong side, each with the side to try.
-func (s *Solver) violations(b *box) (wrong [][2]int) {
+// checkHeld requires that no held coefficient would move inwards if it were free. One that
+// is not pressed against its bound must also be independent of the free ones, or it could trade with them.
+func (s *Solver) checkHeld(b *box) error {
 	x, sums := &s.solution, &s.solution.Sums
-	s.convert()
-	perturbation := sums.Error(x.Y()) // of Zᵀr, for each unit of eⱼ
+	perturbation := sums.Error(x.Y()) + 2*s.bound.forward/sums.Error(gram.Ones) // of ZᵀWr, for each unit of eⱼ
 	for j, g := range x.Gamma {
 		perturbation += sums.Error(j) * math.Abs(g.Hi)
 	}
-	for j := 1; j < x.Y(); j++ {
-		switch side, c := b.side[j], dd.Ldexp(s.caller.rounded(j), x.Exp(j)); {
-		case side == 0 && c < b.lower[j]:
-			wrong = append(wrong, [2]int{j, -1})
-		case side == 0 && c > b.upper[j]:
-			wrong = append(wrong, [2]int{j, +1})
-		case side != 0 && b.lower[j] < b.upper[j]:
-			pull := sums.At(x.Y(), j)
-			for i, g := range x.Gamma {
-				pull = pull.AddMul(g.Neg(), sums.At(i, j))
-			}
-			if -float64(side)*pull.Hi > sums.Error(j)*perturbation+s.system.CramerError*x.termSum() {
-				wrong = append(wrong, [2]int{j, 0})
-			}
+	for _, j := range x.Held() {
+		if b.lower[j] == b.upper[j] {
+			continue
 		}
-	}
-	return wrong
-}
-
-func (s *Solver) roundConstrained(e *model.Equations, constant int) error {
-	x := &s.solution
-	if sum := x.Sums.At(x.Y(), gram.Ones); constant != x.Constant { // R² is still about the mean
-		x.TSS = x.TSS.Sub(sum.Mul(sum.Div(x.Sums.At(gram.Ones, gram.Ones))))
-		if e.Sums.Square(x.Y()) == 0 {
-			x.TSS = dd.Num{}
+		column := make([]dd.Num, x.Y())
+		for i := range column {
+			column[i] = sums.At(i, j)
 		}
-	}
-	if err := s.round(); err != nil {
-		return err
-	}
-	for k, j := range x.Held() {
-		x.Coef[j] = s.fixed.values[k]
+		inwards := -float64(b.side[j]) * sums.At(x.Y(), j).Sub(dd.Dot(x.Gamma, column)).Hi
+		limit := 4 * (sums.Error(j) + math.Sqrt(eliminationError*float64(x.Y())*sums.Square(j))) * perturbation // 4 for the search's own rounding
+		if inwards > limit {
+			return fmt.Errorf("%w: the columns are too nearly dependent to tell whether the bound on %q is active", check.ErrSingular, x.Model.Name(j))
+		}
+		if inwards < -limit || x.Ridge() > 0 {
+			continue
+		}
+		v := slices.Clone(column)
+		s.system.solve(v)
+		stored := storageError(&x.Basis, j)
+		for i, c := range v {
+			stored += math.Abs(c.Hi) * storageError(&x.Basis, i)
+		}
+		if left := sums.At(j, j).Sub(dd.Dot(v, column)).Hi; !(left > max(4e-26*sums.Square(j), min(stored*stored, centred(&x.Basis, j)/64))) {
+			return fmt.Errorf("%w: column %q is a combination of others, and the bounds do not decide between them; remove it, or pass Ridge", check.ErrSingular, x.Model.Name(j))
+		}
 	}
 	return nil
 }

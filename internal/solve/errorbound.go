@@ -1,10 +1,8 @@
 package solve
 
 import (
-	"fmt"
 	"math"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 )
@@ -15,8 +13,11 @@ type errorBound struct {
 	// values. Then |γⱼ − γ*ⱼ| ≤ sensitivity[j]·forward.
 	forward float64
 	// contraction: a solve by the factors is off by at most this share of its own answer, in the same norm.
-	contraction float64
-	rss         float64
+	contraction                float64
+	rss                        float64
+	refined                    bool    // from the rows
+	noise                      float64 // the forward error that refinement in double-double cannot remove
+	forwardAtNoise, rssAtNoise bool    // no further such pass could lower that bound
 }
 
 // The two ways in which a coefficient meets rule 1 of the contract.
@@ -44,7 +45,7 @@ const cramerTerms = 3
 // sensitivity[i]. So the forward error is at most A·B/(1 − A²), for
 // A = Σ eᵢ·sensitivity[i], and the RSS is off by B² and by the square of that.
 func (s *Solver) boundFirst() {
-	x, sensitivity := &s.solution, s.system.sensitivity
+	x, sensitivity := &s.solution, s.system.byColumn
 	rounding := eliminationError * float64(x.Y()+2) // for every column, and once more for the division
 	e := func(j int) float64 { return math.Sqrt(x.Sums.Axes[j].Err + rounding*x.Sums.Square(j)) }
 	a, b, sensitivities := 0.0, e(x.Y()), 0.0
@@ -79,10 +80,10 @@ func (x *Solution) termSum() float64 {
 
 // gammaError is the most by which γⱼ can be off.
 func (s *Solver) gammaError(j int) float64 {
-	if s.system.sensitivity[j] == 0 {
+	if s.system.byColumn[j] == 0 {
 		return 0
 	}
-	return s.system.sensitivity[j] * s.bound.forward
+	return s.system.byColumn[j] * s.bound.forward
 }
 
 // callerCoef is γ in the caller's columns, in the units of Basis.ToCaller.
@@ -93,6 +94,7 @@ type callerCoef struct {
 }
 
 // conversionError is the rounding of Basis.ToCaller, as a share of each term: 256u², or some twenty dd.AddMul.
+// A centred column adds 18u² for each power in it, so it has that much again for each 14.
 const conversionError = 0x1p-98
 
 // convert brings s.caller up to date with γ and its bound.
@@ -101,8 +103,11 @@ func (s *Solver) convert() {
 	c.coef, c.errors = append(c.coef[:0], x.Gamma...), gram.Zeroed(c.errors, len(x.Gamma))
 	c.centredT = math.Sqrt(centred(&x.Basis, x.Y()))
 	for j, g := range x.Gamma {
-		size := math.Abs(g.Hi)
-		c.errors[j].Hi = min(s.gammaError(j), 1e100) + conversionError*size // 1e100 keeps an infinite bound from making NaN
+		size, rounding := math.Abs(g.Hi), conversionError
+		if x.Model.Centred(j) {
+			rounding *= 1 + float64(x.Model.Degree(j))/14
+		}
+		c.errors[j].Hi = min(s.gammaError(j), 1e100) + rounding*size // 1e100 keeps an infinite bound from making NaN
 		if j != gram.Ones {
 			c.centredT = max(c.centredT, size*math.Sqrt(centred(&x.Basis, j)))
 		}
@@ -115,86 +120,47 @@ func (s *Solver) convert() {
 	}
 }
 
-// meetsRuleOne reports whether the bounds meet rule 1 of the contract, both in the
-// caller's columns and in the centred ones, so that an origin changes nothing.
-func (s *Solver) meetsRuleOne() bool {
-	x, c := &s.solution, &s.caller
+// A verdict is how the bounds meet rule 1.
+type verdict int
+
+const (
+	uncertain  verdict = iota
+	smallTerms         // some coefficient is known only to be off by a term too small to matter
+	allDigits
+)
+
+// judge applies rule 1, both in the caller's columns and in the centred ones, so that an origin changes nothing.
+func (s *Solver) judge() verdict {
+	x, c, v, tolerance := &s.solution, &s.caller, allDigits, s.tolerance()
 	for _, j := range s.system.unknowns {
-		if e := s.gammaError(j); e > withinUlp*math.Abs(x.Gamma[j].Hi) && e*math.Sqrt(centred(&x.Basis, j)) > negligible*c.centredT {
-			return false
+		if e := s.gammaError(j); e > withinUlp*math.Abs(x.Gamma[j].Hi) {
+			if e*math.Sqrt(centred(&x.Basis, j)) > tolerance*c.centredT {
+				return uncertain
+			}
+			v = smallTerms
 		}
 	}
 	for j, e := range c.errors {
 		if e.Hi > withinUlp*math.Abs(c.coef[j].Hi) && e.Hi*c.most[j] > negligible*c.t {
-			return false
+			return uncertain
 		}
 	}
-	return true
+	return v
 }
+
+// tolerance is the share of T that is too small to matter. T speaks of the heaviest
+// rows, and a column may rest on the lightest, so their weights shrink it once they are known.
+func (s *Solver) tolerance() float64 {
+	if !s.lightest.known {
+		return negligible
+	}
+	return dd.Ldexp(negligible, min(0, s.lightest.root-s.solution.Sums.WeightExp/2+typicalWeights))
+}
+
+// typicalWeights is log₂ of the ratio of √Σw to the least √w that is taken as no concern: that of a million equal rows.
+const typicalWeights = 10
 
 // knowsRSS reports whether the residual sum of squares is good to its last digit.
 func (s *Solver) knowsRSS() bool {
 	return s.bound.rss <= dd.U*s.solution.RSS.Hi || s.solution.interpolates()
-}
-
-// round finishes the solution. A coefficient that is smaller than both its own
-// error bound and the contract's tolerance is reported as 0.
-func (s *Solver) round() error {
-	x, c := &s.solution, &s.caller
-	zeroed := false
-	for _, j := range s.system.unknowns {
-		size := math.Abs(x.Gamma[j].Hi)
-		if size != 0 && size <= s.gammaError(j) && size*math.Sqrt(centred(&x.Basis, j)) <= negligible*c.centredT {
-			x.Gamma[j], zeroed = dd.Num{}, true
-		}
-	}
-	if zeroed {
-		s.bound.forward *= 2 // each moved by no more than its bound
-		s.convert()
-	}
-	s.roundSquares()
-
-	x.Coef, x.Error = append(x.Coef[:0], 0), 0
-	for j := 1; j < x.Y(); j++ {
-		exp := x.Exp(j)
-		rounded := dd.Ldexp(c.rounded(j), exp) + 0
-		if !dd.Finite(rounded) {
-			return fmt.Errorf("%w: the coefficient of %q overflows; rescale or centre the data", check.ErrNotFinite, x.Model.Name(j))
-		}
-		x.Coef = append(x.Coef, rounded)
-		lost := math.Abs(dd.Ldexp(rounded, -exp) - c.coef[j].Hi) // to the zeroing or to underflow
-		if e := c.errors[j].Hi + lost; e != 0 {
-			x.Error = max(x.Error, e*c.most[j]/c.t)
-		}
-	}
-	for _, p := range x.Model.Polynomials {
-		for _, j := range p.Powers {
-			if e := s.gammaError(j); e != 0 {
-				x.Error = max(x.Error, e*math.Sqrt(x.Sums.Uncentred(j))/c.centredT)
-			}
-		}
-	}
-	if !(x.Error < 1) { // or NaN, where the bounds overflow
-		x.Error = 1
-	}
-	return nil
-}
-
-// roundSquares sets to 0 an RSS that is within its error, and an explained sum of squares that is within that of the sums.
-func (s *Solver) roundSquares() {
-	x := &s.solution
-	x.RSS = x.RSS.Sub(s.penalty())
-	if x.RSS.Hi <= s.bound.rss && (s.bound.rss <= 1e-20*x.TSS.Hi || x.RSS.Hi < 0) || x.interpolates() && !x.Faded {
-		x.RSS = dd.Num{}
-	}
-	if x.Constraints == nil && (x.Rank() == x.Constants() || x.TSS.Sub(x.RSS).Hi <= 1e-27*x.TSS.Hi) {
-		x.TSS = x.RSS
-	}
-}
-
-func (c *callerCoef) rounded(j int) float64 {
-	if size := math.Abs(c.coef[j].Hi); size <= c.errors[j].Hi && size*c.most[j] <= negligible*c.t {
-		return 0
-	}
-	return c.coef[j].Hi
 }

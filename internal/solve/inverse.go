@@ -27,7 +27,7 @@ type relation struct {
 // Invert makes v the inverse for x, in v's memory if it fits.
 func (s *Solver) Invert(v *Inverse, x *Solution) {
 	system, y := &s.system, x.Y()
-	system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Dropped}) // cannot fail
+	system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Skipped})
 	s.step = invert(s.step, system.factors, system.N)
 	v.G, v.diagonal, v.relations = gram.Zeroed(v.G, y*y), slices.Grow(v.diagonal[:0], y), nil
 	for k, j := range system.unknowns {
@@ -40,14 +40,33 @@ func (s *Solver) Invert(v *Inverse, x *Solution) {
 		v.diagonal = append(v.diagonal, s.step[j*y+j])
 	}
 	for _, d := range system.Dependent {
-		r := relation{system.unknowns[d.Unknown], make([]dd.Num, y), d.Limit}
-		for j := range y {
-			r.combination[j] = x.Sums.At(j, r.column).Neg()
-		}
-		system.solve(r.combination)
-		r.combination[r.column] = dd.Of(1)
-		v.relations = append(v.relations, r)
+		v.relations = append(v.relations, relation{system.unknowns[d.Unknown], system.relation(d), d.Limit})
 	}
+}
+
+// Sandwich replaces the covariance G⁻¹ with G⁻¹·meat·G⁻¹, and returns the trace of G⁻¹·meat.
+// The meat is a lower triangle, by rows, in the units of x's sums.
+func (v *Inverse) Sandwich(x *Solution, meat []dd.Num) (trace float64) {
+	y := x.Y()
+	left, row := make([]dd.Num, y*y), make([]dd.Num, y) // meat·G⁻¹
+	for i := range y {
+		for k := range y {
+			kernel.AddMul(left[i*y:i*y+y], meat[gram.Triangle(max(i, k))+min(i, k)], v.G[k*y:])
+		}
+		trace += left[i*y+i].Hi
+	}
+	for i := range y {
+		clear(row)
+		for k := range y {
+			kernel.AddMul(row, v.G[i*y+k], left[k*y:])
+		}
+		copy(v.G[i*y:], row)
+	}
+	c := x.CovarianceToCaller(left, v.G)
+	for j := range y {
+		v.diagonal[j] = c[j*y+j]
+	}
+	return trace
 }
 
 // invert returns the n×n inverse that the factors stand for, in old's memory.
@@ -64,9 +83,9 @@ func invert(old []dd.Num, f Factors, n int) []dd.Num {
 func (v *Inverse) Diagonal(j int) float64 { return v.diagonal[j].Hi }
 
 // StdErr returns the standard error of coefficient j, if a row of weight 1 has the
-// standard deviation scale·2^exp in the units of the sums. It is NaN for a dropped column.
+// standard deviation scale·2^exp in the units of the sums. It is NaN for a column that was dropped or is held.
 func (v *Inverse) StdErr(x *Solution, j int, scale dd.Num, exp int) float64 {
-	if slices.Contains(x.Dropped, j) {
+	if slices.Contains(x.Dropped, j) || slices.Contains(x.Held(), j) {
 		return math.NaN()
 	}
 	return dd.Ldexp(v.diagonal[j].Sqrt().Mul(scale).Hi, x.Exp(j)+exp+model.Headroom)

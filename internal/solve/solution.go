@@ -1,7 +1,10 @@
 package solve
 
 import (
+	"slices"
+
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -10,8 +13,10 @@ import (
 type Solution struct {
 	model.Basis
 	Gamma       []dd.Num
-	Coef        []float64 // the caller's, rounded
-	Dropped     []int
+	Coef        []float64    // the caller's, rounded
+	Dropped     []int        // the caller's columns that depend on earlier ones
+	Skipped     []int        // the working columns that were left out for them, which are usually the same
+	Unresolved  bool         // the RSS is lost in its error bound, and may or may not be 0
 	RSS, TSS    dd.Num       // in the units of the sums
 	Error       float64      // bounds the error in any term, relative to the contract's T
 	Constraints *Constraints // nil for plain least squares
@@ -28,7 +33,8 @@ type Constraints struct {
 func (x *Solution) Set(o *Solution) {
 	x.Equations.Set(&o.Equations)
 	x.Gamma, x.Coef = append(x.Gamma[:0], o.Gamma...), append(x.Coef[:0], o.Coef...)
-	x.Constant, x.Dropped, x.RSS, x.TSS, x.Error, x.Constraints = o.Constant, o.Dropped, o.RSS, o.TSS, o.Error, o.Constraints
+	x.Constant, x.Conversion, x.Dropped, x.Skipped, x.Constraints = o.Constant, o.Conversion, o.Dropped, o.Skipped, o.Constraints
+	x.RSS, x.TSS, x.Error, x.Unresolved = o.RSS, o.TSS, o.Error, o.Unresolved
 }
 
 // Own returns the coefficients of the model's own columns, without the hidden ones.
@@ -51,13 +57,13 @@ func (x *Solution) Held() []int {
 }
 
 // Rank is the number of coefficients that were estimated.
-func (x *Solution) Rank() int { return x.Model.Rank() - len(x.Dropped) }
+func (x *Solution) Rank() int { return x.Model.Rank() - len(x.Dropped) - len(x.Held()) }
 
 // AnyRow returns γ, in old's memory, for rows in which the column that served as the constant may hold other values.
-func (x *Solution) AnyRow(old []dd.Num) []dd.Num {
+// An Intercept can do so only in bare rows.
+func (x *Solution) AnyRow(old []dd.Num, bare bool) []dd.Num {
 	gamma := append(old[:0], x.Gamma...)
-	// Bare rows cannot stand for a design with polynomials, so its Intercept is always 1.
-	if x.Constants() == 0 || x.Model.TermOf(x.Constant).Kind == model.Constant && len(x.Model.Polynomials) > 0 {
+	if x.Constants() == 0 || !bare && x.Model.TermOf(x.Constant).Kind == model.Constant {
 		return gamma
 	}
 	x.CoefToCaller(gamma)
@@ -67,21 +73,35 @@ func (x *Solution) AnyRow(old []dd.Num) []dd.Num {
 	return gamma
 }
 
+// candidates appends the working columns that are neither fixed nor held, in the order in which their rank is decided.
+func (x *Solution) candidates(columns []int) []int {
+	if x.HasConstant() {
+		columns = append(columns, gram.Ones)
+	}
+	return slices.DeleteFunc(x.Model.Sequence(columns), func(j int) bool {
+		return j != gram.Ones && (j == x.Constant || x.Model.ThroughOrigin && j == gram.LineIntercept || slices.Contains(x.Held(), j))
+	})
+}
+
+// Unknowns returns the working columns that were solved for.
+func (x *Solution) Unknowns() []int {
+	return slices.DeleteFunc(x.candidates(nil), func(j int) bool { return slices.Contains(x.Skipped, j) })
+}
+
 // interpolates reports whether the fit must pass through every row.
 func (x *Solution) interpolates() bool {
-	return x.Sums.Count == float64(x.Rank()) && x.Constraints == nil
+	return x.Sums.Count == float64(x.Rank()) && x.Ridge() == 0 && !x.Faded
 }
 
 // Code describes the saved form, as model.Equations.Code does.
 func (x *Solution) Code(c *wire.Codec) {
-	e := model.Equations{Model: x.Model, Sums: x.Sums, KnownScale: x.KnownScale}
-	e.Code(c)
-	c.Require(e.Model != nil, "fit")
+	x.Equations.Code(c)
+	c.Require(x.Model != nil, "fit")
 	if !c.OK() {
 		return
 	}
 	if c.Reading() {
-		x.Equations, x.Coef = e, make([]float64, e.Model.Y())
+		x.Coef = make([]float64, x.Model.Y())
 	}
 	last := x.Model.Width()
 	column := func(j *int) { c.Int(j, 1, last) }
@@ -103,5 +123,23 @@ func (x *Solution) Code(c *wire.Codec) {
 		c.Finite(&x.Constraints.Ridge)
 		wire.List(c, &x.Constraints.Held, last, column)
 	}
-	c.Require(x.RSS.Hi >= 0, "statistics")
+	c.Require(x.RSS.Hi >= 0 && (x.HasConstant() || x.Model.Origins == nil), "statistics")
+	var routes []model.Route
+	if x.Conversion != nil {
+		routes = x.Routes
+	}
+	if c.Since(2) {
+		c.Bool(&x.Unresolved)
+		wire.List(c, &x.Skipped, last, column)
+		wire.List(c, &routes, last, func(r *model.Route) {
+			column(&r.Column)
+			wire.Array(c, &r.Null, x.Model.Y(), c.Num)
+		})
+	} else {
+		x.Skipped = x.Dropped
+	}
+	if c.Reading() {
+		x.Convert()
+		x.AddRoutes(routes)
+	}
 }

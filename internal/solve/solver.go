@@ -1,6 +1,9 @@
 // Package solve turns normal equations into a [Solution] that meets the accuracy
-// contract. It bounds the error of a first answer, refines that from the rows
-// until the bound is small enough, and applies penalties and bounds.
+// contract of docs/accuracy.md. It bounds the error of a first answer, refines that
+// from the rows until the bound is small enough, and applies penalties and bounds.
+//
+// The contract's rule 1 is that each coefficient is within one ulp of the exact one,
+// or is off by a term below 1e-18 of T, the larger of ‖y‖ and the largest term.
 //
 // G = ZᵀWZ is the matrix of the equations in the working columns z of a
 // model.Basis, γ are the coefficients of those, and u = 2⁻⁵³.
@@ -18,9 +21,9 @@ import (
 
 // Rows are what the solver may ask of the data, beyond its first sums.
 type Rows interface {
-	// Sum returns the normal equations for a model with fewer polynomials.
+	// Sum returns the normal equations for the same model without its origins.
 	Sum(m *model.Model) (*model.Equations, error)
-	// Gradient returns Zᵀr and rᵀr for the residuals of gamma, or nil if the rows are gone.
+	// Gradient returns ZᵀWr and rᵀWr for the residuals of gamma, or nil if the rows are gone.
 	// With exactPowers set, the powers in Z are taken to three parts.
 	Gradient(b *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error)
 }
@@ -29,6 +32,8 @@ type Rows interface {
 type Solver struct {
 	rows        Rows
 	exactPowers bool
+	final       bool // the answer goes to the caller
+	lightest    lightest
 
 	solution Solution // under construction
 	system   System
@@ -48,94 +53,103 @@ func Open() *Solver { return solvers.Get().(*Solver) }
 
 // Close keeps the memory for another call.
 func (s *Solver) Close() {
-	s.rows, s.solution.Model, s.system.basis = nil, nil, nil
+	s.rows, s.solution.Model, s.system.basis, s.system.options = nil, nil, nil, nil
 	solvers.Put(s)
 }
 
 // Solve solves the normal equations of the rows, under the options that bear on
 // solving. The solution is valid until the solver is used again, or is closed.
-func (s *Solver) Solve(e *model.Equations, rows Rows, options *option.Set) (solution *Solution, err error) {
-	s.rows, s.exactPowers = rows, false
-	if options.Ridge > 0 || options.Has(option.Bounds) {
-		err = s.solveConstrained(e, options)
-	} else {
-		err = s.solveUnconstrained(e, options)
+func (s *Solver) Solve(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
+	s.final = true
+	return s.solve(e, rows, options)
+}
+
+// Step is Solve for one step of an iteration. The next step corrects it, so it does without the last rung, and without vouching.
+func (s *Solver) Step(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
+	s.final = false
+	return s.solve(e, rows, options)
+}
+
+func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
+	s.rows, s.system.options, s.exactPowers, s.lightest, s.fixed = rows, options, false, lightest{}, fixed{}
+	if err := e.Model.CheckCount(e.Sums.Count, options.NeedsRank() && !e.Faded); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	firstAnswer := s.firstAnswer
+	if options.Ridge > 0 || options.Has(option.Bounds) {
+		firstAnswer = s.constrainedAnswer
+	}
+	if err := firstAnswer(e, options); err != nil {
+		return nil, err
+	}
+	if err := s.refineIfNeeded(); err != nil {
+		return nil, err
+	}
+	if err := s.round(); err != nil {
 		return nil, err
 	}
 	return &s.solution, nil
 }
 
-// solveUnconstrained is the ladder: a first answer with its error bound, refinement if that is too large, and rounding.
-func (s *Solver) solveUnconstrained(e *model.Equations, options *option.Set) error {
-	if err := s.firstAboutCentres(e, options); err != nil {
-		return err
-	}
-	if err := s.refine(); err != nil {
-		return err
-	}
-	return s.round()
-}
+// Sensitivity returns the largest √G⁻¹ⱼⱼ of the last solve, which is about its condition number.
+func (s *Solver) Sensitivity() float64 { return slices.Max(s.system.byColumn) }
 
-// firstAboutCentres finds the first answer about the origins that suit the data.
-// It gives those up where a dropped column would not then come out as 0.
-func (s *Solver) firstAboutCentres(e *model.Equations, options *option.Set) (err error) {
-	x := &s.solution
-	for imply := true; err == nil; {
-		if err := checkCount(e, options); err != nil {
+// firstAnswer solves from the sums alone. Only a constant can take up the origins, so without one they are given up.
+func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error) {
+	constant := e.FindConstant()
+	if constant == model.NoColumn {
+		constant = e.ImpliedConstant()
+	}
+	if constant == model.NoColumn && e.Model.Origins != nil {
+		if e, err = s.rows.Sum(e.Model.Uncentred()); err != nil {
 			return err
 		}
-		s.begin(e, e.FindConstant(), nil)
-		if !x.HasConstant() && imply {
-			x.Constant = e.ImpliedConstant()
-		}
-		if x.Centrable(nil) == x.Model {
-			if err := s.first(options.Has(option.DropDependent)); err != nil {
-				return err
-			}
-		}
-		if x.droppedALevel() {
-			imply = false
-		} else if simpler := x.Centrable(x.Dropped); simpler != x.Model {
-			e, err = s.rows.Sum(simpler)
-		} else {
-			break
-		}
+		constant = e.FindConstant()
 	}
-	return err
-}
-
-// droppedALevel reports whether a dropped column is among those that the implied constant is added to.
-func (x *Solution) droppedALevel() bool {
-	if len(x.Dropped) == 0 || !x.Implied() {
-		return false
+	s.begin(e, constant, nil)
+	if err := s.factor(e, options.Has(option.DropDependent)); err != nil {
+		return err
 	}
-	from, to := x.Model.WholeFactor()
-	return slices.ContainsFunc(x.Dropped, func(j int) bool { return from <= j && j < to })
-}
-
-func checkCount(e *model.Equations, options *option.Set) error {
-	return e.Model.CheckCount(e.Sums.Count, options.NeedsRank() && !e.Faded)
+	s.substitute()
+	return nil
 }
 
 // begin starts a solution from a copy of the sums.
 func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) {
 	x := &s.solution
 	x.Equations.Set(e)
-	x.Constant, x.Constraints, x.Dropped = constant, c, nil
+	x.Constant, x.Constraints, x.Dropped, x.Skipped, x.Unresolved = constant, c, nil, nil, false
+	// Only a constant can take up the shifts.
+	for j := 1; !x.HasConstant() && j <= x.Y(); j++ {
+		x.Sums.SetShift(j, 0)
+	}
+	s.addPenalty()
+	x.Sums.Normalise()
+	s.makeRoomForHeld()
+	x.Convert()
 }
 
-// first scales the sums, factors them, and solves for γ and the RSS, with their error bounds.
-func (s *Solver) first(drop bool) error {
+// factor takes the sums apart, and deals with any dependent columns. e is the sums as they came.
+func (s *Solver) factor(e *model.Equations, drop bool) error {
+	x, system := &s.solution, &s.system
+	system.factor(x, RankRule{Drop: drop || x.Ridge() > 0})
+	for _, d := range system.Dependent {
+		if blamed := s.blamesOrigin(e, d); blamed || !system.Rule.Drop {
+			return system.describe(d.Combination, blamed)
+		}
+	}
+	switch {
+	case len(system.Dependent) == 0:
+		return nil
+	case x.Ridge() > 0:
+		return s.shareOut()
+	}
+	return s.dropDependent()
+}
+
+// substitute solves for γ and the RSS, bounds their errors, and converts γ to the caller's columns.
+func (s *Solver) substitute() {
 	x := &s.solution
-	s.normalise()
-	if err := s.system.factor(x, RankRule{Drop: drop}); err != nil {
-		return err
-	}
-	for _, d := range s.system.Dependent {
-		x.Dropped = append(x.Dropped, s.system.unknowns[d.Unknown])
-	}
 	y := x.Y()
 	right := s.lessHeld(x.Sums.G[gram.Triangle(y):][:y])
 	x.Gamma = append(x.Gamma[:0], right...)
@@ -150,18 +164,7 @@ func (s *Solver) first(drop bool) error {
 		x.RSS = x.RSS.AddMul(x.Gamma[j].Neg(), right[j].Add(x.Sums.At(y, j)))
 	}
 	s.boundFirst()
-	return nil
-}
-
-// normalise readies the sums for solving. Only a constant can take up the shifts.
-func (s *Solver) normalise() {
-	x := &s.solution
-	for j := 1; !x.HasConstant() && j <= x.Y(); j++ {
-		x.Sums.SetShift(j, 0)
-	}
-	s.addPenalty()
-	x.Sums.Normalise()
-	s.makeRoomForHeld()
+	s.convert()
 }
 
 // totalSquares is the variation in y: about its mean if the statistics have a constant, and otherwise about 0.

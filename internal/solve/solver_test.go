@@ -21,16 +21,11 @@ type oracle struct {
 	inverse []exact.Vector
 }
 
-func bigOf(v dd.Num) *big.Float { return exact.Add(exact.Of(v.Hi), exact.Of(v.Lo)) }
-
-func numOf(v *big.Float) dd.Num {
-	hi := exact.Float(v)
-	return dd.Num{Hi: hi, Lo: exact.Float(exact.Sub(v, exact.Of(hi)))}
-}
+func wide(v dd.Num) *big.Float { return exact.Add(exact.Of(v.Hi), exact.Of(v.Lo)) }
 
 func (o *oracle) Factor(s *System) Factors {
 	o.inverse = exact.Invert(expect.Fill(s.N, func(i int) exact.Vector {
-		return expect.Fill(s.N, func(j int) *big.Float { return bigOf(s.G[i*s.N+j]) })
+		return expect.Fill(s.N, func(j int) *big.Float { return wide(s.G[i*s.N+j]) })
 	}))
 	for k := range s.N {
 		s.Sensitivity[k] = exact.Float(exact.Sqrt(o.inverse[k][k]))
@@ -41,15 +36,15 @@ func (o *oracle) Factor(s *System) Factors {
 
 func (o *oracle) Solve(b []dd.Num, m int) {
 	for k := range m {
-		for i, v := range exact.Apply(o.inverse, expect.Fill(len(o.inverse), func(i int) *big.Float { return bigOf(b[i*m+k]) })) {
-			b[i*m+k] = numOf(exact.Add(v, exact.Mul(v, exact.Of(o.flaw))))
+		for i, v := range exact.Apply(o.inverse, expect.Fill(len(o.inverse), func(i int) *big.Float { return wide(b[i*m+k]) })) {
+			b[i*m+k] = numOf(exact.Add(v, exact.Mul(v, exact.Of(o.flaw))), 0)
 		}
 	}
 }
 
 // A trial is some rows, which count their refinement passes.
 type trial struct {
-	*rows.Sample
+	Rows
 	equations *model.Equations
 	y         []float64
 	want      *exact.Fit
@@ -62,25 +57,26 @@ func (r *trial) Gradient(b *model.Basis, gamma []dd.Num, exactPowers bool) (gram
 		return nil, nil
 	}
 	r.passes++
-	return r.Sample.Gradient(b, gamma, exactPowers)
+	return r.Rows.Gradient(b, gamma, exactPowers)
 }
 
 // newTrial has columns that differ by about gap, and a y that is their sum and some noise.
 func newTrial(width int, gap, noise float64) *trial {
 	rng := expect.Rand(width)
-	first, r := expect.Normal(rng, 40, 0, 1), &trial{Sample: rows.Open(nil, 0, ""), y: expect.Normal(rng, 40, 0, noise)}
+	sample := rows.Open(nil, 0, "")
+	first, r := expect.Normal(rng, 40, 0, 1), &trial{Rows: sample, y: expect.Normal(rng, 40, 0, noise)}
 	columns := expect.Fill(width, func(int) []float64 {
 		return expect.Fill(40, func(i int) float64 { x := first[i] + gap*rng.NormFloat64(); r.y[i] += x; return x })
 	})
-	r.TakeColumns(model.Bare(width), columns, r.y)
-	r.equations = expect.Must(r.NormalEquations())
+	sample.TakeColumns(model.Bare(width), columns, r.y)
+	r.equations = expect.Must(sample.NormalEquations())
 	r.want = exact.Solve(expect.Fill(width, func(j int) exact.Vector { return exact.Column(columns[j]) }), exact.Column(r.y), nil)
 	return r
 }
 
 // forwardError is the true length of the error in the fitted values, in the units of the sums.
 func (r *trial) forwardError(x *Solution) float64 {
-	miss := expect.Fill(len(r.want.Coef), func(k int) *big.Float { return exact.Sub(bigOf(x.Gamma[k+1].Ldexp(x.Exp(k+1))), r.want.Coef[k]) })
+	miss := expect.Fill(len(r.want.Coef), func(k int) *big.Float { return exact.Sub(wide(x.Gamma[k+1].Ldexp(x.Exp(k+1))), r.want.Coef[k]) })
 	return dd.Ldexp(exact.Float(exact.Sqrt(exact.Dot(miss, exact.Apply(r.want.Gram, miss), nil))), -x.Unit())
 }
 
@@ -175,12 +171,45 @@ func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
 		worsen(s, eps)
 		n, sx, sxx := s.At(gram.Ones, gram.Ones), s.At(gram.LineX, gram.Ones), s.At(gram.LineX, gram.LineX)
 		gamma := [2]dd.Num{s.At(gram.LineY, gram.Ones), s.At(gram.LineY, gram.LineX)}
-		(&oracle{inverse: exact.Invert([]exact.Vector{{bigOf(n), bigOf(sx)}, {bigOf(sx), bigOf(sxx)}})}).Solve(gamma[:], 1)
+		(&oracle{inverse: exact.Invert([]exact.Vector{{wide(n), wide(sx)}, {wide(sx), wide(sxx)}})}).Solve(gamma[:], 1)
 		accepted := line.AcceptLine(n.Mul(sxx).Sub(sx.Mul(sx)), &gamma)
 		// This error lies along one of the two columns, and the bound allows for both.
 		miss := gamma[1].Times(5).Plus(-4).Hi / 4
 		if accepted != (eps < 1e-20) || accepted && !(miss <= line.Error && miss > line.Error/2.1) {
 			t.Errorf("for sums that are off by %g: accepted %v, and the slope is off by %.2g with the bound %.2g", eps, accepted, miss, line.Error)
 		}
+	}
+}
+
+// An exactTrial also offers the last rung.
+type exactTrial struct {
+	*rows.Sample
+	passes int
+}
+
+func (r *exactTrial) ExactGradient(b *model.Basis, gamma []*big.Float) ([]*big.Float, error) {
+	r.passes++
+	return r.Sample.ExactGradient(b, gamma)
+}
+
+func TestTheLastRungRunsOnlyWhereItIsNeeded(t *testing.T) {
+	for name, c := range map[string]struct {
+		y     []float64
+		taken bool
+	}{
+		"noise":                     {[]float64{1, 1, 2, 4}, false},
+		"a perfect fit":             {[]float64{1, 1, 2, 2}, false},
+		"rows that a spike dwarfs":  {[]float64{1e60, 1e60, 2, 4}, true},
+		"a perfect fit with spikes": {[]float64{1e60, 1e60, 2, 2}, true},
+	} {
+		// The factors gain only eight digits a pass, so a bound that trusted a step too much would stop short.
+		r, s, columns := &exactTrial{Sample: rows.Open(nil, 0, "")}, New(&oracle{flaw: 1e-8}), [][]float64{{3, 3, 0, 0}, {1, 1, 7, 7}}
+		r.TakeColumns(model.Bare(2), columns, c.y)
+		x := expect.Must(s.Solve(expect.Must(r.NormalEquations()), r, new(option.Set)))
+		if (r.passes > 0) != c.taken {
+			t.Errorf("%s: %d passes", name, r.passes)
+		}
+		gap := c.y[3] - c.y[2]
+		expect.Near(t, name+": RSS", dd.Ldexp(x.RSS.Hi, 2*x.Unit()), gap*gap/2, 0)
 	}
 }

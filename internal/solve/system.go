@@ -1,15 +1,13 @@
 package solve
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
 )
 
 // A Factoring takes normal equations apart, by Cramer's rule or by elimination.
@@ -38,13 +36,14 @@ type System struct {
 	CramerError float64      // the relative error of Cramer's rule, and 0 for elimination
 	Dependent   []Dependence // in order. Unless they are to be dropped, the factoring stops at the first.
 
-	basis       *model.Basis
-	penalised   bool
-	unknowns    []int     // their columns, the constant first
-	sensitivity []float64 // by column, and 0 outside the unknowns
-	factoring   Factoring
-	factors     Factors
-	right       []dd.Num
+	basis     *model.Basis
+	options   *option.Set // for the advice in an error
+	penalised bool
+	unknowns  []int     // their columns, the constant first
+	byColumn  []float64 // the Sensitivity of each column, and 0 outside the unknowns
+	factoring Factoring
+	factors   Factors
+	right     []dd.Num
 }
 
 // A RankRule says what becomes of dependent columns.
@@ -65,37 +64,28 @@ type Dependence struct {
 }
 
 // factor prepares to solve for the columns of x that are neither fixed nor held.
-func (s *System) factor(x *Solution, rule RankRule) error {
-	s.basis, s.penalised, s.Rule, s.unknowns = &x.Basis, x.Ridge() > 0, rule, s.unknowns[:0]
-	if x.HasConstant() {
-		s.unknowns = append(s.unknowns, gram.Ones)
-	}
-	for j := 1; j < x.Y(); j++ {
-		if j != x.Constant && !(x.Model.NoConstant && j == gram.LineIntercept) && !slices.Contains(x.Held(), j) {
-			s.unknowns = append(s.unknowns, j)
-		}
-	}
+func (s *System) factor(x *Solution, rule RankRule) {
+	s.basis, s.penalised, s.Rule, s.unknowns = &x.Basis, x.Ridge() > 0, rule, x.candidates(s.unknowns[:0])
 	n := len(s.unknowns)
 	s.N, s.G, s.Sensitivity, s.CramerError, s.Dependent = n, slices.Grow(s.G[:0], n*n)[:n*n], gram.Zeroed(s.Sensitivity, n), 0, nil
 	for k, j := range s.unknowns {
-		row := x.Sums.G[gram.Triangle(j):]
 		for l, i := range s.unknowns[:k+1] {
-			s.G[k*n+l], s.G[l*n+k] = row[i], row[i]
+			v := x.Sums.At(i, j)
+			s.G[k*n+l], s.G[l*n+k] = v, v
 		}
 	}
-	s.factors = s.factoring.Factor(s)
-	if len(s.Dependent) > 0 && !rule.Drop {
-		return s.describe(s.Dependent[0].Combination)
-	}
-	s.sensitivity = gram.Zeroed(s.sensitivity, x.Y())
+	s.factors = s.factoring.Factor(s) // in the root package's normal.go
+	s.byColumn = gram.Zeroed(s.byColumn, x.Y())
 	for k, j := range s.unknowns {
-		s.sensitivity[j] = s.Sensitivity[k]
+		s.byColumn[j] = s.Sensitivity[k]
 	}
-	return nil
 }
 
 // WasDropped reports whether the fit that settled the rank dropped unknown k.
 func (s *System) WasDropped(k int) bool { return slices.Contains(s.Rule.dropped, s.unknowns[k]) }
+
+// IsConstant reports whether unknown k is the hidden ones, which come first and depend on nothing.
+func (s *System) IsConstant(k int) bool { return s.unknowns[k] == gram.Ones }
 
 // SumError is eₖ, where the sum (k, l) is off by at most eₖ·eₗ.
 func (s *System) SumError(k int) float64 { return s.basis.Sums.Error(s.unknowns[k]) }
@@ -106,7 +96,20 @@ func (s *System) StorageError(k int) float64 {
 	if s.unknowns[k] == gram.Ones || s.penalised {
 		return 0
 	}
-	return 2 * dd.U * math.Sqrt(s.basis.Sums.Uncentred(s.unknowns[k]))
+	return storageError(s.basis, s.unknowns[k])
+}
+
+// storageError counts the rounding of a centred variable about its own origin, unless the column has a power of it:
+// its powers are all rounded together, and a sum of their errors' sizes would be far too large.
+func storageError(b *model.Basis, j int) float64 {
+	sums := &b.Sums
+	length := math.Sqrt(sums.Uncentred(j))
+	for i := 0; b.Model.Centred(j) && i < len(b.Model.Origins.Lowerings[j]); i++ {
+		if l := b.Model.Origins.Lowerings[j][i]; !b.Model.Raises(l.Linear) {
+			length += dd.Ldexp(math.Abs(b.Model.Centres[l.Linear])*math.Sqrt(sums.Uncentred(l.Column)), sums.Axes[l.Column].Exp-sums.Axes[j].Exp)
+		}
+	}
+	return 2 * dd.U * length
 }
 
 // Centred is the sum of squares of unknown k's column, after the constant is removed if the model has one.
@@ -138,44 +141,4 @@ func (s *System) solve(v []dd.Num) {
 	for k, j := range s.unknowns {
 		v[j] = s.right[k]
 	}
-}
-
-// describe returns the error for the last unknown of the combination v, which is about 0.
-func (s *System) describe(v []float64) error {
-	m, j, advice := s.basis.Model, s.unknowns[len(v)-1], "remove it, or pass DropDependent()"
-	if t := m.TermOf(j); (t.Kind == model.Product || t.Power > 1) && !m.Centres(j) {
-		advice = "if it is made from values far from 0, subtract an origin from those; otherwise " + advice
-	}
-	name, constant := m.Name(j), s.basis.HasConstant()
-	largest, offset, offsets := 0.0, 0.0, 0.0
-	for k, c := range v {
-		largest = max(largest, math.Abs(c)*math.Sqrt(s.Centred(k)))
-		part := -c * s.basis.Sums.Axes[s.unknowns[k]].Shift
-		if s.unknowns[k] == gram.Ones {
-			part = c
-		}
-		offset, offsets = offset+part, offsets+math.Abs(part)
-	}
-	var others []string
-	for k, c := range v[:len(v)-1] {
-		if i := s.unknowns[k]; i != gram.Ones && math.Abs(c)*math.Sqrt(s.Centred(k)) > 1e-7*largest {
-			others = append(others, fmt.Sprintf("%q", m.Name(i)))
-		}
-	}
-	switch {
-	case len(others) == 0 && constant:
-		return fmt.Errorf("%w: column %q does not vary; %s", check.ErrSingular, name, advice)
-	case len(others) == 0:
-		return fmt.Errorf("%w: column %q is all zeros; %s", check.ErrSingular, name, advice)
-	case len(others) > 8:
-		others = append(others[:7], fmt.Sprintf("%d more", len(others)-7))
-	}
-	if constant && math.Abs(offset) > 1e-9*(offsets+largest) {
-		others = append(others, "the constant")
-	}
-	list := others[len(others)-1]
-	if len(others) > 1 {
-		list = strings.Join(others[:len(others)-1], ", ") + " and " + list
-	}
-	return fmt.Errorf("%w: up to rounding, column %q is a combination of %s; %s", check.ErrSingular, name, list, advice)
 }

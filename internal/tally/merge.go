@@ -9,85 +9,106 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// merge adds o to e, and may change o. If it fails, e is as it was.
-func merge(e, o *model.Equations) error {
+// joinable says why o cannot be added to e, if it cannot.
+func joinable(e, o *model.Equations) error {
 	switch err := check.Count(e.Sums.Count + o.Sums.Count); {
-	case o.Sums.Count == 0 || err != nil:
+	case o.Sums.Count == 0 || e.Model == nil || err != nil:
 		return err
-	case e.Model == nil:
-		e.Set(o)
-		return nil
 	case e.KnownScale != o.KnownScale:
 		return errMixedScales
 	}
-	named, err := e.Model.Join(o.Model)
-	if err != nil {
-		return err
-	}
-	renamed := named != e.Model
-	e.KeepPolynomials(o.Model.Polynomials)
-	o.KeepPolynomials(e.Model.Polynomials)
-	shareCentres(e, o)
-	e.Sums.Absorb(&o.Sums)
-	e.Faded = e.Faded || o.Faded
-	if renamed {
-		e.Model = named.WithPolynomials(e.Model.Polynomials)
-	}
-	return nil
+	_, err := e.Model.Join(o.Model)
+	return err
 }
 
-// shareCentres moves both sides' polynomials to one centre: e's, unless the joint mean has left it.
-func shareCentres(e, o *model.Equations) {
-	if len(e.Model.Polynomials) == 0 {
+// merge adds o, which is joinable, to e. It may change o.
+func merge(e, o *model.Equations) {
+	if o.Sums.Count == 0 {
 		return
 	}
-	shared := slices.Clone(e.Model.Polynomials)
-	for k, p := range e.Model.Polynomials {
-		q := o.Model.Polynomials[slices.IndexFunc(o.Model.Polynomials, p.SameColumns)]
-		myMean, mySD, myWeight := p.Moments(&e.Sums)
-		theirMean, theirSD, theirWeight := q.Moments(&o.Sums)
+	if e.Model == nil {
+		e.Set(o)
+		return
+	}
+	named, _ := e.Model.Join(o.Model)
+	renamed := named != e.Model
+	if a, b := e.Model.Origins, o.Model.Origins; a != b {
+		origins := sharedOrigins(e.Model, o.Model)
+		e.SetOrigins(origins)
+		o.SetOrigins(origins)
+	}
+	shareCentres(e, o)
+	e.Sums.Absorb(&o.Sums)
+	e.Faded, e.SkipsMissing = e.Faded || o.Faded, e.SkipsMissing || o.SkipsMissing
+	if renamed {
+		e.Model = named.About(e.Model.Origins, e.Model.Centres)
+	}
+}
+
+// sharedOrigins centre what both sides can. A power is that of a variable only if both found it so.
+func sharedOrigins(a, b *model.Model) *model.Origins {
+	if a.Terms.Unnamed() || b.Terms.Unnamed() { // a bare row's powers and products are about 0
+		return nil
+	}
+	variables := a.Terms.OwnVariables()
+	for t := 0; a.Origins != nil && b.Origins != nil && t < len(variables); t++ {
+		if v := a.Origins.Variables[t]; v == b.Origins.Variables[t] {
+			variables[t] = v
+		}
+	}
+	return a.FindOrigins(variables)
+}
+
+// shareCentres moves both sides to the same centres: e's, unless the joint mean has left them.
+func shareCentres(e, o *model.Equations) {
+	if e.Model.Origins == nil {
+		return
+	}
+	shared := slices.Clone(e.Model.Centres)
+	for j, centre := range shared {
+		if !e.Model.Linear(j) {
+			continue
+		}
+		myMean, mySD, myWeight := e.Moments(j)
+		theirMean, theirSD, theirWeight := o.Moments(j)
 		share := 1 / (1 + dd.Ldexp(myWeight/theirWeight, e.Sums.WeightExp-o.Sums.WeightExp)) // o's, of the weight
 		if theirWeight == 0 {
 			share = 0
 		}
 		mine, theirs := myMean.Hi, theirMean.Hi
-		halfGap := (q.Centre/2 - p.Centre/2) + (theirs/2 - mine/2)
-		away := mine + share*halfGap + share*halfGap
-		sd := math.Hypot(math.Hypot(math.Sqrt(1-share)*mySD, math.Sqrt(share)*theirSD), 2*math.Sqrt(share*(1-share))*halfGap)
-		if math.Abs(away) > sd/8 {
-			shared[k].Centre = model.RoundCentre(p.Centre+away, sd)
+		halfGap := (o.Model.Centres[j]/2 - centre/2) + (theirs/2 - mine/2)
+		away := mine + float64(share*halfGap) + float64(share*halfGap)
+		sd := max(math.Sqrt(1-share)*mySD, math.Sqrt(share)*theirSD, math.Sqrt(share*(1-share))*math.Abs(halfGap)*2)
+		if share > 0.5 { // from the heavier side, whose last digits the step would lose
+			centre, away = o.Model.Centres[j], theirs-float64((1-share)*halfGap)-float64((1-share)*halfGap)
 		}
-		e.Sums.Recentre(p.Powers, p.Base, dd.Sum(p.Centre, -shared[k].Centre))
-		o.Sums.Recentre(p.Powers, p.Base, dd.Sum(q.Centre, -shared[k].Centre))
+		if moved := model.RoundCentre(centre+away, sd); math.Abs(away) > sd/8 && dd.Finite(moved) {
+			centre = moved
+		}
+		shared[j] = centre
 	}
-	e.Model = e.Model.WithPolynomials(shared)
+	e.MoveCentres(shared)
+	o.MoveCentres(shared)
 }
 
-// codeForOnes takes out the reference level of a factor that kept them all, if
-// one of the caller's columns has turned out to hold nothing but ones.
-func codeForOnes(e *model.Equations) {
-	if e.Model == nil {
-		return
-	}
+// spareLevel returns the reference level of a factor that kept them all, if one of
+// the caller's columns has turned out to hold nothing but ones. Otherwise it is model.NoColumn.
+func spareLevel(e *model.Equations) int {
 	reference, _ := e.Model.WholeFactor()
-	if j := e.FindConstant(); reference == model.NoColumn || j == model.NoColumn || !e.IsOnes(j) {
-		return
+	if j := e.FindConstant(); j == model.NoColumn || !e.IsOnes(j) {
+		return model.NoColumn
 	}
-	m := e.Model.WithPolynomials(nil)
-	for _, p := range e.Model.Polynomials {
-		p.Powers = slices.Clone(p.Powers)
-		for k, j := range p.Powers {
-			if j > reference {
-				p.Powers[k]--
-			}
-		}
-		if p.Base > reference {
-			p.Base--
-		}
-		m.Polynomials = append(m.Polynomials, p)
-	}
+	return reference
+}
+
+// removeLevel codes the factor for those ones.
+func removeLevel(e *model.Equations, reference int) {
+	m := *e.Model
 	m.NeedsOnes = true
 	m.Expand() // cannot fail, with one column fewer
-	e.Model = m
+	if m.Origins != nil {
+		m.Origins, m.Centres = m.Origins.Without(reference), slices.Delete(slices.Clone(m.Centres), reference, reference+1)
+	}
+	e.Model = &m
 	e.Sums.Remove(reference)
 }

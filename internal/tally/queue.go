@@ -105,25 +105,22 @@ func (q *queue) collapse() {
 }
 
 // snapshot sums the rows in the queue, which it only reads.
-func (q *queue) snapshot(opts []option.Option) *Snapshot {
-	s := newSnapshot(opts)
+func (q *queue) snapshot(opts []option.Option, allowed option.Kind) *Snapshot {
+	s := newSnapshot(opts, allowed)
 	if q.model == nil {
 		return s
 	}
-	s.equations.Set(&model.Equations{Model: q.model, Sums: q.between})
+	s.faded.Set(&model.Equations{Model: q.model, Sums: q.between})
 	first, last := q.segments[0], q.segments[len(q.segments)-1]
 	if first == last {
-		first.AddTo(&s.equations.Sums, q.expired, q.model.Form)
+		first.AddTo(&s.faded.Sums, q.expired, q.model.Form)
 		return s
 	}
-	if s.ends.Width != first.Width { // one block is quicker than two
-		s.ends = rows.NewBuffer(first.Width, 2*segmentRows)
-	}
-	s.ends.Rows = first.Rows - q.expired + last.Rows
+	s.buffer(first.Width).Rows = first.Rows - q.expired + last.Rows // one block is quicker than two
 	for k := range first.Width + 1 {
 		to := s.ends.Field(k)
 		copy(to[copy(to, first.Field(k)[q.expired:]):], last.Field(k))
 	}
-	s.ends.AddTo(&s.equations.Sums, 0, q.model.Form)
+	s.ends.AddTo(&s.faded.Sums, 0, q.model.Form)
 	return s
 }

@@ -14,42 +14,52 @@ import (
 
 // A Snapshot is a copy of a stream's sums, which stands for the rows in one solve. Close it afterwards.
 type Snapshot struct {
-	Options   option.Set
-	err       error
-	equations model.Equations
-	ends      rows.Buffer // the first and last rows of a window
+	Options option.Set
+	err     error
+	sums
+	ends rows.Buffer // the first and last rows of a window
 }
 
 var snapshots = sync.Pool{New: func() any { return new(Snapshot) }}
 
-func newSnapshot(opts []option.Option) *Snapshot {
+func newSnapshot(opts []option.Option, allowed option.Kind) *Snapshot {
 	s := snapshots.Get().(*Snapshot)
-	s.err = s.Options.Parse(opts, option.Solving, "Solve")
+	s.err = s.Options.Parse(opts, allowed, "Solve")
 	return s
+}
+
+// buffer returns empty room for two segments of rows.
+func (s *Snapshot) buffer(width int) *rows.Buffer {
+	if s.ends.Width != width {
+		s.ends = rows.NewBuffer(width, 2*segmentRows)
+	}
+	s.ends.Rows = 0
+	return &s.ends
 }
 
 // Close keeps the memory for another call.
 func (s *Snapshot) Close() {
-	if s.Options.Given != 0 {
-		s.Options = option.Set{}
-	}
-	s.equations.Model = nil
+	s.Options.Reset()
+	s.faded.Model, s.squared = nil, nil
 	snapshots.Put(s)
 }
 
 // NormalEquations returns the sums, or says why they cannot be solved.
 func (s *Snapshot) NormalEquations() (*model.Equations, error) {
-	if s.err == nil && s.equations.Model == nil {
+	if s.err == nil && s.faded.Model == nil {
 		return nil, fmt.Errorf("%w: no rows have been added", check.ErrTooFewRows)
 	}
-	return &s.equations, s.err
+	return &s.faded, s.err
 }
 
-// Sum returns them for a model with fewer polynomials.
+// Sum returns them for the same model with fewer origins.
 func (s *Snapshot) Sum(m *model.Model) (*model.Equations, error) {
-	s.equations.KeepPolynomials(m.Polynomials)
-	return &s.equations, nil
+	s.faded.SetOrigins(m.Origins)
+	return &s.faded, nil
 }
+
+// Squared returns the sums with the squares of the factors by which rows have faded, or nil if none has.
+func (s *Snapshot) Squared() *model.Equations { return s.squared }
 
 // Gradient returns nil, as the rows are gone.
 func (s *Snapshot) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) { return nil, nil }

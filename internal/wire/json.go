@@ -46,7 +46,7 @@ func Unmarshal(data []byte, magic string, describe func(*Codec), heading func() 
 	}
 	// JSON replaces each byte that is not UTF-8, as a conversion to runes does.
 	sameText := func(shown, name string) bool { return shown == string([]rune(name)) }
-	if h := heading(); saved.Version != Version || saved.Kind != h.Kind || !slices.Equal(saved.Coef, h.Coef) || !slices.EqualFunc(saved.Names, h.Names, sameText) {
+	if h := heading(); saved.Version != int(saved.State[len(magic)]) || saved.Kind != h.Kind || !slices.Equal(saved.Coef, h.Coef) || !slices.EqualFunc(saved.Names, h.Names, sameText) {
 		return false, fmt.Errorf("%w: the data is damaged: its fields disagree with its state", check.ErrFormat)
 	}
 	return true, nil

@@ -12,19 +12,20 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// Version is that of every format that is written.
-const Version = 1
+// Version is that of every format that is written. Each earlier one is still read.
+const Version = 2
 
 // A Codec writes fields or reads them, so that one function can describe a format for both.
 type Codec struct {
 	data    []byte
 	reading bool
+	version int
 	err     error
 }
 
 // Encode returns the frame around the fields that describe visits.
 func Encode(magic string, describe func(*Codec)) []byte {
-	c := &Codec{data: append([]byte(magic), Version)}
+	c := &Codec{data: append([]byte(magic), Version), version: Version}
 	describe(c)
 	return binary.LittleEndian.AppendUint32(c.data, crc32.ChecksumIEEE(c.data))
 }
@@ -42,8 +43,8 @@ func Decode(data []byte, magic string, describe func(*Codec)) error {
 	case crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
 		return fmt.Errorf("%w: the data is damaged: its checksum is wrong", check.ErrFormat)
 	}
-	c := &Codec{data: data[head:end], reading: true}
-	c.Require(data[head-1] == Version, "version")
+	c := &Codec{data: data[head:end], reading: true, version: int(data[head-1])}
+	c.Require(c.version > 0, "version")
 	describe(c)
 	c.Require(len(c.data) == 0, "length")
 	return c.err
@@ -57,6 +58,9 @@ func newer(version int) error {
 // Reading reports whether fields are being filled, and all is well so far.
 func (c *Codec) Reading() bool { return c.reading && c.err == nil }
 
+// Since reports whether the data has the fields that came with that version.
+func (c *Codec) Since(version int) bool { return c.version >= version }
+
 // OK reports whether all is well so far.
 func (c *Codec) OK() bool { return c.err == nil }
 
@@ -68,7 +72,8 @@ func (c *Codec) Require(ok bool, what string) {
 }
 
 func (c *Codec) next(n int) []byte {
-	if c.Require(n <= len(c.data), "length"); c.err != nil {
+	c.Require(n <= len(c.data), "length")
+	if c.err != nil {
 		return make([]byte, min(n, 8))
 	}
 	b := c.data[:n]
@@ -85,6 +90,15 @@ func (c *Codec) Int(v *int, least, most int) {
 	*v = int(int32(binary.LittleEndian.Uint32(c.next(4))))
 	if c.Require(least <= *v && *v <= most, "number"); c.err != nil {
 		*v = 0
+	}
+}
+
+// Enum is an Int from 0 to last.
+func Enum[T ~uint8](c *Codec, v *T, last T) {
+	n := int(*v)
+	c.Int(&n, 0, int(last))
+	if c.reading {
+		*v = T(n)
 	}
 }
 

@@ -36,6 +36,13 @@ func generate() string {
 	w.subtract()
 	w.dot()
 	w.addMul()
+	w.exp()
+	w.log()
+	w.inner()
+	w.addScaled()
+	w.times()
+	w.inners()
+	w.addProduct()
 	return w.String()
 }
 
@@ -69,7 +76,7 @@ func (w *writer) sub(dst, a y, b fmt.Stringer) { w.op("VSUBPD", dst, a, b) }
 func (w *writer) mul(dst, a y, b fmt.Stringer) { w.op("VMULPD", dst, a, b) }
 func (w *writer) fma(dst, a y, b fmt.Stringer) { w.op("VFMADD231PD", dst, a, b) }
 func (w *writer) move(dst, src fmt.Stringer)   { w.line("VMOVUPD", src.String()+",", dst.String()) }
-func (w *writer) spread(dst y, src string)     { w.line("VBROADCASTSD", src+",", dst.String()) }
+func (w *writer) broadcast(dst y, src string)  { w.line("VBROADCASTSD", src+",", dst.String()) }
 
 func (w *writer) zero(regs ...y) {
 	for _, r := range regs {
@@ -81,7 +88,7 @@ func (w *writer) zero(regs ...y) {
 func (w *writer) constant(dst y, bits uint64) {
 	w.line(fmt.Sprintf("MOVQ $%#x, R8", bits))
 	w.line("VMOVQ R8,", dst.low())
-	w.spread(dst, dst.low())
+	w.broadcast(dst, dst.low())
 }
 
 // text opens a routine, and loads its arguments, given as "name+offset register".

@@ -25,8 +25,8 @@ func (w *writer) shift(name string, shifted bool) {
 	w.line("MOVQ R8, Strip_ahead(DI)")
 	w.zero(sum, sum+1, squares, squares+1, largest, largest+1, low)
 	w.constant(sign, signBit)
-	w.spread(scale, "scale+24(FP)")
-	w.spread(minus, "shift+32(FP)")
+	w.broadcast(scale, "scale+24(FP)")
+	w.broadcast(minus, "shift+32(FP)")
 	w.op("VXORPD", minus, minus, sign)
 	w.loop("rows", 8, func() {
 		for g := range y(2) {
@@ -94,10 +94,10 @@ func (w *writer) tiles(name string, height y, leftLow, rightLow bool) {
 	// eachBias offers the bias of each entry in t.
 	eachBias := func(use func(k y)) {
 		for i := range height {
-			w.spread(a+i, "("+field("Bias", i)+")(SI)")
+			w.broadcast(a+i, "("+field("Bias", i)+")(SI)")
 		}
 		for j := range width {
-			w.spread(b, "("+field("Bias", j)+")(BX)")
+			w.broadcast(b, "("+field("Bias", j)+")(BX)")
 			for i := range height {
 				w.mul(t, a+i, b)
 				use(i*width + j)
@@ -180,16 +180,16 @@ func (w *writer) pair() {
 	}
 	// biases fills five registers from the three in Pair.bias.
 	biases := func(dst y) {
-		w.spread(x, "(Pair_bias+8)(DX)")
-		w.spread(z, "(Pair_bias+16)(DX)")
-		w.spread(t, "Pair_bias(DX)")
+		w.broadcast(x, "(Pair_bias+8)(DX)")
+		w.broadcast(z, "(Pair_bias+16)(DX)")
+		w.broadcast(t, "Pair_bias(DX)")
 		for k, f := range [][2]y{{x, t}, {z, t}, {x, x}, {z, x}, {z, z}} {
 			w.mul(dst+y(k), f[0], f[1])
 		}
 	}
 	w.text("pairAVX", 56, "out+0 DX", "x+8 SI", "y+16 BX", "n+24 CX", "tail+32 DI")
-	w.spread(shiftX, "shiftX+40(FP)")
-	w.spread(shiftY, "shiftY+48(FP)")
+	w.broadcast(shiftX, "shiftX+40(FP)")
+	w.broadcast(shiftY, "shiftY+48(FP)")
 	w.zero(s, s+1)
 	rows("scan", func() {
 		w.mul(x, x, x)
@@ -283,8 +283,8 @@ func (w *writer) significands() {
 func (w *writer) subtract() {
 	const hi, lo, z, p, e, r, s, t, u y = 0, 1, 2, 3, 4, 5, 6, 7, 8
 	w.text("subtractAVX", 40, "r+0 DI", "z+8 SI", "n+16 CX")
-	w.spread(hi, "hi+24(FP)")
-	w.spread(lo, "lo+32(FP)")
+	w.broadcast(hi, "hi+24(FP)")
+	w.broadcast(lo, "lo+32(FP)")
 	w.loop("rows", 4, func() {
 		w.line("PREFETCHT1 (8*const_Rows)(SI)(AX*8)")
 		w.move(z, at("0", "SI", 0))
@@ -352,8 +352,8 @@ func (w *writer) addMul() {
 	}
 	w.text("addMulAVX", 40, "y+0 DI", "x+8 SI", "n+16 CX")
 	w.line("ADDQ CX, CX") // AX counts halves
-	w.spread(mHi, "hi+24(FP)")
-	w.spread(mLo, "lo+32(FP)")
+	w.broadcast(mHi, "hi+24(FP)")
+	w.broadcast(mLo, "lo+32(FP)")
 	w.loop("numbers", 8, func() {
 		load(xHi, xLo, "SI")
 		load(yHi, yLo, "DI")

@@ -1,0 +1,100 @@
+package rows
+
+import (
+	"math/big"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// These passes serve rows whose sizes differ by more than double-double can span.
+
+// Lightest returns about log₂ of the least √w of any row, and of the least √w·|y|, with the largest |y| in place of a 0.
+func (s *Sample) Lightest() (root, response int, err error) {
+	const none = -dd.NoExponent
+	root, response = none, none
+	rootAtZero, largest := none, dd.NoExponent
+	err = s.InOrder(func(b *Block) error {
+		for i, y := range b.Y {
+			e := 0
+			if s.Options.Has(option.Sigmas) {
+				e = -dd.Exponent(b.W[i]) - 1
+			} else if b.W != nil {
+				e = dd.Exponent(b.W[i]) >> 1
+			}
+			root, largest = min(root, e), max(largest, dd.Exponent(y))
+			if y == 0 {
+				rootAtZero = min(rootAtZero, e)
+			} else {
+				response = min(response, e+dd.Exponent(y))
+			}
+		}
+		return nil
+	})
+	return root, min(response, rootAtZero+largest), err
+}
+
+// ExactGradient is Gradient in math/big, at the precision of gamma.
+func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient []*big.Float, err error) {
+	m, y := basis.Model, basis.Y()
+	number := func() *big.Float { return new(big.Float).SetPrec(gamma[0].Prec()) }
+	var z, shifts []*big.Float
+	for _, a := range basis.Sums.Axes {
+		gradient, z, shifts = append(gradient, number()), append(z, number()), append(shifts, big.NewFloat(a.Shift))
+	}
+	r, weighted, product, x, sum := number(), number(), number(), number(), number()
+	return gradient, s.InOrder(func(b *Block) error {
+		if err := b.CheckFinite(); err != nil {
+			return err
+		}
+		for i := range b.Rows {
+			for j := 1; j < y; j++ { // the caller's columns
+				switch c, t := m.Columns[j], m.TermOf(j); {
+				case t.Kind == model.Product:
+					z[j].Mul(z[c.Of[0]], z[c.Of[1]])
+				case t.Kind == model.Factor && s.inputs[c.Term].labels[b.Row(i)] != t.Levels[c.Level]:
+					z[j].SetInt64(0)
+				case s.inputs[c.Term].times != nil:
+					ns := Nanoseconds(s.inputs[c.Term].times[b.Row(i)])
+					z[j].Add(x.SetFloat64(ns.Hi), sum.SetFloat64(ns.Lo))
+				case t.Kind == model.Number:
+					z[j].Set(x.SetFloat64(b.values[c.Term][i]))
+					for range t.Power - 1 {
+						z[j].Set(product.Mul(z[j], x))
+					}
+				default:
+					z[j].SetInt64(1)
+				}
+			}
+			z[gram.Ones].SetInt64(1)
+			z[y].SetFloat64(b.Y[i])
+			for _, j := range m.CentredColumns() {
+				if l := m.Origins.Lowerings[j][0]; l.Linear == j {
+					z[j].Set(sum.Sub(z[j], product.Mul(x.SetFloat64(m.Centres[j]), z[l.Column])))
+				} else {
+					z[j].Mul(z[l.Column], z[l.Linear])
+				}
+			}
+			for j, a := range basis.Sums.Axes {
+				z[j].Sub(x.SetMantExp(z[j], -a.Exp), shifts[j])
+			}
+			r.Set(z[y])
+			for j, g := range gamma {
+				r, sum = sum.Sub(r, product.Mul(g, z[j])), r
+			}
+			weighted.SetMantExp(r, -basis.Sums.WeightExp)
+			if s.Options.Has(option.Sigmas) {
+				weighted.Quo(weighted, product.Mul(x.SetFloat64(b.W[i]), x))
+			} else if b.W != nil {
+				weighted.Set(product.Mul(weighted, x.SetFloat64(b.W[i])))
+			}
+			z[y].Set(r)
+			for j := range gradient {
+				gradient[j], sum = sum.Add(gradient[j], product.Mul(z[j], weighted)), gradient[j]
+			}
+		}
+		return nil
+	})
+}
