@@ -35,6 +35,7 @@ func (p *problem) newSearch() *search {
 type style struct {
 	relative bool    // by the parameters' own sizes, and otherwise by their effect on the model
 	boldness float64 // the first radius, as a share of the length of the start
+	tamed    bool    // the start is first moved: see tame
 }
 
 // A region is the trust region ‖Dδ‖ ≤ radius, in which the linear model is believed.

@@ -21,6 +21,7 @@ type jacobian struct {
 	spans   []float64 // 0 until measured
 	noise   float64   // ν: the length of the rounding in the values
 	rough   float64   // more noise than that, as a share of the values, if the model has shown it
+	kinks   []float64 // if it is not nil, a fixed step for each parameter that sits on a kink, and otherwise 0
 
 	one, other []float64 // scratch, for each row
 	moved      []float64 // and for each parameter
@@ -63,6 +64,11 @@ func (d *jacobian) update(at *point, order int) {
 				continue
 			}
 		}
+		if d.kinks != nil && d.kinks[j] > 0 { // the mean of the slopes on the two sides
+			d.probe(at, j, d.kinks[j])
+			d.lengths[j] = norm(d.columns[j])
+			continue
+		}
 		if order == central || d.lengths[j] == 0 || !d.retake(at, j, order) {
 			d.measure(at, j, size)
 		}
@@ -97,8 +103,17 @@ func (d *jacobian) step(j, order int, b float64) float64 {
 // retake takes column j with its span as it stands, and reports whether that still holds.
 func (d *jacobian) retake(at *point, j, order int) bool {
 	h := d.step(j, order, at.b[j])
+	if order == precise {
+		copy(d.other, d.columns[j])
+	}
 	if !d.difference(at, j, order, h) {
 		return false
+	}
+	if order == precise { // whose longer steps may cross a kink that the central ones did not
+		d.addDifference(d.other, -1, d.columns[j], nil, false)
+		if norm(d.other) > max(1e-7, 1000*d.errors[j])*d.lengths[j] {
+			return false
+		}
 	}
 	length := norm(d.columns[j])
 	if !(length > d.lengths[j]/100 && length < d.lengths[j]*100) {

@@ -27,6 +27,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -48,7 +49,19 @@ func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64,
 	if err != nil {
 		return nil, err
 	}
-	return fitPoints(p, model, x, start)
+	if model == nil {
+		return nil, fmt.Errorf("%w: the model is nil", lsq.ErrShape)
+	}
+	p.values = pointwise(model, x, max(1, p.opts.Workers))
+	if err := takeGradient(p, x); err != nil {
+		return nil, err
+	}
+	p.some = func(rows []int) func(b, out []float64) { return pointwise(model, pick(x, rows), 1) }
+	r, err := p.solveFrom(start)
+	if r != nil {
+		r.model = model
+	}
+	return r, err
 }
 
 // takePoints returns a problem that has its options and its rows, and their x.
@@ -62,22 +75,6 @@ func takePoints[X any](sample *rows.Sample, x []X, y []float64) (*problem, []X, 
 		return nil, nil, err
 	}
 	return p, pick(x, p.kept), nil
-}
-
-func fitPoints[X any](p *problem, model func(x X, b []float64) float64, x []X, start []float64) (*Result, error) {
-	if model == nil {
-		return nil, fmt.Errorf("%w: the model is nil", lsq.ErrShape)
-	}
-	p.values = pointwise(model, x, max(1, p.opts.Workers))
-	if err := takeGradient(p, x); err != nil {
-		return nil, err
-	}
-	p.some = func(rows []int) func(b, out []float64) { return pointwise(model, pick(x, rows), 1) }
-	r, err := p.solve(start)
-	if r != nil {
-		r.model = model
-	}
-	return r, err
 }
 
 // pointwise evaluates the model at each x. The model gets a copy of b, so it cannot disturb the fit.
@@ -155,5 +152,15 @@ func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts .
 			out[i] = all[row]
 		}
 	}
+	return p.solveFrom(start)
+}
+
+// solveFrom is solve for a start that the caller gave.
+func (p *problem) solveFrom(start []float64) (*Result, error) {
+	if err := p.takeParameters(start); err != nil {
+		return nil, err
+	}
+	p.solver = refit.OpenColumns(p.opts)
+	defer p.solver.Close()
 	return p.solve(start)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 )
 
@@ -32,7 +33,8 @@ func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 	if (settled || v.coarse) && len(flat) == 0 {
 		return Converged, nil
 	}
-	stalled := fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum; try another start, or make the model smoother, as by tightening the tolerance of a solver in it", lsq.ErrNoConvergence)
+	stalled := s.advise(fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum", lsq.ErrNoConvergence),
+		"try another start, or make the model smoother, as by tightening the tolerance of a solver in it", unsuited)
 	for k, j := range v.moving {
 		if math.Abs(v.pull(k))*s.at.norm > (1e-5+10*s.errors[j])*s.at.norm+tolerance {
 			return Stalled, stalled
@@ -44,7 +46,7 @@ func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 	}
 	var level []int
 	for _, j := range suspects {
-		switch s.profile(j, 1e-3*cmp.Or(max(math.Abs(s.at.b[j]), math.Abs(sizes[j])), 1), s.floor(v)) {
+		switch s.profile(j, 1e-3*s.size(j, sizes), s.floor(v)) {
 		case -1:
 			return Stalled, fmt.Errorf("%w: the sum of squares keeps falling as %q moves on; the model may have no best fit to this data", lsq.ErrNoConvergence, s.names[j])
 		case 0:
@@ -53,10 +55,10 @@ func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 	}
 	flat = slices.DeleteFunc(flat, func(j int) bool { return !slices.Contains(level, j) })
 	if len(flat) > 0 {
-		return Flat, fmt.Errorf("%w: the model is flat in %s at the best point found; try a start nearer the data", lsq.ErrSingular, report.List(s.names, flat))
+		return Flat, s.advise(fmt.Errorf("%w: the model is flat in %s at the best point found", lsq.ErrSingular, report.List(s.names, flat)), "try a start nearer the data", unsuited)
 	}
 	if len(level) > 0 {
-		return Confounded, fmt.Errorf("%w: the data cannot tell apart, or does not determine, %s; fix or remove a parameter", lsq.ErrSingular, report.List(s.names, level))
+		return Confounded, s.confounded(level)
 	}
 	v.solved = false
 	return Converged, nil
@@ -70,17 +72,10 @@ func (s *search) profile(j int, h, floor float64) int {
 		if b < s.lower[j] || b > s.upper[j] {
 			continue
 		}
-		held := *s.problem
-		held.lower, held.upper = slices.Clone(s.lower), slices.Clone(s.upper)
-		held.lower[j], held.upper[j] = b, b
-		held.findFree()
-		side, from := held.newSearch(), slices.Clone(s.at.b)
-		from[j], side.rough = b, s.rough
-		side.moveTo(side.at, from, nil)
+		side, err := s.refitted(j, b, nil)
 		if !dd.Finite(side.at.norm) {
 			continue
 		}
-		err := side.settle(style{boldness: 0.01})
 		if side.at.norm < s.at.norm-margin {
 			s.at = side.at
 			return -1
@@ -90,4 +85,36 @@ func (s *search) profile(j int, h, floor float64) int {
 		}
 	}
 	return verdict
+}
+
+// refitted returns the search that has parameter j at b, the held ones as they are, and the rest fitted again.
+func (s *search) refitted(j int, b float64, held []int) (*search, error) {
+	from := slices.Clone(s.at.b)
+	from[j] = b
+	side := s.holding(from, append(slices.Clip(held), j)...).newSearch()
+	side.rough = s.rough
+	side.moveTo(side.at, from, nil)
+	if !dd.Finite(side.at.norm) {
+		return side, nil
+	}
+	return side, side.settle(style{boldness: 0.01})
+}
+
+// size is what counts as large for parameter j.
+func (s *search) size(j int, sizes []float64) float64 {
+	return cmp.Or(max(math.Abs(s.at.b[j]), math.Abs(sizes[j])), 1)
+}
+
+// advise ends an error with what the caller can do: own for a model of the caller's own, and supplied for one of this package's.
+func (p *problem) advise(err error, own, supplied string) error {
+	if !p.opts.Takes(option.Fixed) {
+		own = supplied
+	}
+	return fmt.Errorf("%w; %s", err, own)
+}
+
+const unsuited = "this curve may not suit the data, or the data may not reach far enough to show it"
+
+func (s *search) confounded(parameters []int) error {
+	return s.advise(fmt.Errorf("%w: the data cannot tell apart, or does not determine, %s", lsq.ErrSingular, report.List(s.names, parameters)), "fix or remove a parameter", unsuited)
 }

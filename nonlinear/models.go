@@ -2,15 +2,8 @@ package nonlinear
 
 import (
 	"math"
-	"slices"
 
-	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/report"
-	"github.com/lsq/lsq/internal/rows"
 )
 
 // The fits in this file find their own start. They take the options of Fit that
@@ -22,194 +15,170 @@ import (
 // With years or timestamps as x, the value at 0 can be beyond the range of
 // float64. The scale is then the value at [Result.Origin].
 func FitExponential(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("nonlinear.FitExponential", x, y, opts, exponential(false))
+	return fitFamily("nonlinear.FitExponential", x, y, opts, &exponential)
 }
 
 // FitExponentialOffset fits y = scale·exp(rate·x) + offset, with the scale as in [FitExponential].
 func FitExponentialOffset(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("nonlinear.FitExponentialOffset", x, y, opts, exponential(true))
+	f := exponential
+	f.names, f.equation, f.offset = []string{"scale", "rate", "offset"}, f.equation+" + offset", true
+	return fitFamily("nonlinear.FitExponentialOffset", x, y, opts, &f)
 }
 
-func exponential(offset bool) family {
-	f := family{names: []string{"scale", "rate"}, offset: offset, equation: "scale·exp(rate·x)",
-		shape:  func(x, origin float64, b []float64) float64 { return math.Exp(b[1] * (x - origin)) },
-		toZero: func(origin float64) float64 { return -origin },
-		guesses: func(s *sketch) (all [][]float64) {
-			for _, rate := range signed(geometric(0.03, 300, 30)) {
-				all = append(all, []float64{rate / s.width()})
-			}
-			return all
-		},
-	}
-	if offset {
-		f.names, f.equation = append(f.names, "offset"), f.equation+" + offset"
-	}
-	return f
+var exponential = family{names: []string{"scale", "rate"}, equation: "scale·exp(rate·x)",
+	shape: func(out, x []float64, origin float64, b []float64) {
+		for i, v := range x {
+			out[i] = b[1] * (v - origin)
+		}
+		kernel.Exps(out, out)
+	},
+	slopes: func(out [][]float64, shape, x []float64, origin float64, b []float64) {
+		for i, v := range x {
+			out[0][i] = b[0] * shape[i] * (v - origin)
+		}
+	},
+	toZero: func(origin float64) float64 { return -origin },
+	guesses: func(s *sketch) []guess {
+		return signedRun(nil, 0.03/s.width(), max(300/s.width(), 3/s.endGap()), 1.4, 0)
+	},
 }
 
 // FitPower fits y = scale·x^exponent on the original scale, for x of 0 or more.
 // Where the value at 1 is beyond the range of float64, x is taken in units of [Result.Origin].
 func FitPower(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("nonlinear.FitPower", x, y, opts, family{names: []string{"scale", "exponent"}, equation: "scale·x^exponent", ratios: true,
-		shape: func(x, origin float64, b []float64) float64 {
-			if math.Abs(x-origin) < origin/2 { // x/origin would lose the digits of a timestamp
-				return math.Exp(b[1] * math.Log1p((x-origin)/origin))
+	return fitFamily("nonlinear.FitPower", x, y, opts, &power)
+}
+
+var power = family{names: []string{"scale", "exponent"}, equation: "scale·x^exponent", ratios: true,
+	shape: func(out, x []float64, origin float64, b []float64) {
+		for i, v := range logRatios(out, x, origin) {
+			if out[i] = 0; b[1] != 0 { // as 0⁰ is 1
+				out[i] = b[1] * v
 			}
-			return math.Pow(x/origin, b[1])
-		},
-		toZero: func(origin float64) float64 { return -kernel.Log(origin) },
-		guesses: func(s *sketch) (all [][]float64) {
-			span := kernel.Log(s.most() / s.leastAbove0())
-			for _, exponent := range signed(geometric(0.03, 100, 30)) {
-				all = append(all, []float64{exponent / max(span, 1e-300)})
-			}
-			return all
-		},
-	})
+		}
+		kernel.Exps(out, out)
+	},
+	slopes: func(out [][]float64, shape, x []float64, origin float64, b []float64) {
+		for i, v := range logRatios(out[0], x, origin) {
+			out[0][i] = b[0] * shape[i] * max(v, -math.MaxFloat64)
+		}
+	},
+	toZero: func(origin float64) float64 { return -kernel.Log(origin) },
+	guesses: func(s *sketch) []guess {
+		span := max(kernel.Log(s.most()/s.leastAbove0()), 1e-300)
+		return signedRun(nil, 0.03/span, 100/span, 1.33, 0)
+	},
+}
+
+// logRatios sets out to ln(x/origin), and returns it.
+func logRatios(out, x []float64, origin float64) []float64 {
+	for i, v := range x {
+		out[i] = v / origin
+	}
+	kernel.Logs(out, out)
+	for i, v := range x {
+		if math.Abs(v-origin) < origin/2 { // what the quotient lost holds the digits of a timestamp
+			out[i] += math.FMA(-(v/origin), origin, v) / v
+		}
+	}
+	return out
 }
 
 // FitLogistic fits the S-shaped curve y = limit/(1 + exp(−rate·(x − midpoint))).
 // For the chance of a 0 or 1 outcome, see package glm.
 func FitLogistic(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("nonlinear.FitLogistic", x, y, opts, family{names: []string{"limit", "rate", "midpoint"}, equation: "limit/(1 + exp(-rate·(x - midpoint)))",
-		shape: func(x, _ float64, b []float64) float64 { return 1 / (1 + math.Exp(-b[1]*(x-b[2]))) },
-		guesses: func(s *sketch) (all [][]float64) {
-			for _, midpoint := range s.places() {
-				for _, rate := range signed(geometric(1, 300, 7)) {
-					all = append(all, []float64{rate / s.width(), midpoint})
-				}
-			}
-			return all
-		},
-	})
+	return fitFamily("nonlinear.FitLogistic", x, y, opts, &logistic)
+}
+
+var logistic = family{names: []string{"limit", "rate", "midpoint"}, equation: "limit/(1 + exp(-rate·(x - midpoint)))",
+	shape: func(out, x []float64, _ float64, b []float64) {
+		for i, v := range x {
+			out[i] = -b[1] * (v - b[2])
+		}
+		kernel.Exps(out, out)
+		for i, v := range out {
+			out[i] = 1 / (1 + v)
+		}
+	},
+	slopes: func(out [][]float64, shape, x []float64, _ float64, b []float64) {
+		for i, v := range shape {
+			slope := b[0] * v * (1 - v)
+			out[0][i], out[1][i] = slope*(x[i]-b[2]), -slope*b[1]
+		}
+	},
+	guesses: func(s *sketch) (all []guess) {
+		for midpoint, gap := range s.places {
+			all = signedRun(all, 1/s.width(), 6/gap, 2, midpoint)
+		}
+		return all
+	},
 }
 
 // FitGaussian fits the peak y = height·exp(−((x − centre)/width)²/2), whose width is a standard deviation.
 func FitGaussian(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("nonlinear.FitGaussian", x, y, opts, family{names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
-		shape: func(x, _ float64, b []float64) float64 {
-			if z := (x - b[1]) / b[2]; b[2] > 0 {
-				return math.Exp(-z * z / 2)
-			}
-			return math.NaN()
-		},
-		guesses: func(s *sketch) (all [][]float64) {
-			for _, centre := range append(s.places(), s.peak()) {
-				for _, width := range geometric(0.001, 1, 11) {
-					all = append(all, []float64{centre, width * s.width()})
+	return fitFamily("nonlinear.FitGaussian", x, y, opts, &gaussian)
+}
+
+var gaussian = family{names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
+	shape: func(out, x []float64, _ float64, b []float64) {
+		centre, per := b[1], 1/b[2]
+		if !(per > 0) {
+			per = math.NaN()
+		}
+		for i, v := range x {
+			z := (v - centre) * per
+			out[i] = -0.5 * z * z
+		}
+		kernel.Exps(out, out)
+	},
+	slopes: func(out [][]float64, shape, x []float64, _ float64, b []float64) {
+		centre, per, height, inCentre, inWidth, shape := b[1], 1/b[2], b[0]/b[2], out[0][:len(x)], out[1][:len(x)], shape[:len(x)]
+		for i, v := range x {
+			z := (v - centre) * per
+			inCentre[i] = height * shape[i] * z
+			inWidth[i] = inCentre[i] * z
+		}
+	},
+	reach: func(g guess) (from, to float64) { return g.b[0] - 5*g.b[1], g.b[0] + 5*g.b[1] },
+	guesses: func(s *sketch) (all []guess) {
+		// Each width is tried a width apart, wherever it spans more than one point.
+		for width, more := s.width(), true; more && width > s.width()/1e9; width /= 1.8 {
+			last := math.Inf(-1)
+			more = false
+			try := func(centre, gap float64) {
+				if centre >= last+0.7*width && gap < 2.5*width {
+					all, last, more = append(all, guess{b: [2]float64{centre, width}, follows: more}), centre, true
 				}
 			}
-			return all
-		},
-	})
+			try(s.x[0]-width, s.x[1]-s.x[0])
+			for i, x := range s.x[1:] {
+				if gap := x - s.x[i]; gap > 0 {
+					try(s.x[i], gap)
+					try(x-gap/2, gap)
+					try(x, gap)
+				}
+			}
+			try(s.most()+width, s.most()-s.x[len(s.x)-2])
+		}
+		return all
+	},
 }
 
 // FitMichaelisMenten fits y = limit·x/(half + x), for x of 0 or more. Those are also called Vmax and Km.
 func FitMichaelisMenten(x, y []float64, opts ...Option) (*Result, error) {
-	return fitFamily("nonlinear.FitMichaelisMenten", x, y, opts, family{names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
-		shape: func(x, _ float64, b []float64) float64 { return x / (b[1] + x) },
-		guesses: func(s *sketch) (all [][]float64) {
-			for _, half := range geometric(s.leastAbove0()/30, s.most()*30, 40) {
-				all = append(all, []float64{half})
-			}
-			return all
-		},
-	})
+	return fitFamily("nonlinear.FitMichaelisMenten", x, y, opts, &michaelisMenten)
 }
 
-// A family is the curves b[0]·shape, plus a last parameter if it has an offset.
-type family struct {
-	names    []string
-	equation string
-	offset   bool
-	ratios   bool // x is 0 or more
-	shape    func(x, origin float64, b []float64) float64
-	guesses  func(s *sketch) [][]float64 // of the shape's parameters
-
-	// A shape that is exp(b[1]·distance) from an origin is fitted about one among the
-	// data, which keeps it well conditioned. This gives the distance to the usual origin.
-	toZero func(origin float64) float64
-}
-
-func (f *family) about(origin float64) func(x float64, b []float64) float64 {
-	return func(x float64, b []float64) float64 {
-		if f.offset {
-			return b[0]*f.shape(x, origin, b) + b[len(b)-1]
+var michaelisMenten = family{names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
+	shape: func(out, x []float64, _ float64, b []float64) {
+		for i, v := range x {
+			out[i] = v / (b[1] + v)
 		}
-		return b[0] * f.shape(x, origin, b)
-	}
-}
-
-func fitFamily(call string, x, y []float64, opts []Option, f family) (*Result, error) {
-	sample := rows.Open(opts, dataOptions, call)
-	defer sample.Close()
-	p, x, err := takePoints(sample, x, y)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(x, func(v float64) bool { return v < 0 }); f.ratios && i >= 0 {
-		return nil, check.Domain("x", p.row(i), x[i], "0 or more")
-	}
-	p.opts.Given, p.opts.Names = p.opts.Given|option.Names, f.names
-	if err := p.takeParameters(make([]float64, len(f.names))); err != nil {
-		return nil, err
-	}
-	start, origin, err := newSketch(x, pick(y, p.kept), p.roots).start(&f, p.opts)
-	if err != nil {
-		return nil, err
-	}
-	if callback := p.opts.Callback; callback != nil {
-		p.opts.Callback = func(iteration int, b []float64, loss float64) error {
-			b[0] *= f.usualScale(b, origin)
-			return callback(iteration, b, loss)
+	},
+	slopes: func(out [][]float64, shape, x []float64, _ float64, b []float64) {
+		for i, v := range x {
+			out[0][i] = -b[0] * shape[i] / (b[1] + v)
 		}
-	}
-	r, err := fitPoints(p, f.about(origin), x, start)
-	if r != nil {
-		f.present(r, origin)
-	}
-	return r, err
+	},
+	guesses: func(s *sketch) []guess { return run(make([]guess, 0, 32), s.leastAbove0()/30, s.most()*30, 1.5, 0) },
 }
-
-// usualScale is the factor that turns b[0] into the scale at the usual origin, or 1 if that is out of range.
-func (f *family) usualScale(b []float64, origin float64) float64 {
-	if f.toZero == nil {
-		return 1
-	}
-	if factor := math.Exp(b[1] * f.toZero(origin)); math.Abs(b[0]*factor) > 1e-300 && math.Abs(b[0]*factor) < 1e300 {
-		return factor
-	}
-	return 1
-}
-
-// present gives r its equation, and moves its scale to the usual origin if it can.
-func (f *family) present(r *Result, origin float64) {
-	r.equation = "y = " + f.equation + ", fitted on the original scale\n"
-	if f.toZero == nil {
-		return
-	}
-	distance, factor := f.toZero(origin), f.usualScale(r.b, origin)
-	if factor == 1 && math.Abs(r.b[1]*distance) > 1 {
-		r.origin = origin
-		r.equation += map[bool]string{false: "with x - ", true: "with x/"}[f.ratios] + report.Exact(origin) + " in place of x\n"
-		return
-	}
-	// The new scale changes by factor·(δb₀ + lever·δb₁).
-	coef, stdErr, c, lever := r.Coef(), r.StdErr(), r.Covariance(), r.b[0]*distance
-	rho, moved := 0.0, lever*stdErr[1]
-	if r.errors != nil {
-		rho = r.errors.Correlation(1, 2)
-	}
-	coef[0] *= factor
-	stdErr[0] = factor * math.Hypot(stdErr[0]+rho*moved, math.Sqrt(max(0, 1-rho*rho))*moved)
-	for j := 1; j < len(c); j++ {
-		c[0][j] = factor * (c[0][j] + lever*c[1][j])
-		c[j][0] = c[0][j]
-	}
-	c[0][0] = stdErr[0] * stdErr[0]
-	r.Estimates = lsq.Estimates(infer.NewEstimates(f.names, coef, stdErr, c, r.score.ErrorDF()))
-}
-
-// Origin returns 0, unless an exponential or a power had to be written about a
-// point among the data: y = scale·exp(rate·(x − Origin)), or scale·(x/Origin)^exponent.
-func (r *Result) Origin() float64 { return r.orNone().origin }

@@ -17,7 +17,6 @@ type survey struct {
 	step        []float64      // which is Gauss-Newton's step in the moving parameters,
 	sensitivity []float64      // and √(JᵀJ)⁻¹ⱼⱼ
 	slack       float64        // ‖Jδ‖, which is 0 at a stationary point
-	kinked      bool           // the point is a minimum at which the model has no derivative
 	coarse      bool           // the point is as near a minimum as a rough model allows
 	stepError   float64        // relative: the error of J, over its distance from a singular matrix
 }
@@ -41,7 +40,7 @@ func (s *search) survey(order int) *survey {
 		return v
 	}
 	v.fit.Set(fit)
-	v.solved, v.step, v.sensitivity = true, append(v.step, fit.Own()...), s.solver.Sensitivities(v.sensitivity, &v.fit)
+	v.solved, v.step, v.sensitivity = true, append(v.step, fit.Own()...), s.solver.Sensitivities(v.sensitivity, fit)
 	v.change(v.widen(s.newton, v.step), s.one)
 	v.slack = norm(s.one)
 	for k, j := range v.moving {
@@ -66,12 +65,17 @@ func (s *search) floor(v *survey) float64 {
 func (s *search) small(v *survey, change func(k int) float64) bool {
 	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
 	for k, j := range v.moving {
-		b, stdErr := math.Abs(s.at.b[j]), sigma*v.sensitivity[k]
-		if !(math.Abs(change(k)) <= max(2*dd.U*b, min(1e-12*b, 1e-6*stdErr), 1e-12*stdErr)) {
+		if !negligible(change(k), s.at.b[j], sigma*v.sensitivity[k]) {
 			return false
 		}
 	}
 	return true
+}
+
+// negligible reports whether a change in the parameter b is lost in its rounding, or in 12 digits of it or of its standard error.
+func negligible(change, b, stdErr float64) bool {
+	b = math.Abs(b)
+	return math.Abs(change) <= max(2*dd.U*b, min(1e-12*b, 1e-6*stdErr), 1e-12*stdErr)
 }
 
 // polish finishes on the gradient. Near the minimum the sum of squares is too

@@ -49,14 +49,22 @@ func modelOf[X any](r *Result) (model func(X, []float64) float64, err error) {
 	return model, nil
 }
 
+// valuesAt evaluates the model, which must take an X, at each x.
+func valuesAt[X any](r *Result, x []X) func(b, out []float64) {
+	if plain, ok := any(x).([]float64); ok && r.curve != nil {
+		return func(b, out []float64) { r.curve(b, plain, out) }
+	}
+	model, _ := modelOf[X](r)
+	return pointwise(model, x, 1)
+}
+
 // Predict returns the model's value at each x, which must be of the fit's type.
 func Predict[X any](r *Result, x []X) ([]float64, error) {
-	model, err := modelOf[X](r)
-	if err != nil {
+	if _, err := modelOf[X](r); err != nil {
 		return nil, err
 	}
 	values := make([]float64, len(x))
-	pointwise(model, x, 1)(r.b, values)
+	valuesAt(r, x)(r.b, values)
 	plain, _ := any(x).([]float64)
 	for i, v := range values {
 		if r.skipsMissing && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])) {
@@ -92,8 +100,7 @@ func intervals[X any](r *Result, x []X, level float64, scatter infer.Scatter) (l
 	if err != nil {
 		return nil, nil, err
 	}
-	model, _ := modelOf[X](r)
-	stdErr, err := r.fittedErrors(pointwise(model, x, 1), values)
+	stdErr, err := r.fittedErrors(valuesAt(r, x), values)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
@@ -33,6 +34,7 @@ type problem struct {
 	names        []string
 	lower, upper []float64 // equal for a fixed parameter
 	free         []int     // the others
+	iterations   int       // so far
 }
 
 // takeRows reads the options, and chooses the rows. x is nil unless it is a plain number.
@@ -82,9 +84,12 @@ func pick[T any](all []T, kept []int) []T {
 	return some
 }
 
-func (p *problem) weigh(v []float64) {
-	for i, root := range p.roots {
-		v[i] *= root
+func (p *problem) weigh(v []float64) { p.weighFrom(0, v) }
+
+// weighFrom weighs the values of the rows that begin at from.
+func (p *problem) weighFrom(from int, v []float64) {
+	if p.roots != nil {
+		kernel.Times(v, v, p.roots[from:])
 	}
 }
 
@@ -133,6 +138,17 @@ func (p *problem) findFree() {
 			p.free = append(p.free, j)
 		}
 	}
+}
+
+// holding returns the problem in which those parameters are fixed at their values in b.
+func (p *problem) holding(b []float64, parameters ...int) *problem {
+	held := *p
+	held.lower, held.upper = slices.Clone(p.lower), slices.Clone(p.upper)
+	for _, j := range parameters {
+		held.lower[j], held.upper[j] = b[j], b[j]
+	}
+	held.findFree()
+	return &held
 }
 
 // vectors returns a source of count vectors of length n, which share one allocation.
@@ -249,15 +265,7 @@ func (p *problem) loss(r float64) (root, slope, curvature float64) {
 
 // norm returns the length of v, without overflow or underflow.
 func norm(v []float64) float64 {
-	var a, b, c, d float64
-	rest := v
-	for ; len(rest) >= 4; rest = rest[4:] {
-		a, b, c, d = a+rest[0]*rest[0], b+rest[1]*rest[1], c+rest[2]*rest[2], d+rest[3]*rest[3]
-	}
-	for _, x := range rest {
-		a += x * x
-	}
-	if sum := (a + b) + (c + d); sum > 1e-280 && sum < 1e300 || math.IsNaN(sum) {
+	if sum := kernel.Inner(v, v); sum > 1e-280 && sum < 1e300 || math.IsNaN(sum) {
 		return math.Sqrt(sum)
 	}
 	length := 0.0

@@ -34,7 +34,8 @@ type Result struct {
 	skipsMissing    bool
 
 	// What predictions need.
-	model        any // a func(X, []float64) float64, for the X of the fit
+	curve        func(b, x, out []float64) // the same for many x at once, if this package supplies it
+	model        any                       // a func(X, []float64) float64, for the X of the fit
 	b            []float64
 	origin       float64
 	lower, upper []float64
@@ -52,26 +53,27 @@ func (r *Result) orNone() *Result {
 	return r
 }
 
-func (s *search) newResult(stop Stop, iterations int) *Result {
-	r := &Result{stop: stop, iterations: iterations, b: slices.Clone(s.at.b), robust: s.opts.Has(option.Loss), skipsMissing: s.opts.Has(option.SkipMissing), variation: math.NaN(), sigma: math.NaN()}
-	for i, y := range s.y {
-		s.one[i], s.other[i] = y-s.at.f[i], 1
-	}
-	for _, j := range s.free {
-		if r.b[j] == s.lower[j] || r.b[j] == s.upper[j] {
+// newResult describes the point b, whose residuals have that length.
+func (p *problem) newResult(b []float64, length float64, stop Stop) *Result {
+	r := &Result{stop: stop, iterations: p.iterations, b: slices.Clone(b), robust: p.opts.Has(option.Loss), skipsMissing: p.opts.Has(option.SkipMissing), variation: math.NaN(), sigma: math.NaN()}
+	for _, j := range p.free {
+		if b[j] == p.lower[j] || b[j] == p.upper[j] {
 			r.atBound = append(r.atBound, j)
 		}
 	}
-	length, exp := math.Frexp(norm(s.one))
-	r.score = infer.NewScore(dd.Product(length, length), exp, float64(len(s.y)), len(s.free)-len(r.atBound), s.opts.Has(option.Sigmas))
+	length, exp := math.Frexp(length)
+	r.score = infer.NewScore(dd.Product(length, length), exp, float64(len(p.y)), len(p.free)-len(r.atBound), p.opts.Has(option.Sigmas))
 	r.score.Tolerance = 1e-6 * r.score.Dispersion.Hi
-	copy(s.other, s.roots)
-	for _, root := range s.roots {
-		r.logWeight += 2 * kernel.Log(root)
+	for roots := range slices.Chunk(p.roots, kernel.Rows) {
+		r.logWeight += 2 * kernel.SumOfLogs(roots)
 	}
-	if mean, err := s.solver.Fit([][]float64{s.other}, s.y, 0); err == nil && !s.bare && mean.RSS.Hi > 0 {
-		r.variation = dd.Ldexp(mean.RSS.Sqrt().Hi, mean.Unit())
-		r.mean = mean.Own()[0]
+	mean, err := p.solver.FitDerived(len(p.y), 1, func(from int, columns [][]float64, y []float64) {
+		copy(y, p.y[from:])
+		copy(columns[0], kernel.Ones)
+		p.weighFrom(from, columns[0])
+	})
+	if err == nil && !p.bare && mean.RSS.Hi > 0 {
+		r.mean, r.variation = mean.Own()[0], dd.Ldexp(mean.RSS.Sqrt().Hi, mean.Unit())
 	}
 	if !r.robust {
 		r.sigma = r.score.Sigma()
@@ -79,42 +81,54 @@ func (s *search) newResult(stop Stop, iterations int) *Result {
 	return r
 }
 
-func (s *search) failure(end ending, iterations int) (*Result, error) {
+// scaleErrors gives r the errors of a fit on J.
+func (r *Result) scaleErrors(onJ *infer.Fit) {
+	scale := r.sigma
+	if r.score.KnownScale {
+		scale = 1
+	}
+	r.errors = onJ.Scaled(scale, r.score.ErrorDF())
+}
+
+func (s *search) result(stop Stop) *Result {
+	s.addDifference(s.one, 1, s.y, s.at.f, true)
+	return s.newResult(s.at.b, norm(s.one), stop)
+}
+
+func (s *search) failure(end ending) (*Result, error) {
 	s.moveTo(s.at, end.b, nil)
-	r := s.newResult(end.stop, iterations)
+	r := s.result(end.stop)
 	r.note = "no standard errors: this is only the best point that was found"
 	r.estimate(s.names)
 	return r, end.err
 }
 
-func (s *search) success(v *survey, iterations int) (*Result, error) {
-	r := s.newResult(Converged, iterations)
+func (s *search) success(v *survey) (*Result, error) {
+	r := s.result(Converged)
 	r.moving, r.lower, r.upper, r.steps = s.free, s.lower, s.upper, make([]float64, len(r.b))
 	if r.atBound != nil {
 		r.moving = slices.DeleteFunc(slices.Clone(s.free), func(j int) bool { return slices.Contains(r.atBound, j) })
 	}
 	for _, j := range r.moving {
 		r.steps[j] = s.step(j, precise, r.b[j])
+		if s.kinks != nil && s.kinks[j] > 0 {
+			r.steps[j] = s.kinks[j]
+		}
 	}
 	switch {
 	case len(r.moving) == 0:
 		r.note = "no standard errors: every parameter is fixed, or at a bound"
-	case v.kinked:
-		r.note = "no standard errors: the minimum is at a kink of the model"
 	case !v.solved || slices.ContainsFunc(r.moving, func(j int) bool { return !slices.Contains(v.moving, j) }):
 		r.note = "no standard errors: the derivatives are dependent at the minimum"
 	case r.robust:
 		s.huberErrors(r)
 	default:
-		fit, scale := &v.fit, r.sigma
-		if r.score.KnownScale {
-			scale = 1
-		}
+		fit := &v.fit
 		if len(v.moving) > len(r.moving) { // one is at a bound without pressing on it
 			fit, _ = s.solver.Fit(pick(s.columns, r.moving), s.at.r, 0)
 		}
 		if fit != nil {
-			r.errors = infer.New(fit).Scaled(scale, r.score.ErrorDF())
+			r.scaleErrors(infer.New(fit))
 		}
 		if v.coarse {
 			r.note = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"

@@ -2,42 +2,64 @@ package nonlinear
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/refit"
 )
 
-// A sketch is the data in order of x, averaged down to a few hundred points, on which many guesses can be tried.
-type sketch struct{ x, y, w []float64 }
+// A sketch is the data in order of x, brought down to a few hundred points, on which many guesses can be tried.
+// Its y and roots are as in a problem.
+type sketch struct {
+	*family
+	whole       *problem
+	x, y, roots []float64
+	heaviest    float64 // the root that counts as 1 here
+	level       float64 // the median of y if the curve has an offset, from which a robust gain is counted
+	unit        float64 // a power of two that brings y to about 1
 
-func newSketch(x, y, roots []float64) *sketch {
+	shape, b []float64 // scratch
+}
+
+func newSketch(p *problem, f *family, x []float64) *sketch {
 	const mostPoints, mostSorted = 256, 1 << 15
-	var order []int
-	for i := 0; i < len(x); i += len(x)/mostSorted | 1 {
-		order = append(order, i)
+	type point struct{ x, y, root float64 }
+	byY := func(a, b point) int { return cmp.Compare(a.y, b.y) }
+	stride, heaviest := len(x)/mostSorted|1, 1.0
+	if p.roots != nil {
+		heaviest = slices.Max(p.roots)
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(x[i], x[j]) })
-	heaviest := 1.0
-	if roots != nil {
-		heaviest = slices.Max(roots)
-	}
-	s := new(sketch)
-	for group := range slices.Chunk(order, (len(order)+mostPoints-1)/mostPoints) {
-		var meanX, meanY, total float64
-		for _, i := range group {
-			w := 1.0
-			if roots != nil {
-				w = max(math.Pow(roots[i]/heaviest, 2), 1e-200)
-			}
-			total += w
-			meanX, meanY = meanX+(x[i]-meanX)*(w/total), meanY+(y[i]-meanY)*(w/total)
+	points := make([]point, 0, len(x)/stride+1)
+	for i := 0; i < len(x); i += stride {
+		root := 1.0
+		if p.roots != nil {
+			root = p.roots[i]
 		}
-		s.x, s.y, s.w = append(s.x, meanX), append(s.y, meanY), append(s.w, total)
+		points = append(points, point{x[i], p.y[i] / root, max(root/heaviest, 1e-100)})
+	}
+	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
+	size := (len(points) + mostPoints - 1) / mostPoints
+	vector := vectors(5, max((len(points)+size-1)/size, len(f.names)))
+	s := &sketch{family: f, whole: p, x: vector()[:0], y: vector()[:0], roots: vector()[:0], shape: vector(), b: vector()[:len(f.names)]}
+	for group := range slices.Chunk(points, size) {
+		if p.opts.Has(option.Loss) { // a mean would keep the outliers
+			slices.SortFunc(group, byY)
+			group = group[len(group)/2:][:1]
+		}
+		var meanX, meanY, total float64
+		for _, v := range group {
+			w := v.root * v.root
+			total += w
+			meanX, meanY = meanX+(v.x-meanX)*(w/total), meanY+(v.y-meanY)*(w/total)
+		}
+		root := math.Sqrt(total)
+		s.x, s.y, s.roots = append(s.x, meanX), append(s.y, root*meanY), append(s.roots, root)
+	}
+	s.unit, s.heaviest = dd.Ldexp(1, -max(-1000, dd.Exponent(max(slices.Max(s.y), -slices.Min(s.y))))), heaviest
+	if f.offset && p.opts.Has(option.Loss) {
+		slices.SortFunc(points, byY)
+		s.level = points[len(points)/2].y
 	}
 	return s
 }
@@ -49,74 +71,59 @@ func (s *sketch) leastAbove0() float64 {
 	return s.x[max(0, slices.IndexFunc(s.x, func(x float64) bool { return x > 0 }))]
 }
 
-// peak is the x of the largest |y|.
-func (s *sketch) peak() float64 {
-	return s.x[slices.Index(s.y, slices.MaxFunc(s.y, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) }))]
+// endGap is the shorter of the distances that the first three points and the last three span, unless that is next to nothing.
+func (s *sketch) endGap() float64 {
+	k := min(2, len(s.x)-1)
+	return max(min(s.x[k]-s.x[0], s.most()-s.x[len(s.x)-1-k]), s.width()/1e9)
 }
 
-// places are spread among the points, and one lies beyond each end.
-func (s *sketch) places() []float64 {
-	places := []float64{s.x[0] - s.width()/4, s.most() + s.width()/4}
-	for k := range 21 {
-		places = append(places, s.x[k*(len(s.x)-1)/20])
+// places yields some x among the points and one beyond each end, each with the distance that parts it from its neighbours.
+func (s *sketch) places(yield func(x, gap float64) bool) {
+	if !yield(s.x[0]-s.width()/4, s.width()/4) || !yield(s.most()+s.width()/4, s.width()/4) {
+		return
 	}
-	return places
+	halves := 2 * (len(s.x) - 1) // the points, and the places halfway between
+	count := min(halves, 24)
+	at := func(k int) float64 {
+		half := max(0, min(k, count)) * halves / count
+		return s.x[half/2]/2 + s.x[(half+1)/2]/2
+	}
+	for k := 0; k <= count; k++ {
+		if (k == 0 || at(k) > at(k-1)) && !yield(at(k), max(at(k+1)-at(k-1), s.width()/1e9)) {
+			return
+		}
+	}
 }
 
-func geometric(from, to float64, n int) (values []float64) {
-	for k := range n {
-		part := float64(k) / float64(n-1)
-		values = append(values, math.Pow(from, 1-part)*math.Pow(to, part))
-	}
-	return values
+// A guess is some parameters of the shape.
+type guess struct {
+	b       [2]float64
+	follows bool    // the one before, in a run
+	gain    float64 // by how much the best curve of this shape lowers the loss, or −1 if there is none
 }
 
-func signed(values []float64) []float64 {
-	for _, v := range values {
-		values = append(values, -v)
+// run appends the guesses whose first parameter grows by a factor, or by more if they would be too many.
+func run(all []guess, from, to, factor, second float64) []guess {
+	const most = 60
+	if to/from > 1e7 {
+		factor = max(factor, math.Pow(to, 1.0/most)/math.Pow(from, 1.0/most))
 	}
-	return values
+	for k, v := 0, from; k <= most && (k == 0 || v < to*factor); k, v = k+1, v*factor {
+		all = append(all, guess{b: [2]float64{v, second}, follows: k > 0})
+	}
+	return all
 }
 
-// start tries each guess at the shape, with the height and offset that suit it by linear least squares.
-func (s *sketch) start(f *family, options *option.Set) (best []float64, origin float64, err error) {
-	if s.width() == 0 {
-		return nil, 0, fmt.Errorf("%w: x does not vary", lsq.ErrSingular)
+// signedRun appends a run that goes from −to up to +to.
+func signedRun(all []guess, from, to, factor, second float64) []guess {
+	first := len(all)
+	all = run(all, from, to, factor, second)
+	all[first].follows = true
+	all = append(all, all[first:]...)
+	negative := all[first : (first+len(all))/2]
+	slices.Reverse(negative)
+	for k := range negative {
+		negative[k].b[0], negative[k].follows = -negative[k].b[0], k > 0
 	}
-	solver, vector, least := refit.OpenColumns(options), vectors(3, len(s.x)), math.Inf(1)
-	defer solver.Close()
-	shape, roots, y, b := vector(), vector(), vector(), make([]float64, 0, len(f.names))
-	for i, w := range s.w {
-		roots[i] = math.Sqrt(w)
-		y[i] = roots[i] * s.y[i]
-	}
-	columns := [][]float64{shape}
-	if f.offset {
-		columns = append(columns, roots)
-	}
-	for _, guess := range f.guesses(s) {
-		b, end := append(append(b[:0], 1), guess...), s.most() // an exponential's origin is its high end
-		if guess[0] < 0 {
-			end = s.x[0]
-		}
-		if f.ratios {
-			end = max(end, s.leastAbove0())
-		}
-		highest := 0.0
-		for i, x := range s.x {
-			v := f.shape(x, end, b)
-			shape[i], highest = roots[i]*v, max(highest, v)
-		}
-		fit, err := solver.Fit(columns, y, 0)
-		if err != nil || highest < 1e-3 {
-			continue
-		}
-		if miss, c := dd.Ldexp(math.Sqrt(fit.RSS.Hi), fit.Unit()), fit.Own(); miss < least || best == nil {
-			best, origin, least = append(append(append(best[:0], c[0]), guess...), c[1:]...), end, miss
-		}
-	}
-	if best == nil {
-		return nil, 0, fmt.Errorf("%w: no curve of this kind can be evaluated on these x; rescale them", lsq.ErrNotFinite)
-	}
-	return best, origin, nil
+	return all
 }

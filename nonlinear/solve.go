@@ -8,7 +8,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/refit"
 )
 
 // A Stop is the reason why a fit ended.
@@ -38,7 +37,7 @@ func (s Stop) String() string {
 const usualIterations, attemptIterations = 10000, 2000
 
 // The styles are tried in turn, each from the start, until one ends at a minimum.
-var styles = []style{{false, 0.1}, {true, 0.1}, {false, 100}}
+var styles = []style{{boldness: 0.1}, {boldness: 0.1, relative: true}, {boldness: 100}, {boldness: 0.1, tamed: true}}
 
 // An ending is where an attempt finished, and why.
 type ending struct {
@@ -48,17 +47,12 @@ type ending struct {
 	err  error
 }
 
-// solve is the whole fit, for a problem that has its rows and its model.
+// solve is the whole fit, for a problem that has its rows, its parameters and its model.
 func (p *problem) solve(start []float64) (*Result, error) {
-	if err := p.takeParameters(start); err != nil {
-		return nil, err
-	}
-	p.solver = refit.OpenColumns(p.opts)
-	defer p.solver.Close()
-	s, iterations := p.newSearch(), 0
+	s := p.newSearch()
 	s.moveTo(s.at, start, nil)
 	if !dd.Finite(s.at.norm) {
-		return s.failure(ending{b: start, stop: NotFinite, err: s.notFinite()}, 0)
+		return s.failure(ending{b: start, stop: NotFinite, err: s.notFinite()})
 	}
 	var best ending
 	sizes := slices.Clone(start) // what is large for each parameter: its start, or if that is 0, the most that it has been
@@ -69,20 +63,23 @@ func (p *problem) solve(start []float64) (*Result, error) {
 		} else {
 			s.rehearse(how)
 		}
-		limit, final := iterations+attemptIterations, error(nil)
+		if how.tamed && !s.tame() {
+			continue
+		}
+		limit, final := p.iterations+attemptIterations, error(nil)
 		s.report = func(at *point) error {
 			for j, b := range at.b {
 				if start[j] == 0 {
 					sizes[j] = max(sizes[j], math.Abs(b))
 				}
 			}
-			final = p.opts.Step(iterations+1, usualIterations, at.b, at.norm*at.norm)
+			final = p.opts.Step(p.iterations+1, usualIterations, at.b, at.norm*at.norm)
 			if final != nil {
 				return final
 			}
-			iterations++
-			if iterations >= limit && p.opts.MaxIterations == 0 {
-				return fmt.Errorf("%w: still moving after %d iterations; try another start, or allow more with MaxIterations", lsq.ErrNoConvergence, attemptIterations)
+			p.iterations++
+			if p.iterations >= limit && p.opts.MaxIterations == 0 {
+				return p.advise(fmt.Errorf("%w: still moving after %d iterations", lsq.ErrNoConvergence, attemptIterations), "try another start, or allow more with MaxIterations", unsuited)
 			}
 			return nil
 		}
@@ -92,7 +89,7 @@ func (p *problem) solve(start []float64) (*Result, error) {
 		}
 		// A minimum will not do if an earlier attempt got lower, by more than a hundredth of σ².
 		if end.err == nil && (k == 0 || end.norm <= best.norm*(1+0.005/float64(len(p.y)))) {
-			return s.success(v, iterations)
+			return s.success(v)
 		}
 		if end.err != nil && (k == 0 || end.norm < best.norm) {
 			best = end
@@ -102,7 +99,7 @@ func (p *problem) solve(start []float64) (*Result, error) {
 			break
 		}
 	}
-	return s.failure(best, iterations)
+	return s.failure(best)
 }
 
 // attempt descends, polishes and judges, and goes on if the judging finds a lower point.
@@ -118,19 +115,50 @@ func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 			v, end.err = s.polish()
 		}
 		end.b, end.norm = append(end.b[:0], s.at.b...), s.at.norm
-		end.stop = Cancelled
-		if errors.Is(end.err, lsq.ErrNoConvergence) {
-			end.stop = IterationLimit
-		}
 		if end.err != nil {
+			end.stop = interrupted(end.err)
 			break
 		}
 		end.stop, end.err = s.judge(v, sizes)
+		if end.norm == s.at.norm && (end.err != nil || v.coarse || !v.solved || s.rough > 0) {
+			if kinks := s.findKinks(sizes, 1); kinks != nil {
+				if v, ended := s.settleKinks(kinks, sizes, &end); ended {
+					return v, end
+				}
+				continue
+			}
+		}
 		if end.norm == s.at.norm {
 			break
 		}
 	}
 	return v, end
+}
+
+// interrupted is the reason for an error from counting an iteration.
+func interrupted(err error) Stop {
+	if errors.Is(err, lsq.ErrNoConvergence) {
+		return IterationLimit
+	}
+	return Cancelled
+}
+
+// tame moves a start whose model is far worse than 0, as a steep exponential's is, and reports whether it did.
+// Such a model is all in one or two rows, so that its derivatives say nothing of the rest.
+// Of the moves that bring one parameter towards 0, it takes the least that does about as well as 0.
+func (s *search) tame() bool {
+	enough := 2 * norm(s.y)
+	for share := 0.5; s.at.norm > 50*enough && share > 1e-9; share /= 2 {
+		for _, j := range s.free {
+			clear(s.damped)
+			s.damped[j] = (share - 1) * s.at.b[j]
+			if s.moveTo(s.trial, s.at.b, s.damped); s.trial.norm <= enough {
+				s.at, s.trial = s.trial, s.at
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *search) notFinite() error {

@@ -256,6 +256,8 @@ func (m *reweighting) result() (*Result, error) {
 	switch {
 	case r.df == 0:
 		r.note = "no standard errors: no rows are spare"
+	case m.scale > 0 && m.lumped():
+		r.note = "no standard errors: most rows have the same y, so the scale says nothing of the rest"
 	case m.scale > 0:
 		m.findErrors(r)
 	case slices.ContainsFunc(m.residuals, func(v float64) bool { return math.Abs(v) > m.limit }):
@@ -271,6 +273,32 @@ func (m *reweighting) result() (*Result, error) {
 	})
 	r.weights = m.residuals
 	return r.estimated(), nil
+}
+
+// lumped reports whether most rows share one y, and the scale is too small to reach any other.
+// It then measures how the fit leans across that lump, and not how y varies.
+func (m *reweighting) lumped() bool {
+	var lump float64
+	lead, count, gap := 0, 0, math.Inf(1)
+	for i, y := range m.y { // Boyer and Moore's vote
+		switch {
+		case math.IsNaN(m.residuals[i]):
+		case lead == 0:
+			lump, lead = y, 1
+		case y == lump:
+			lead++
+		default:
+			lead--
+		}
+	}
+	for i, y := range m.y {
+		if y == lump && !math.IsNaN(m.residuals[i]) {
+			count++
+		} else if d := math.Abs(y - lump); d < gap && !math.IsNaN(m.residuals[i]) {
+			gap = d
+		}
+	}
+	return 2*count >= m.count && m.scale < gap*math.Sqrt(dd.Ldexp(m.First.Sums.Weight(), m.First.Sums.WeightExp)/float64(m.count))
 }
 
 func (m *reweighting) findErrors(r *Result) {

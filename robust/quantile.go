@@ -115,17 +115,19 @@ func (p *problem) measure(weighted []float64, tau float64) (loss float64, ties i
 
 // sandwich gives r the covariance τ(1 − τ)·H⁻¹·J·H⁻¹, for J = Σ w²·x·xᵀ and H = Σ w·f·x·xᵀ, or says why it cannot.
 // Each row's density f is 2h over the gap between the fits of the quantiles τ ± h, for Hall and Sheather's h.
+// That rests on the 2hn rows between those fits, so the intervals have 2·2hn/rank degrees of freedom.
 func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
+	const leastBeyond = 2.5 // rows for each coefficient, below which intervals cover less than 90% in simulations
 	n, rank, tail := float64(p.count), float64(p.fit.Rank()), min(tau, 1-tau)
 	switch {
-	case n*tail < leastBeyond(rank):
-		return fmt.Sprintf("they need about %.0f rows on each side of the quantile", leastBeyond(rank))
+	case n*tail < leastBeyond*rank:
+		return fmt.Sprintf("they need about %.0f rows on each side of the quantile", leastBeyond*rank)
 	case float64(ties)-rank > math.Sqrt(n*tau*(1-tau))/2: // the steps in y are then larger than its error would be
 		return "too many rows tie on the fit"
 	}
 	const z95 = 1.959963984540054
 	z := math.Sqrt2 * math.Erfinv(2*tau-1)
-	h := min(math.Cbrt(z95*z95*1.5*math.Exp(-z*z)/(2*math.Pi)/(2*z*z+1)/n), tail*widest)
+	h := min(math.Cbrt(z95*z95*1.5*math.Exp(-z*z)/(2*math.Pi)/(2*z*z+1)/n), 0.75*tail)
 	var sides [2]*refit.Predictor
 	for k, side := range []float64{tau - h, tau + h} {
 		near := *p
@@ -174,7 +176,7 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	shift := (bread.Sums.WeightExp - meat.Sums.WeightExp) / 2
 	meat.Sums.WeightExp += 2 * shift
 	r.errors = infer.New(&bread.Solution).Sandwiched(meat)
-	r.scale, r.df = dd.Ldexp(math.Sqrt(tau*(1-tau))*unit/(2*h), -shift), min(r.df, densityDF(2*h*n, rank))
+	r.scale, r.df = dd.Ldexp(math.Sqrt(tau*(1-tau))*unit/(2*h), -shift), min(r.df, math.Ceil(4*h*n/rank))
 	plain := infer.New(&p.First).Scaled(1, 1).StdErr()
 	for k, se := range r.errors.Scaled(r.scale, r.df).StdErr() {
 		if se > 1e5*plain[k]*unit*math.Sqrt(dd.Ldexp(p.First.Sums.Weight(), p.First.Sums.WeightExp)/n) {
@@ -187,8 +189,3 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	return ""
 }
 
-var widest = 0.75
-
-func leastBeyond(rank float64) float64 { return 2.5 * rank }
-
-func densityDF(between, rank float64) float64 { return max(1, between/rank) }

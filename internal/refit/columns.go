@@ -16,12 +16,11 @@ import (
 type Columns struct {
 	sample  *rows.Sample
 	solver  *solve.Solver
-	model   *model.Model
+	models  []*model.Model // by their widths
 	options option.Set
 	damped  model.Equations
 	penalty rows.Buffer
 	row     []float64
-	inverse solve.Inverse
 }
 
 var columnsPool = sync.Pool{New: func() any { return new(Columns) }}
@@ -42,12 +41,19 @@ func (c *Columns) Close() {
 	columnsPool.Put(c)
 }
 
-func (c *Columns) sum(columns [][]float64, y []float64) (*model.Equations, error) {
-	if c.model == nil || c.model.Width() != len(columns) {
-		c.model = model.Bare(len(columns))
+func (c *Columns) bare(width int) *model.Model {
+	if width >= len(c.models) {
+		c.models = append(c.models, make([]*model.Model, width+1-len(c.models))...)
 	}
-	c.sample.TakeColumns(c.model, columns, y)
-	return c.sample.Sum(c.model)
+	if c.models[width] == nil {
+		c.models[width] = model.Bare(width)
+	}
+	return c.models[width]
+}
+
+func (c *Columns) sum(columns [][]float64, y []float64) (*model.Equations, error) {
+	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
+	return c.sample.Sum(c.sample.Model())
 }
 
 // Sum makes e the normal equations.
@@ -119,11 +125,21 @@ func (c *Columns) Fit(columns [][]float64, y []float64, rule option.Kind) (*solv
 	return c.solver.Step(e, c.sample, &c.options)
 }
 
-// Sensitivities appends √(MᵀM)⁻¹ⱼⱼ for each of x's columns.
+// FitDerived is Fit, from the sums alone, for rows that are computed as they are needed.
+func (c *Columns) FitDerived(rows, width int, derive rows.Derivation) (*solve.Solution, error) {
+	c.sample.TakeDerived(c.bare(width), rows, derive)
+	e, err := c.sample.Sum(c.sample.Model())
+	if err != nil {
+		return nil, err
+	}
+	c.options = option.Set{}
+	return c.solver.Step(e, sumsAlone{}, &c.options)
+}
+
+// Sensitivities appends √(MᵀM)⁻¹ⱼⱼ for each of the columns of x, which is the latest solution.
 func (c *Columns) Sensitivities(list []float64, x *solve.Solution) []float64 {
-	c.solver.Invert(&c.inverse, x)
 	for j := 1; j < x.Y(); j++ {
-		list = append(list, c.inverse.StdErr(x, j, dd.Of(1), -x.Unit()))
+		list = append(list, dd.Ldexp(c.solver.SensitivityOf(j), x.Exp(j)-x.Unit()))
 	}
 	return list
 }

@@ -126,6 +126,14 @@ func (b *Block) read(from, to int) error {
 	b.arena.Reset()
 	b.from, b.span, b.expanded, b.Y, b.W = from, to-from, nil, nil, nil
 	b.Block = gram.Block{Rows: b.span, Columns: b.Columns}
+	if s.derive != nil {
+		for t := range b.values {
+			b.values[t] = b.Buffer()
+		}
+		b.Y = b.Buffer()
+		s.derive(from, b.values, b.Y)
+		return nil
+	}
 	if stride := b.pass.stride; stride > 1 {
 		b.Rows = b.span / stride
 		for i := range b.Rows {

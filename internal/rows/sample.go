@@ -23,6 +23,8 @@ type Sample struct {
 	// Admit, if it is set before the data, has the last word on each row that the options keep.
 	Admit func(row int) (bool, error)
 
+	derive Derivation
+
 	data
 	badOptions error
 	response   Response
@@ -54,7 +56,7 @@ func Open(opts []option.Option, allowed option.Kind, call string) *Sample {
 // Close lets go of the caller's data, and keeps the memory for another call.
 func (s *Sample) Close() {
 	s.Options.Reset()
-	s.Admit, s.response, s.data, s.few, s.equations.Model = nil, nil, data{}, [2]input{}, nil
+	s.Admit, s.derive, s.response, s.data, s.few, s.equations.Model = nil, nil, nil, data{}, [2]input{}, nil
 	samples.Put(s)
 }
 
@@ -143,10 +145,18 @@ func (s *Sample) TakeTimes(t []time.Time, y []float64) error {
 
 // TakeColumns reads the columns of a bare model, which are as long as y. It can be called again and again.
 func (s *Sample) TakeColumns(m *model.Model, columns [][]float64, y []float64) {
-	s.model, s.inputs, s.rows, s.y = m, slices.Grow(s.inputs[:0], len(columns)), len(y), y
+	s.model, s.inputs, s.rows, s.y, s.derive = m, slices.Grow(s.inputs[:0], len(columns)), len(y), y, nil
 	for _, x := range columns {
 		s.inputs = append(s.inputs, input{x: x})
 	}
+}
+
+// A Derivation computes the columns and y of the rows that begin at from. It may be called on several goroutines at once.
+type Derivation func(from int, columns [][]float64, y []float64)
+
+// TakeDerived is TakeColumns for rows that are computed a block at a time, and never stored.
+func (s *Sample) TakeDerived(m *model.Model, rows int, derive Derivation) {
+	s.model, s.inputs, s.rows, s.y, s.derive = m, gram.Zeroed(s.inputs, m.Width()), rows, nil, derive
 }
 
 func (s *Sample) takeDesign(d *Design, y []float64) error {

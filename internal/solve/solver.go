@@ -10,6 +10,7 @@
 package solve
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -93,6 +94,22 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 
 // Sensitivity returns the largest √G⁻¹ⱼⱼ of the last solve, which is about its condition number.
 func (s *Solver) Sensitivity() float64 { return slices.Max(s.system.byColumn) }
+
+// SensitivityOf returns √G⁻¹ⱼⱼ for the last solve, as the caller's column j has it. The model must have no origins.
+func (s *Solver) SensitivityOf(j int) float64 {
+	x := &s.solution
+	if j != x.Constant {
+		return s.system.byColumn[j]
+	}
+	row := gram.Zeroed(s.step, x.Y()) // the constant's coefficient is this combination of γ
+	for k := range row {
+		row[k] = dd.Of(-x.Sums.Axes[k].Shift)
+	}
+	row[gram.Ones], row[j] = dd.Of(1), dd.Num{}
+	s.step = append(row, row...)
+	s.system.solve(s.step[:x.Y()])
+	return math.Sqrt(dd.Dot(s.step[:x.Y()], s.step[x.Y():]).Hi) / math.Abs(x.Sums.Axes[j].Shift)
+}
 
 // firstAnswer solves from the sums alone. Only a constant can take up the origins, so without one they are given up.
 func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error) {

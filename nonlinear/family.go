@@ -1,0 +1,140 @@
+package nonlinear
+
+import (
+	"math"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// A family is the curves b[0]·shape, plus a last parameter if it has an offset.
+type family struct {
+	names    []string
+	equation string
+	offset   bool
+	ratios   bool // x is 0 or more
+
+	// shape sets out to the shape at each x. Given those values, slopes sets out[k−1] to the model's derivatives in the shape's own parameters b[k].
+	shape  func(out, x []float64, origin float64, b []float64)
+	slopes func(out [][]float64, shape, x []float64, origin float64, b []float64)
+
+	guesses func(s *sketch) []guess          // in runs, of which each is a line through the shape's parameters
+	reach   func(g guess) (from, to float64) // outside which the shape is about 0; may be nil
+
+	// A shape that is exp(b[1]·distance) from an origin is fitted about one among the
+	// data, which keeps it well conditioned. This gives the distance to the usual origin.
+	toZero func(origin float64) float64
+}
+
+// about returns the curve, for many x at once.
+func (f *family) about(origin float64) func(b, x, out []float64) {
+	return func(b, x, out []float64) {
+		out, offset := out[:len(x)], 0.0
+		if f.offset {
+			offset = b[len(b)-1]
+		}
+		f.shape(out, x, origin, b)
+		for i, v := range out {
+			out[i] = b[0]*v + offset
+		}
+	}
+}
+
+func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, error) {
+	sample := rows.Open(opts, dataOptions, call)
+	defer sample.Close()
+	p, x, err := takePoints(sample, x, y)
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; f.ratios && i < len(x); i++ {
+		if x[i] < 0 {
+			return nil, check.Domain("x", p.row(i), x[i], "0 or more")
+		}
+	}
+	p.opts.Given, p.opts.Names = p.opts.Given|option.Names, f.names
+	if err := p.takeParameters(make([]float64, len(f.names))); err != nil {
+		return nil, err
+	}
+	p.solver = refit.OpenColumns(p.opts)
+	defer p.solver.Close()
+	start, origin, err := newSketch(p, f, x).start()
+	if err != nil {
+		return nil, err
+	}
+	if callback := p.opts.Callback; callback != nil {
+		p.opts.Callback = func(iteration int, b []float64, loss float64) error {
+			b[0] *= f.usualScale(b, origin)
+			return callback(iteration, b, loss)
+		}
+	}
+	curve := f.about(origin)
+	p.takeCurve(curve, x)
+	r, err := p.solveDirectly(f, x, origin, start)
+	if r == nil {
+		r, err = p.solve(start)
+	}
+	r.curve, r.model = curve, func(x float64, b []float64) float64 {
+		pair := []float64{x, 0}
+		curve(b, pair[:1], pair[1:])
+		return pair[1]
+	}
+	f.present(r, origin)
+	return r, err
+}
+
+// takeCurve makes the curve the problem's model. It is this package's own, and so safe on any number of goroutines.
+func (p *problem) takeCurve(curve func(b, x, out []float64), x []float64) {
+	p.values = func(b, out []float64) {
+		gram.Each(len(x), 1<<12, p.opts.Workers, loop{x: x, y: b, out: out}, func(v loop, from, to int) { curve(v.y, v.x[from:to], v.out[from:to]) })
+	}
+}
+
+// usualScale is the factor that turns b[0] into the scale at the usual origin, or 1 if that is out of range.
+func (f *family) usualScale(b []float64, origin float64) float64 {
+	if f.toZero == nil {
+		return 1
+	}
+	if factor := math.Exp(b[1] * f.toZero(origin)); math.Abs(b[0]*factor) > 1e-300 && math.Abs(b[0]*factor) < 1e300 {
+		return factor
+	}
+	return 1
+}
+
+// present gives r its equation, and moves its scale to the usual origin if it can.
+func (f *family) present(r *Result, origin float64) {
+	r.equation = "y = " + f.equation + ", fitted on the original scale\n"
+	if f.toZero == nil {
+		return
+	}
+	distance, factor := f.toZero(origin), f.usualScale(r.b, origin)
+	if factor == 1 && math.Abs(r.b[1]*distance) > 1 {
+		r.origin = origin
+		r.equation += map[bool]string{false: "with x - ", true: "with x/"}[f.ratios] + report.Exact(origin) + " in place of x\n"
+		return
+	}
+	// The new scale changes by factor·(δb₀ + lever·δb₁).
+	coef, stdErr, c, lever := r.Coef(), r.StdErr(), r.Covariance(), r.b[0]*distance
+	rho, moved := 0.0, lever*stdErr[1]
+	if r.errors != nil {
+		rho = r.errors.Correlation(1, 2)
+	}
+	coef[0] *= factor
+	stdErr[0] = factor * math.Hypot(stdErr[0]+rho*moved, math.Sqrt(max(0, 1-rho*rho))*moved)
+	for j := 1; j < len(c); j++ {
+		c[0][j] = factor * (c[0][j] + lever*c[1][j])
+		c[j][0] = c[0][j]
+	}
+	c[0][0] = stdErr[0] * stdErr[0]
+	r.Estimates = lsq.Estimates(infer.NewEstimates(f.names, coef, stdErr, c, r.score.ErrorDF()))
+}
+
+// Origin returns 0, unless an exponential or a power had to be written about a
+// point among the data: y = scale·exp(rate·(x − Origin)), or scale·(x/Origin)^exponent.
+func (r *Result) Origin() float64 { return r.orNone().origin }
