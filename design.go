@@ -26,8 +26,8 @@ func (d *Design) Column(name string, x []float64) *Design { return d.Power(name,
 
 // Power adds xᵏ, which the fit takes exactly. Its column is called name^k.
 //
-// When a design has a constant and every power of the same x from 1 up, the
-// fit works about a centre, so x may be years or timestamps.
+// When a design has a constant, and each power or interaction comes with the terms
+// that it contains, the fit works about a centre, so x may be years or timestamps.
 func (d *Design) Power(name string, x []float64, k int) *Design {
 	return (*Design)(d.data().Power(name, x, k))
 }
@@ -40,7 +40,8 @@ func (d *Design) Func(name string, x []float64, f func(float64) float64) *Design
 // Factor adds a column of zeros and ones, called name=label, for each distinct
 // label in sorted order. The first label is the reference level and gets no
 // column, except in the first factor of a design that has no constant. Labels
-// that occur only in rows that the fit leaves out are not levels.
+// that occur only in rows that the fit leaves out are not levels. An empty label is
+// a missing value, unless [Design.Levels] lists it.
 func (d *Design) Factor(name string, labels []string) *Design {
 	return (*Design)(d.data().Factor(name, labels))
 }
@@ -69,7 +70,7 @@ type Matrix interface {
 }
 
 // Matrix adds the columns of m, named as for [Design.Rows]. If m also has
-// RawRowView(i int) []float64, as gonum's Dense does, the fit reads that instead of At.
+// RawRowView(i int) []float64, as gonum's Dense does, the fit reads that instead of At, one call at a time.
 func (d *Design) Matrix(m Matrix, names ...string) *Design {
 	if other, ok := m.(*Design); ok {
 		m = other.data()

@@ -38,7 +38,7 @@ type source interface {
 
 // leastSquares is the rest of the textbook's method, which every linear fit follows.
 func leastSquares[T any](data source, options *option.Set, keep func(*solve.Solution) *T) (*T, error) {
-	// Compute MᵀM and Mᵀy, in one pass over the rows.
+	// Compute MᵀM and Mᵀy, usually in one pass over the rows.
 	equations, err := data.NormalEquations()
 	if err != nil {
 		return nil, err

@@ -124,7 +124,7 @@ func (e *Exponential) Rate() float64 { return (*curve)(e).fit().CoefOf(gram.Line
 // At returns the value of the curve at x, in the units of y.
 func (e *Exponential) At(x float64) float64 { return (*curve)(e).fit().At(x) }
 
-// MeanInterval is as for [Line.MeanInterval], in the units of y.
+// MeanInterval is [Line.MeanInterval] for ln y, in the units of y. So it is for the median of y, which is below its mean.
 func (e *Exponential) MeanInterval(x, level float64) (lo, hi float64) {
 	return (*curve)(e).meanInterval(x, level)
 }
@@ -171,7 +171,7 @@ func (p *Power) Exponent() float64 { return (*curve)(p).fit().CoefOf(gram.LineX)
 // At returns the value of the curve at x, in the units of y.
 func (p *Power) At(x float64) float64 { return (*curve)(p).fit().At(x) }
 
-// MeanInterval is as for [Line.MeanInterval], in the units of y.
+// MeanInterval is [Line.MeanInterval] for ln y, in the units of y. So it is for the median of y, which is below its mean.
 func (p *Power) MeanInterval(x, level float64) (lo, hi float64) {
 	return (*curve)(p).meanInterval(x, level)
 }

@@ -38,7 +38,8 @@ func init() { solve.NewFactoring = func() solve.Factoring { return new(factoring
 //
 // The first rows fix the columns, with their names and factor levels. A call
 // that returns an error changes nothing. Calls that add need the accumulator
-// to themselves; the others only read it. To copy one, Merge it into an empty one.
+// to themselves; the others only read it. To copy one, Merge it into an empty one:
+// a plain copy gives an error once the original has changed.
 type NormalEquations tally.Tally
 
 func (n *NormalEquations) sums() *tally.Tally { return (*tally.Tally)(n) }
@@ -69,6 +70,7 @@ func (n *NormalEquations) Merge(other *NormalEquations) error { return n.sums().
 // without keeping any rows. For a half-life h and an elapsed time d, the factor is 2^(−d/h).
 //
 // Each of those rows then counts as that part of an observation, in the degrees of freedom too.
+// The standard errors take the rows to be equally precise, whatever their age.
 func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(factor) }
 
 // Solve returns the least-squares fit of the rows so far, by Cramer's rule up
@@ -77,7 +79,8 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 //
 // Unlike [Fit], it cannot go back to the rows to refine its answer, so it
 // loses digits once the condition number passes 5e5. [Result.Digits] says how
-// many are left. An RSS below about 1e-27 of the variation in y is reported as 0.
+// many are left, and none is [ErrSingular]. If the sums cannot tell the RSS from 0, as below
+// about 1e-27 of the variation in y, the standard errors and tests are NaN.
 func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
 	sums := n.sums().Snapshot(opts)
 	defer sums.Close()

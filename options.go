@@ -28,7 +28,8 @@ func Counts(n []int) Option {
 // 0. A [Design] needs no such option: leave out its Intercept.
 func ThroughOrigin() Option { return option.New(option.ThroughOrigin, nil) }
 
-// SkipMissing leaves out the rows that hold a NaN, instead of failing.
+// SkipMissing leaves out the rows that hold a NaN or an empty label, instead
+// of failing. The fit then predicts NaN for such rows.
 func SkipMissing() Option { return option.New(option.SkipMissing, nil) }
 
 // DropDependent drops each column that is a combination of the constant and
@@ -53,6 +54,7 @@ func Ridge(lambda float64) Option {
 
 // Bounds keeps coefficient j between lower[j] and upper[j]. Use an infinity for
 // no bound, and nil for none on that side: zeros and nil make every coefficient non-negative.
+// See [Result.AtBound].
 func Bounds(lower, upper []float64) Option {
 	return option.New(option.Bounds, func(s *option.Set) { s.Lower, s.Upper = lower, upper })
 }

@@ -28,8 +28,7 @@ func (r *Result) Names() []string { return r.fit().Names() }
 func (r *Result) Dropped() []int { return r.fit().Dropped() }
 
 // AtBound returns the numbers of the columns whose coefficients [Bounds] holds back.
-// If there are any, or the fit has a [Ridge] penalty, the usual theory does not
-// apply, and σ, standard errors, tests and intervals are NaN.
+// Those have no standard errors, and the others have theirs as if those were fixed.
 func (r *Result) AtBound() []int { return r.fit().AtBound() }
 
 // Digits returns a lower bound on the decimal digits that the arithmetic got
@@ -39,7 +38,8 @@ func (r *Result) AtBound() []int { return r.fit().AtBound() }
 func (r *Result) Digits() float64 { return r.fit().Digits() }
 
 // StdErr returns the standard errors of the coefficients. They are NaN when no
-// rows are spare to estimate the scale from, unless [Sigmas] gave it.
+// rows are spare to estimate the scale from, unless [Sigmas] gave it. So are those of a
+// [Ridge] fit, and of a column that was dropped or is at a bound. [Result.String] gives the reason.
 func (r *Result) StdErr() []float64 { return r.fit().StdErr() }
 
 // Covariance returns the covariance matrix of the coefficients, σ²·(MᵀWM)⁻¹,
@@ -166,8 +166,8 @@ func (r *Result) String() string { return r.fit().Summary() }
 // Format makes package fmt print a value as it does a pointer.
 func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }
 
-// MarshalJSON saves the fit, with a format version and a checksum. What is
-// loaded gives the same bits for every statistic, prediction and interval.
+// MarshalJSON saves the fit, with a format version and a checksum. What the same
+// build loads gives the same bits for every statistic, prediction and interval.
 func (r Result) MarshalJSON() ([]byte, error) { return r.fit().MarshalJSON() }
 
 // UnmarshalJSON loads a saved result, or the result inside a saved curve. Data

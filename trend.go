@@ -88,8 +88,8 @@ func (t *Trend) UnmarshalJSON(data []byte) error { return (*curve)(t).load(data,
 type TrendStream tally.Series
 
 // NewTrendWindow returns a stream that fits the samples that are less than span
-// older than the latest one. It keeps those samples, as a [Window] does, and
-// they must arrive in the order of their times.
+// older than the latest one. It keeps those samples, as a [Window] does. They may come
+// late. A sample that is a whole span ahead may be a stray, so the window moves there only when more follow.
 func NewTrendWindow(span time.Duration) (*TrendStream, error) {
 	s, err := tally.NewSeries(span)
 	return (*TrendStream)(s), err
