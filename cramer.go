@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/solve"
 )
 
@@ -107,23 +106,4 @@ func (c *cramer) factorNormal(s *solve.System) bool {
 	copy(s.Sensitivity, sensitivity[:])
 	s.CramerError = solve.CramerRounding * diagonal / c.det.Hi
 	return true
-}
-
-// quickRows is the most rows for quickLine. Beyond that, goroutines gain more than it saves.
-const quickRows = 1 << 16
-
-// quickLine fits an ordinary line by the rule, without the general machinery, which
-// costs more than the arithmetic of a short one. It fills line and returns true only
-// if the answer is certain. Anything else, bad input included, is left to the general path.
-func quickLine(line *solve.Solution, x, y []float64) bool {
-	s := &line.Sums
-	if len(x) != len(y) || len(x) < 3 || len(x) > quickRows || !s.SetLine(x, y) {
-		return false
-	}
-	const ones, ix, iy = gram.Ones, gram.LineX, gram.LineY
-	var c cramer
-	c.FactorSquare([]dd.Num{s.At(ones, ones), s.At(ix, ones), s.At(ix, ones), s.At(ix, ix)}, 2)
-	gamma := [2]dd.Num{s.At(iy, ones), s.At(iy, ix)}
-	c.Solve(gamma[:], 1)
-	return line.AcceptLine(c.det, &gamma)
 }

@@ -57,4 +57,4 @@ func leastSquares[T any](data source, options *option.Set, keep func(*solve.Solu
 	return keep(solution), nil
 }
 
-func newResult(solution *solve.Solution) *Result { return (*Result)(infer.New(solution)) }
+func newResult(solution *solve.Solution) *Result { return (*Result)(infer.New(solution).Handle()) }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lsq/lsq/internal/model"
+
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/exact"
 	"github.com/lsq/lsq/internal/expect"
@@ -117,7 +119,7 @@ func TestTheQuickLine(t *testing.T) {
 		"extreme units":        {x, []float64{1e200, 3e200, 2e200, 5e200, 4e200}, false},
 		"a NaN":                {x, []float64{1, 3, math.NaN(), 5, 4}, false},
 	} {
-		if _, line := emptyCurve(); quickLine(line, c.x, c.y) != c.taken {
+		if (quickCurve(model.LineForm, c.x, c.y, nil) != nil) != c.taken {
 			t.Errorf("%s: taken is not %v", name, c.taken)
 		}
 	}

@@ -23,10 +23,10 @@ func FitLine(x, y []float64, opts ...Option) (*Line, error) {
 }
 
 // Intercept returns the value at x = 0.
-func (l *Line) Intercept() float64 { return (*curve)(l).fit().CoefOf(gram.LineIntercept) }
+func (l *Line) Intercept() float64 { return (*curve)(l).result().handle().CoefOf(gram.LineIntercept) }
 
 // Slope returns the change in y for each unit of x.
-func (l *Line) Slope() float64 { return (*curve)(l).fit().CoefOf(gram.LineX) }
+func (l *Line) Slope() float64 { return (*curve)(l).result().handle().CoefOf(gram.LineX) }
 
 // At returns the value of the line at x.
 func (l *Line) At(x float64) float64 { return (*curve)(l).fit().At(x) }
@@ -119,7 +119,7 @@ func FitExponential(x, y []float64, opts ...Option) (*Exponential, error) {
 func (e *Exponential) Scale() float64 { return e.At(0) }
 
 // Rate returns the change in ln y for each unit of x.
-func (e *Exponential) Rate() float64 { return (*curve)(e).fit().CoefOf(gram.LineX) }
+func (e *Exponential) Rate() float64 { return (*curve)(e).result().handle().CoefOf(gram.LineX) }
 
 // At returns the value of the curve at x, in the units of y.
 func (e *Exponential) At(x float64) float64 { return (*curve)(e).fit().At(x) }
@@ -166,7 +166,7 @@ func FitPower(x, y []float64, opts ...Option) (*Power, error) {
 func (p *Power) Scale() float64 { return p.At(1) }
 
 // Exponent returns the change in ln y for each unit of ln x.
-func (p *Power) Exponent() float64 { return (*curve)(p).fit().CoefOf(gram.LineX) }
+func (p *Power) Exponent() float64 { return (*curve)(p).result().handle().CoefOf(gram.LineX) }
 
 // At returns the value of the curve at x, in the units of y.
 func (p *Power) At(x float64) float64 { return (*curve)(p).fit().At(x) }
@@ -202,35 +202,33 @@ const curveOptions = fitOptions | option.ThroughOrigin
 
 // fitCurve is [Fit] for the design 1, x, …, x^degree.
 func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (*curve, error) {
-	c, kept := emptyCurve()
-	if len(opts) == 0 && degree == 1 && !form.LogY() && quickLine(kept, x, y) {
-		kept.Model = model.Curve(form, 1, false)
-		return c, nil
+	if degree == 1 && len(opts) == 0 {
+		if c := quickCurve(form, x, y, nil); c != nil {
+			return c, nil
+		}
 	}
 	sample := rows.Open(opts, curveOptions, call)
 	defer sample.Close()
+	if degree == 1 && len(opts) > 0 && sample.Only(quickOptions) {
+		if c := quickCurve(form, x, y, &sample.Options); c != nil {
+			return c, nil
+		}
+	}
 	if err := sample.TakeCurve(form, degree, x, y); err != nil {
 		return nil, err
 	}
-	return leastSquares(sample, &sample.Options, func(solution *solve.Solution) *curve {
-		kept.Set(solution)
-		return c
-	})
+	return leastSquares(sample, &sample.Options, newCurve)
 }
 
-// emptyCurve returns a curve and its solution, in one allocation.
-func emptyCurve() (*curve, *solve.Solution) {
+// newCurve takes one allocation for a line.
+func newCurve(solution *solve.Solution) *curve {
 	s := new(struct {
 		curve
 		store infer.Store
 	})
-	return &s.curve, s.store.Lend((*infer.Fit)(&s.Result))
-}
-
-func newCurve(solution *solve.Solution) *curve {
-	c, kept := emptyCurve()
-	kept.Set(solution)
-	return c
+	s.store.Solution().Set(solution)
+	s.Result = Result(*s.store.Fit.Handle())
+	return &s.curve
 }
 
 func (c *curve) result() *Result {
@@ -255,5 +253,5 @@ func (c *curve) diagnose(x, y []float64, opts []Option) (*Diagnostics, error) {
 }
 
 func (c *curve) load(data []byte, form model.Form) error {
-	return (*infer.Fit)(c.result()).Load(data, form)
+	return c.result().handle().Load(data, form)
 }

@@ -85,7 +85,7 @@ func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
 	sums := n.sums().Snapshot(opts)
 	defer sums.Close()
 	return leastSquares(sums, &sums.Options, func(solution *solve.Solution) *Result {
-		return (*Result)(infer.New(solution).Sandwiched(sums.Squared()))
+		return (*Result)(infer.New(solution).Sandwiched(sums.Squared()).Handle())
 	})
 }
 

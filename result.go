@@ -13,12 +13,14 @@ import (
 // and keeps none of the caller's data. Slices that it returns are the caller's
 // own, with one entry for each column of the design. A statistic that the fit
 // does not define is NaN, as are all those of a nil or zero Result.
-type Result infer.Fit
+type Result infer.Handle
 
-func (r *Result) fit() *infer.Fit { return (*infer.Fit)(r).OrNone() }
+func (r *Result) fit() *infer.Fit { return r.handle().Fit() }
+
+func (r *Result) handle() *infer.Handle { return (*infer.Handle)(r) }
 
 // Coef returns the coefficients.
-func (r *Result) Coef() []float64 { return r.fit().Coef() }
+func (r *Result) Coef() []float64 { return r.handle().Coef() }
 
 // Names returns the names of the columns.
 func (r *Result) Names() []string { return r.fit().Names() }
@@ -172,4 +174,4 @@ func (r Result) MarshalJSON() ([]byte, error) { return r.fit().MarshalJSON() }
 
 // UnmarshalJSON loads a saved result, or the result inside a saved curve. Data
 // that is damaged or from a newer version is [ErrFormat], and leaves r as it was.
-func (r *Result) UnmarshalJSON(data []byte) error { return (*infer.Fit)(r).Load(data) }
+func (r *Result) UnmarshalJSON(data []byte) error { return r.handle().Load(data) }

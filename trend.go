@@ -23,6 +23,11 @@ func (t *Trend) fit() *infer.Fit { return (*curve)(t).fit() }
 
 // FitTrend fits a line to the samples (t[i], y[i]), which may come in any order.
 func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
+	if len(opts) == 0 {
+		if c := quickTrend(t, y); c != nil {
+			return (*Trend)(c), nil
+		}
+	}
 	sample := rows.Open(opts, option.Reading, "FitTrend")
 	defer sample.Close()
 	if err := sample.TakeTimes(t, y); err != nil {

@@ -5,51 +5,83 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/rows"
 )
 
-// A family is a distribution with its link. Its methods speak of one row of
+// A family is a distribution with its link. Its methods speak of rows of
 // weight 1, with the response y, n trials, and the linear predictor η.
 type family interface {
 	name() string
 	demands(y, n float64, whole bool) string // what y must be, or "" if it is that
 	link(mean float64) float64
-	mean(eta float64) float64
+	means(eta []float64)        // replaces each η with its mean
 	start(y, n float64) float64 // an η near the row's own
-	at(y, n, eta float64) local
-	side(y, n float64) float64    // +1 or −1 if the likelihood keeps rising as η goes that way, and otherwise 0
-	perfect(y, n float64) float64 // the log-likelihood of a deviance of 0, for a dispersion of 1
+	side(y, n float64) float64  // +1 or −1 if the likelihood keeps rising as η goes that way, and otherwise 0
+
+	// These take a block of rows at a time.
+	slopes(v *batch)                 // fills its score and curvature
+	deviances(v *batch) []float64    // after slopes
+	perfect(v *batch, out []float64) // the log-likelihood of a deviance of 0, for a dispersion of 1
 }
 
-// local describes a row's log-likelihood near η.
-type local struct {
-	score       float64 // the first derivative
-	curvature   float64 // minus the second
-	information float64 // the mean of that over y
-	deviance    float64
+// A batch is a block of rows, apart from their columns, and their log-likelihoods near some η.
+type batch struct {
+	*rows.Block
+	y, weight, trials, offset []float64
+
+	eta         []float64
+	score       []float64 // the first derivative
+	curvature   []float64 // minus the second
+	information []float64 // the mean of that over y
+	odds        []float64 // of a logistic fit's less likely outcome
 }
 
 type logLink struct{}
 
 func (logLink) link(mean float64) float64 { return kernel.Log(mean) }
-func (logLink) mean(eta float64) float64  { return dd.Of(eta).Exp() }
+func (logLink) means(eta []float64)       { kernel.Exps(eta, eta) }
 
-// excess is y·ln(y/μ) − (y − μ), taken so that it does not cancel where y is near μ.
-// It is given ln μ, as μ may have underflowed.
-func excess(y, mu, logMu float64) float64 {
-	d := (y - mu) / mu
-	switch {
-	case y == 0:
-		return mu
-	case math.Abs(d) < 1e-4:
-		return mu * d * d * (1.0/2 - d*(1.0/6-d*(1.0/12-d/20)))
-	case math.Abs(d) < 0.5:
-		return y*math.Log1p(d) - (y - mu)
+// doubleExcesses sets out to 2·(y·ln(y/μ) − (y − μ)), taken so that it does not cancel where y is near μ.
+// It asks for ln μ where μ has underflowed. It overwrites the ratios.
+func doubleExcesses(out, ratios, y, mu []float64, logMu func(i int) float64) {
+	ratios, y, mu = ratios[:len(out)], y[:len(out)], mu[:len(out)]
+	for i := range out {
+		ratios[i] = y[i]/mu[i] + 1e-300 // which is as good as 0, and has a logarithm
 	}
-	return y*(kernel.Log(y)-logMu) - (y - mu)
+	kernel.Logs(out, ratios)
+	for i, q := range ratios {
+		y, mu := y[i], mu[i]
+		switch {
+		case math.Abs(q-1) < 1e-4:
+			d := (y - mu) / mu
+			out[i] = mu * d * d * (1 - d*(1.0/3-d*(1.0/6-d/10)))
+		case q < 1e200 && mu < math.MaxFloat64: // the second term restores what rounding the ratio lost
+			out[i] = 2 * ((float64(y*out[i]) - (y - mu)) + math.FMA(-q, mu, y))
+		case y == 0 || mu >= math.MaxFloat64:
+			out[i] = 2 * mu
+		default:
+			out[i] = 2 * (y*(kernel.Log(y)-logMu(i)) - (y - mu))
+		}
+	}
 }
+
+// wholeGaps holds the first values of stirlingGap, which most counts are among.
+var wholeGaps = func() (gaps [128]float64) {
+	for k := range gaps {
+		gaps[k] = anyGap(float64(k))
+	}
+	return gaps
+}()
 
 // stirlingGap is ln Γ(y + 1) − y·ln y + y.
 func stirlingGap(y float64) float64 {
+	if k := int(y) & (len(wholeGaps) - 1); float64(k) == y {
+		return wholeGaps[k]
+	}
+	return anyGap(y)
+}
+
+func anyGap(y float64) float64 {
 	switch {
 	case y == 0:
 		return 0
@@ -64,9 +96,14 @@ func stirlingGap(y float64) float64 {
 
 type poisson struct{ logLink }
 
-func (poisson) name() string                 { return "Poisson" }
-func (poisson) start(y, _ float64) float64   { return kernel.Log(y + 0.1) }
-func (poisson) perfect(y, _ float64) float64 { return -stirlingGap(y) }
+func (poisson) name() string               { return "Poisson" }
+func (poisson) start(y, _ float64) float64 { return kernel.Log(y + 0.1) }
+
+func (poisson) perfect(v *batch, out []float64) {
+	for i, y := range v.y {
+		out[i] = -stirlingGap(y)
+	}
+}
 
 func (poisson) demands(y, _ float64, whole bool) string {
 	switch {
@@ -78,9 +115,17 @@ func (poisson) demands(y, _ float64, whole bool) string {
 	return ""
 }
 
-func (f poisson) at(y, _, eta float64) local {
-	mu := f.mean(eta)
-	return local{y - mu, mu, mu, 2 * excess(y, mu, eta)}
+func (poisson) slopes(v *batch) {
+	kernel.Exps(v.curvature, v.eta)
+	copy(v.score, v.y)
+	kernel.AddScaled(v.score, -1, v.curvature)
+	v.information = v.curvature
+}
+
+func (poisson) deviances(v *batch) []float64 {
+	out := v.Buffer()
+	doubleExcesses(out, v.Buffer(), v.y, v.curvature, func(i int) float64 { return v.eta[i] })
+	return out
 }
 
 func (poisson) side(y, _ float64) float64 {
@@ -92,10 +137,17 @@ func (poisson) side(y, _ float64) float64 {
 
 type gamma struct{ logLink }
 
-func (gamma) name() string                 { return "gamma" }
-func (gamma) start(y, _ float64) float64   { return kernel.Log(y) }
-func (gamma) side(_, _ float64) float64    { return 0 }
-func (gamma) perfect(y, _ float64) float64 { return -kernel.Log(y) } // the rest depends on the dispersion
+func (gamma) name() string               { return "gamma" }
+func (gamma) start(y, _ float64) float64 { return kernel.Log(y) }
+func (gamma) side(_, _ float64) float64  { return 0 }
+
+// perfect leaves out what depends on the dispersion.
+func (gamma) perfect(v *batch, out []float64) {
+	kernel.Logs(out, v.y)
+	for i := range out {
+		out[i] = -out[i]
+	}
+}
 
 func (gamma) demands(y, _ float64, _ bool) string {
 	if y <= 0 {
@@ -104,20 +156,45 @@ func (gamma) demands(y, _ float64, _ bool) string {
 	return ""
 }
 
-func (f gamma) at(y, _, eta float64) local {
-	ratio := y / f.mean(eta)
-	return local{ratio - 1, ratio, 1, 2 * excess(1, ratio, kernel.Log(y)-eta)}
+func (gamma) slopes(v *batch) {
+	ratios, score, y := v.curvature, v.score[:v.Rows], v.y[:v.Rows]
+	kernel.Exps(ratios, v.eta)
+	for i, mu := range ratios {
+		ratios[i] = y[i] / mu
+		score[i] = ratios[i] - 1
+	}
+	v.information = kernel.Ones[:v.Rows]
+}
+
+func (gamma) deviances(v *batch) []float64 {
+	out := v.Buffer()
+	doubleExcesses(out, v.Buffer(), kernel.Ones, v.curvature, func(i int) float64 { return kernel.Log(v.y[i]) - v.eta[i] })
+	return out
 }
 
 type logistic struct{}
 
 func (logistic) name() string               { return "logistic" }
 func (logistic) link(mean float64) float64  { return kernel.Log(mean / (1 - mean)) }
-func (logistic) mean(eta float64) float64   { return 1 / (1 + math.Exp(-eta)) }
 func (logistic) start(y, n float64) float64 { return kernel.Log((y + 0.5) / (n - y + 0.5)) }
 
-func (logistic) perfect(y, n float64) float64 {
-	return stirlingGap(n) - stirlingGap(y) - stirlingGap(n-y)
+func (logistic) means(eta []float64) {
+	for i, v := range eta {
+		eta[i] = -v
+	}
+	kernel.Exps(eta, eta)
+	for i, odds := range eta {
+		eta[i] = 1 / (1 + odds)
+	}
+}
+
+func (logistic) perfect(v *batch, out []float64) {
+	clear(out)
+	for i, n := range v.trials {
+		if n != 1 || v.y[i]*(1-v.y[i]) != 0 {
+			out[i] = stirlingGap(n) - stirlingGap(v.y[i]) - stirlingGap(n-v.y[i])
+		}
+	}
 }
 
 func (logistic) demands(y, n float64, whole bool) string {
@@ -130,20 +207,57 @@ func (logistic) demands(y, n float64, whole bool) string {
 	return "a count from 0 to the row's trials"
 }
 
-// at finds each outcome's chance directly, never as 1 − p. It picks by index, as the signs defeat branch prediction.
-func (logistic) at(y, n, eta float64) local {
-	odds, negative := math.Exp(-math.Abs(eta)), math.Float64bits(eta)>>63
-	larger := 1 / (1 + odds)
-	chances, counts := [2]float64{larger, odds * larger}, [2]float64{n - y, y}
-	p, q := chances[negative], chances[1-negative]
-	l := local{score: y*q - (n-y)*p, curvature: n * p * q, information: n * p * q}
-	if y*(n-y) == 0 {
-		l.deviance = 2 * (n*math.Log1p(odds) + counts[negative]*math.Abs(eta))
-	} else {
-		logLarger := kernel.Log(n * larger)
-		l.deviance = 2 * (excess(y, n*p, logLarger+min(eta, 0)) + excess(n-y, n*q, logLarger-max(eta, 0)))
+// slopes finds each outcome's chance directly, never as 1 − p. It does not branch, as the signs would defeat prediction.
+func (logistic) slopes(v *batch) {
+	eta := v.eta
+	odds, y, trials, score, curvature := v.Buffer()[:len(eta)], v.y[:len(eta)], v.trials[:len(eta)], v.score[:len(eta)], v.curvature[:len(eta)]
+	for i, e := range eta {
+		odds[i] = math.Float64frombits(math.Float64bits(e) | 1<<63)
 	}
-	return l
+	kernel.Exps(odds, odds)
+	for i, e := range eta {
+		n, larger := trials[i], 1/(1+odds[i])
+		p, q := chances(e, larger, odds[i]*larger)
+		score[i], curvature[i] = float64(y[i]*q)-float64((n-y[i])*p), n*p*q
+	}
+	v.odds, v.information = odds, curvature
+}
+
+// chances returns what belongs to a success and to a failure, of what belongs to the likelier outcome at η and to the other.
+func chances(eta, likelier, other float64) (success, failure float64) {
+	a, b := math.Float64bits(likelier), math.Float64bits(other)
+	swap := (a ^ b) & uint64(int64(math.Float64bits(eta))>>63)
+	return math.Float64frombits(a ^ swap), math.Float64frombits(b ^ swap)
+}
+
+func (logistic) deviances(v *batch) []float64 {
+	eta := v.eta
+	out, odds, y, trials, mixed := v.Buffer()[:len(eta)], v.odds[:len(eta)], v.y[:len(eta)], v.trials[:len(eta)], false
+	for i, o := range odds {
+		out[i] = 1 + o
+	}
+	kernel.Logs(out, out)
+	for i, o := range odds {
+		n := trials[i]
+		unlikely, _ := chances(eta[i], n-y[i], y[i])
+		lost := (o - ((1 + o) - 1)) / (1 + o) // from the logarithm, by rounding 1 + odds
+		out[i], mixed = 2*(float64(n*(out[i]+lost))+float64(unlikely*math.Abs(eta[i]))), mixed || y[i]*(n-y[i]) != 0
+	}
+	if !mixed {
+		return out
+	}
+	// With both outcomes in a row, each is a Poisson count.
+	clear(out)
+	counts, means, part, ratios := v.Buffer(), v.Buffer(), v.Buffer(), v.Buffer()
+	for _, sign := range [...]float64{+1, -1} {
+		for i, o := range odds {
+			counts[i], _ = chances(sign, y[i], trials[i]-y[i])
+			means[i], _ = chances(sign*eta[i], trials[i]/(1+o), trials[i]*o/(1+o))
+		}
+		doubleExcesses(part, ratios, counts, means, func(i int) float64 { return kernel.Log(trials[i]/(1+odds[i])) + min(sign*eta[i], 0) })
+		kernel.AddScaled(out, 1, part)
+	}
+	return out
 }
 
 func (logistic) side(y, n float64) float64 {

@@ -75,6 +75,12 @@ func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kin
 	if err := data.take((*rows.Design)(d), y); err != nil {
 		return nil, err
 	}
+	for _, thinning := range data.thinnings() {
+		if r, err := (&newton{observations: data}).hurry(thinning); r != nil || err != nil {
+			return r, err
+		}
+		problem.Restart(1)
+	}
 	n := &newton{observations: data}
 	if err := n.run(); err != nil {
 		return nil, err

@@ -44,7 +44,10 @@ func (r *Result) code(c *wire.Codec) {
 	r.family = families[kind]
 	wire.Nested(c, r.linear)
 	c.Int(&r.iterations, 0, math.MaxInt32)
-	c.Int(&r.digest, 0, math.MaxInt32)
+	c.Int(&r.digest, math.MinInt32, math.MaxInt32)
+	if !c.Since(2) {
+		r.digest = ^r.digest
+	}
 	c.Bool(&r.hasOffset)
 	c.Bool(&r.quasi)
 	c.Float(&r.count, 1<<53)

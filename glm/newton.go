@@ -7,8 +7,11 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // newton climbs the likelihood. One pass over the rows judges a step, and sums the equations of the next.
@@ -16,12 +19,11 @@ type newton struct {
 	*observations
 	response response
 
-	at         point
-	coef       []float64
-	deviance   float64
-	last       progress  // of the last full step
-	stride     []float64 // and its change in c
-	iterations int
+	at       point
+	coef     []float64
+	deviance float64
+	last     progress  // of the last full step
+	stride   []float64 // and its change in c
 }
 
 const usualIterations = 200
@@ -43,7 +45,10 @@ func (n *newton) run() error {
 		switch size := n.last; {
 		case size.absolute < 1e-6 && n.family != (gamma{}) || size.relative < 1e-9 || size.relative < 1e-7 && size.relative > previous/2:
 			n.advance(next, 1)
-			return nil
+			if (n.family == gamma{}) { // whose information is not its curvature
+				_, err = n.try(information, n.at)
+			}
+			return err
 		case size.recedes():
 			return n.separation()
 		}
@@ -153,22 +158,40 @@ func (n *newton) nullDeviance(mean float64) (float64, error) {
 		lo, hi, c = 0, 0, 0
 	}
 	for previous := math.Inf(1); ; {
-		sums, err := n.sum(nil, func(row observation, _ float64) [5]float64 {
-			l := n.family.at(row.y, row.trials, c+row.offset)
-			return [5]float64{l.deviance, l.score, l.curvature}
-		})
-		step := sums[1].Hi / sums[2].Hi
-		if sums[1].Hi > 0 || n.family == (gamma{}) && math.IsNaN(step) { // gamma overflows below the root, and Poisson above
+		deviance, step, err := n.atLevel(c)
+		if step > 0 || n.family == (gamma{}) && math.IsNaN(step) { // gamma overflows below the root, and Poisson above
 			lo = c
 		} else {
 			hi = c
 		}
 		if err != nil || math.Abs(step) < 1e-9*(1+math.Abs(c)) || !(hi-lo > 1e-15*math.Abs(c)) {
-			return sums[0].Hi, err
+			return deviance, err
 		}
 		if !(lo < c+step && c+step < hi && math.Abs(step) < previous/2) {
 			step = lo/2 + hi/2 - c
 		}
 		c, previous = c+step, math.Abs(step)
 	}
+}
+
+// atLevel returns the deviance where every Mc is c, and Newton's step from there.
+func (o *observations) atLevel(c float64) (deviance, step float64, err error) {
+	var chunks [gram.MostChunks][3]dd.Num
+	err = o.Each(func(b *rows.Block) error {
+		v, linear := o.batch(b), b.Buffer()
+		clear(linear)
+		kernel.AddScaled(linear, c, kernel.Ones)
+		o.at(v, linear)
+		for k, terms := range [...][]float64{o.deviances(v), v.score, v.curvature} {
+			chunks[b.Chunk][k] = chunks[b.Chunk][k].Plus(kernel.Inner(v.weight, terms))
+		}
+		return nil
+	})
+	var all [3]dd.Num
+	for _, sums := range chunks {
+		for k := range all {
+			all[k] = all[k].Add(sums[k])
+		}
+	}
+	return all[0].Hi, all[1].Hi / all[2].Hi, err
 }

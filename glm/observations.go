@@ -3,9 +3,11 @@ package glm
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
@@ -17,29 +19,56 @@ type observations struct {
 	family
 	*refit.Problem
 	y []float64
+	census
+	weightExp  int // weights are taken times 2^−weightExp, so that they sum to about 1
+	iterations int
+	batches    [gram.MostChunks]batch // one for each goroutine
+}
 
+// A census is what does not depend on the coefficients.
+type census struct {
 	count                   float64
-	digest                  uint64      // to tell whether two fits had the same rows
-	mean                    observation // weighted
+	digest, power           uint64 // a polynomial in the rows' hashes, to tell whether two fits had the same, and its next power
+	weights, perfect        dd.Num
+	mean                    struct{ y, trials, offset float64 } // weighted
 	leastOffset, mostOffset float64
 }
 
-// An observation is one row, apart from its columns.
-type observation struct{ y, weight, trials, offset float64 }
+var zeros [gram.BlockRows]float64
 
-func (o *observations) row(b *rows.Block, i int) observation {
-	v := observation{y: b.Y[i], weight: 1, trials: 1}
-	if b.W != nil {
-		v.weight = b.W[i]
+// batch returns the rows of a block, before they are given a working response.
+func (o *observations) batch(b *rows.Block) *batch {
+	v := &o.batches[b.Chunk]
+	*v = batch{Block: b, y: b.Y, weight: b.W, trials: kernel.Ones[:b.Rows], offset: zeros[:b.Rows]}
+	if b.W == nil {
+		v.weight = v.trials
 	}
-	if o.Options.Has(rowOptions) {
-		row := b.Row(i)
-		v.offset = offsetOf(&o.Options, row)
-		if o.Options.Has(option.Trials) {
-			v.trials = float64(o.Options.Trials[row])
+	if o.Options.Has(option.Trials) {
+		v.trials = b.Buffer()
+		for i := range v.trials {
+			v.trials[i] = float64(o.Options.Trials[b.Row(i)])
 		}
 	}
+	if o.Options.Has(option.Offset) {
+		v.offset = b.View(o.Options.Offset)
+	}
+	if o.Options.Has(option.Exposure) {
+		logs := b.Buffer()
+		kernel.Logs(logs, b.View(o.Options.Exposure))
+		kernel.AddScaled(logs, 1, v.offset)
+		v.offset = logs
+	}
 	return v
+}
+
+// at finds the slopes of a batch where Mc is linear.
+func (o *observations) at(v *batch, linear []float64) {
+	v.eta, v.score, v.curvature = linear, v.Buffer(), v.Buffer()
+	if o.Options.Has(offsetOptions) {
+		v.eta = append(v.Buffer()[:0], linear...)
+		kernel.AddScaled(v.eta, 1, v.offset)
+	}
+	o.slopes(v)
 }
 
 const (
@@ -101,42 +130,69 @@ func (o *observations) checkY(row int, trials float64) error {
 	return nil
 }
 
-// take chooses the rows, checks them, and finds what does not depend on the coefficients.
+// take chooses the rows, checks them, and takes the census.
 func (o *observations) take(d *rows.Design, y []float64) error {
-	o.y, o.leastOffset, o.mostOffset = y, math.Inf(1), math.Inf(-1)
+	o.y = y
 	if o.Options.Has(rowOptions) {
 		o.Admit = o.admit
 	}
 	if err := o.Take(d, y); err != nil {
 		return err
 	}
-	return o.InOrder(func(b *rows.Block) error {
+	var chunks [gram.MostChunks]census
+	err := o.Each(func(b *rows.Block) error {
 		if err := b.CheckFinite(); err != nil {
 			return err
 		}
-		for i := range b.Rows {
-			v := o.row(b, i)
-			if err := o.checkY(b.Row(i), v.trials); err != nil {
-				return err
+		v, whole := o.batch(b), !o.Options.Has(option.Overdispersed)
+		for i, y := range v.y {
+			if o.demands(y, v.trials[i], whole) != "" {
+				return o.checkY(b.Row(i), v.trials[i])
 			}
-			o.note(v)
 		}
+		chunks[b.Chunk].absorb(o.censusOf(v))
 		return nil
 	})
+	for _, c := range chunks {
+		o.absorb(c)
+	}
+	o.weightExp = max(dd.Exponent(o.weights.Hi), -1000) &^ 1
+	return err
 }
 
-func (o *observations) note(v observation) {
+// censusOf is that of one batch.
+func (o *observations) censusOf(v *batch) census {
+	total, perfect := kernel.Inner(v.weight, kernel.Ones), v.Buffer()
+	o.family.perfect(v, perfect)
+	c := census{count: float64(v.Rows), weights: dd.Of(total), perfect: dd.Of(kernel.Inner(v.weight, perfect))}
 	if o.Options.Has(option.Counts) {
-		o.count += v.weight
-	} else {
-		o.count++
+		c.count = total
 	}
-	for _, part := range [...]float64{v.weight, v.y, v.trials, v.offset} {
-		o.digest = (bits.RotateLeft64(o.digest, 29) ^ math.Float64bits(part)) * 0x9e3779b97f4a7c15
+	shares := v.Scaled(v.weight, -dd.Exponent(total)-1)
+	mean := func(x []float64) float64 { return kernel.Inner(shares, x) / dd.Ldexp(total, -dd.Exponent(total)-1) }
+	c.mean.y, c.mean.trials = mean(v.y), mean(v.trials)
+	if o.Options.Has(offsetOptions) {
+		c.mean.offset, c.leastOffset, c.mostOffset = mean(v.offset), slices.Min(v.offset), slices.Max(v.offset)
 	}
-	m := &o.mean
-	m.weight += v.weight
-	share := v.weight / m.weight
-	m.y, m.trials, m.offset = m.y+(v.y-m.y)*share, m.trials+(v.trials-m.trials)*share, m.offset+(v.offset-m.offset)*share
-	o.leastOffset, o.mostOffset = min(o.leastOffset, v.offset), max(o.mostOffset, v.offset)
+	const odd = 0x9e3779b97f4a7c15
+	digest, power := uint64(0), uint64(1)
+	for i, y := range v.y {
+		others := bits.RotateLeft64(math.Float64bits(v.weight[i]), 13) ^ bits.RotateLeft64(math.Float64bits(v.trials[i]), 37) ^ math.Float64bits(v.offset[i])
+		hi, lo := bits.Mul64(others^odd, math.Float64bits(y)^(odd>>1))
+		digest, power = digest*odd+(hi^lo), power*odd
+	}
+	c.digest, c.power = digest, power
+	return c
+}
+
+func (c *census) absorb(o census) {
+	if c.count == 0 {
+		*c = o
+	} else if o.count > 0 {
+		c.count, c.digest, c.weights, c.perfect = c.count+o.count, c.digest*o.power+o.digest, c.weights.Add(o.weights), c.perfect.Add(o.perfect)
+		c.power *= o.power
+		m, share := &c.mean, o.weights.Hi/c.weights.Hi
+		m.y, m.trials, m.offset = m.y+(o.mean.y-m.y)*share, m.trials+(o.mean.trials-m.trials)*share, m.offset+(o.mean.offset-m.offset)*share
+		c.leastOffset, c.mostOffset = min(c.leastOffset, o.leastOffset), max(c.mostOffset, o.mostOffset)
+	}
 }

@@ -50,9 +50,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 
 // means replaces each η with its mean.
 func (r *Result) means(eta []float64) []float64 {
-	for i := range eta {
-		eta[i] = r.family.mean(eta[i])
-	}
+	r.family.means(eta)
 	return eta
 }
 

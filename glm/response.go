@@ -5,6 +5,7 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
@@ -37,19 +38,18 @@ func (p point) linear(b *rows.Block) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, v := range values {
-			sum[i] += float64(part.share * v)
-		}
+		kernel.AddScaled(sum, part.share, values)
 	}
 	return sum, nil
 }
 
 // A response turns a point into a least-squares problem whose solution is Newton's next point:
-// the working response is z = Mc + score/curvature, with the sigmas 1/√(weight·curvature).
+// the working response is z = Mc + score/curvature, with the weights times the curvature.
 type response struct {
 	*observations
 	kind     responseKind
 	at, from point
+	still    bool                      // no move is to be described
 	chunks   [gram.MostChunks]progress // which are fixed, so that no sum depends on the goroutines
 }
 
@@ -59,51 +59,67 @@ const (
 	newtonStep  responseKind = iota
 	ownStart                 // from an η near each row's own, in place of a point
 	levelStart               // towards one η for all the rows
-	information              // stay at the point, with the information in place of the curvature
+	information              // stay at the point, with gamma's information of 1 in place of the curvature
 )
 
 // progress describes a point, and the move to it from another.
 type progress struct {
-	deviance           dd.Num  // +Inf if a working response overflows
+	deviance, pearson  dd.Num  // the first is +Inf if a working response overflows
 	absolute, relative float64 // the largest change in any row's Mc: as it is, and over 1 + |Mc|
 	with, against      float64 // the largest change towards a row's outcome, and any other beyond rounding
 	moving, unsure     bool    // some row moves, and some such row is not yet all but certain of its outcome
 }
 
 func (r *response) Begin()                 { clear(r.chunks[:]) }
-func (r *response) Weighting() option.Kind { return option.Sigmas }
+func (r *response) Weighting() option.Kind { return option.Weights }
 
-func (r *response) Respond(b *rows.Block, z, sigmas []float64) error {
+func (r *response) Respond(b *rows.Block, z, w []float64) error {
 	linear, err := r.at.linear(b)
 	if err != nil {
 		return err
 	}
-	before, err := r.from.linear(b)
-	if err != nil {
-		return err
+	v, p, unit := r.batch(b), r.chunks[b.Chunk], dd.Pow2(-r.weightExp)
+	switch r.kind {
+	case levelStart:
+		for i := range z {
+			z[i], w[i] = r.start(r.mean.y, r.mean.trials)-r.mean.offset, v.weight[i]*unit
+		}
+		return nil
+	case ownStart:
+		for i, y := range v.y {
+			linear[i] = r.start(y, v.trials[i]) - v.offset[i]
+		}
 	}
-	p := r.chunks[b.Chunk]
-	for i, v := range linear {
-		row := r.row(b, i)
-		switch r.kind {
-		case levelStart:
-			z[i], sigmas[i] = r.start(r.mean.y, r.mean.trials)-r.mean.offset, 1/math.Sqrt(row.weight)
-			continue
-		case ownStart:
-			v = r.start(row.y, row.trials) - row.offset
-		}
-		l := r.family.at(row.y, row.trials, v+row.offset)
-		if r.kind == information {
-			l.score, l.curvature = 0, l.information
-		}
+	r.observations.at(v, linear)
+	p.deviance = p.deviance.Plus(kernel.Inner(v.weight, r.deviances(v)))
+	pearson, weight, scores, curvatures := b.Buffer(), v.weight[:len(z)], v.score[:len(z)], v.curvature[:len(z)]
+	for i, expected := range v.information {
 		// The floor keeps z within reach of the other rows. It moves no maximum, as curvature·(z − Mc) is still the score.
-		curvature := max(l.curvature, 1e-14*math.Abs(l.score)+1e-280)
-		z[i], sigmas[i] = v+l.score/curvature, 1/(math.Sqrt(row.weight)*math.Sqrt(curvature))
-		if !(dd.Finite(z[i]) && dd.Finite(sigmas[i]) && sigmas[i] > 0) {
-			z[i], sigmas[i], l.deviance = 0, 1, math.Inf(1)
+		score, curvature := scores[i], curvatures[i]
+		if floor := 1e-14*math.Abs(score) + 1e-280; curvature < floor {
+			curvature = floor
 		}
-		p.deviance = p.deviance.Plus(row.weight * l.deviance)
-		p.move(before[i], v, row.offset, r.side(row.y, row.trials))
+		step := score / curvature
+		if pearson[i] = score * step; expected != curvature {
+			pearson[i] = score * (score / max(expected, 1e-280))
+		}
+		if r.kind == information {
+			step, curvature = 0, 1
+		}
+		z[i], w[i] = linear[i]+step, weight[i]*unit*curvature
+		if !dd.Finite(z[i] + w[i]) {
+			z[i], w[i], p.deviance = 0, 1, dd.Of(math.Inf(1))
+		}
+	}
+	p.pearson = p.pearson.Plus(kernel.Inner(weight, pearson))
+	if !r.still {
+		before, err := r.from.linear(b)
+		if err != nil {
+			return err
+		}
+		for i, y := range v.y {
+			p.move(before[i], linear[i], v.offset[i], r.side(y, v.trials[i]))
+		}
 	}
 	r.chunks[b.Chunk] = p
 	return nil
@@ -131,34 +147,8 @@ func (p *progress) move(from, to, offset, side float64) {
 // total joins the chunks.
 func (r *response) total() (all progress) {
 	for _, p := range r.chunks {
-		all = progress{all.deviance.Add(p.deviance), max(all.absolute, p.absolute), max(all.relative, p.relative),
+		all = progress{all.deviance.Add(p.deviance), all.pearson.Add(p.pearson), max(all.absolute, p.absolute), max(all.relative, p.relative),
 			max(all.with, p.with), max(all.against, p.against), all.moving || p.moving, all.unsure || p.unsure}
 	}
 	return all
-}
-
-// totals are sums over the rows, with their weights.
-type totals [5]dd.Num
-
-// sum adds up the terms of each row, at a point.
-func (o *observations) sum(at point, terms func(row observation, linear float64) [5]float64) (all totals, err error) {
-	var chunks [gram.MostChunks]totals
-	err = o.Each(func(b *rows.Block) error {
-		linear, err := at.linear(b)
-		sums := chunks[b.Chunk]
-		for i, v := range linear {
-			row := o.row(b, i)
-			for k, term := range terms(row, v) {
-				sums[k] = sums[k].Plus(row.weight * term)
-			}
-		}
-		chunks[b.Chunk] = sums
-		return err
-	})
-	for _, sums := range chunks {
-		for k := range all {
-			all[k] = all[k].Add(sums[k])
-		}
-	}
-	return all, err
 }

@@ -23,7 +23,7 @@ type Result struct {
 	iterations int
 	hasOffset  bool
 	quasi      bool
-	digest     int // of the rows, to tell whether two fits had the same
+	digest     int // of the rows, to tell whether two fits had the same; negative if it is version 1's
 
 	count, weight, total    float64 // the observations, Σw·trials, and Σw·y
 	deviance, null, pearson float64
@@ -39,28 +39,18 @@ func (r *Result) orNone() *Result {
 	return r
 }
 
-func (n *newton) result() (*Result, error) {
-	// One more fit gives the information at the estimate. For gamma it is no Newton step, so it must not move.
-	if (n.family == gamma{}) {
-		if _, err := n.try(information, n.at); err != nil {
-			return nil, err
-		}
-	}
+// result ends the fit, whose last pass was at the estimate, and solves that for the information.
+func (n *newton) result() (r *Result, err error) {
 	var last refit.Predictor
 	if err := n.Solve(&last); err != nil {
 		return nil, err
 	}
-	sums, err := n.sum(n.at, func(row observation, linear float64) [5]float64 {
-		l := n.family.at(row.y, row.trials, linear+row.offset)
-		return [5]float64{l.deviance, l.score * (l.score / max(l.information, 1e-280)), n.perfect(row.y, row.trials), row.trials, row.y}
-	})
-	if err != nil {
-		return nil, err
-	}
-	r := &Result{family: n.family, linear: infer.New(&last.Solution), iterations: n.iterations, digest: int(n.digest >> 33),
+	last.KnownScale, last.Sums.WeightExp = true, last.Sums.WeightExp+n.weightExp
+	there := n.response.total()
+	r = &Result{family: n.family, linear: infer.New(&last.Solution), iterations: n.iterations, digest: int(n.digest >> 33),
 		hasOffset: n.Options.Has(offsetOptions), quasi: n.Options.Has(option.Overdispersed), count: n.count,
-		deviance: sums[0].Hi, pearson: sums[1].Hi, perfect: sums[2].Hi, weight: sums[3].Hi, total: sums[4].Hi}
-	if r.null, err = n.nullDeviance(r.total / r.weight); err != nil {
+		deviance: there.deviance.Hi, pearson: there.pearson.Hi, perfect: n.census.perfect.Hi, weight: n.weights.Hi * n.mean.trials, total: n.weights.Hi * n.mean.y}
+	if r.null, err = n.nullDeviance(n.mean.y / n.mean.trials); err != nil {
 		return nil, err
 	}
 	return r.estimated(), nil
@@ -133,7 +123,9 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 	if a != none && b != none && (a.family != b.family || a.quasi != b.quasi) {
 		return lsq.Test(infer.NoTest), fmt.Errorf("%w: the fits have different families, and cannot be compared", lsq.ErrShape)
 	}
-	test, err := infer.Compare(a.score(), b.score(), a.digest == b.digest)
+	near := func(x, y float64) bool { return math.Abs(x-y) <= 1e-9*(1+math.Abs(x)) }
+	same := a.digest == b.digest || a.digest^b.digest < 0 && near(a.weight, b.weight) && near(a.total, b.total) && near(a.perfect, b.perfect)
+	test, err := infer.Compare(a.score(), b.score(), same)
 	return lsq.Test(test), err
 }
 

@@ -23,7 +23,7 @@ func (n *newton) separation() error {
 		return fmt.Errorf("%w: %s, which separates the outcomes, so the fit improves for ever as the coefficients grow; merge that level with another, or add data", ErrSeparated, level)
 	}
 	// Each part of the step is measured in the first fit's standard errors, which removes the units.
-	first := infer.New(&n.First)
+	first := infer.New(&n.First).Scaled(1, 1)
 	parts, largest := first.StdErr(), 0.0
 	for k, se := range parts {
 		parts[k] = math.Abs(n.stride[k]) / se
@@ -58,9 +58,8 @@ func (n *newton) pureLevel() string {
 	for t := range terms {
 		sides := map[string]float64{} // 0 once a level's rows differ
 		n.InOrder(func(b *rows.Block) error {
-			for i := 0; terms[t].Kind == model.Factor && i < b.Rows; i++ {
-				row, label := n.row(b, i), n.Label(b.Row(i), t)
-				side := n.side(row.y, row.trials)
+			for i, v := 0, n.batch(b); terms[t].Kind == model.Factor && i < b.Rows; i++ {
+				label, side := n.Label(b.Row(i), t), n.side(v.y[i], v.trials[i])
 				if before, seen := sides[label]; seen && before != side {
 					side = 0
 				}
@@ -82,9 +81,9 @@ func (n *newton) separates(j int) bool {
 	none := [2]float64{math.Inf(1), math.Inf(-1)}
 	falling, rising := none, none // the least and the most x of each kind of row
 	n.InOrder(func(b *rows.Block) error {
+		v := n.batch(b)
 		for i := range b.Rows {
-			row, x := n.row(b, i), n.At(b.Row(i), j)
-			side := n.side(row.y, row.trials)
+			x, side := n.At(b.Row(i), j), n.side(v.y[i], v.trials[i])
 			if side <= 0 {
 				falling = [2]float64{min(falling[0], x), max(falling[1], x)}
 			}

@@ -88,6 +88,9 @@ func (m *reweighting) run() error {
 	if _, err := m.update(m.fit); err != nil {
 		return err
 	}
+	if done, err := m.hurry(); done || err != nil {
+		return err
+	}
 	for change, least := math.Inf(1), math.Inf(1); ; {
 		scale := m.medianSize(m.residuals, m.count) / normalMedian
 		if m.rounding == 0 && m.iterations == 0 {
@@ -298,7 +301,7 @@ func (m *reweighting) lumped() bool {
 			gap = d
 		}
 	}
-	return 2*count >= m.count && m.scale < gap*math.Sqrt(dd.Ldexp(m.First.Sums.Weight(), m.First.Sums.WeightExp)/float64(m.count))
+	return 2*count >= m.count && m.scale < gap*m.typicalRoot()
 }
 
 func (m *reweighting) findErrors(r *Result) {

@@ -132,7 +132,7 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	for k, side := range []float64{tau - h, tau + h} {
 		near := *p
 		near.fit, near.iterating = p.fit.Clone(), new(option.Set)
-		if near.roughQuantile(side) != nil {
+		if near.shiftQuantile(side, h) != nil {
 			return "the fits of the neighbouring quantiles fail"
 		}
 		sides[k] = near.fit
@@ -179,7 +179,7 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	r.scale, r.df = dd.Ldexp(math.Sqrt(tau*(1-tau))*unit/(2*h), -shift), min(r.df, math.Ceil(4*h*n/rank))
 	plain := infer.New(&p.First).Scaled(1, 1).StdErr()
 	for k, se := range r.errors.Scaled(r.scale, r.df).StdErr() {
-		if se > 1e5*plain[k]*unit*math.Sqrt(dd.Ldexp(p.First.Sums.Weight(), p.First.Sums.WeightExp)/n) {
+		if se > 1e5*plain[k]*unit*p.typicalRoot() {
 			r.unknown = append(r.unknown, k)
 		}
 	}
@@ -188,4 +188,3 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	}
 	return ""
 }
-

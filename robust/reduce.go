@@ -24,6 +24,7 @@ type reduction struct {
 	tau     float64
 	current *refit.Predictor // in the working columns of least squares
 	columns []int            // those that it solves for
+	rough   bool             // the residuals are large enough beside y for plain float64
 }
 
 // A band is the rows that are kept apart, and the sums of the others. Each has its columns, and then its residual.
@@ -46,7 +47,7 @@ func (p *problem) reduce(tau, multiple float64) (bool, error) {
 	if r == nil {
 		return false, nil
 	}
-	basis := r.climb(stride, 1)
+	basis := r.climb(stride)
 	if basis == nil {
 		return false, nil
 	}
@@ -65,7 +66,7 @@ func (p *problem) reduce(tau, multiple float64) (bool, error) {
 	})) != nil {
 		return false, nil
 	}
-	p.fit = fit
+	p.fit, p.near = fit, r.current
 	for _, i := range basis {
 		p.onFit = max(p.onFit, 1e-24*math.Abs(p.y[i]))
 	}
@@ -75,15 +76,15 @@ func (p *problem) reduce(tau, multiple float64) (bool, error) {
 	})
 }
 
-// roughQuantile moves p.fit near enough to a quantile for an estimate of density.
-func (p *problem) roughQuantile(tau float64) error {
-	r, stride := p.newReduction(tau)
-	finest := max(1, min(stride/growth, 4, int(float64(p.count)*min(tau, 1-tau)/float64(2000*p.fit.Rank()))))
-	if r == nil || r.climb(stride, finest) == nil {
-		return p.fitWhole(tau, 1)
+// shiftQuantile moves p.fit, which is at a quantile, to one that is h away.
+func (p *problem) shiftQuantile(tau, h float64) error {
+	if r, _ := p.newReduction(tau); r != nil && p.near != nil {
+		if r.current = p.near; r.refine(1, h/2+r.share(1)) != nil {
+			p.fit = r.current
+			return nil
+		}
 	}
-	p.fit = r.current
-	return nil
+	return p.fitWhole(tau, 1)
 }
 
 // newReduction also returns the stride of the first sample. It returns nil for few rows, or for columns that rounding would change.
@@ -92,27 +93,32 @@ func (p *problem) newReduction(tau float64) (*reduction, int) {
 	if stride < 3 || !p.WellConditioned() {
 		return nil, 0
 	}
-	return &reduction{p, tau, p.FirstPredictor(), p.First.Unknowns()}, stride
+	return &reduction{p, tau, p.FirstPredictor(), p.First.Unknowns(), false}, stride
 }
 
-// climb fits every stride-th row, and then more and more of them, down to the finest stride. It returns the last vertex, or nil if it fails.
-func (r *reduction) climb(stride, finest int) (basis []int) {
+// climb fits every stride-th row, and then more and more of them. It returns the last vertex, or nil if it fails.
+func (r *reduction) climb(stride int) (basis []int) {
 	for share := 1.0; ; {
-		next := max(finest, stride/growth)
+		next := max(1, stride/growth)
 		basis = r.refine(stride, share)
-		if basis == nil && stride > finest {
+		if basis == nil && stride > 1 {
 			share, stride = 1, next // perhaps the sample lacks some rare level
 			if stride < 4 {
 				return nil
 			}
 			continue
 		}
-		if stride == finest {
+		if stride == 1 {
 			return basis
 		}
-		// The sample's fit is off by about √(rank·τ(1 − τ)/rows) in rank, and four times that each way is safe.
-		share, stride = 8*math.Sqrt(float64(len(r.columns))*r.tau*(1-r.tau)*float64(stride)/float64(r.count)), next
+		share, stride = r.share(stride), next
 	}
+}
+
+// share is that of the rows that a fit to every stride-th may have on the wrong side.
+// It is off by about √(rank·τ(1 − τ)/rows) in rank, and four times that each way is safe.
+func (r *reduction) share(stride int) float64 {
+	return 8 * math.Sqrt(float64(len(r.columns))*r.tau*(1-r.tau)*float64(stride)/float64(r.count))
 }
 
 // refine moves to the fit of every stride-th row, beginning with that share of them in the band.
@@ -144,6 +150,14 @@ func (r *reduction) refine(stride int, share float64) []int {
 	return nil
 }
 
+// residuals returns those of a fit, for the block's rounded columns.
+func (r *reduction) residuals(b *rows.Block, fit *refit.Predictor, columns kernel.Matrix) []float64 {
+	if !r.rough {
+		return b.Residuals(&fit.Basis, fit.Gamma)
+	}
+	return residualsOf(b, fit.Combine(b, r.columns, columns), fit.Base())
+}
+
 // A sorter tells the side of a row, from its residual. A tiny dither parts rows that tie.
 type sorter struct{ lo, hi, dither float64 }
 
@@ -167,16 +181,20 @@ func (r *reduction) newSorter(stride int, share float64) *sorter {
 	var numbers []int
 	var keys []float64
 	if r.Sampled(max(stride, r.count>>14), func(b *rows.Block) error {
-		residuals, err := r.current.Residuals(b)
-		for i, v := range residuals {
+		columns, err := r.current.Rounded(b, r.columns, nil)
+		if err != nil {
+			return err
+		}
+		for i, v := range r.residuals(b, r.current, columns) {
 			numbers, keys = append(numbers, b.Row(i)), append(keys, v)
 		}
-		return err
+		return nil
 	}) != nil || len(keys) == 0 {
 		return nil
 	}
 	s, negative := &sorter{dither: 1e-9 * dd.Ldexp(math.Sqrt(r.First.RSS.Hi/r.First.Sums.Weight()), r.First.YAxis().Exp)}, 0.0
 	s.dither = min(s.dither, 1e-9*cmp.Or(new(ranker).medianSize(keys, len(keys)), math.Inf(1)))
+	r.rough = s.dither > 1e-12*dd.Ldexp(math.Sqrt(r.First.Sums.Square(r.First.Y())/r.First.Sums.Weight()), r.First.YAxis().Exp)
 	var ties float64
 	for k, v := range keys {
 		if math.Abs(v) < s.dither {
@@ -203,10 +221,11 @@ func (r *reduction) gather(s *sorter, stride int, crossed []int) (*band, error) 
 	var parts [gram.MostChunks]band
 	width, heaviest := len(r.columns)+1, r.First.Sums.WeightExp-dd.Exponent(float64(r.count))
 	err := r.EachSampled(stride, func(b *rows.Block) error {
-		residuals, err := r.current.Residuals(b)
+		columns, err := r.current.Rounded(b, r.columns, nil)
 		if err != nil {
 			return err
 		}
+		residuals := r.residuals(b, r.current, columns)
 		part, low, high := &parts[b.Chunk], b.Buffer(), b.Buffer()
 		if part.values == nil {
 			*part = band{values: make([][]float64, width), below: make([]dd.Num, width), above: make([]dd.Num, width)}
@@ -228,7 +247,7 @@ func (r *reduction) gather(s *sorter, stride int, crossed []int) (*band, error) 
 		for k := range width {
 			z := residuals
 			if k < len(r.columns) {
-				z = b.Working(&r.current.Basis, r.columns[k])
+				z = columns.Row(k, b.Rows)
 			}
 			part.below[k], part.above[k] = part.below[k].Plus(kernel.Inner(z, low)), part.above[k].Plus(kernel.Inner(z, high))
 			for _, i := range kept {
@@ -291,12 +310,12 @@ func (s *sorter) crossers(r *reduction, next *refit.Predictor, stride int, cross
 	}
 	var parts [gram.MostChunks][]int
 	err := r.EachSampled(stride, func(b *rows.Block) error {
-		before, err := r.current.Residuals(b)
+		columns, err := r.current.Rounded(b, r.columns, nil)
 		if err != nil {
 			return err
 		}
-		after, err := next.Residuals(b)
-		for i, v := range after {
+		before := r.residuals(b, r.current, columns)
+		for i, v := range r.residuals(b, next, columns) {
 			if math.Signbit(v) != math.Signbit(before[i]) || math.Abs(before[i]) < s.dither || (s.lo > 0 || s.hi < 0) {
 				row := b.Row(i)
 				if _, joined := slices.BinarySearch(crossed, row); float64(s.side(row, before[i]))*v < -s.dither*1e-4 && !joined {
@@ -304,7 +323,7 @@ func (s *sorter) crossers(r *reduction, next *refit.Predictor, stride int, cross
 				}
 			}
 		}
-		return err
+		return nil
 	})
 	return slices.Concat(parts[:]...), err
 }

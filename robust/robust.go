@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
@@ -37,6 +38,7 @@ type problem struct {
 	y          []float64
 	count      int              // of the rows that take part
 	fit        *refit.Predictor // at first that of least squares
+	near       *refit.Predictor // the same fit in the working columns of the first, after a reduction
 	iterating  *option.Set      // the options that bear on the iterations
 	iterations int
 	onFit      float64 // a residual within this is rounding
@@ -93,4 +95,9 @@ func (p *problem) perRow() []float64 {
 		return make([]float64, len(p.y))
 	}
 	return slices.Repeat([]float64{math.NaN()}, len(p.y))
+}
+
+// typicalRoot is the root of the mean weight.
+func (p *problem) typicalRoot() float64 {
+	return dd.Ldexp(math.Sqrt(p.First.Sums.Weight()/float64(p.count)), p.First.Sums.WeightExp/2)
 }

@@ -15,10 +15,12 @@ import (
 )
 
 // TwoSided returns P(|T| > |t|) for Student's t. With df = +Inf, T is normal.
-func TwoSided(t, df float64) float64 { return upperTail(absT(df), df > 0, math.Abs(t)) }
-
-// Critical returns the c for which P(|T| ≤ c) = level. With df = +Inf, T is normal.
-func Critical(level, df float64) float64 { return quantile(absT(df), df > 0, level, false, 1) }
+func TwoSided(t, df float64) float64 {
+	if p, ok := quickTwoSided(math.Abs(t), df); ok {
+		return p
+	}
+	return upperTail(absT(df), df > 0, math.Abs(t))
+}
 
 // Beyond returns the c for which P(|T| > c) = p. With df = +Inf, T is normal.
 func Beyond(p, df float64) float64 { return quantile(absT(df), df > 0, p, true, 1) }

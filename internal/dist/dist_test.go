@@ -82,3 +82,18 @@ func TestEdges(t *testing.T) {
 		}
 	}
 }
+
+func TestQuickTailsAgreeWithTheExactOnes(t *testing.T) {
+	taken := 0
+	for df := 1.0; df <= quickDF+1; df++ {
+		for x := 1e-3; x < 1e6; x *= 1.19 {
+			if p, ok := quickTwoSided(x, df); ok {
+				taken++
+				near(t, "a quick tail", p, upperTail(absT(df), true, x))
+			}
+		}
+	}
+	if taken < 80*quickDF {
+		t.Errorf("only %d were quick", taken)
+	}
+}

@@ -29,7 +29,8 @@ func (c *Column) At(i int, a Axis) dd.Num {
 // OnesColumn returns a column of ones that is known for one without a look at its values.
 func OnesColumn(rows int) Column { return Column{Hi: kernel.Ones[:rows]} }
 
-func (c *Column) isOnes() bool { return &c.Hi[0] == &kernel.Ones[0] }
+// IsOnes reports whether c is such a column.
+func (c *Column) IsOnes() bool { return &c.Hi[0] == &kernel.Ones[0] }
 
 // holdsOnes reports whether the axis stores 1 as 0.
 func (a *Axis) holdsOnes() bool { return a.Shift == 1 && a.Exp == 0 }
@@ -50,6 +51,7 @@ type Panel struct {
 	slots           []slot         // one for each strip
 	onesRows        int            // how many ones plain[0] holds
 	products        kernel.Products
+	inners          [3][kernel.Width]float64
 	spare           kernel.Strip
 	arena           Arena
 	parts           []part
@@ -63,7 +65,7 @@ type slot struct {
 }
 
 func (p *Panel) prepare(columns, rows int, weighted bool) {
-	columns = (columns + 3) &^ 3
+	columns += 3 // which the kernels may read
 	if len(p.plain) < columns {
 		p.plain, p.slots, p.onesRows = make([]kernel.Strip, columns), make([]slot, columns), 0
 	}
@@ -106,7 +108,9 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 			used++
 		}
 	}
-	if plain && used == 3 {
+	if s.Rough {
+		s.addRoughly(p, used, b.Rows, weighted)
+	} else if plain && used == 3 {
 		var pair kernel.Pair
 		pair.Sum(p.plain[1].Hi[:b.Rows], p.plain[2].Hi[:b.Rows], 0, 0)
 		s.addPair(&pair, b.Rows, p.slots[1].column, p.slots[2].column)
@@ -160,7 +164,7 @@ func Shift(dst *kernel.Strip, x []float64, by int, shift float64) kernel.Scan {
 // loadColumn puts column j in strip k, after moving its axis if the new rows call for that.
 func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (scan kernel.Scan, ok bool) {
 	a := &s.Axes[j]
-	if c.isOnes() && (s.Count == 0 || a.holdsOnes()) {
+	if c.IsOnes() && (s.Count == 0 || a.holdsOnes()) {
 		a.Shift = 1
 		return scan, true
 	}
@@ -176,7 +180,7 @@ func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (sca
 			sum, squares = kernel.Multiply(&p.weighted[k], &p.weighted[0], &p.plain[k], len(c.Hi))
 		}
 		if !rescaled && (!(scan.Squares <= largestSquare) || scan.Max != 0 && squares+s.Square(j) < smallestSquare) {
-			largest := largestOf(c.Hi)
+			largest := Largest(c.Hi)
 			if !dd.Finite(largest) {
 				return scan, false
 			}
@@ -193,8 +197,8 @@ func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (sca
 	}
 }
 
-// largestOf returns the largest magnitude in x, or NaN if x holds one.
-func largestOf(x []float64) float64 {
+// Largest returns the largest magnitude in x, or NaN if x holds one.
+func Largest(x []float64) float64 {
 	var bits uint64
 	for _, v := range x {
 		bits = max(bits, math.Float64bits(v)&^(1<<63))
@@ -231,16 +235,21 @@ func (p *Panel) load(k int, c *Column, a *Axis) kernel.Scan {
 	return scan
 }
 
-func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
+// sides gives the strips their biases, and returns those that are on the left of each product.
+func (p *Panel) sides(used int, weighted bool) []kernel.Strip {
 	left := p.plain
 	if weighted {
 		left = p.weighted
 	}
-	slots := p.slots[:used]
-	for k := range slots {
-		bias := 1.75 * math.Sqrt(slots[k].squares)
+	for k := range used {
+		bias := 1.75 * math.Sqrt(p.slots[k].squares)
 		left[k].Bias, p.plain[k].Bias = bias, bias
 	}
+	return left
+}
+
+func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
+	left, slots := p.sides(used, weighted), p.slots[:used]
 	for first := 0; first < used; first += kernel.Width {
 		for i := first; i < used; i += 2 {
 			pair := left[i:min(i+2, used)]
@@ -292,6 +301,9 @@ func accumulate(g *dd.Num, hi, lo float64) {
 // either column, times 2 in ‖x‖² ≤ 2(‖z‖² + ‖shift‖²).
 func (s *Sums) addErrors(b *Block, slots []slot) {
 	eps := kernel.TileError(b.Rows)
+	if s.Rough {
+		eps = kernel.InnersError(b.Rows)
+	}
 	for _, slot := range slots {
 		j := slot.column
 		a := &s.Axes[j]

@@ -20,7 +20,7 @@ const MostChunks = 32
 // goroutines, so neither does any sum.
 func ChunkRows(rows, columns int) int {
 	const leastWork, leastRows = 3 << 20, 4 * BlockRows
-	n := max(leastWork/(columns*(columns+12)), leastRows, rows/MostChunks+1)
+	n := max(leastWork/(columns*(columns+12)), leastRows, columns, rows/MostChunks+1)
 	return (n + BlockRows - 1) / BlockRows * BlockRows
 }
 

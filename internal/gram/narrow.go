@@ -1,47 +1,8 @@
 package gram
 
 import (
-	"math"
-
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 )
-
-// The columns of a line, after Ones.
-const LineIntercept, LineX, LineY = 1, 2, 3
-
-// SetLine makes s, which is new and has the room, the sums for a line, straight from
-// the caller's slices. It is for ordinary data: it returns false if the values are
-// extreme or not finite, or if its guess at the shifts proves inexact.
-func (s *Sums) SetLine(x, y []float64) bool {
-	s.Axes, s.G = s.Axes[:4], s.G[:Triangle(4)]
-	shiftX, shiftY := guessShift(x), guessShift(y)
-	var pair kernel.Pair
-	for from := 0; from < len(x); from += BlockRows {
-		to := min(from+BlockRows, len(x))
-		pair.Sum(x[from:to], y[from:to], shiftX, shiftY)
-		if !subtractsExactly(shiftX, pair.Hi[2]) || !subtractsExactly(shiftY, pair.Hi[4]) {
-			return false
-		}
-		s.addPair(&pair, to-from, LineX, LineY)
-	}
-	s.Count = float64(len(x))
-	// As in addErrors, with one accumulate for each block.
-	eps := kernel.TileError(min(len(x), BlockRows)) + float64(4*dd.U2*float64(len(x)/BlockRows+1))
-	xx, yy := s.Square(LineX), s.Square(LineY)
-	s.Axes[Ones].Err, s.Axes[LineIntercept].Shift = eps*s.Count, 1
-	s.Axes[LineX], s.Axes[LineY] = Axis{Shift: shiftX, Err: eps * xx}, Axis{Shift: shiftY, Err: eps * yy}
-	return xx > 0x1p-140 && xx < 0x1p140 && yy > 0x1p-140 && yy < 0x1p140
-}
-
-// guessShift returns the middle value if the two ends are close to it, and otherwise 0.
-func guessShift(x []float64) float64 {
-	middle := x[len(x)/2]
-	if near := math.Abs(middle) / 128; math.Abs(x[0]-middle) < near && math.Abs(x[len(x)-1]-middle) < near {
-		return middle
-	}
-	return 0
-}
 
 // subtractsExactly reports, from Σ(x − shift)², that every x is within a factor of 2 of the shift (Sterbenz).
 func subtractsExactly(shift, squares float64) bool { return shift == 0 || squares < shift*shift/5 }
@@ -56,7 +17,7 @@ func (s *Sums) addNarrow(b *Block) bool {
 	for j := 1; j < len(b.Columns); j++ {
 		c, a := &b.Columns[j], &s.Axes[j]
 		switch {
-		case c.isOnes() && a.holdsOnes():
+		case c.IsOnes() && a.holdsOnes():
 		case c.Lo != nil || c.Exp != a.Exp || !subtractsExactly(a.Shift, s.Square(j)/s.Weight()*BlockRows):
 			return false
 		default:

@@ -31,7 +31,7 @@ type part struct {
 }
 
 func (p *Panel) split(j int, c *Column, a *Axis) {
-	if by := c.Exp - a.Exp; c.isOnes() && a.Shift == dd.Ldexp(1, by) {
+	if by := c.Exp - a.Exp; c.IsOnes() && a.Shift == dd.Ldexp(1, by) {
 		return
 	} else if c.Lo == nil && a.Shift == 0 && len(c.Hi) == BlockRows && max(by, -by) < 200 { // it needs no copy
 		p.parts = append(p.parts, part{j, (*[BlockRows]float64)(c.Hi), by})

@@ -33,6 +33,7 @@ type Sums struct {
 	WeightExp int      // a weight is stored as w·2^−WeightExp; always even
 	Count     float64  // observations
 	LogWeight float64  // Σ ln w
+	Rough     bool     // they were taken in plain float64
 }
 
 // Triangle is the number of sums for the given number of columns.
@@ -84,7 +85,7 @@ func Zeroed[T any](old []T, n int) []T {
 // Set makes s a copy of o.
 func (s *Sums) Set(o *Sums) {
 	s.Axes, s.G = append(s.Axes[:0], o.Axes...), append(s.G[:0], o.G...)
-	s.WeightExp, s.Count, s.LogWeight = o.WeightExp, o.Count, o.LogWeight
+	s.WeightExp, s.Count, s.LogWeight, s.Rough = o.WeightExp, o.Count, o.LogWeight, o.Rough
 }
 
 // Remove takes out column j.

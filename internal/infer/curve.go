@@ -84,8 +84,8 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 	if f == None || !dd.Finite(t.Hi) {
 		return math.NaN(), math.NaN()
 	}
-	var work []dd.Num
-	u, z := f.uncertainty(), f.solution.CurveRow(nil, t)
+	var few [2][8]dd.Num
+	u, z, work := f.uncertainty(), f.solution.CurveRow(few[0][:0], t), few[1][:0]
 	if u.Breaks(z, &work) != model.NoColumn {
 		return math.NaN(), math.NaN()
 	}

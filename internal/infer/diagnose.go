@@ -7,6 +7,8 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
@@ -21,18 +23,20 @@ type Diagnostics struct {
 	HC                                                                        [4][]float64
 }
 
-// An examiner takes the rows in order. Its sums are in the units of the fit's.
+// An examiner takes the rows of one chunk in order. Its sums are in the units of the fit's.
 type examiner struct {
 	fit                   *Fit
 	x                     *solve.Solution
 	u                     *uncertainty
-	df                    float64
+	rough                 *solve.RoughInverse // or nil
+	df, perRank           float64
 	sample                *rows.Sample
 	out                   *Diagnostics
-	count, previous       float64
+	count, first, last    float64 // the rows, and the weighted residuals at the ends
 	squares, press, jumps dd.Num
-	meat                  [4][]dd.Num
+	meat                  [3][]dd.Num // of HC0, HC2 and HC3
 	z, influence          []dd.Num
+	_                     [64]byte // keeps neighbours out of each other's cache lines
 }
 
 // Diagnose examines the fit's own rows, which take gives to a sample that has the options.
@@ -47,14 +51,30 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	}
 	d := new(Diagnostics)
 	for _, list := range []*[]float64{&d.Fitted, &d.Residuals, &d.Leverage, &d.Standardized, &d.Studentized, &d.Cook, &d.LeaveOneOut} {
-		*list = nans(s.Len())
+		if x.Sums.Count == float64(s.Len()) && !s.Options.Has(option.Counts) { // every row will be filled
+			*list = make([]float64, s.Len())
+		} else {
+			*list = nans(s.Len())
+		}
 	}
-	e := examiner{fit: f, x: x, u: f.uncertainty(), df: f.Score().df(), sample: s, out: d}
-	for k := range e.meat {
-		e.meat[k] = make([]dd.Num, x.Y())
+	e := examiner{fit: f, x: x, u: f.uncertainty(), df: f.Score().df(), perRank: 1 / float64(x.Rank()), sample: s, out: d}
+	if e.rough = e.u.Rough(x, s.Len()); e.rough != nil {
+		e.rough.FindInfluence(&e.u.Inverse, x)
 	}
-	if err := s.InOrder(e.examineBlock); err != nil {
+	var chunks [gram.MostChunks]*examiner
+	if err := s.Each(func(b *rows.Block) error {
+		if chunks[b.Chunk] == nil {
+			chunks[b.Chunk] = e.fresh()
+		}
+		return chunks[b.Chunk].examineBlock(b)
+	}); err != nil {
 		return nil, err
+	}
+	e = *e.fresh()
+	for _, chunk := range chunks {
+		if chunk != nil {
+			e.absorb(chunk)
+		}
 	}
 	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
 	if e.count != x.Sums.Count || s.Options.Has(option.Sigmas) != x.KnownScale || !(math.Abs(e.squares.Sub(x.RSS).Hi) <= 1e-9*x.RSS.Hi+1e-22*size) {
@@ -73,6 +93,39 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	return d, nil
 }
 
+// fresh returns a copy of e, which has seen no rows, with sums of its own.
+func (e examiner) fresh() *examiner {
+	for k := range e.meat {
+		e.meat[k] = make([]dd.Num, e.x.Y())
+	}
+	return &e
+}
+
+// absorb adds the sums of the next chunk.
+func (e *examiner) absorb(o *examiner) {
+	e.follow(o.first, o.last, o.count)
+	e.squares, e.press, e.jumps = e.squares.Add(o.squares), e.press.Add(o.press), e.jumps.Add(o.jumps)
+	for k := range e.meat {
+		kernel.AddMul(e.meat[k], dd.Of(1), o.meat[k])
+	}
+}
+
+// follow notes that many more observations, whose weighted residuals begin and end with these.
+func (e *examiner) follow(first, last, count float64) {
+	if e.count == 0 {
+		e.first = first
+	} else {
+		e.jumps = e.jumps.Plus((first - e.last) * (first - e.last))
+	}
+	e.count, e.last = e.count+count, last
+}
+
+// A visit is one row of a block: its residual r, its weight w, and how often it was seen.
+type visit struct {
+	residual, weight dd.Num
+	times            float64
+}
+
 func (e *examiner) examineBlock(b *rows.Block) error {
 	if err := b.Expand(e.sample.Columns(e.x.Model)); err != nil {
 		return err
@@ -80,71 +133,94 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 	if err := b.CheckFinite(); err != nil {
 		return err
 	}
-	x, weighting := e.x, e.sample.Options.Given&option.Weighting
+	x, weighting, yExp := e.x, e.sample.Options.Given&option.Weighting, e.x.YAxis().Exp
 	b.Weigh(weighting)
-	residuals := b.ExactResiduals(&x.Basis, x.Gamma)
-	for i := range b.Rows {
-		weight, times := dd.Of(1).Ldexp(-x.Sums.WeightExp), 1.0
+	leverages, z := e.fit.roughLeverages(b, e.rough)
+	residuals, factors := b.ExactResiduals(&x.Basis, x.Gamma), [3][]float64{b.Buffer(), b.Buffer(), b.Buffer()}
+	v, squares := visit{weight: dd.Of(1).Ldexp(-x.Sums.WeightExp), times: 1}, 0.0
+	for i, h := range leverages {
 		if w := b.Weights; weighting == option.Counts {
-			times = b.W[i]
+			v.times = b.W[i]
 		} else if w != nil {
-			weight = dd.Num{Hi: w.Hi[i], Lo: w.Lo[i]}.Ldexp(b.WeightExp - x.Sums.WeightExp)
+			v.weight = dd.Num{Hi: w.Hi[i], Lo: w.Lo[i]}.Ldexp(b.WeightExp - x.Sums.WeightExp)
 		}
-		residual := dd.Num{Hi: residuals.Hi[i], Lo: residuals.Lo[i]}
-		e.squares = e.squares.AddMul(weight.Times(times), residual.Mul(residual))
-		if x.RSS.Hi == 0 { // what is left is rounding
-			residual = dd.Num{}
+		v.residual = dd.Num{Hi: residuals.Hi[i], Lo: residuals.Lo[i]}
+		row, share := b.Row(i), v.weight.Hi*v.residual.Hi*v.residual.Hi
+		if squares += v.times * share; x.RSS.Hi == 0 { // what is left is rounding
+			v.residual = dd.Num{}
 		}
-		e.z = x.Row(e.z, &b.Block, i)
-		e.out.Fitted[b.Row(i)] = e.fit.fitted(e.z).Hi
-		e.examine(b.Row(i), residual, weight, times)
+		// Plain float64 will do where nothing cancels: in 1 − h, in the RSS without the row, or in y − r.
+		h *= v.weight.Hi
+		if r := dd.Ldexp(v.residual.Hi, yExp); h > 1e-200 && h < 0.75 && share < x.RSS.Hi/8 && math.Abs(b.Y[i]-r) > 1e-12*math.Abs(r) {
+			e.out.Fitted[row] = (b.Y[i] - r) - dd.Ldexp(v.residual.Lo, yExp)
+			pulls := e.examine(row, &v, h, 1-h, x.RSS.Hi-share/(1-h))
+			factors[0][i], factors[1][i], factors[2][i] = pulls[0], pulls[1], pulls[2]
+		} else {
+			e.z = x.Row(e.z, &b.Block, i)
+			e.examineExactly(row, v)
+			factors[0][i], factors[1][i], factors[2][i] = 0, 0, 0
+		}
+	}
+	e.squares = e.squares.Plus(squares)
+	if z.Data != nil {
+		e.rough.EachInfluence(z, b.Rows, b.Room(solve.RoughRows), func(j int, influence []float64) {
+			kernel.Times(influence, influence, influence)
+			for k, factor := range factors {
+				e.meat[k][j] = e.meat[k][j].Plus(kernel.Inner(influence, factor))
+			}
+		})
 	}
 	return nil
 }
 
-// examine takes the row in e.z, with its residual r and weight w. For h its
-// leverage, leaving it out changes the coefficients by G⁻¹z·w·r/(1 − h), and
-// lowers the RSS by w·r²/(1 − h). The rest follows from those two.
-func (e *examiner) examine(row int, residual, weight dd.Num, times float64) {
-	x, r, yExp := e.x, residual.Hi, e.x.YAxis().Exp
-	h := e.u.Leverage(e.z, &e.influence).Mul(weight)
-	spare := h.Neg().Plus(1).Hi // 1 − h
-	if spare < 1e-20 {          // the row alone fixes some coefficient
-		h, spare, r = dd.Of(1), math.NaN(), 0
+// examineExactly takes the row in e.z in double-double.
+func (e *examiner) examineExactly(row int, v visit) {
+	x := e.x
+	e.out.Fitted[row] = e.fit.fitted(e.z).Hi
+	h := e.u.Leverage(e.z, &e.influence).Mul(v.weight)
+	spare := h.Neg().Plus(1)
+	if spare.Hi < 1e-20 { // the row alone fixes some coefficient
+		h, spare, v.residual = dd.Of(1), dd.Of(math.NaN()), dd.Num{}
 	}
-	d, w := e.out, weight.Hi
-	weighted := math.Sqrt(w) * r
-	standard := dd.Ldexp(weighted/e.u.scale.Hi, -e.u.exp) / math.Sqrt(spare)
-	d.Residuals[row], d.LeaveOneOut[row] = dd.Ldexp(r, yExp), dd.Ldexp(r/spare, yExp)
-	d.Leverage[row], d.Standardized[row], d.Studentized[row] = h.Hi, standard, standard
-	d.Cook[row] = standard * standard * h.Hi / (spare * float64(x.Rank()))
-	if !x.KnownScale {
-		// A gross outlier is nearly all of the RSS, so the rest is taken in double-double.
-		rest := x.RSS.Sub(weight.Mul(residual).Mul(residual).Div(h.Neg().Plus(1))).Hi
-		if rest < 1e-26*x.RSS.Hi || e.df == 1 {
-			rest = 0
-		}
-		d.Studentized[row] = weighted / math.Sqrt(spare*rest/(e.df-1))
+	rest := x.RSS.Sub(v.weight.Mul(v.residual).Mul(v.residual).Div(spare)).Hi
+	if rest < 1e-26*x.RSS.Hi {
+		rest = 0
 	}
-
-	e.press = e.press.Plus(times * (weighted / spare) * (weighted / spare))
-	if e.count > 0 {
-		e.jumps = e.jumps.Plus((weighted - e.previous) * (weighted - e.previous))
-	}
-	e.count, e.previous = e.count+times, weighted
-
+	factors := e.examine(row, &v, h.Hi, spare.Hi, rest)
 	x.ToCaller(e.influence)
-	for j, v := range e.influence {
-		pull := v.Hi * w * r * dd.Pow2(-model.Headroom/2)
-		for k, factor := range [...]float64{1, 1, 1 / spare, 1 / (spare * spare)} {
-			e.meat[k][j] = e.meat[k][j].Plus(times * pull * pull * factor)
+	for j, influence := range e.influence {
+		held := influence.Hi * dd.Pow2(-model.Headroom/2)
+		for k, factor := range factors {
+			e.meat[k][j] = e.meat[k][j].Plus(held * factor * held)
 		}
 	}
 }
 
+// examine takes a row whose leverage is h, for spare = 1 − h. Leaving it out changes the coefficients by G⁻¹z·w·r/(1 − h), and
+// lowers the RSS by w·r²/(1 − h), which leaves the rest. All else follows from those two. It returns the factors of (G⁻¹z)² in the meat.
+func (e *examiner) examine(row int, v *visit, h, spare, rest float64) [3]float64 {
+	x, d, r, yExp, perSpare := e.x, e.out, v.residual.Hi, e.x.YAxis().Exp, 1/spare
+	weighted := math.Sqrt(v.weight.Hi) * r
+	stretched := weighted * math.Sqrt(perSpare)
+	standard := dd.Ldexp(stretched/e.u.scale.Hi, -e.u.exp)
+	d.Residuals[row], d.LeaveOneOut[row] = dd.Ldexp(r, yExp), dd.Ldexp(r*perSpare, yExp)
+	d.Leverage[row], d.Standardized[row], d.Studentized[row] = h, standard, standard
+	d.Cook[row] = standard * standard * h * perSpare * e.perRank
+	if e.df == 1 {
+		rest = 0
+	}
+	if !x.KnownScale {
+		d.Studentized[row] = stretched * math.Sqrt((e.df-1)/rest)
+	}
+	e.press = e.press.Plus(v.times * (weighted * perSpare) * (weighted * perSpare))
+	e.follow(weighted, weighted, v.times)
+	pull := v.times * v.weight.Hi * weighted * weighted
+	return [3]float64{pull, pull * perSpare, pull * perSpare * perSpare}
+}
+
 // sandwiches returns HC0 to HC3: the lengths of the rows' pulls on each coefficient.
 func (e *examiner) sandwiches() (hc [4][]float64) {
-	for k, meat := range e.meat {
+	for k, meat := range [...][]dd.Num{e.meat[0], e.meat[0], e.meat[1], e.meat[2]} {
 		correction := 1.0
 		if k == 1 {
 			correction = e.x.Sums.Count / e.df

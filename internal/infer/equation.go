@@ -21,14 +21,14 @@ func (f *Fit) Equation() string {
 	origin := f.displayOrigin()
 	switch f.solution.Model.Form {
 	case model.ExponentialForm:
-		return "y = " + report.Number(f.At(origin)) + "·exp(" + report.Number(f.CoefOf(gram.LineX)) + "·" + offset(origin) + "), fitted on the log scale"
+		return "y = " + report.Number(f.At(origin)) + "·exp(" + report.Number(f.solution.Coef[gram.LineX]) + "·" + offset(origin) + "), fitted on the log scale"
 	case model.PowerForm:
 		x, from := "x", 1.0
 		if origin != 0 {
 			from = roundDecimal(math.Exp(origin), math.Exp(origin))
 			x = "(x/" + report.Exact(from) + ")"
 		}
-		return "y = " + report.Number(f.At(from)) + "·" + x + "^" + report.Number(f.CoefOf(gram.LineX)) + ", fitted on the log scale"
+		return "y = " + report.Number(f.At(from)) + "·" + x + "^" + report.Number(f.solution.Coef[gram.LineX]) + ", fitted on the log scale"
 	}
 	var b strings.Builder
 	for k, a := range f.about(origin) {

@@ -19,6 +19,7 @@ type Fit struct {
 	solution solve.Solution
 	meat     []dd.Num // if it is not nil, the covariance is σ²·G⁻¹·meat·G⁻¹, and not σ²·G⁻¹
 	lazy     *atomic.Pointer[uncertainty]
+	handle   Handle
 }
 
 // An uncertainty costs more than the coefficients do, so it is worked out when it is first asked for.
@@ -29,10 +30,15 @@ type uncertainty struct {
 	df     float64 // of Student's t, or +Inf for the normal distribution
 	spent  float64 // the degrees of freedom that the fit takes from the RSS, if it has a meat
 	stdErr []float64
+
+	// The memory for a line.
+	room      [12]dd.Num
+	errorRoom [2]float64
 }
 
 // A Store is the memory of a fit of up to two columns, so that a line takes one allocation.
 type Store struct {
+	Fit   Fit
 	lazy  atomic.Pointer[uncertainty]
 	axes  [4]gram.Axis
 	sums  [10]dd.Num
@@ -40,9 +46,9 @@ type Store struct {
 	coef  [3]float64
 }
 
-// Lend makes f an empty fit in the store's memory, and returns its solution, for the caller to fill.
-func (s *Store) Lend(f *Fit) *solve.Solution {
-	return f.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:])
+// Solution returns that of the store's fit, empty, for the caller to fill.
+func (s *Store) Solution() *solve.Solution {
+	return s.Fit.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:])
 }
 
 func (f *Fit) lend(lazy *atomic.Pointer[uncertainty], axes []gram.Axis, sums, gamma []dd.Num, coef []float64) *solve.Solution {
@@ -55,12 +61,9 @@ func (f *Fit) lend(lazy *atomic.Pointer[uncertainty], axes []gram.Axis, sums, ga
 func New(x *solve.Solution) *Fit {
 	switch x.Model.Width() {
 	case 1, 2:
-		s := new(struct {
-			fit   Fit
-			store Store
-		})
-		s.store.Lend(&s.fit).Set(x)
-		return &s.fit
+		s := new(Store)
+		s.Solution().Set(x)
+		return &s.Fit
 	case 3: // still so quick that each allocation shows
 		s := new(struct {
 			fit   Fit
@@ -117,6 +120,7 @@ func (f *Fit) uncertainty() *uncertainty {
 func (f *Fit) invert() *uncertainty {
 	u, solver := new(uncertainty), solve.Open()
 	defer solver.Close()
+	u.Lend(u.room[:])
 	solver.Invert(&u.Inverse, &f.solution)
 	if f.meat != nil {
 		u.spent = u.Sandwich(&f.solution, f.meat)
@@ -126,7 +130,7 @@ func (f *Fit) invert() *uncertainty {
 
 func (f *Fit) publish(u *uncertainty) {
 	x := &f.solution
-	u.stdErr = make([]float64, 0, x.Model.Width())
+	u.stdErr = slices.Grow(u.errorRoom[:0], x.Model.Width())
 	for j := 1; j < x.Y(); j++ {
 		u.stdErr = append(u.stdErr, u.StdErr(x, j, u.scale, u.exp))
 	}
@@ -186,14 +190,6 @@ func (f *Fit) Coef() []float64 {
 	return c
 }
 
-// CoefOf returns the coefficient of column j.
-func (f *Fit) CoefOf(j int) float64 {
-	if f == None {
-		return math.NaN()
-	}
-	return f.solution.Coef[j]
-}
-
 // Names returns the names of the columns.
 func (f *Fit) Names() []string { return f.solution.Model.Names() }
 
@@ -222,7 +218,7 @@ func (f *Fit) Covariance() (covariance [][]float64) {
 	if f == None {
 		return nil
 	}
-	c, variance, n := x.CovarianceToCaller(nil, u.G), u.scale.Mul(u.scale), len(u.stdErr)
+	c, variance, n := x.CovarianceToCaller(nil, u.Matrix()), u.scale.Mul(u.scale), len(u.stdErr)
 	all, exps := make([]float64, 0, n*n), make([]int, x.Y())
 	for j := range exps {
 		exps[j] = x.Exp(j) + u.exp + model.Headroom
@@ -243,7 +239,7 @@ func (f *Fit) Covariance() (covariance [][]float64) {
 
 // Correlation returns that of the coefficients of columns i and j, which holds where their covariance overflows.
 func (f *Fit) Correlation(i, j int) float64 {
-	c, n := f.solution.CovarianceToCaller(nil, f.uncertainty().G), f.solution.Y()
+	c, n := f.solution.CovarianceToCaller(nil, f.uncertainty().Matrix()), f.solution.Y()
 	return c[i*n+j].Div(c[i*n+i].Sqrt()).Div(c[j*n+j].Sqrt()).Hi
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
@@ -42,21 +44,49 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 	}
 	values = room()
 	var u *uncertainty
+	var rough *solve.RoughInverse
 	if withErrors {
 		stdErr, u = room(), f.uncertainty()
+		rough = u.Rough(&f.solution, s.Len())
 	}
 	err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) {
 		b.Scatter(values, fitted)
-		var z, work []dd.Num
-		for i := 0; withErrors && i < b.Rows; i++ {
-			z = f.solution.Row(z, &b.Block, i)
-			stdErr[b.Row(i)] = u.fittedError(&f.solution, z, &work)
+		if withErrors {
+			b.Scatter(stdErr, f.fittedErrors(b, rough))
 		}
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	return values, stdErr, nil
+}
+
+// fittedErrors returns the standard error of the fitted value in each row of a block. The rough inverse may be nil.
+func (f *Fit) fittedErrors(b *rows.Block, rough *solve.RoughInverse) []float64 {
+	x, u := &f.solution, f.uncertainty()
+	errors, _ := f.roughLeverages(b, rough)
+	scale := dd.Ldexp(u.scale.Hi, u.exp+x.YAxis().Exp)
+	var z, work []dd.Num
+	for i, h := range errors {
+		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) {
+			z = x.Row(z, &b.Block, i)
+			errors[i] = u.fittedError(x, z, &work)
+		}
+	}
+	return errors
+}
+
+// roughLeverages returns zᵀG⁻¹z for each row of a block, and the rows z as the columns of a matrix. It gives zeros where plain float64 will not do.
+func (f *Fit) roughLeverages(b *rows.Block, rough *solve.RoughInverse) (leverages []float64, z kernel.Matrix) {
+	leverages = b.Buffer()
+	clear(leverages)
+	if rough != nil {
+		if z, ok := b.Rounded(&f.solution.Basis, rough.Columns, nil); ok {
+			rough.Leverages(leverages, z, b.Room(solve.RoughRows))
+			return leverages, z
+		}
+	}
+	return leverages, z
 }
 
 // open begins a sample that leaves out missing rows if the fit did.
@@ -177,10 +207,17 @@ func Intervals(values, stdErr []float64, scatter Scatter, level, df float64) (lo
 	if err := check.Level(level); err != nil {
 		return nil, nil, err
 	}
-	for i := 0; scatter != nil && i < len(stdErr); i++ {
-		stdErr[i] = math.Hypot(stdErr[i], scatter(i))
+	type job struct {
+		values, stdErr []float64
+		scatter        Scatter
+		critical       float64
 	}
-	widen(values, stdErr, dist.Critical(level, df))
+	gram.Each(len(values), 1<<16, 0, job{values, stdErr, scatter, dist.Critical(level, df)}, func(j job, from, to int) {
+		for i := from; j.scatter != nil && i < to; i++ {
+			j.stdErr[i] = math.Hypot(j.stdErr[i], j.scatter(i))
+		}
+		widen(j.values[from:to], j.stdErr[from:to], j.critical)
+	})
 	return values, stdErr, nil
 }
 

@@ -32,6 +32,9 @@ type Strip struct {
 	_      [70]float64 // spreads neighbouring strips over the sets of the cache
 }
 
+// Follow makes the loops on s fetch what those on o would.
+func (s *Strip) Follow(o *Strip) { s.ahead = o.ahead }
+
 // Ones is the constant column, and a little more.
 var Ones = slices.Repeat([]float64{1}, Rows+4)
 

@@ -34,6 +34,7 @@ type outputs struct {
 	Scans   [3]Scan
 	Tiles   [3][2]Products
 	Pair    Pair
+	Moments Moments
 	Dot     [5]float64
 	Logs    float64
 	Numbers []dd.Num
@@ -70,6 +71,7 @@ func runAll(n int) (o outputs) {
 		positive[i] = math.Abs(in[5].Hi[i])
 	}
 	o.Logs = SumOfLogs(positive)
+	o.Moments.Sum(in[2].Hi[:n], in[3].Hi[:n], positive, 0.3, -7)
 	var rows [][]float64
 	for i := range n {
 		rows = append(rows, in[i%6].Hi[i/6:][:12])

@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // The loops in this file work in plain float64.
 
@@ -92,6 +95,12 @@ type Matrix struct {
 
 // ByRows is the matrix whose rows of that length follow each other.
 func ByRows(data []float64, length int) Matrix { return Matrix{data, length, 1} }
+
+// ByStrips is the matrix whose rows are the high parts of the strips, in the same memory.
+func ByStrips(strips []Strip) Matrix {
+	const stride = int(unsafe.Sizeof(Strip{}) / 8)
+	return Matrix{unsafe.Slice(&strips[0].Hi[0], (len(strips)-1)*stride+Rows), stride, 1}
+}
 
 // From returns the part of m whose corner is (i, j).
 func (m Matrix) From(i, j int) Matrix {

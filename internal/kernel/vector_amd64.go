@@ -89,3 +89,6 @@ func innersAVX(out *[3][Width]float64, count int, a, b *Strip, n int)
 
 //go:noescape
 func addProductAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int)
+
+//go:noescape
+func momentsAVX(out *Moments, x, y, w *float64, n int, shiftX, shiftY float64)

@@ -31,3 +31,4 @@ func timesAVX(dst, a, b *float64, n int)                                        
 func innersAVX(out *[3][Width]float64, count int, a, b *Strip, n int)                 {}
 func addProductAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int) {
 }
+func momentsAVX(out *Moments, x, y, w *float64, n int, shiftX, shiftY float64) {}

@@ -181,6 +181,36 @@ func (b *Basis) CovarianceToCaller(old, covariance []dd.Num) []dd.Num {
 	return c
 }
 
+// VariancesToCaller returns the diagonal of that in old's memory, and the room that it took, in that of work.
+func (b *Basis) VariancesToCaller(old, work, covariance []dd.Num) (variances, room []dd.Num) {
+	n, variances := b.Y(), gram.Zeroed(old, b.Y())
+	if b.Conversion != nil || b.Implied() {
+		work = b.CovarianceToCaller(work, covariance)
+		for j := range variances {
+			variances[j] = work[j*n+j]
+		}
+		return variances, work
+	}
+	// Only the constant's coefficient changes.
+	work = gram.Zeroed(work, 2*n)
+	row, column := work[:n], work[n:]
+	for j := range variances {
+		variances[j] = covariance[j*n+j].Ldexp(-2 * Headroom)
+		if b.HasConstant() && (j == gram.Ones || b.Sums.Axes[j].Shift != 0) {
+			for k := range row {
+				row[k] = covariance[j*n+k].Ldexp(-2 * Headroom)
+			}
+			b.ToCaller(row)
+			column[j] = row[b.Constant]
+		}
+	}
+	if b.HasConstant() {
+		b.ToCaller(column)
+		variances[gram.Ones], variances[b.Constant] = dd.Num{}, column[b.Constant]
+	}
+	return variances, work
+}
+
 // Lengths sets least and most to bounds on the lengths of the caller's columns, in the units of ToCaller.
 func (b *Basis) Lengths(least, most []float64) {
 	s := &b.Sums

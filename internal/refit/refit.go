@@ -111,8 +111,19 @@ func (f *Predictor) Moved(columns []int, steps []float64) *Predictor {
 	for k, j := range columns {
 		c.Gamma[j] = c.Gamma[j].Plus(dd.Ldexp(steps[k], -f.YAxis().Exp))
 	}
-	c.gamma = c.AnyRow(c.gamma, false)
+	coef := slices.Clone(c.Gamma)
+	c.CoefToCaller(coef)
+	for j := 1; j < len(coef); j++ {
+		c.Coef[j] = dd.Ldexp(coef[j].Hi, c.Exp(j))
+	}
+	c.gamma = c.AnyRow(coef, false)
 	return c
+}
+
+// Restart forgets the first solution, and takes one block of rows out of so many from now on.
+func (p *Problem) Restart(thinning int) {
+	p.centred = nil
+	p.Thin(thinning)
 }
 
 // FirstPredictor returns a copy of the first solution.

@@ -31,6 +31,7 @@ type Block struct {
 	centred    []wide                // and about their centres
 	copied     []float64             // rows of a matrix
 
+	room     []float64
 	arena    gram.Arena
 	panel    gram.Panel
 	sums     gram.Sums     // of the chunk
@@ -51,7 +52,7 @@ func (b *Block) Work(from, to int) error {
 	if b.pass.start != nil {
 		b.pass.start(b)
 	}
-	for ; from < to; from += b.span {
+	for ; from < to; from += min(b.span*max(1, b.sample.thinning), to-from) {
 		err := b.read(from, from+min(gram.BlockRows*max(1, b.pass.stride), to-from))
 		if err == nil && b.Rows > 0 {
 			err = b.pass.visit(b)
@@ -103,8 +104,9 @@ func (b *Block) Gather(values, all []float64) []float64 {
 		copy(values, all[b.from:])
 		return values
 	}
-	for i := range values {
-		values[i] = all[b.Row(i)]
+	all = all[b.from:]
+	for i, k := range b.kept[:len(values)] {
+		values[i] = all[k]
 	}
 	return values
 }
@@ -207,6 +209,9 @@ func (b *Block) takeLogs() (err error) {
 
 func (b *Block) logs(name string, x []float64) ([]float64, error) {
 	logs := b.Buffer()
+	if kernel.Logs(logs, x); allFinite(logs) {
+		return logs, nil
+	}
 	for i, v := range x {
 		if v <= 0 && dd.Finite(v) {
 			return nil, check.Domain(name, b.Row(i), v, "positive, as the fit takes its logarithm")
@@ -281,14 +286,7 @@ func (b *Block) advise(err error, missing bool) error {
 	return err
 }
 
-// allFinite reports whether no value is NaN or infinite.
-func allFinite(x []float64) bool {
-	var carries uint64
-	for _, v := range x {
-		carries |= exponentPlusOne(v)
-	}
-	return carries>>63 == 0
-}
+var zeros [check.MaxColumns]float64
 
-// exponentPlusOne carries into the top bit only for NaN and the infinities, whose exponent is all ones.
-func exponentPlusOne(v float64) uint64 { return math.Float64bits(v)&(0x7ff<<52) + 1<<52 }
+// allFinite reports whether no value in a block or a row is NaN or infinite, either of which times 0 is NaN.
+func allFinite(x []float64) bool { return kernel.Inner(x, zeros[:]) == 0 }

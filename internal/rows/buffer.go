@@ -2,6 +2,7 @@ package rows
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
@@ -89,3 +90,6 @@ func (b *Buffer) AddTo(s *gram.Sums, from int, form model.Form) {
 	s.AddBlock(&block.Block, &block.panel) // cannot fail, as the rows are finite
 	block.Close()
 }
+
+// exponentPlusOne carries into the top bit only for NaN and the infinities, whose exponent is all ones.
+func exponentPlusOne(v float64) uint64 { return math.Float64bits(v)&(0x7ff<<52) + 1<<52 }

@@ -1,6 +1,8 @@
 package rows
 
 import (
+	"slices"
+
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -16,7 +18,7 @@ func (b *Block) ExactResiduals(basis *model.Basis, gamma []dd.Num) *kernel.Strip
 
 // Residuals returns the same in the caller's units, rounded once. They last until the next block.
 func (b *Block) Residuals(basis *model.Basis, gamma []dd.Num) []float64 {
-	return b.inUnitsOfY(basis, b.ExactResiduals(basis, gamma))
+	return b.Scaled(b.ExactResiduals(basis, gamma).Hi[:], basis.YAxis().Exp)
 }
 
 // Fitted is Residuals for the fitted values.
@@ -27,25 +29,37 @@ func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
 	for i := range b.Rows {
 		r.Hi[i] = -dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Plus(-shift).Hi + 0
 	}
-	return b.inUnitsOfY(basis, r)
+	return b.Scaled(r.Hi[:], basis.YAxis().Exp)
 }
 
-// Working returns working column j, rounded to float64. It lasts until the next block.
-func (b *Block) Working(basis *model.Basis, j int) []float64 {
-	if j == gram.Ones {
-		return kernel.Ones[:b.Rows]
+// Rounded returns some working columns in plain float64, one in each row of a matrix, as gram.Panel.Round describes. It reports
+// false if the column that z₀ stands for holds other values here.
+func (b *Block) Rounded(basis *model.Basis, columns []int, reach []float64) (z kernel.Matrix, ok bool) {
+	if j := basis.Constant; basis.Constants() == 1 && !b.Columns[j].IsOnes() {
+		var moved [1]float64
+		if b.panel.Round(&b.Block, basis.Sums.Axes, []int{j}, moved[:]); moved[0] != 0 {
+			return z, false
+		}
 	}
-	z, c, a := b.arena.Strip(), &b.Columns[j], basis.Sums.Axes[j]
-	gram.Shift(z, c.Hi, c.Exp-a.Exp, a.Shift)
-	for i := 0; c.Lo != nil && a.Shift != 0 && i < b.Rows; i++ {
-		z.Hi[i] += dd.Ldexp(c.Lo[i], c.Exp-a.Exp)
-	}
-	return z.Hi[:b.Rows]
+	return kernel.ByStrips(b.panel.Round(&b.Block, basis.Sums.Axes, columns, reach)), true
 }
 
-func (b *Block) inUnitsOfY(basis *model.Basis, r *kernel.Strip) []float64 {
+// Room lends a matrix of that many rows, each with a value for every row of the block, until the next call.
+func (b *Block) Room(rows int) kernel.Matrix {
+	const stride = gram.BlockRows + 8
+	b.room = slices.Grow(b.room[:0], rows*stride)[:rows*stride]
+	return kernel.ByRows(b.room, stride)
+}
+
+// AddSlopes is gram.Panel.AddSlopes for the first n of those.
+func (b *Block) AddSlopes(triangle []float64, n int, pull, curvature []float64) {
+	b.panel.AddSlopes(triangle, n, pull, curvature)
+}
+
+// Scaled returns x·2^by for each row. It lasts until the next block.
+func (b *Block) Scaled(x []float64, by int) []float64 {
 	values := b.arena.Strip()
-	gram.Shift(values, r.Hi[:b.Rows], basis.YAxis().Exp, 0)
+	gram.Shift(values, x[:b.Rows], by, 0)
 	return values.Hi[:b.Rows]
 }
 

@@ -53,7 +53,12 @@ func (b *Block) expandTerms(m *model.Model) error {
 			}
 			b.Columns[from] = gram.OnesColumn(b.Rows)
 		case times != nil:
-			c := gram.Column{Hi: b.Buffer(), Lo: b.Buffer()}
+			c := gram.Column{Hi: b.Buffer()}
+			if m.Centred(from) && b.Rows == b.span && Since(c.Hi, times[b.from:], m.Centres[from]) {
+				b.Columns[from] = c
+				return nil
+			}
+			c.Lo = b.Buffer()
 			for i := range c.Hi {
 				ns := Nanoseconds(times[b.Row(i)])
 				if m.Centred(from) {

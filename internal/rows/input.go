@@ -60,3 +60,19 @@ func sameMemory(a, b *input) bool {
 func Nanoseconds(t time.Time) dd.Num {
 	return dd.Int(t.Unix()).Times(1e9).Plus(float64(t.Nanosecond()))
 }
+
+// Since sets x to the nanoseconds from an origin to each time, and reports whether float64 holds them all exactly.
+func Since(x []float64, times []time.Time, origin float64) bool {
+	const mostSeconds = 1 << 32 // so that neither nanoseconds nor their differences overflow
+	from, wrong := int64(origin), uint64(0)
+	if !(math.Abs(origin) < mostSeconds*1e9 && float64(from) == origin) {
+		return false
+	}
+	for i, t := range times[:len(x)] {
+		seconds := t.Unix()
+		d := seconds*1e9 + int64(t.Nanosecond()) - from
+		x[i] = float64(d)
+		wrong |= uint64(int64(x[i])^d) | uint64(seconds+mostSeconds)/(2*mostSeconds)
+	}
+	return wrong == 0
+}

@@ -17,6 +17,7 @@ type pass struct {
 	basis       *model.Basis // for a gradient,
 	gamma       []dd.Num     // at these coefficients
 	exactPowers bool         // take powers to three parts
+	rough       bool         // sum in plain float64
 	stride      int          // take one row from each so many, if it is above 1
 	chunk       int          // its rows
 }
@@ -24,7 +25,7 @@ type pass struct {
 func (s *Sample) run(p pass) error {
 	columns := s.model.Y() + 1
 	if p.chunk == 0 {
-		stride := max(1, p.stride)
+		stride := max(1, p.stride, s.thinning)
 		p.chunk = stride * gram.ChunkRows(s.rows/stride, columns)
 	}
 	if s.rows > p.chunk {
@@ -66,6 +67,9 @@ func (s *Sample) EachSampled(stride int, visit func(*Block) error) error {
 func (s *Sample) Sampled(stride int, visit func(*Block) error) error {
 	return s.run(pass{visit: visit, stride: stride, chunk: max(s.rows, 1)})
 }
+
+// Thin makes the passes from now on take one block out of so many, or all of them for 1.
+func (s *Sample) Thin(thinning int) { s.thinning = thinning }
 
 // Jitter returns a number in [0, 1) that depends on the row alone, and follows no period of the data.
 func Jitter(row int) float64 {
@@ -119,11 +123,17 @@ func (s *Sample) NormalEquations() (*model.Equations, error) {
 	if s.model.ThroughOrigin || s.Options.Ridge > 0 {
 		return s.Sum(s.model)
 	}
-	return s.Sum(s.centred())
+	// The cost of the sums grows with the square of the width, and that of a pass to refine them only with the width.
+	return s.sum(s.centred(), !s.batch && s.model.Width() >= roughWidth && s.rows > s.model.Width() && !s.Options.Has(option.Bounds))
 }
 
-// Sum is NormalEquations with the origins of m, and its centres as the guesses.
-func (s *Sample) Sum(m *model.Model) (*model.Equations, error) {
+// roughWidth is the least number of columns for which rough sums and a refinement are quicker than sums in double-double.
+const roughWidth = 48
+
+// Sum is NormalEquations with the origins of m, and its centres as the guesses. It is never rough.
+func (s *Sample) Sum(m *model.Model) (*model.Equations, error) { return s.sum(m, false) }
+
+func (s *Sample) sum(m *model.Model, rough bool) (*model.Equations, error) {
 	const mostTries = 5
 	e := &s.equations
 	for try := 1; ; try++ {
@@ -132,7 +142,7 @@ func (s *Sample) Sum(m *model.Model) (*model.Equations, error) {
 		if s.response != nil {
 			s.response.Begin()
 		}
-		if err := s.run(pass{model: m, start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}); err != nil {
+		if err := s.run(pass{model: m, rough: rough, start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}); err != nil {
 			return nil, err
 		}
 		if try == mostTries || e.Sums.Count == 0 {
@@ -145,7 +155,10 @@ func (s *Sample) Sum(m *model.Model) (*model.Equations, error) {
 	}
 }
 
-func (b *Block) startSums() { b.sums.Reset(b.pass.model.Y()) }
+func (b *Block) startSums() {
+	b.sums.Reset(b.pass.model.Y())
+	b.sums.Rough = b.pass.rough
+}
 
 func (b *Block) addSums() error {
 	if err := b.prepare(b.pass.model); err != nil || b.Rows == 0 {

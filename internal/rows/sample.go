@@ -36,12 +36,13 @@ type Sample struct {
 
 // data is what a sample refers to.
 type data struct {
-	model  *model.Model
-	inputs []input // one for each of the model's terms
-	rows   int
-	y      []float64 // nil in a prediction
-	logs   bool      // x and y are those of a curve, which may be fitted to their logarithms
-	batch  bool      // more rows may follow
+	model    *model.Model
+	inputs   []input // one for each of the model's terms
+	rows     int
+	y        []float64 // nil in a prediction
+	logs     bool      // x and y are those of a curve, which may be fitted to their logarithms
+	thinning int
+	batch    bool // more rows may follow
 }
 
 var samples = sync.Pool{New: func() any { return new(Sample) }}
@@ -59,6 +60,9 @@ func (s *Sample) Close() {
 	s.Admit, s.derive, s.response, s.data, s.few, s.equations.Model = nil, nil, nil, data{}, [2]input{}, nil
 	samples.Put(s)
 }
+
+// Only reports whether the options are sound, and are all of those kinds.
+func (s *Sample) Only(k option.Kind) bool { return s.badOptions == nil && !s.Options.Has(^k) }
 
 // Len returns the number of the caller's rows, whether or not they take part.
 func (s *Sample) Len() int { return s.rows }

@@ -140,8 +140,9 @@ func (s *Sample) unpaired(o *model.Origins) int {
 func (s *Sample) centred() *model.Model {
 	m, origins := s.model, s.model.Origins
 	switch {
-	case m.Form == model.TrendForm && s.Options.Has(option.Weighting):
+	case m.Form == model.TrendForm && (s.Options.Has(option.Weighting) || s.rows > gram.BlockRows):
 		// A time has two parts, and a shift only one, which could not follow a row that outweighs the rest.
+		// About a centre a time usually needs only one part, which also makes a long pass quicker.
 		origins = model.LineOrigins
 	case m.Terms.Multiplies() && (origins == nil || s.unpaired(origins) >= 0):
 		origins = m.FindOrigins(s.findVariables())

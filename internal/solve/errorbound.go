@@ -47,6 +47,9 @@ const cramerTerms = 3
 func (s *Solver) boundFirst() {
 	x, sensitivity := &s.solution, s.system.byColumn
 	rounding := eliminationError * float64(x.Y()+2) // for every column, and once more for the division
+	if x.Sums.Rough {
+		rounding = 3 * dd.U * float64(x.Y()+2) // once to eliminate, and once for each triangle that a solve applies
+	}
 	e := func(j int) float64 { return math.Sqrt(x.Sums.Axes[j].Err + rounding*x.Sums.Square(j)) }
 	a, b, sensitivities := 0.0, e(x.Y()), 0.0
 	for _, j := range s.system.unknowns {
@@ -91,6 +94,15 @@ type callerCoef struct {
 	coef, errors []dd.Num
 	least, most  []float64 // bounds on the lengths of the columns
 	t, centredT  float64   // the contract's T, for the caller's columns and for the centred ones
+}
+
+func (c *callerCoef) allDigits() bool {
+	for j, e := range c.errors {
+		if e.Hi > withinUlp*math.Abs(c.coef[j].Hi) {
+			return false
+		}
+	}
+	return true
 }
 
 // conversionError is the rounding of Basis.ToCaller, as a share of each term: 256u², or some twenty dd.AddMul.

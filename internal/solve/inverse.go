@@ -3,6 +3,7 @@ package solve
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
@@ -12,9 +13,12 @@ import (
 
 // An Inverse is what standard errors and intervals need from a solution's equations.
 type Inverse struct {
-	G         []dd.Num // G⁻¹ by rows, indexed by column, with zeros outside the unknowns
-	diagonal  []dd.Num // of that in the caller's columns, as Basis.CovarianceToCaller leaves it
-	relations []relation
+	g          []dd.Num // see Matrix
+	deferred   *Solution
+	once       sync.Once
+	diagonal   []dd.Num // of that in the caller's columns, as Basis.CovarianceToCaller leaves it
+	relations  []relation
+	sandwiched bool // G is a covariance of another form
 }
 
 // A relation held in every row of the fit: Σ combination[j]·zⱼ was 0, up to a length of limit.
@@ -24,48 +28,95 @@ type relation struct {
 	limit       float64
 }
 
-// Invert makes v the inverse for x, in v's memory if it fits.
+// Invert makes v, which is new, the inverse for x, which must not change afterwards.
+// The inverse of rough sums is large, and standard errors need only its diagonal, so the rest waits for Matrix.
 func (s *Solver) Invert(v *Inverse, x *Solution) {
-	system, y := &s.system, x.Y()
-	system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Skipped})
-	s.step = invert(s.step, system.factors, system.N)
-	v.G, v.diagonal, v.relations = gram.Zeroed(v.G, y*y), slices.Grow(v.diagonal[:0], y), nil
-	for k, j := range system.unknowns {
-		for l, i := range system.unknowns[:k+1] {
-			v.G[j*y+i], v.G[i*y+j] = s.step[k*system.N+l], s.step[k*system.N+l]
+	if !defers(x) {
+		s.invert(v, x)
+		v.diagonal, s.step = x.VariancesToCaller(v.diagonal, s.step, v.g)
+		return
+	}
+	sensitivities := x.sensitivities
+	if sensitivities == nil && s.system.factor(x, RankRule{Settled: true}) {
+		sensitivities = s.roughSensitivities(x)
+	}
+	v.deferred, v.diagonal = x, make([]dd.Num, x.Y())
+	for j, root := range sensitivities {
+		v.diagonal[j] = dd.Product(root, root).Ldexp(-2 * model.Headroom)
+	}
+}
+
+func defers(x *Solution) bool { return x.Sums.Rough && x.Conversion == nil && !x.Implied() }
+
+// roughSensitivities returns those of x, which was the last to be factored, if its inverse is to wait.
+func (s *Solver) roughSensitivities(x *Solution) (all []float64) {
+	for j := 0; defers(x) && j < x.Y(); j++ {
+		all = append(all, s.system.byColumn[j])
+		if j != gram.Ones {
+			all[j] = s.sensitivityOf(x, j)
 		}
 	}
-	s.step = x.CovarianceToCaller(s.step, v.G)
-	for j := range y {
-		v.diagonal = append(v.diagonal, s.step[j*y+j])
+	return all
+}
+
+// Matrix returns G⁻¹ by rows, indexed by column, with zeros outside the unknowns.
+func (v *Inverse) Matrix() []dd.Num {
+	if v.deferred != nil {
+		v.once.Do(func() {
+			s := Open()
+			defer s.Close()
+			s.invert(v, v.deferred)
+		})
+	}
+	return v.g
+}
+
+func (s *Solver) invert(v *Inverse, x *Solution) {
+	system, y := &s.system, x.Y()
+	v.g = gram.Zeroed(v.g, y*y)
+	switch {
+	case !system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Skipped}): // which only a tampered fit fails
+	case x.Sums.Rough:
+		system.rough.invertInto(v.g, y, system.unknowns)
+	default:
+		s.step = invert(s.step, system.factors, system.N)
+		for k, j := range system.unknowns {
+			for l, i := range system.unknowns[:k+1] {
+				v.g[j*y+i], v.g[i*y+j] = s.step[k*system.N+l], s.step[k*system.N+l]
+			}
+		}
 	}
 	for _, d := range system.Dependent {
 		v.relations = append(v.relations, relation{system.unknowns[d.Unknown], system.relation(d), d.Limit})
 	}
 }
 
+// Lend gives v, which is new, some memory: enough for two columns if it has 12 entries.
+func (v *Inverse) Lend(room []dd.Num) {
+	n := len(room) / 4
+	v.diagonal, v.g = room[:0:n], room[n:n]
+}
+
 // Sandwich replaces the covariance G⁻¹ with G⁻¹·meat·G⁻¹, and returns the trace of G⁻¹·meat.
 // The meat is a lower triangle, by rows, in the units of x's sums.
 func (v *Inverse) Sandwich(x *Solution, meat []dd.Num) (trace float64) {
-	y := x.Y()
+	y, g := x.Y(), v.Matrix()
+	v.sandwiched = true
 	left, row := make([]dd.Num, y*y), make([]dd.Num, y) // meat·G⁻¹
 	for i := range y {
 		for k := range y {
-			kernel.AddMul(left[i*y:i*y+y], meat[gram.Triangle(max(i, k))+min(i, k)], v.G[k*y:])
+			kernel.AddMul(left[i*y:i*y+y], meat[gram.Triangle(max(i, k))+min(i, k)], g[k*y:])
 		}
 		trace += left[i*y+i].Hi
 	}
 	for i := range y {
 		clear(row)
 		for k := range y {
-			kernel.AddMul(row, v.G[i*y+k], left[k*y:])
+			kernel.AddMul(row, g[i*y+k], left[k*y:])
 		}
-		copy(v.G[i*y:], row)
+		copy(g[i*y:], row)
 	}
-	c := x.CovarianceToCaller(left, v.G)
-	for j := range y {
-		v.diagonal[j] = c[j*y+j]
-	}
+	v.diagonal, _ = x.VariancesToCaller(v.diagonal, left, g)
 	return trace
 }
 
@@ -93,10 +144,11 @@ func (v *Inverse) StdErr(x *Solution, j int, scale dd.Num, exp int) float64 {
 
 // Leverage returns zᵀG⁻¹z for a working row, and leaves G⁻¹z in work.
 func (v *Inverse) Leverage(z []dd.Num, work *[]dd.Num) dd.Num {
+	g := v.Matrix()
 	*work = gram.Zeroed(*work, len(z))
 	for j, zj := range z {
 		if zj.Hi != 0 {
-			kernel.AddMul(*work, zj, v.G[j*len(z):])
+			kernel.AddMul(*work, zj, g[j*len(z):])
 		}
 	}
 	return dd.Dot(z, *work)

@@ -14,41 +14,52 @@ const (
 	MaxCramerRatio = 1 << 24
 )
 
-// AcceptLine is the lowest rung of the ladder. x has the sums of gram.Sums.SetLine,
-// for which Cramer's rule gave this determinant and γ. It finishes x, and returns
+// A Line is the lowest rung of the ladder: a solution of two unknowns, in a third of the memory.
+type Line struct {
+	gram.Line
+	Gamma     [2]dd.Num
+	Intercept float64 // the caller's. The slope is Gamma[1].
+	error     float64
+}
+
+// Accept takes the determinant, once Cramer's rule has given γ. It finishes l, and returns
 // true, only if both coefficients and the RSS are certain to the last digit.
 //
 // The bounds are those of boundFirst, for two unknowns whose sums are off by ε.
-// With ρ = n·Σx²/det, each sensitivity times its column's length is √ρ. So
+// With ρ = Σw·Σx²/det, each sensitivity times its column's length is √ρ. So
 // A = 2√(ερ) and B = √ε·termSum, and 1/(1 − A²) < 1.0005 as ρ < 2²⁴.
-func (x *Solution) AcceptLine(det dd.Num, gamma *[2]dd.Num) bool {
-	const ones, ix, iy = gram.Ones, gram.LineX, gram.LineY
-	s := &x.Sums
-	n, sxx, sy, sxy, syy := s.At(ones, ones), s.At(ix, ix), s.At(iy, ones), s.At(iy, ix), s.At(iy, iy)
-	shiftX := s.Axes[ix].Shift
-	intercept, slope := gamma[0].Plus(s.Axes[iy].Shift).AddMul(gamma[1], dd.Of(-shiftX)).Hi, gamma[1].Hi
-	x.RSS = syy.AddMul(gamma[0].Neg(), sy).AddMul(gamma[1].Neg(), sxy)
-	x.TSS = syy.AddMul(sy.Neg(), sy.Div(n))
+func (l *Line) Accept(det dd.Num) bool {
+	intercept, slope := l.Gamma[0].Plus(l.ShiftY).AddMul(l.Gamma[1], dd.Of(-l.ShiftX)).Hi, l.Gamma[1].Hi
+	// What the slope explains is slope²·det/Σw. Plain float64 is enough to tell an RSS that is not tiny.
+	explained := slope * slope * det.Hi / l.W.Hi
+	rss := l.YY.Hi - l.Y.Hi*l.Y.Hi/l.W.Hi - explained - 16*dd.U*l.YY.Hi
+	if rss < 1e-12*l.YY.Hi {
+		rss = l.rss().Hi
+	}
 
-	lengthOne, lengthX := math.Sqrt(n.Hi), math.Sqrt(sxx.Hi)
-	ratio := n.Hi * sxx.Hi / det.Hi
+	lengthOne, lengthX := math.Sqrt(l.W.Hi), math.Sqrt(l.XX.Hi)
+	ratio := l.W.Hi * l.XX.Hi / det.Hi
 	root := math.Sqrt(ratio)
-	eps := s.Axes[ones].Err/n.Hi + (iy+1)*eliminationError // once for each column
+	eps := l.Eps + (gram.LineY+1)*eliminationError // once for each column
 	cramer := cramerTerms * (CramerRounding * ratio)
-	termSum := math.Sqrt(syy.Hi) + math.Abs(gamma[0].Hi)*lengthOne + math.Abs(slope)*lengthX
+	termSum := math.Sqrt(l.YY.Hi) + math.Abs(l.Gamma[0].Hi)*lengthOne + math.Abs(slope)*lengthX
 	forward := (2*1.0005*eps*root + cramer) * termSum
 	slopeError := forward * root / lengthX
-	interceptError := forward*root/lengthOne + math.Abs(shiftX)*(slopeError+conversionError*math.Abs(slope))
+	interceptError := forward*root/lengthOne + math.Abs(l.ShiftX)*(slopeError+conversionError*math.Abs(slope))
 	rssError := (eps + cramer) * termSum * termSum
 
-	// x must also be clear of its own rounding: sensitivity·StorageError = (√ρ/‖x‖)·2u·|shift|·√n is below 1/4.
-	independent := ratio < MaxCramerRatio && 8*dd.U*root*math.Abs(shiftX)*lengthOne < lengthX
-	if !(independent && slopeError < withinUlp*math.Abs(slope) && interceptError < withinUlp*math.Abs(intercept) &&
-		rssError < dd.U*min(x.RSS.Hi, x.TSS.Sub(x.RSS).Hi)) {
-		return false
-	}
-	x.Constant, x.Error = gram.LineIntercept, max(slopeError/math.Abs(slope), interceptError/math.Abs(intercept))
-	x.Gamma = append(x.Gamma, gamma[0], dd.Num{}, gamma[1])
-	x.Coef = append(x.Coef, 0, intercept, slope)
-	return true
+	// x must also be clear of its own rounding: sensitivity·StorageError = (√ρ/‖x‖)·2u·|shift|·√Σw is below 1/4.
+	independent := ratio < MaxCramerRatio && 8*dd.U*root*math.Abs(l.ShiftX)*lengthOne < lengthX
+	l.Intercept, l.error = intercept, max(slopeError/math.Abs(slope), interceptError/math.Abs(intercept))
+	return independent && l.error < withinUlp && rssError < dd.U*rss && rssError < dd.U*explained
+}
+
+func (l *Line) rss() dd.Num { return l.YY.AddMul(l.Gamma[0].Neg(), l.Y).AddMul(l.Gamma[1].Neg(), l.XY) }
+
+// Expand makes x, which is new and lacks only its model, the same solution.
+func (l *Line) Expand(x *Solution) {
+	l.Line.Expand(&x.Sums)
+	x.Constant, x.Error, x.RSS, x.TSS = gram.LineIntercept, l.error, l.rss(), l.YY.AddMul(l.Y.Neg(), l.Y.Div(l.W))
+	x.Gamma = append(x.Gamma, l.Gamma[0], dd.Num{}, l.Gamma[1])
+	x.Coef = append(x.Coef, 0, l.Intercept, l.Gamma[1].Hi)
 }

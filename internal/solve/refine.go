@@ -46,8 +46,8 @@ func (s *Solver) refineIfNeeded() error {
 func (s *Solver) refine() error {
 	x, bound := &s.solution, &s.bound
 	for previous := math.Inf(1); !bound.forwardAtNoise; {
-		met := s.judge() != uncertain
-		if met && (s.knowsRSS() || bound.rssAtNoise) {
+		met := s.judge() != uncertain && (!x.Sums.Rough || s.caller.allDigits()) // rough factors gain fewer digits to spare
+		if met && (!s.final || s.knowsRSS() || bound.rssAtNoise) {
 			return nil
 		}
 		s.exactPowers = s.exactPowers || !met

@@ -20,6 +20,8 @@ type Solution struct {
 	RSS, TSS    dd.Num       // in the units of the sums
 	Error       float64      // bounds the error in any term, relative to the contract's T
 	Constraints *Constraints // nil for plain least squares
+
+	sensitivities []float64 // of the caller's columns, if the solve of rough sums found them
 }
 
 // Constraints are what kept a fit from plain least squares. They speak of the
@@ -34,6 +36,7 @@ func (x *Solution) Set(o *Solution) {
 	x.Equations.Set(&o.Equations)
 	x.Gamma, x.Coef = append(x.Gamma[:0], o.Gamma...), append(x.Coef[:0], o.Coef...)
 	x.Constant, x.Conversion, x.Dropped, x.Skipped, x.Constraints = o.Constant, o.Conversion, o.Dropped, o.Skipped, o.Constraints
+	x.sensitivities = o.sensitivities
 	x.RSS, x.TSS, x.Error, x.Unresolved = o.RSS, o.TSS, o.Error, o.Unresolved
 }
 
@@ -129,6 +132,7 @@ func (x *Solution) Code(c *wire.Codec) {
 		routes = x.Routes
 	}
 	if c.Since(2) {
+		c.Bool(&x.Sums.Rough)
 		c.Bool(&x.Unresolved)
 		wire.List(c, &x.Skipped, last, column)
 		wire.List(c, &routes, last, func(r *model.Route) {

@@ -89,6 +89,7 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 	if err := s.round(); err != nil {
 		return nil, err
 	}
+	s.solution.sensitivities = s.roughSensitivities(&s.solution)
 	return &s.solution, nil
 }
 
@@ -96,8 +97,9 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 func (s *Solver) Sensitivity() float64 { return slices.Max(s.system.byColumn) }
 
 // SensitivityOf returns √G⁻¹ⱼⱼ for the last solve, as the caller's column j has it. The model must have no origins.
-func (s *Solver) SensitivityOf(j int) float64 {
-	x := &s.solution
+func (s *Solver) SensitivityOf(j int) float64 { return s.sensitivityOf(&s.solution, j) }
+
+func (s *Solver) sensitivityOf(x *Solution, j int) float64 {
 	if j != x.Constant {
 		return s.system.byColumn[j]
 	}
@@ -124,7 +126,13 @@ func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error
 		constant = e.FindConstant()
 	}
 	s.begin(e, constant, nil)
-	if err := s.factor(e, options.Has(option.DropDependent)); err != nil {
+	err = s.factor(e, options.Has(option.DropDependent))
+	if err == errTooRough {
+		if e, err = s.rows.Sum(e.Model); err != nil {
+			return err
+		}
+		return s.firstAnswer(e, options)
+	} else if err != nil {
 		return err
 	}
 	s.substitute()
@@ -149,7 +157,9 @@ func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) {
 // factor takes the sums apart, and deals with any dependent columns. e is the sums as they came.
 func (s *Solver) factor(e *model.Equations, drop bool) error {
 	x, system := &s.solution, &s.system
-	system.factor(x, RankRule{Drop: drop || x.Ridge() > 0})
+	if !system.factor(x, RankRule{Drop: drop || x.Ridge() > 0}) {
+		return errTooRough
+	}
 	for _, d := range system.Dependent {
 		if blamed := s.blamesOrigin(e, d); blamed || !system.Rule.Drop {
 			return system.describe(d.Combination, blamed)

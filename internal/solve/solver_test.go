@@ -164,19 +164,17 @@ func TestRefinementThatDoesNotConvergeIsAnError(t *testing.T) {
 func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
 	x, y := []float64{-2, -1, 0, 1, 2}, []float64{1, 3, 2, 5, 4} // y = 3 + 0.8x
 	for _, eps := range []float64{1e-21, 1e-16} {
-		var line Solution
-		s := &line.Sums
-		s.Reset(gram.LineY)
-		s.SetLine(x, y)
-		worsen(s, eps)
-		n, sx, sxx := s.At(gram.Ones, gram.Ones), s.At(gram.LineX, gram.Ones), s.At(gram.LineX, gram.LineX)
-		gamma := [2]dd.Num{s.At(gram.LineY, gram.Ones), s.At(gram.LineY, gram.LineX)}
-		(&oracle{inverse: exact.Invert([]exact.Vector{{wide(n), wide(sx)}, {wide(sx), wide(sxx)}})}).Solve(gamma[:], 1)
-		accepted := line.AcceptLine(n.Mul(sxx).Sub(sx.Mul(sx)), &gamma)
+		var line Line
+		line.Set(x, y)
+		line.Eps, line.XY, line.XX = eps, line.XY.Plus(eps*math.Sqrt(line.XX.Hi*line.YY.Hi)), line.XX.Plus(-eps*line.XX.Hi)
+		line.X = dd.Of(-eps * math.Sqrt(line.W.Hi*line.XX.Hi))
+		line.Gamma = [2]dd.Num{line.Y, line.XY}
+		(&oracle{inverse: exact.Invert([]exact.Vector{{wide(line.W), wide(line.X)}, {wide(line.X), wide(line.XX)}})}).Solve(line.Gamma[:], 1)
+		accepted, gamma := line.Accept(line.W.Mul(line.XX).Sub(line.X.Mul(line.X))), line.Gamma
 		// This error lies along one of the two columns, and the bound allows for both.
 		miss := gamma[1].Times(5).Plus(-4).Hi / 4
-		if accepted != (eps < 1e-20) || accepted && !(miss <= line.Error && miss > line.Error/2.1) {
-			t.Errorf("for sums that are off by %g: accepted %v, and the slope is off by %.2g with the bound %.2g", eps, accepted, miss, line.Error)
+		if accepted != (eps < 1e-20) || accepted && !(miss <= line.error && miss > line.error/2.1) {
+			t.Errorf("for sums that are off by %g: accepted %v, and the slope is off by %.2g with the bound %.2g", eps, accepted, miss, line.error)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 )
 
 // A SquareFactoring is Cramer's rule or elimination, for a matrix that need not be symmetric.
@@ -19,7 +21,7 @@ type SquareFactoring interface {
 // A square is a caller's system, with its rows and columns scaled to about 1 by powers of two.
 type square struct {
 	n    int
-	a, b []dd.Num
+	a, b []float64
 	exps []int // xⱼ is 2^exps[j] times the scaled system's
 }
 
@@ -30,14 +32,21 @@ func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 	}
 	singular := fmt.Errorf("%w: the equations are dependent, up to the rounding of their entries", check.ErrSingular)
 	q := newSquare(a, b)
-	if !s.FactorSquare(slices.Clone(q.a), q.n) {
-		return nil, singular
+	x := q.solveRoughly()
+	if x == nil {
+		entries := make([]dd.Num, len(q.a))
+		for k, v := range q.a {
+			entries[k].Hi = v
+		}
+		if !s.FactorSquare(entries, q.n) {
+			return nil, singular
+		}
+		inverse := invert(nil, s, q.n)
+		if q.nearlySingular(inverse) {
+			return nil, singular
+		}
+		x = q.refined(s, inverse)
 	}
-	inverse := invert(nil, s, q.n)
-	if q.nearlySingular(inverse) {
-		return nil, singular
-	}
-	x := q.refined(s, inverse)
 	for j := range x {
 		x[j] = math.Ldexp(x[j], q.exps[j])
 		if !dd.Finite(x[j]) {
@@ -61,7 +70,8 @@ func checkSquare(a [][]float64, b []float64) error {
 		if len(row) != len(a) {
 			return fmt.Errorf("%w: row %d has %d entries, and a square system of %d rows needs as many", check.ErrShape, i, len(row), len(a))
 		}
-		if j := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) }); j >= 0 {
+		if !dd.Finite(gram.Largest(row)) {
+			j := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) })
 			return check.NotFinite(fmt.Sprintf("column %d of a", j), i, row[j])
 		}
 	}
@@ -70,11 +80,11 @@ func checkSquare(a [][]float64, b []float64) error {
 
 func newSquare(a [][]float64, b []float64) *square {
 	n := len(a)
-	q := &square{n: n, a: make([]dd.Num, n*n), b: make([]dd.Num, n), exps: make([]int, n)}
+	q := &square{n: n, a: make([]float64, n*n), b: make([]float64, n), exps: make([]int, n)}
 	rows, columns := make([]int, n), slices.Repeat([]int{dd.NoExponent}, n)
 	least, most := -dd.NoExponent, dd.NoExponent
 	for i, row := range a {
-		rows[i] = dd.Exponent(max(slices.Max(row), -slices.Min(row)))
+		rows[i] = dd.Exponent(gram.Largest(row))
 		for j, v := range row {
 			columns[j] = max(columns[j], dd.Exponent(v)-rows[i])
 		}
@@ -85,9 +95,9 @@ func newSquare(a [][]float64, b []float64) *square {
 	side := max((least+most)/2, most-1000) // leaves b room at both ends
 	for i, row := range a {
 		for j, v := range row {
-			q.a[i*n+j] = dd.Of(math.Ldexp(v, -rows[i]-columns[j]))
+			q.a[i*n+j] = dd.Ldexp(v, -rows[i]-columns[j])
 		}
-		q.b[i], q.exps[i] = dd.Of(math.Ldexp(b[i], -rows[i]-side)), side-columns[i]
+		q.b[i], q.exps[i] = dd.Ldexp(b[i], -rows[i]-side), side-columns[i]
 	}
 	return q
 }
@@ -102,9 +112,34 @@ func (q *square) nearlySingular(inverse []dd.Num) bool {
 		if !(math.Abs(v.Hi) < 1e27) {
 			return true
 		}
-		sum += math.Abs(v.Hi * q.a[k%q.n*q.n+k/q.n].Hi)
+		sum += math.Abs(v.Hi * q.a[k%q.n*q.n+k/q.n])
 	}
 	return sum*dd.U >= 0.5
+}
+
+// residualError is that of a residual, as a share of its terms: the 2²⁰u³ of kernel.Dot.
+const residualError = 0x1p-139
+
+// residuals sets r to b − a·x, which it takes in three parts.
+func (q *square) residuals(r, x []dd.Num) {
+	strips := make([]kernel.Strip, (q.n+kernel.Rows-1)/kernel.Rows)
+	for j, v := range x {
+		strips[j/kernel.Rows].Hi[j%kernel.Rows], strips[j/kernel.Rows].Lo[j%kernel.Rows] = -v.Hi, -v.Lo
+	}
+	gram.Each(q.n, 256, 0, q, func(q *square, from, to int) {
+		var part [kernel.Rows]float64
+		for i := from; i < to; i++ {
+			sum := dd.Triple{Hi: q.b[i]}
+			for k := range strips {
+				n := copy(part[:], q.a[i*q.n+k*kernel.Rows:(i+1)*q.n])
+				clear(part[n:kernel.Padded(n)])
+				for _, v := range kernel.Dot(&part, &strips[k], n) {
+					sum = sum.Plus(v)
+				}
+			}
+			r[i] = sum.Num()
+		}
+	})
 }
 
 // refined solves, and corrects the answer by its residuals, taken in three
@@ -114,19 +149,15 @@ func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
 	n := q.n
 	x, step, size := make([]dd.Num, n), make([]dd.Num, n), make([]float64, n)
 	for range 4 {
-		for i := range n {
-			r := dd.Triple{Hi: q.b[i].Hi}
-			size[i] = 0
-			for j, v := range q.a[i*n : i*n+n] {
-				hi, lo := dd.Product(-v.Hi, x[j].Hi), dd.Product(-v.Hi, x[j].Lo)
-				r = r.Plus(hi.Hi).Plus(hi.Lo).Plus(lo.Hi).Plus(lo.Lo)
-				size[i] += 0x1p-140 * math.Abs(hi.Hi) // 2¹⁹u³: four Plus of a few u³ each, for up to 4,096 terms
-			}
-			step[i] = r.Num()
-		}
+		q.residuals(step, x)
 		s.Solve(step, 1)
 		for j := range x {
 			x[j] = x[j].Add(step[j])
+		}
+	}
+	for i := range size {
+		for j, v := range q.a[i*n : i*n+n] {
+			size[i] += residualError * math.Abs(v*x[j].Hi)
 		}
 	}
 	rounded := make([]float64, n)

@@ -44,6 +44,7 @@ type System struct {
 	factoring Factoring
 	factors   Factors
 	right     []dd.Num
+	rough     roughFactors
 }
 
 // A RankRule says what becomes of dependent columns.
@@ -64,21 +65,28 @@ type Dependence struct {
 }
 
 // factor prepares to solve for the columns of x that are neither fixed nor held.
-func (s *System) factor(x *Solution, rule RankRule) {
+// Rough sums get rough factors, and it reports false if those will not do.
+func (s *System) factor(x *Solution, rule RankRule) bool {
 	s.basis, s.penalised, s.Rule, s.unknowns = &x.Basis, x.Ridge() > 0, rule, x.candidates(s.unknowns[:0])
 	n := len(s.unknowns)
-	s.N, s.G, s.Sensitivity, s.CramerError, s.Dependent = n, slices.Grow(s.G[:0], n*n)[:n*n], gram.Zeroed(s.Sensitivity, n), 0, nil
-	for k, j := range s.unknowns {
-		for l, i := range s.unknowns[:k+1] {
-			v := x.Sums.At(i, j)
-			s.G[k*n+l], s.G[l*n+k] = v, v
+	s.N, s.Sensitivity, s.CramerError, s.Dependent = n, gram.Zeroed(s.Sensitivity, n), 0, nil
+	if s.factors = &s.rough; !x.Sums.Rough {
+		s.G = slices.Grow(s.G[:0], n*n)[:n*n]
+		for k, j := range s.unknowns {
+			for l, i := range s.unknowns[:k+1] {
+				v := x.Sums.At(i, j)
+				s.G[k*n+l], s.G[l*n+k] = v, v
+			}
 		}
+		s.factors = s.factoring.Factor(s) // in the root package's normal.go
+	} else if !s.factorRoughly() {
+		return false
 	}
-	s.factors = s.factoring.Factor(s) // in the root package's normal.go
 	s.byColumn = gram.Zeroed(s.byColumn, x.Y())
 	for k, j := range s.unknowns {
 		s.byColumn[j] = s.Sensitivity[k]
 	}
+	return true
 }
 
 // WasDropped reports whether the fit that settled the rank dropped unknown k.

@@ -31,6 +31,7 @@ func generate() string {
 		w.tiles(name+"BothAVX", y(height+1), true, true)
 	}
 	w.pair()
+	w.moments()
 	w.transpose()
 	w.significands()
 	w.subtract()

@@ -29,6 +29,7 @@ func (w *writer) shift(name string, shifted bool) {
 	w.broadcast(minus, "shift+32(FP)")
 	w.op("VXORPD", minus, minus, sign)
 	w.loop("rows", 8, func() {
+		w.line("PREFETCHT1 (8*const_Rows)(SI)(AX*8)")
 		for g := range y(2) {
 			if shifted {
 				w.mul(x, scale, at("0", "SI", int(g)))
@@ -368,5 +369,58 @@ func (w *writer) addMul() {
 		w.move(at("0", "DI", 0), t)
 		w.move(at("0", "DI", 1), u)
 	})
+	w.ret()
+}
+
+// moments takes three of the six sums in each of two loops, for want of registers.
+func (w *writer) moments() {
+	const hi, lo, p, e, q, f, a, s, t, u, v y = 0, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14
+	const least y = 15
+	plus := func(k, high, low y) {
+		w.sum(s, hi+k, high, t, u)
+		w.add(t, hi+k, low)
+		w.add(lo+k, lo+k, t)
+		w.move(hi+k, s)
+	}
+	load := func(dst y, base, shift string) {
+		w.broadcast(t, shift)
+		w.move(dst, at("0", base, 0))
+		w.sub(dst, dst, t)
+	}
+	w.text("momentsAVX", 56, "out+0 DX", "x+8 SI", "y+16 BX", "w+24 DI", "n+32 CX")
+	w.constant(least, math.Float64bits(1))
+	for half, places := range [][3]int{{1, 3, 4}, {2, 5, 0}} {
+		w.zero(hi, hi+1, hi+2, lo, lo+1, lo+2)
+		w.loop(fmt.Sprint("rows", half), 4, func() {
+			w.move(v, at("0", "DI", 0))
+			load(a, []string{"SI", "BX"}[half], []string{"shiftX+40(FP)", "shiftY+48(FP)"}[half])
+			w.product(p, e, v, a)
+			plus(0, p, e)
+			w.product(q, f, p, a)
+			w.fma(f, e, a)
+			plus(1, q, f)
+			if half == 0 {
+				load(a, "BX", "shiftY+48(FP)")
+				w.product(q, f, p, a)
+				w.fma(f, e, a)
+				plus(2, q, f)
+			} else {
+				w.zero(f)
+				plus(2, v, f)
+				w.op("VMINPD", least, v, least)
+			}
+		})
+		for k := range y(3) {
+			w.op("VPERM2F128 $1,", p, hi+k, hi+k)
+			w.op("VPERM2F128 $1,", e, lo+k, lo+k)
+			plus(k, p, e)
+			w.line("VPERMILPD $5,", (hi+k).String()+",", p.String())
+			w.line("VPERMILPD $5,", (lo+k).String()+",", e.String())
+			plus(k, p, e)
+			w.line("VMOVSD", (hi+k).low()+",", fmt.Sprintf("(Moments_Hi+%d)(DX)", 8*places[k]))
+			w.line("VMOVSD", (lo+k).low()+",", fmt.Sprintf("(Moments_Lo+%d)(DX)", 8*places[k]))
+		}
+	}
+	w.report("VMINPD", least, t, "Moments_Lightest")
 	w.ret()
 }
