@@ -125,8 +125,6 @@ func fits() {
 		func() shape { return table("1,000×10", 1000, 10) },
 		func() shape { return table("1,000,000×10", 1e6, 10) },
 		func() shape { return polynomial("degree 5, 1,000,000", 1e6, 5) },
-		func() shape { return table("100,000×100", 1e5, 100) },
-		func() shape { return table("20,000×500", 2e4, 500) },
 	} {
 		s := build()
 		python.load(append(s.columns[:len(s.columns):len(s.columns)], s.y)...)

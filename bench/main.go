@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	pythonPath = flag.String("python", "python3", "a Python with scipy and statsmodels; its columns are empty without one")
+	pythonPath = flag.String("python", "python3", "a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
@@ -29,10 +29,13 @@ var sections = []struct {
 }{
 	{"streams", streams},
 	{"fits", fits},
+	{"wide", wide},
+	{"inference", inference},
+	{"curves", curves},
 	{"paths", paths},
 	{"scale", scale},
 	{"windows", windows},
-	{"nonlinear", curves},
+	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
 }
 

@@ -1,7 +1,5 @@
 # The R side of the benchmark. peer.go describes the protocol. The last column is y.
-jobs <- list(
-  logistic = function(x, y) glm.fit(x, y, family = binomial())$coefficients,
-  lad = function(x, y) quantreg::rq.fit(x, y, method = "fn")$coefficients)
+jobs <- list(quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
 invisible(loadNamespace("quantreg"))
 input <- file("stdin", "rb")
 cat("[]", fill = TRUE)
@@ -16,7 +14,7 @@ repeat {
     x <- table[, -shape[2]]
     y <- table[, shape[2]]
   } else {
-    seconds <- system.time(results <- jobs[[words[1]]](x, y))[["elapsed"]]
+    seconds <- system.time(results <- jobs[[words[1]]](x, y, as.numeric(words[2])))[["elapsed"]]
     cat("[", toString(c(seconds, results)), "]", fill = 1e6)
   }
 }

@@ -52,16 +52,34 @@ def nist(x, y):
     return lambda: [digits(*run) for run in runs]
 
 
-def logistic(x, y):
-    import statsmodels.api as sm
+def saturation(x, y):
+    from scipy.optimize import curve_fit
 
-    return lambda: sm.GLM(y, x, sm.families.Binomial()).fit().params
+    return lambda: curve_fit(lambda x, a, b: a * x / (b + x), x[:, 0], y, [1, 1])[0]
 
 
-def logit(x, y):
-    import statsmodels.api as sm
+def glm(x, y, kind):
+    from sklearn import linear_model
 
-    return lambda: sm.Logit(y, x, check_rank=False).fit(disp=0).params
+    unpenalised = {"C": np.inf} if kind == "LogisticRegression" else {"alpha": 0}
+    model = getattr(linear_model, kind)(solver="newton-cholesky", tol=1e-8, fit_intercept=False, **unpenalised)
+    x = np.ascontiguousarray(x)
+    return lambda: model.fit(x, y).coef_.ravel()
+
+
+def huber(x, y):
+    from sklearn.linear_model import HuberRegressor
+
+    return lambda: HuberRegressor(epsilon=1.345, alpha=0, tol=1e-8, fit_intercept=False).fit(x, y).coef_
+
+
+def leverages(x, y):
+    inverse = np.linalg.inv(x.T @ x)
+    return lambda: np.einsum("ij,ij->i", x @ inverse, x)[:5]
+
+
+def dgesvx(x, y):
+    return lambda: linalg.lapack.dgesvx(x, y[:, None])[7][:, 0]
 
 
 np.seterr(all="ignore")

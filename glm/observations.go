@@ -141,8 +141,8 @@ func (o *observations) take(d *rows.Design, y []float64) error {
 	}
 	var chunks [gram.MostChunks]census
 	err := o.Each(func(b *rows.Block) error {
-		if err := b.CheckFinite(); err != nil {
-			return err
+		if !rows.AllFinite(b.Y) { // the sums will check the columns
+			return b.NotFinite()
 		}
 		v, whole := o.batch(b), !o.Options.Has(option.Overdispersed)
 		for i, y := range v.y {

@@ -132,7 +132,7 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	for k, side := range []float64{tau - h, tau + h} {
 		near := *p
 		near.fit, near.iterating = p.fit.Clone(), new(option.Set)
-		if near.shiftQuantile(side, h) != nil {
+		if near.shiftQuantile(tau, side) != nil {
 			return "the fits of the neighbouring quantiles fail"
 		}
 		sides[k] = near.fit

@@ -24,6 +24,8 @@ type reduction struct {
 	tau     float64
 	current *refit.Predictor // in the working columns of least squares
 	columns []int            // those that it solves for
+	shift   float64          // by how much the quantile of the current fit falls short
+	slack   int              // the rows that may be left on the wrong side
 	rough   bool             // the residuals are large enough beside y for plain float64
 }
 
@@ -36,7 +38,10 @@ type band struct {
 }
 
 // wholeRows is the most rows that are fitted without a reduction.
-func (p *problem) wholeRows() int { return max(1<<12, 400*p.fit.Rank()) }
+func (p *problem) wholeRows() int { return max(1<<10, 100*p.fit.Rank()) }
+
+// sorterRows is the size of the sample that places a band.
+const sorterRows = 1 << 14
 
 // growth is by how much each sample outnumbers the last.
 const growth = 6
@@ -76,10 +81,13 @@ func (p *problem) reduce(tau, multiple float64) (bool, error) {
 	})
 }
 
-// shiftQuantile moves p.fit, which is at a quantile, to one that is h away.
-func (p *problem) shiftQuantile(tau, h float64) error {
+// shiftQuantile moves p.fit from its quantile to tau, which is a little way off. That is for an estimate
+// of density from the rows between the two, so one in a thousand of those may be left on the wrong side.
+func (p *problem) shiftQuantile(from, tau float64) error {
 	if r, _ := p.newReduction(tau); r != nil && p.near != nil {
-		if r.current = p.near; r.refine(1, h/2+r.share(1)) != nil {
+		h := math.Abs(tau - from)
+		r.current, r.shift, r.slack = p.near, tau-from, int(h*float64(p.count)/1000)
+		if r.refine(1, 0.7*h+5*math.Sqrt(h*(float64(len(r.columns))/float64(p.count)+1.0/sorterRows))) != nil {
 			p.fit = r.current
 			return nil
 		}
@@ -90,10 +98,10 @@ func (p *problem) shiftQuantile(tau, h float64) error {
 // newReduction also returns the stride of the first sample. It returns nil for few rows, or for columns that rounding would change.
 func (p *problem) newReduction(tau float64) (*reduction, int) {
 	stride := p.count / p.wholeRows()
-	if stride < 3 || !p.WellConditioned() {
+	if stride < 4 || !p.WellConditioned() {
 		return nil, 0
 	}
-	return &reduction{p, tau, p.FirstPredictor(), p.First.Unknowns(), false}, stride
+	return &reduction{problem: p, tau: tau, current: p.FirstPredictor(), columns: p.First.Unknowns()}, stride
 }
 
 // climb fits every stride-th row, and then more and more of them. It returns the last vertex, or nil if it fails.
@@ -116,15 +124,15 @@ func (r *reduction) climb(stride int) (basis []int) {
 }
 
 // share is that of the rows that a fit to every stride-th may have on the wrong side.
-// It is off by about √(rank·τ(1 − τ)/rows) in rank, and four times that each way is safe.
+// It is off by about √(rank·τ(1 − τ)/rows) in rank, and few rows cross from beyond three times that.
 func (r *reduction) share(stride int) float64 {
-	return 8 * math.Sqrt(float64(len(r.columns))*r.tau*(1-r.tau)*float64(stride)/float64(r.count))
+	return 6 * math.Sqrt(float64(len(r.columns))*r.tau*(1-r.tau)*float64(stride)/float64(r.count))
 }
 
 // refine moves to the fit of every stride-th row, beginning with that share of them in the band.
 func (r *reduction) refine(stride int, share float64) []int {
 	var crossed []int
-	for tries := 0; tries < 12 && (stride > 1 || share < 0.3); tries++ {
+	for tries := 0; tries < 12 && (stride > 1 || share < 0.5); tries++ {
 		sorter := r.newSorter(stride, share)
 		if sorter == nil {
 			return nil
@@ -132,7 +140,7 @@ func (r *reduction) refine(stride int, share float64) []int {
 		for rounds := 0; ; rounds++ {
 			basis, next := r.solveBand(sorter, stride, crossed)
 			more, err := sorter.crossers(r, next, stride, crossed)
-			if basis != nil && err == nil && len(more) <= min(stride-1, 4) { // a sample's fit need not be exact
+			if basis != nil && err == nil && len(more) <= max(r.slack, min(stride-1, 4*len(r.columns))) { // a sample's fit need not be exact
 				r.current = next
 				return basis
 			}
@@ -141,6 +149,13 @@ func (r *reduction) refine(stride int, share float64) []int {
 			}
 			crossed = append(crossed, more...)
 			slices.Sort(crossed)
+			// A few rows cannot move the fit far, so a narrow band about it will do.
+			if narrow := float64(stride*(100*len(r.columns)+30*len(more))) / float64(r.count); rounds == 0 && narrow < share/2 {
+				r.current, r.shift = next, 0
+				if sorter = r.newSorter(stride, narrow); sorter == nil {
+					return nil
+				}
+			}
 		}
 		if share >= 1 {
 			break
@@ -180,7 +195,7 @@ func (r *reduction) newSorter(stride int, share float64) *sorter {
 	}
 	var numbers []int
 	var keys []float64
-	if r.Sampled(max(stride, r.count>>14), func(b *rows.Block) error {
+	if r.Sampled(max(stride, r.count/sorterRows), func(b *rows.Block) error {
 		columns, err := r.current.Rounded(b, r.columns, nil)
 		if err != nil {
 			return err
@@ -205,7 +220,7 @@ func (r *reduction) newSorter(stride int, share float64) *sorter {
 		keys[k] = s.key(numbers[k], v)
 	}
 	n := float64(len(keys))
-	middle := max(negative, min(r.tau*n, negative+ties))
+	middle := max(negative, min((r.tau-r.shift)*n, negative+ties)) + r.shift*n
 	s.lo, s.hi = math.Inf(-1), math.Inf(1)
 	if place := middle - share*n/2; place > 0 {
 		s.lo = between(keys, place)

@@ -61,6 +61,9 @@ func (b *Basis) Convert() {
 
 // AddRoutes gives the conversion its routes.
 func (b *Basis) AddRoutes(routes []Route) {
+	if len(routes) == 0 {
+		return
+	}
 	if b.Conversion == nil {
 		b.Conversion = new(Conversion)
 	}

@@ -209,7 +209,7 @@ func (b *Block) takeLogs() (err error) {
 
 func (b *Block) logs(name string, x []float64) ([]float64, error) {
 	logs := b.Buffer()
-	if kernel.Logs(logs, x); allFinite(logs) {
+	if kernel.Logs(logs, x); AllFinite(logs) {
 		return logs, nil
 	}
 	for i, v := range x {
@@ -238,11 +238,11 @@ func (b *Block) finite() bool {
 				return false
 			}
 		}
-		if !allFinite(v) {
+		if !AllFinite(v) {
 			return false
 		}
 	}
-	return allFinite(b.Y)
+	return AllFinite(b.Y)
 }
 
 // CheckFinite requires every value in the block to be finite.
@@ -288,5 +288,5 @@ func (b *Block) advise(err error, missing bool) error {
 
 var zeros [check.MaxColumns]float64
 
-// allFinite reports whether no value in a block or a row is NaN or infinite, either of which times 0 is NaN.
-func allFinite(x []float64) bool { return kernel.Inner(x, zeros[:]) == 0 }
+// AllFinite reports whether no value in a block or a row is NaN or infinite, either of which times 0 is NaN.
+func AllFinite(x []float64) bool { return kernel.Inner(x, zeros[:]) == 0 }

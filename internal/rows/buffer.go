@@ -38,7 +38,7 @@ func CheckRow(m *model.Model, row []float64, y float64, number int) error {
 		return check.Columns(len(row))
 	case !dd.Finite(y):
 		return check.NotFinite("y", number, y)
-	case !allFinite(row):
+	case !AllFinite(row):
 		k := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) })
 		return check.NotFinite(fmt.Sprintf("column %d", k), number, row[k])
 	}

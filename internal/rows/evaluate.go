@@ -66,11 +66,11 @@ func (b *Block) Scaled(x []float64, by int) []float64 {
 // CheckValues requires values that were evaluated at gamma to be finite, and also the columns that a 0 in it would hide.
 func (b *Block) CheckValues(values []float64, gamma []dd.Num) error {
 	for j := 1; j < len(gamma); j++ {
-		if gamma[j].Hi == 0 && !allFinite(b.values[b.sample.model.Columns[j].Term]) {
+		if gamma[j].Hi == 0 && !AllFinite(b.values[b.sample.model.Columns[j].Term]) {
 			return b.NotFinite()
 		}
 	}
-	if !allFinite(values) {
+	if !AllFinite(values) {
 		return b.NotFinite()
 	}
 	return nil

@@ -48,7 +48,7 @@ func (b *Block) expandTerms(m *model.Model) error {
 				}
 			}
 		case term.Kind == model.Constant:
-			if !allFinite(b.values[t]) { // the x of x⁰
+			if !AllFinite(b.values[t]) { // the x of x⁰
 				return b.NotFinite()
 			}
 			b.Columns[from] = gram.OnesColumn(b.Rows)

@@ -50,7 +50,7 @@ func (f *roughFactors) invertInto(g []dd.Num, width int, unknowns []int) {
 }
 
 // MostInflation is the largest G⁻¹ⱼⱼ·Gⱼⱼ at which plain float64 serves for inference. It typically loses a few u times that, and so keeps 11 digits.
-const MostInflation = 2e4
+const MostInflation = 4e3
 
 // factorRoughly reports whether the factors prove 6 digits of the standard errors, and that no column is dependent.
 //
