@@ -53,3 +53,34 @@ func (e *extrapolation) vanishing(scale float64) bool {
 	e.scale = scale
 	return before == 0 || scale < before*(1-1e-9)
 }
+
+// bracket is for a scale and a fit that never settle together. At a fixed scale the reweighting only goes downhill, and ends at a fit
+// that has its own scale. It finds where those two agree by false position (the Illinois method), and reports whether it has.
+func (m *reweighting) bracket(scale float64) (found bool, err error) {
+	excess := func(scale float64) float64 {
+		m.scale = scale
+		for steps, change := 0, 1.0; err == nil && change > 1e-14 && steps < 600; steps++ {
+			if change, err = m.reweigh(); err == nil {
+				err = m.step(usualIterations, m.fit.Own(), m.total)
+			}
+		}
+		return m.medianSize(m.residuals, m.count)/normalMedian/scale - 1
+	}
+	a, atA := scale, excess(scale)
+	b, atB := a, atA
+	for stride := 0.01; err == nil && atA*atB > 0; stride *= 2 {
+		if a, atA, b = b, atB, b*math.Exp(math.Copysign(stride, atB)); stride > 3 {
+			return false, nil
+		}
+		atB = excess(b)
+	}
+	for rounds := 0; err == nil && math.Abs(atB) > 1e-13 && rounds < 60; rounds++ {
+		c := b - atB*(b-a)/(atB-atA)
+		atC := excess(c)
+		if atA /= 2; atC*atB < 0 {
+			a, atA = b, atB
+		}
+		b, atB = c, atC
+	}
+	return math.Abs(atB) < 1e-11, err
+}

@@ -77,7 +77,7 @@ func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Resu
 	return m.result()
 }
 
-const usualIterations = 5000
+const usualIterations = 20000
 
 func (m *reweighting) run() error {
 	const patience = 100
@@ -102,6 +102,12 @@ func (m *reweighting) run() error {
 		// A scale that is on its way to 0 could take very long to get there.
 		if m.iterations%patience == patience-1 && m.jumps.vanishing(scale) && m.collapses(scale) {
 			return m.finishExact(m.rounding)
+		}
+		if m.iterations == 3*patience {
+			if found, err := m.bracket(scale); found || err != nil {
+				return err
+			}
+			scale = m.medianSize(m.residuals, m.count) / normalMedian
 		}
 		change = max(change, math.Abs(m.scale-scale)/scale)
 		m.scale = scale

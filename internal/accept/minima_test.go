@@ -32,6 +32,17 @@ func TestMinimaThatAreEasilyMissed(t *testing.T) {
 	}
 }
 
+func TestAScaleThatChasesItsFit(t *testing.T) {
+	d, y := lineDesign(grid(7, 0, 1)), list(27.276, 3.287, -4.704, -22.395, -10.272, -1.5, -5.313)
+	r := expect.Must(robust.FitHuber(d, y))
+	sizes := expect.Must(r.Residuals(d, y))
+	for i, v := range sizes {
+		sizes[i] = math.Abs(v)
+	}
+	slices.Sort(sizes)
+	expect.AllNear(t, "a fixed point", append(r.Coef(), r.Sigma()), append(expect.Must(lsq.Fit(d, y, lsq.Weights(r.Weights()))).Coef(), sizes[3]/0.6745), 1e-10)
+}
+
 // With its break held, a broken line is linear. So the break is a minimum if those fits are no better on either side.
 func TestBrokenLines(t *testing.T) {
 	kinked := 0

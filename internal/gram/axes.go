@@ -79,11 +79,16 @@ func (s *Sums) SetShift(j int, shift float64) {
 // shiftWith returns the shift that column j should have once it gains rows
 // with the given Σw, Σw·z and Σw·z². It stays until the mean is 8 standard
 // deviations away, which costs the sums six bits at most. Closer than that,
-// x − shift would often need a low part, and the slower kernel.
+// x − shift would often need a low part, and the slower kernel. Rough sums have no
+// bits to spare, and no use for low parts, so theirs stays for only 1.
 func (s *Sums) shiftWith(j int, weight, sum, squares float64) float64 {
 	sum += s.G[Triangle(j)].Hi
 	mean := sum / (weight + s.Weight())
-	if float64(mean*sum) > 64.0/65*(squares+s.Square(j)) {
+	share := 64.0 / 65
+	if s.Rough {
+		share = 0.5
+	}
+	if float64(mean*sum) > share*(squares+s.Square(j)) {
 		return s.Axes[j].Shift + mean
 	}
 	return s.Axes[j].Shift

@@ -32,6 +32,9 @@ func (s *Sums) addRoughly(p *Panel, used, rows int, weighted bool) {
 			p.products[0][k] = dd.Of(v)
 		}
 		addRow(s.G[Triangle(slots[i].column):], slots[first:][:len(products)], p.products[0][:])
+		if used > 4*kernel.Width && i+3 < used { // the sums are then too many for the cache
+			left[i+3].Expect(&s.G[Triangle(slots[i+3].column)+slots[first].column])
+		}
 	})
 }
 

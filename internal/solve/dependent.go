@@ -66,6 +66,10 @@ func (s *System) describe(v []float64, farOrigin bool) error {
 // blamesOrigin reports whether a dependence may come from a far origin that the model could not take up, and not from the data.
 func (s *Solver) blamesOrigin(e *model.Equations, d Dependence) bool {
 	x, system := &s.solution, &s.system
+	earlier := slices.IndexFunc(system.Dependent, func(o Dependence) bool { return o.Unknown == d.Unknown })
+	if !x.Faded && float64(d.Unknown-earlier) >= x.Sums.Count { // the rows can hold no more columns
+		return false
+	}
 	if !x.HasConstant() && s.failsAboutMeans(e, d) {
 		return true
 	}
