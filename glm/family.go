@@ -33,7 +33,6 @@ type batch struct {
 	score       []float64 // the first derivative
 	curvature   []float64 // minus the second
 	information []float64 // the mean of that over y
-	odds        []float64 // of a logistic fit's less likely outcome
 }
 
 type logLink struct{}
@@ -207,23 +206,26 @@ func (logistic) demands(y, n float64, whole bool) string {
 	return "a count from 0 to the row's trials"
 }
 
-// slopes finds each outcome's chance directly, never as 1 − p. It does not branch, as the signs would defeat prediction.
+// slopes finds each outcome's chance directly, never as 1 − p.
 func (logistic) slopes(v *batch) {
-	eta := v.eta
-	odds, y, trials, score, curvature := v.Buffer()[:len(eta)], v.y[:len(eta)], v.trials[:len(eta)], v.score[:len(eta)], v.curvature[:len(eta)]
-	for i, e := range eta {
-		odds[i] = math.Float64frombits(math.Float64bits(e) | 1<<63)
-	}
+	n := len(v.eta)
+	odds, y, trials, score, curvature := v.Buffer()[:n], v.y[:n], v.trials[:n], v.score[:n], v.curvature[:n]
+	clear(odds)
+	kernel.AddScaled(odds, -1, v.eta)
 	kernel.Exps(odds, odds)
-	for i, e := range eta {
-		n, larger := trials[i], 1/(1+odds[i])
-		p, q := chances(e, larger, odds[i]*larger)
-		score[i], curvature[i] = float64(y[i]*q)-float64((n-y[i])*p), n*p*q
+	for i, against := range odds {
+		p := 1 / (1 + against)
+		q := against * p
+		if against > 1e300 {
+			q = 1
+		}
+		score[i], curvature[i] = float64(y[i]*q)-float64((trials[i]-y[i])*p), trials[i]*p*q
 	}
-	v.odds, v.information = odds, curvature
+	v.information = curvature
 }
 
 // chances returns what belongs to a success and to a failure, of what belongs to the likelier outcome at η and to the other.
+// It does not branch, as the signs would defeat prediction.
 func chances(eta, likelier, other float64) (success, failure float64) {
 	a, b := math.Float64bits(likelier), math.Float64bits(other)
 	swap := (a ^ b) & uint64(int64(math.Float64bits(eta))>>63)
@@ -232,15 +234,18 @@ func chances(eta, likelier, other float64) (success, failure float64) {
 
 func (logistic) deviances(v *batch) []float64 {
 	eta := v.eta
-	out, odds, y, trials, mixed := v.Buffer()[:len(eta)], v.odds[:len(eta)], v.y[:len(eta)], v.trials[:len(eta)], false
-	for i, o := range odds {
-		out[i] = 1 + o
+	out, odds, y, trials, mixed := v.Buffer()[:len(eta)], v.Buffer()[:len(eta)], v.y[:len(eta)], v.trials[:len(eta)], false
+	for i, e := range eta {
+		odds[i] = math.Float64frombits(math.Float64bits(e) | 1<<63)
 	}
+	kernel.Exps(odds, odds) // of the less likely outcome
+	copy(out, odds)
+	kernel.AddScaled(out, 1, kernel.Ones)
 	kernel.Logs(out, out)
 	for i, o := range odds {
 		n := trials[i]
 		unlikely, _ := chances(eta[i], n-y[i], y[i])
-		lost := (o - ((1 + o) - 1)) / (1 + o) // from the logarithm, by rounding 1 + odds
+		lost := (o - ((1 + o) - 1)) * (1 - o/2) // from the logarithm, by rounding 1 + odds, to one digit
 		out[i], mixed = 2*(float64(n*(out[i]+lost))+float64(unlikely*math.Abs(eta[i]))), mixed || y[i]*(n-y[i]) != 0
 	}
 	if !mixed {

@@ -50,7 +50,7 @@ func (m *reweighting) hurry() (done bool, err error) {
 		if slope := (found - last.found) / (scale - last.scale); newton >= 2 && math.Abs(slope) < 0.8 {
 			next = scale + (found-scale)/(1-slope)
 		}
-		if newton > 0 && moved < 1e-7 && change < 1e-14+m.rounding/scale {
+		if newton > 0 && moved < 1e-7 && change < 1e-13+m.rounding/scale {
 			m.scale = found
 			return m.rounding < 1e-14*scale, nil
 		}

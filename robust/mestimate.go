@@ -37,16 +37,15 @@ type loss struct {
 
 // at describes the loss at z = |r|/(c·scale). With ψ half its derivative, the weight is ψ/z and the slope is ψ′.
 func (l *loss) at(z float64) (value, weight, slope float64) {
-	switch {
-	case l.redescends && z < 1:
-		rest := 1 - z*z
+	if l.redescends {
+		rest := max(0, 1-z*z)
 		return (1 - rest*rest*rest) / 3, rest * rest, rest * (5*rest - 4)
-	case l.redescends:
-		return 1.0 / 3, 0, 0
-	case z <= 1:
-		return z * z, 1, 1
 	}
-	return 2*z - 1, 1 / z, 0
+	// The bits are compared, as a branch would often be mispredicted.
+	const one = 0x3ff << 52
+	bits := math.Float64bits(z)
+	psi := math.Float64frombits(min(bits, one))
+	return psi * (2*z - psi), 1 / math.Float64frombits(max(bits, one)), math.Float64frombits(one &^ uint64(int64(one-bits)>>63))
 }
 
 // A reweighting repeats: find the scale, weigh the rows by their residuals, and fit.

@@ -28,12 +28,12 @@ func runPlain(n int) (out []float64) {
 	a[rng.IntN(n)] = []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0}[n%4]
 	Exps(a, a)
 	Logs(c, a)
-	var strips [8]Strip
+	var strips [12]Strip
 	for i := range strips {
 		strips[i] = randomStrip(rng, n)
 	}
 	var inners [3][Width]float64
-	Inners(&inners, strips[1:], strips[:], 7, n)
+	Inners(&inners, strips[1:], strips[:], 1+n%12, n)
 	rows, columns := 1+n%13, 1+n%29
 	product := normals(rng, rows*columns)
 	AddProduct(ByRows(product, columns), ByRows(normals(rng, n*rows), rows).Transposed(), ByRows(normals(rng, n*columns), columns), rows, columns, n)
@@ -44,9 +44,9 @@ func TestPlainTwinsAgree(t *testing.T) {
 	if !Vector {
 		t.Skip("no assembly in this build")
 	}
-	defer func() { Vector = true }()
+	defer func() { Vector, wider = true, supportsWide() }()
 	for n := 1; n <= Rows; n++ {
-		Vector = true
+		Vector, wider = true, supportsWide() && n%3 != 0
 		vector := runPlain(n)
 		Vector = false
 		if slices.Compare(vector, runPlain(n)) != 0 {

@@ -44,6 +44,8 @@ func generate() string {
 	w.times()
 	w.inners()
 	w.addProduct()
+	w.innersWide()
+	w.addProductWide()
 	return w.String()
 }
 
