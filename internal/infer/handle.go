@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -52,23 +51,31 @@ func (h *Handle) Fit() *Fit {
 	return f
 }
 
-// Coef returns a copy of the coefficients.
+// Coef returns a copy of the coefficients. It is short enough to be inlined, so that the copy can stay on the caller's stack.
 func (h *Handle) Coef() []float64 {
-	if h != nil && h.line != nil {
-		return []float64{h.line.Intercept, h.line.Gamma[1].Hi}
+	var own []float64
+	switch {
+	case h == nil || *h == Handle{}:
+		return nil
+	case h.line != nil:
+		own = h.line.Coef[:]
+	default:
+		own = h.fit.solution.Coef[1:]
 	}
-	return h.Fit().Coef()
+	c := make([]float64, len(own))
+	copy(c, own)
+	return c
 }
 
 // CoefOf returns the coefficient of column j.
 func (h *Handle) CoefOf(j int) float64 {
-	if h != nil && h.line != nil {
-		return [...]float64{gram.LineIntercept: h.line.Intercept, gram.LineX: h.line.Gamma[1].Hi}[j]
+	switch {
+	case h == nil || *h == Handle{}:
+		return math.NaN()
+	case h.line != nil:
+		return h.line.Coef[j-1]
 	}
-	if f := h.Fit(); f != None {
-		return f.solution.Coef[j]
-	}
-	return math.NaN()
+	return h.fit.solution.Coef[j]
 }
 
 // Load is Fit.Load.

@@ -52,6 +52,12 @@ func (m *Model) CentredColumns() []int {
 // Sequence appends the model's own columns in the order in which their rank is decided.
 // That is the caller's, except that a centred column waits for those that it contains.
 func (m *Model) Sequence(columns []int) []int {
+	if m.Origins == nil {
+		for j := range m.Width() {
+			columns = append(columns, j+1)
+		}
+		return columns
+	}
 	var waiting []int
 	ready := func(j int) bool {
 		return !slices.ContainsFunc(m.Origins.Lowerings[j], func(l Lowering) bool { return l.Column != gram.Ones && !slices.Contains(columns, l.Column) })

@@ -48,9 +48,9 @@ func (s *Solver) Invert(v *Inverse, x *Solution) {
 
 func defers(x *Solution) bool { return x.Sums.Rough && x.Conversion == nil && !x.Implied() }
 
-// roughSensitivities returns those of x, which was the last to be factored, if its inverse is to wait.
+// roughSensitivities returns those of x, which was the last to be factored.
 func (s *Solver) roughSensitivities(x *Solution) (all []float64) {
-	for j := 0; defers(x) && j < x.Y(); j++ {
+	for j := range x.Y() {
 		all = append(all, s.system.byColumn[j])
 		if j != gram.Ones {
 			all[j] = s.sensitivityOf(x, j)

@@ -17,9 +17,9 @@ const (
 // A Line is the lowest rung of the ladder: a solution of two unknowns, in a third of the memory.
 type Line struct {
 	gram.Line
-	Gamma     [2]dd.Num
-	Intercept float64 // the caller's. The slope is Gamma[1].
-	error     float64
+	Gamma [2]dd.Num
+	Coef  [2]float64 // the caller's
+	error float64
 }
 
 // Accept takes the determinant, once Cramer's rule has given γ. It finishes l, and returns
@@ -50,7 +50,7 @@ func (l *Line) Accept(det dd.Num) bool {
 
 	// x must also be clear of its own rounding: sensitivity·StorageError = (√ρ/‖x‖)·2u·|shift|·√Σw is below 1/4.
 	independent := ratio < MaxCramerRatio && 8*dd.U*root*math.Abs(l.ShiftX)*lengthOne < lengthX
-	l.Intercept, l.error = intercept, max(slopeError/math.Abs(slope), interceptError/math.Abs(intercept))
+	l.Coef, l.error = [2]float64{intercept, slope}, max(slopeError/math.Abs(slope), interceptError/math.Abs(intercept))
 	return independent && l.error < withinUlp && rssError < dd.U*rss && rssError < dd.U*explained
 }
 
@@ -61,5 +61,5 @@ func (l *Line) Expand(x *Solution) {
 	l.Line.Expand(&x.Sums)
 	x.Constant, x.Error, x.RSS, x.TSS = gram.LineIntercept, l.error, l.rss(), l.YY.AddMul(l.Y.Neg(), l.Y.Div(l.W))
 	x.Gamma = append(x.Gamma, l.Gamma[0], dd.Num{}, l.Gamma[1])
-	x.Coef = append(x.Coef, 0, l.Intercept, l.Gamma[1].Hi)
+	x.Coef = append(x.Coef, 0, l.Coef[0], l.Coef[1])
 }

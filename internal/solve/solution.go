@@ -81,9 +81,13 @@ func (x *Solution) candidates(columns []int) []int {
 	if x.HasConstant() {
 		columns = append(columns, gram.Ones)
 	}
-	return slices.DeleteFunc(x.Model.Sequence(columns), func(j int) bool {
-		return j != gram.Ones && (j == x.Constant || x.Model.ThroughOrigin && j == gram.LineIntercept || slices.Contains(x.Held(), j))
-	})
+	kept, held := columns[:0], x.Held()
+	for _, j := range x.Model.Sequence(columns) {
+		if j == gram.Ones || j != x.Constant && !(x.Model.ThroughOrigin && j == gram.LineIntercept) && !slices.Contains(held, j) {
+			kept = append(kept, j)
+		}
+	}
+	return kept
 }
 
 // Unknowns returns the working columns that were solved for.

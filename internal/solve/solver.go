@@ -89,7 +89,9 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 	if err := s.round(); err != nil {
 		return nil, err
 	}
-	s.solution.sensitivities = s.roughSensitivities(&s.solution)
+	if s.solution.sensitivities = nil; defers(&s.solution) {
+		s.solution.sensitivities = s.roughSensitivities(&s.solution)
+	}
 	return &s.solution, nil
 }
 
