@@ -11,9 +11,9 @@ import (
 )
 
 // SolveGauss solves the square system a·x = b, of any size, by Gaussian
-// elimination with complete pivoting.
+// elimination with pivoting.
 //
-// It works in extended precision and rounds once. It returns [ErrSingular] if
+// It refines the answer in extended precision and rounds once. It returns [ErrSingular] if
 // a is singular, or so nearly that rounding its entries could be all that hides it.
 func SolveGauss(a [][]float64, b []float64) ([]float64, error) {
 	return solve.Square(a, b, new(gauss))

@@ -62,10 +62,10 @@ type reweighting struct {
 
 func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Result, error) {
 	p, err := newProblem((*rows.Design)(d), y, opts, common|option.Tuning, call)
-	defer p.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer p.Close()
 	l.c = cmp.Or(p.Options.Tuning, l.c)
 	m := &reweighting{problem: p, loss: l, residuals: p.perRow()}
 	if err := m.run(); undetermined(err) {

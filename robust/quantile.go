@@ -39,10 +39,10 @@ func FitQuantile(d *lsq.Design, y []float64, tau float64, opts ...Option) (*Resu
 // fitQuantile reports the loss times multiple.
 func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Option, call string) (*Result, error) {
 	p, err := newProblem((*rows.Design)(d), y, opts, common, call)
-	defer p.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer p.Close()
 	if err := p.fitQuantile(tau, multiple); err != nil {
 		return nil, err
 	}

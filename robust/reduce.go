@@ -302,10 +302,10 @@ func (r *reduction) solveBand(s *sorter, stride int, crossed []int) ([]int, *ref
 	weights := append(b.weights, 1, 1)
 	// The current fit is near the minimum, which the fit of least squares is not, so that begins at 0.
 	small, err := newProblem(d, make([]float64, len(y)), []Option{lsq.Workers(cmp.Or(r.Options.Workers, math.MaxInt))}, common, "")
-	defer small.Close()
 	if err != nil {
 		return nil, r.current
 	}
+	defer small.Close()
 	small.y = y
 	basis, err := small.minimise(r.tau, 1, weights)
 	if err != nil || slices.Max(basis) >= len(b.rows) {

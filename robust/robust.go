@@ -44,18 +44,20 @@ type problem struct {
 	onFit      float64 // a residual within this is rounding
 }
 
-// newProblem fits least squares. The caller closes the problem, even after an error.
+// newProblem fits least squares. Close the problem afterwards.
 func newProblem(d *rows.Design, y []float64, opts []Option, allowed option.Kind, call string) (*problem, error) {
 	p := &problem{Problem: refit.Open(opts, allowed, call), y: y, fit: new(refit.Predictor)}
 	p.iterating = &p.Options
-	if err := p.Take(d, y); err != nil {
-		return p, err
+	err := p.Take(d, y)
+	if err == nil {
+		err = p.solve(p.fit, nil)
 	}
-	if err := p.solve(p.fit, nil); err != nil {
-		return p, err
+	if err == nil && p.fit.Rank() == 0 {
+		err = fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
 	}
-	if p.fit.Rank() == 0 {
-		return p, fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
+	if err != nil {
+		p.Close()
+		return nil, err
 	}
 	p.count = int(p.fit.Sums.Count)
 	return p, nil

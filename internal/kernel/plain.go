@@ -83,14 +83,19 @@ func Inners(out *[3][Width]float64, a, b []Strip, count, n int) {
 		return
 	}
 	for i := range out {
-		for j := range (count + 3) &^ 3 {
-			var sums lanes
-			for k, v := range a[i].Hi[:n] {
-				sums[k&3] = math.FMA(v, b[j].Hi[k], sums[k&3])
-			}
-			out[i][j] = sums.total()
+		for j := 0; j < (count+3)&^3; j += 2 {
+			out[i][j], out[i][j+1] = twoInnersGo(a[i].Hi[:n], &b[j].Hi, &b[j+1].Hi)
 		}
 	}
+}
+
+func twoInnersGo(a []float64, b, c *[Rows]float64) (float64, float64) {
+	var s0, s1, s2, s3, t0, t1, t2, t3 float64
+	for k := 0; k < len(a)-3 && k < Rows-3; k += 4 {
+		s0, s1, s2, s3 = math.FMA(a[k], b[k], s0), math.FMA(a[k+1], b[k+1], s1), math.FMA(a[k+2], b[k+2], s2), math.FMA(a[k+3], b[k+3], s3)
+		t0, t1, t2, t3 = math.FMA(a[k], c[k], t0), math.FMA(a[k+1], c[k+1], t1), math.FMA(a[k+2], c[k+2], t2), math.FMA(a[k+3], c[k+3], t3)
+	}
+	return (s0 + s1) + (s2 + s3), (t0 + t1) + (t2 + t3)
 }
 
 // InnersError bounds the error of Inners on n rows, as a multiple of the product of the lengths: a rounding
