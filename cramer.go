@@ -3,6 +3,8 @@ package lsq
 import (
 	"fmt"
 	"math"
+	"math/big"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/solve"
@@ -106,4 +108,41 @@ func (c *cramer) factorNormal(s *solve.System) bool {
 	copy(s.Sensitivity, sensitivity[:])
 	s.CramerError = solve.CramerRounding * diagonal / c.det.Hi
 	return true
+}
+
+// Determinants returns the two sides of Cramer's rule for the system a·x = b, up to 3×3: det(a), and for
+// each j the determinant of a with column j replaced by b. Each is exact, and is then rounded once.
+func Determinants(a [][]float64, b []float64) (det float64, replaced []float64, err error) {
+	if len(a) > maxCramer {
+		return 0, nil, fmt.Errorf("%w: Cramer's rule is for up to 3×3, and the system has %d rows", ErrShape, len(a))
+	}
+	if err := solve.CheckSquare(a, b); err != nil {
+		return 0, nil, err
+	}
+	// expand takes the determinant of the last rows in these columns, along the first of them. Column −1 is b.
+	var expand func(columns []int) *big.Rat
+	expand = func(columns []int) *big.Rat {
+		if len(columns) == 0 {
+			return big.NewRat(1, 1)
+		}
+		i, sum := len(a)-len(columns), new(big.Rat)
+		for k, j := range columns {
+			entry := append([]float64{b[i]}, a[i]...)[j+1] * float64(1-k%2*2)
+			term := expand(slices.Delete(slices.Clone(columns), k, k+1))
+			sum.Add(sum, term.Mul(term, new(big.Rat).SetFloat64(entry)))
+		}
+		return sum
+	}
+	all := make([]float64, len(a)+1)
+	for k := range all {
+		columns := []int{0, 1, 2}[:len(a)]
+		if k > 0 {
+			columns[k-1] = -1
+		}
+		exact := expand(columns)
+		if all[k], _ = exact.Float64(); !dd.Finite(all[k]) || all[k] == 0 && exact.Sign() != 0 {
+			return 0, nil, fmt.Errorf("%w: a determinant is beyond the range of float64; rescale the system", ErrNotFinite)
+		}
+	}
+	return all[0], all[1:], nil
 }

@@ -34,6 +34,11 @@ func Example() {
 	fmt.Println(&normal)
 
 	fmt.Println("5. Solve by Cramer's rule:")
+	det, replaced, err := lsq.Determinants(normal.System())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("a = %g/%g, b = %g/%g\n", replaced[0], det, replaced[1], det)
 	c, err := lsq.SolveCramer(normal.System())
 	if err != nil {
 		log.Fatal(err)
@@ -65,6 +70,7 @@ func Example() {
 	//  9 a + 3 b = 16
 	// (a: x, b: intercept)
 	// 5. Solve by Cramer's rule:
+	// a = 9/6, b = 5/6
 	// a = 1.5000, b = 0.8333
 	// 6. Put them back into the function:
 	// y = 1.5x + 0.8333

@@ -37,6 +37,7 @@ var sections = []struct {
 	{"windows", windows},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
+	{"mle", likelihoods},
 }
 
 func main() {

@@ -1,5 +1,7 @@
 # The R side of the benchmark. peer.go describes the protocol. The last column is y.
-jobs <- list(quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
+jobs <- list(
+  weibull = function(x, y, ...) with(survival::survreg(survival::Surv(y, x) ~ 1), c(1 / scale, exp(coefficients))),
+  quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
 invisible(loadNamespace("quantreg"))
 input <- file("stdin", "rb")
 cat("[]", fill = TRUE)

@@ -73,6 +73,12 @@ def huber(x, y):
     return lambda: HuberRegressor(epsilon=1.345, alpha=0, tol=1e-8, fit_intercept=False).fit(x, y).coef_
 
 
+def gamma(x, y):
+    from scipy import stats
+
+    return lambda: stats.gamma.fit(y, floc=0)[::2]
+
+
 def leverages(x, y):
     inverse = np.linalg.inv(x.T @ x)
     return lambda: np.einsum("ij,ij->i", x @ inverse, x)[:5]

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -81,16 +82,10 @@ func stirlingGap(y float64) float64 {
 }
 
 func anyGap(y float64) float64 {
-	switch {
-	case y == 0:
+	if y == 0 {
 		return 0
-	case y == 1:
-		return 1
-	case y > 50:
-		return (dd.Ln2Pi.Hi+kernel.Log(y))/2 + (1.0/12-(1.0/360-1/(1260*y*y))/(y*y))/y
 	}
-	logFactorial, _ := math.Lgamma(y + 1)
-	return logFactorial - y*kernel.Log(y) + y
+	return (dd.Ln2Pi.Hi+kernel.Log(y))/2 + dist.Stirling(y)
 }
 
 type poisson struct{ logLink }

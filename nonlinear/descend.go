@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/trust"
+
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
@@ -41,8 +43,8 @@ type style struct {
 // A region is the trust region ‖Dδ‖ ≤ radius, in which the linear model is believed.
 type region struct {
 	style
-	scales         []float64 // D
-	radius, lambda float64
+	scales []float64 // D
+	trust.Region
 }
 
 // descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
@@ -66,7 +68,7 @@ func (s *search) descend(how style) error {
 		case outcome == there:
 			return nil
 		case outcome == stuck && order == forward: // perhaps only for want of better derivatives
-			order, t.radius = central, 0
+			order, t.Radius = central, 0
 			continue
 		case outcome == stuck:
 			return nil
@@ -103,17 +105,17 @@ func (t *region) rescale(l *linear, spans []float64) {
 		switch {
 		case !t.relative:
 			t.scales[j] = max(t.scales[j], l.lengths[k])
-		case size == 0 && t.radius == 0:
+		case size == 0 && t.Radius == 0:
 			t.scales[j] = l.lengths[k] / l.at.norm
 		default:
 			t.scales[j] = 1 / max(size, min(least*l.at.norm/l.lengths[k], 0.5/t.scales[j]))
 		}
 		length = math.Hypot(length, size*t.scales[j])
 	}
-	if t.radius == 0 && t.relative {
-		t.radius = t.boldness
-	} else if t.radius == 0 {
-		t.radius = t.boldness * length
+	if t.Radius == 0 && t.relative {
+		t.Radius = t.boldness
+	} else if t.Radius == 0 {
+		t.Radius = t.boldness * length
 	}
 }
 
@@ -133,13 +135,11 @@ func (s *search) advance(l *linear, t *region) outcome {
 	resolution := max(1e-15, 2*s.noise/s.at.norm/math.Sqrt(float64(len(s.y)))) // of a gain
 	rejected := false
 	for range 200 { // which shrinks the region by 1e95
-		step, full := s.newton, dd.Finite(undamped) && undamped <= 1.25*t.radius
+		step, full := s.newton, dd.Finite(undamped) && t.Admits(undamped)
 		if !full {
-			lambda, found := l.within(s.damped, t.radius, t.lambda, undamped, t.scales)
-			if !found {
+			if step = s.damped; !l.within(step, t, undamped) {
 				return stuck
 			}
-			step, t.lambda = s.damped, lambda
 		}
 		length := scaledLength(step, t.scales)
 		l.change(step, s.one)
@@ -148,23 +148,17 @@ func (s *search) advance(l *linear, t *region) outcome {
 			if full && !rejected {
 				return there
 			}
-			if rejected || t.radius > 1e100 || length < t.radius/2 {
+			if rejected || t.Radius > 1e100 || length < t.Radius/2 {
 				return stuck
 			}
-			t.radius *= 100 // the region is too small to see anything in
+			t.Radius *= 100 // the region is too small to see anything in
 			continue
 		}
 		ratio := s.try(step) / promised
 		if ratio < 0.75 && dd.Finite(s.trial.norm) {
 			ratio = max(ratio, s.bend(l, t, step, full)/promised)
 		}
-		switch {
-		case !(ratio >= 0.25):
-			t.radius = min(t.radius, length) / 3
-		case ratio >= 0.75 || full:
-			t.radius = 2 * length
-		}
-		if ratio > 1e-4 {
+		if t.Resize(length, ratio, full) {
 			s.at, s.trial = s.trial, s.at
 			before := s.stride
 			s.stride = 0
@@ -205,7 +199,7 @@ func (s *search) bend(l *linear, t *region, step []float64, full bool) float64 {
 	for i, r := range s.trial.r {
 		s.one[i] += r // Jδ + r(b + δ), which is r(b) for a linear model
 	}
-	lambda, better, turn := t.lambda, s.better, l.spare
+	lambda, better, turn := t.Lambda(), s.better, l.spare
 	if full {
 		lambda = 0
 	}

@@ -3,6 +3,8 @@ package nonlinear
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/trust"
+
 	"github.com/lsq/lsq/internal/dd"
 )
 
@@ -127,28 +129,23 @@ func (d *jacobian) retake(at *point, j, order int) bool {
 // The weights are those of the polynomial through the points, wherever rounding has put them.
 func (d *jacobian) difference(at *point, j, order int, h float64) bool {
 	b := at.b[j]
-	multiples := []float64{1, -1, 2, -2, 3, -3}[:order]
+	multiples := trust.Central[:order]
 	if room := float64(order+1) / 2 * h; b+room > d.upper[j] || order > 1 && b-room < d.lower[j] {
-		multiples = []float64{1, 2, 3, 4, 5, 6}[:order]
+		multiples = trust.OneSided[:order]
 		if d.upper[j]-b < b-d.lower[j] {
 			h = -h
 		}
 	}
-	offsets := make([]float64, precise)[:order]
+	offsets, weights := make([]float64, precise)[:order], make([]float64, precise)
 	for k, m := range multiples {
 		offsets[k] = (b + m*h) - b
 	}
+	trust.Weights(weights, nil, offsets)
 	for k, offset := range offsets {
-		weight := 1 / offset
-		for _, other := range offsets {
-			if other != offset {
-				weight *= other / (other - offset)
-			}
-		}
 		if d.sample(at, j, offset, d.one) == 0 {
 			return false
 		}
-		d.addDifference(d.columns[j], weight, d.one, at.f, k == 0)
+		d.addDifference(d.columns[j], weights[k], d.one, at.f, k == 0)
 	}
 	return true
 }

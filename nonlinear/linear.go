@@ -97,36 +97,15 @@ func scaledLength(v, scales []float64) (length float64) {
 	return length
 }
 
-// within finds a step whose ‖Dδ‖ is within a quarter of the radius, and its λ, beginning with
-// a guess at that. 1/‖Dδ‖ is almost linear in λ, so secants find it in a few solves.
-func (l *linear) within(step []float64, radius, guess, undamped float64, scales []float64) (lambda float64, found bool) {
+// within sets step to one that about fills the region, and reports whether there is one.
+func (l *linear) within(step []float64, t *region, undamped float64) bool {
 	steepest := 0.0
 	for k, j := range l.moving {
-		steepest = math.Hypot(steepest, l.lengths[k]/scales[j])
+		steepest = math.Hypot(steepest, l.lengths[k]/t.scales[j])
 	}
-	low, high := 0.0, min(steepest*l.at.norm/radius, math.MaxFloat64)
-	before, missBefore := 0.0, radius/undamped-1
-	for range 40 {
-		if !(guess > low && guess < high) {
-			guess = max(math.Sqrt(low)*math.Sqrt(high), high*1e-4)
-		}
-		length := l.solve(l.spare, &l.normal, guess, scales)
-		if length <= 1.25*radius {
-			copy(step, l.spare)
-			found, high = true, guess
-			if length >= 0.75*radius || guess < 1e-28*steepest*steepest {
-				break
-			}
-		} else {
-			low = guess
-		}
-		if found && high < 1.5*low {
-			break
-		}
-		miss := radius/length - 1
-		guess, before, missBefore = guess-miss*(guess-before)/(miss-missBefore), guess, miss
-	}
-	return high, found || !math.IsInf(l.solve(step, &l.normal, high, scales), 1)
+	return t.Damp(undamped, 1e-28*steepest*steepest, min(steepest*l.at.norm/t.Radius, math.MaxFloat64), func(lambda float64) float64 {
+		return l.solve(step, &l.normal, lambda, t.scales)
+	})
 }
 
 // change sets out to Jδ.

@@ -51,7 +51,7 @@ func FitPower(x, y []float64, opts ...Option) (*Result, error) {
 
 var power = family{names: []string{"scale", "exponent"}, equation: "scale·x^exponent", ratios: true,
 	shape: func(out, x []float64, origin float64, b []float64) {
-		for i, v := range logRatios(out, x, origin) {
+		for i, v := range kernel.LogRatios(out, x, origin) {
 			if out[i] = 0; b[1] != 0 { // as 0⁰ is 1
 				out[i] = b[1] * v
 			}
@@ -59,7 +59,7 @@ var power = family{names: []string{"scale", "exponent"}, equation: "scale·x^exp
 		kernel.Exps(out, out)
 	},
 	slopes: func(out [][]float64, shape, x []float64, origin float64, b []float64) {
-		for i, v := range logRatios(out[0], x, origin) {
+		for i, v := range kernel.LogRatios(out[0], x, origin) {
 			out[0][i] = b[0] * shape[i] * max(v, -math.MaxFloat64)
 		}
 	},
@@ -68,20 +68,6 @@ var power = family{names: []string{"scale", "exponent"}, equation: "scale·x^exp
 		span := max(kernel.Log(s.most()/s.leastAbove0()), 1e-300)
 		return signedRun(nil, 0.03/span, 100/span, 1.33, 0)
 	},
-}
-
-// logRatios sets out to ln(x/origin), and returns it.
-func logRatios(out, x []float64, origin float64) []float64 {
-	for i, v := range x {
-		out[i] = v / origin
-	}
-	kernel.Logs(out, out)
-	for i, v := range x {
-		if math.Abs(v-origin) < origin/2 { // what the quotient lost holds the digits of a timestamp
-			out[i] += math.FMA(-(v/origin), origin, v) / v
-		}
-	}
-	return out
 }
 
 // FitLogistic fits the S-shaped curve y = limit/(1 + exp(−rate·(x − midpoint))).

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
@@ -94,34 +92,8 @@ func (p *problem) weighFrom(from int, v []float64) {
 }
 
 func (p *problem) takeParameters(start []float64) (err error) {
-	switch n := len(start); {
-	case n == 0:
-		return fmt.Errorf("%w: the start has no parameters", lsq.ErrShape)
-	case n > lsq.MaxColumns:
-		return fmt.Errorf("%w: %d parameters, and the limit is %d", lsq.ErrTooLarge, n, lsq.MaxColumns)
-	case p.opts.Has(option.Names) && len(p.opts.Names) != n:
-		return fmt.Errorf("%w: %d names for %d parameters", lsq.ErrShape, len(p.opts.Names), n)
-	}
-	if p.lower, p.upper, err = p.opts.Box(len(start)); err != nil {
+	if p.names, p.lower, p.upper, err = p.opts.Parameters(start); err != nil {
 		return err
-	}
-	p.names = append(make([]string, 0, len(start)), p.opts.Names...)
-	for j, b := range start {
-		if len(p.names) == j {
-			p.names = append(p.names, "b"+strconv.Itoa(j))
-		}
-		if !dd.Finite(b) {
-			return fmt.Errorf("%w: the start of %q is %v", lsq.ErrNotFinite, p.names[j], b)
-		}
-		if b < p.lower[j] || b > p.upper[j] {
-			return fmt.Errorf("%w: the start of %q is %v, outside its bounds %v and %v", lsq.ErrDomain, p.names[j], b, p.lower[j], p.upper[j])
-		}
-	}
-	for _, j := range p.opts.Fixed {
-		if j < 0 || j >= len(start) {
-			return fmt.Errorf("%w: Fixed names parameter %d, and there are %d", lsq.ErrShape, j, len(start))
-		}
-		p.lower[j], p.upper[j] = start[j], start[j]
 	}
 	p.findFree()
 	if free := len(p.free); len(p.y) < free {

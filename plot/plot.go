@@ -1,10 +1,10 @@
-// Package plot draws a fit and its residuals as SVG, with the standard library alone.
+// Package plot draws a fit, its residuals or a distribution as SVG, with the standard library alone.
 //
 // A picture has its own background, light or dark as the viewer prefers. Points
 // that fall on the same spot are drawn once, so any number of them makes a file
 // under 1 MB, with every outlier in it.
 //
-// Besides the options here, Fit takes [lsq.SkipMissing], to leave out points that hold a NaN.
+// Besides the options here, Fit and Histogram take [lsq.SkipMissing], to leave out points that hold a NaN.
 // Residuals and QQ always leave those out, as diagnostics have NaN for each row that a fit left out.
 package plot
 
@@ -53,6 +53,8 @@ type banded interface {
 	MeanInterval(x, level float64) (lo, hi float64)
 }
 
+const curveSteps = 240
+
 const common = option.Title | option.Labels | option.SkipMissing
 
 // Fit draws the points (x[i], y[i]) with the curve and its confidence band.
@@ -67,10 +69,9 @@ func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) error {
 	if err := c.addPoints(x, y); err != nil {
 		return err
 	}
-	const steps = 240
 	band, _ := curve.(banded)
-	for k := range steps + 1 {
-		at := c.x.between(float64(k) / steps)
+	for k := range curveSteps + 1 {
+		at := c.x.between(float64(k) / curveSteps)
 		c.curve = append(c.curve, point{at, curve.At(at)})
 		if band != nil {
 			lo, hi := band.MeanInterval(at, c.Level)
@@ -100,46 +101,6 @@ func Residuals(w io.Writer, fitted, residuals []float64, opts ...Option) error {
 	return c.write(w)
 }
 
-// QQ draws the sorted values against the quantiles of the normal distribution,
-// with the line through their quartiles. Normal values lie along that line.
-func QQ(w io.Writer, values []float64, opts ...Option) error {
-	c, err := newChart("QQ", "normal quantile", "residual", opts, common)
-	if err != nil {
-		return err
-	}
-	c.Given |= option.SkipMissing
-	for i, v := range values {
-		if _, err := c.accepts(&c.y, "the value", i, v); err != nil {
-			return err
-		}
-	}
-	sorted := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-	slices.Sort(sorted)
-	n, offset := float64(len(sorted)), 0.5 // the positions of R's qqnorm
-	if n <= 10 {
-		offset = 0.375
-	}
-	quantiles := make([]float64, len(sorted))
-	for i := range quantiles {
-		quantiles[i] = normalQuantile((float64(i+1) - offset) / (n + 1 - 2*offset))
-	}
-	if err := c.addPoints(quantiles, sorted); err != nil {
-		return err
-	}
-	quartile := func(p float64) float64 {
-		i, part := math.Modf(p * (n - 1))
-		return sorted[int(i)]*(1-part) + sorted[min(int(i)+1, len(sorted)-1)]*part
-	}
-	lo, hi := quartile(0.25)/2, quartile(0.75)/2
-	for _, q := range []float64{c.x.least, c.x.most} {
-		c.curve = append(c.curve, point{q, lo + hi + (hi-lo)*q/normalQuantile(0.75)})
-	}
-	c.y.makeRoom(c.curve)
-	return c.write(w)
-}
-
-func normalQuantile(p float64) float64 { return math.Sqrt2 * math.Erfinv(2*p-1) }
-
 type point struct{ x, y float64 }
 
 // A chart is what is to be drawn, in the data's units.
@@ -148,6 +109,7 @@ type chart struct {
 	x, y                axis
 	xs, ys              []float64
 	curve, lower, upper []point
+	bars                []point // the outline of a histogram
 }
 
 func newChart(call, xLabel, yLabel string, opts []Option, allowed option.Kind) (*chart, error) {
@@ -198,7 +160,9 @@ func (c *chart) addPoints(x, y []float64) error {
 	}
 	c.xs, c.ys = x, y
 	if c.x.least > c.x.most {
-		return fmt.Errorf("%w: there are no points to draw", lsq.ErrTooFewRows)
+		return errNoPoints
 	}
 	return nil
 }
+
+var errNoPoints = fmt.Errorf("%w: there are no points to draw", lsq.ErrTooFewRows)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/mle"
 )
 
 type function func(float64) float64
@@ -132,4 +133,21 @@ func TestBadInput(t *testing.T) {
 	drawn(t, func(w io.Writer) error { return Residuals(w, gap, gap) }) // as a fit that skipped a row leaves them
 	drawn(t, func(w io.Writer) error { return QQ(w, gap) })
 	drawn(t, func(w io.Writer) error { return Fit(w, v, gap, f, lsq.SkipMissing()) })
+}
+
+func TestDistributions(t *testing.T) {
+	x := []float64{1, 1, 2, 2, 2, 3, 3, 6}
+	for _, family := range []mle.Family{mle.Gamma, mle.Poisson} {
+		d := expect.Must(mle.Fit(family, x))
+		svg, _ := drawn(t, func(w io.Writer) error { return Histogram(w, x, d) })
+		// Each bar has four corners. Counts from 1 to 6 get a bar each, and a step of two points for its chance.
+		if corners, curve := strings.Count(path(svg, "points"), "L")+1, strings.Count(path(svg, "curve"), "L")+1; family == mle.Poisson && (corners != 24 || curve != 12) || family == mle.Gamma && (corners != 20 || curve != curveSteps+1) {
+			t.Errorf("%v: %d corners, and %d points on the curve", family, corners, curve)
+		}
+		svg, _ = drawn(t, func(w io.Writer) error { return QQ(w, x, Against(d)) })
+		expect.Contains(t, svg, "fitted quantile")
+	}
+	expect.Error(t, Histogram(io.Discard, x, nil), lsq.ErrShape)
+	expect.Error(t, QQ(io.Discard, x, Against((*mle.Distribution)(nil))), lsq.ErrShape)
+	expect.Error(t, Histogram(io.Discard, nil, expect.Must(mle.Fit(mle.Normal, x))), lsq.ErrTooFewRows)
 }

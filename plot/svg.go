@@ -95,8 +95,14 @@ func (c *canvas) drawAxes(xTicks, yTicks []tick) {
 // drawData draws inside an inner svg element, which clips to the frame.
 func (c *canvas) drawData() {
 	c.printf(`<svg x="%g" y="%g" width="%g" height="%g" viewBox="%[1]g %[2]g %[3]g %[4]g">`, c.left, c.top, c.right-c.left, c.bottom-c.top)
-	c.drawBand()
-	c.drawPoints()
+	if c.bars != nil {
+		c.WriteString(`<path class="lsq-points" fill="#1765c1" fill-opacity="0.3" stroke="#1765c1" d="`)
+		c.trace(c.bars)
+		c.printf(`Z"/>`)
+	} else {
+		c.drawBand()
+		c.drawPoints()
+	}
 	c.WriteString(`<path class="lsq-curve" fill="none" stroke="#c8500a" stroke-width="1.8" d="`)
 	c.trace(c.curve)
 	c.printf("\"/>\n</svg>")

@@ -12,6 +12,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/robust"
 )
@@ -36,16 +37,19 @@ func TestNilAndZeroResultsBehaveAlike(t *testing.T) {
 	for _, v := range []reflect.Value{reflect.ValueOf(lineDesign(baseX)), reflect.ValueOf(baseY), reflect.ValueOf(0.5), reflect.ValueOf(time.Hour)} {
 		arguments[v.Type()] = v
 	}
-	for _, zero := range []fmt.Stringer{new(lsq.Result), new(glm.Result), new(robust.Result), new(nonlinear.Result),
+	for _, zero := range []fmt.Stringer{new(lsq.Result), new(glm.Result), new(robust.Result), new(nonlinear.Result), new(mle.Result), new(mle.Distribution),
 		new(lsq.Line), new(lsq.Polynomial), new(lsq.Exponential), new(lsq.Power), new(lsq.Trend)} {
 		kind := reflect.TypeOf(zero)
-		_, embedsResult := kind.Elem().FieldByName("Result")
+		embedded, embedsResult := kind.Elem().FieldByName("Result")
 		for _, r := range []reflect.Value{reflect.ValueOf(zero), reflect.Zero(kind)} {
 			for k := range kind.NumMethod() {
 				name, method := kind.Method(k).Name, r.Method(k)
-				_, promoted := reflect.TypeFor[*lsq.Result]().MethodByName(name)
+				promoted := false
+				if embedsResult {
+					_, promoted = reflect.PointerTo(embedded.Type).MethodByName(name)
+				}
 				if slices.Contains([]string{"Format", "MarshalJSON", "UnmarshalJSON", "Digits", "Origin"}, name) ||
-					r.IsNil() && embedsResult && promoted && name != "String" && name != "Diagnose" { // Go itself cannot reach a field of nil
+					r.IsNil() && promoted && name != "String" && name != "Diagnose" { // Go itself cannot reach a field of nil
 					continue
 				}
 				count := method.Type().NumIn()

@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/plot"
 	"github.com/lsq/lsq/robust"
@@ -190,3 +191,27 @@ func runScript(t *testing.T, data []byte) {
 }
 
 func oneOf[T any](k int, choices ...T) T { return choices[k%len(choices)] }
+
+// FuzzDistributions is FuzzEntryPoints for package mle.
+func FuzzDistributions(f *testing.F) {
+	for seed := range expect.Cases(600) {
+		rng := expect.Rand(seed)
+		f.Add(expect.Fill(80, func(int) byte { return byte(rng.IntN(256)) }))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s := script(data)
+		family, n := families[s.upTo(10)], s.upTo(10)
+		x := affine(s.values(n), oneOf(s.upTo(4), 1, 1, 1, 0.001), oneOf(s.upTo(3), 0, 1, 0.125))
+		var opts []lsq.Option
+		for range s.upTo(3) {
+			opts = append(opts, oneOf(s.upTo(8), lsq.SkipMissing(), mle.Profile(0.9), lsq.Weights(s.values(n)), lsq.Counts(s.counts(n)), lsq.Bounds(s.values(1+s.upTo(3)), nil),
+				mle.Censored(expect.Fill(n, func(int) bool { return s.upTo(3) == 0 })), mle.Between(affine(x, 1.5, 1)), mle.Truncated(s.values(1)[0]-1, inf)))
+		}
+		if d, err := mle.Fit(family, x, opts...); err == nil {
+			finiteCoef(t, append(d.Coef()[1:], min(d.Coef()[0], math.MaxFloat64), d.LogLik(), d.CDF(0.5)))
+			_, _ = d.String(), d.Mean()
+			d.QuantileInterval(0.9, 0.9)
+			plot.Histogram(io.Discard, x, reloaded(d))
+		}
+	})
+}

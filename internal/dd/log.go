@@ -12,6 +12,9 @@ var (
 // With x = 2ᵉ·m and m within √2 of 1, ln m = 2(s + s³/3 + s⁵/5 + …) for
 // s = (m − 1)/(m + 1). Each term gains five bits, as s² < 0.03.
 func (x Num) Log() Num {
+	if !(x.Hi > 0 && Finite(x.Hi)) {
+		return Of(math.Log(x.Hi))
+	}
 	e := Exponent(x.Hi)
 	m := x.Ldexp(-e)
 	if m.Hi > math.Sqrt2 {

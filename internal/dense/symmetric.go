@@ -31,9 +31,13 @@ type Symmetric struct {
 func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) bool {
 	s.n, s.goroutines, s.upper, s.w = n, goroutines, zeroed(s.upper, n), zeroed(s.w, n)
 	u, w := s.upper, s.w
-	gram.Each(n, span, goroutines, fill, func(fill func(int, []float64), from, to int) {
+	type job struct {
+		*Symmetric
+		fill func(int, []float64)
+	}
+	gram.Each(n, span, goroutines, job{s, fill}, func(j job, from, to int) {
 		for i := from; i < to; i++ {
-			fill(i, u.Row(i, n)[i:])
+			j.fill(i, j.upper.Row(i, j.n)[i:])
 		}
 	})
 	for first := 0; first < n; first += block {
@@ -46,12 +50,14 @@ func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) b
 			}
 		}
 		// The columns before the block belong to W, and the rest to U.
-		gram.Each(n, span, goroutines, first, func(first, from, to int) {
-			for ; from < min(to, first); from += block {
-				kernel.AddProduct(w.From(first, from), m.From(0, from), w.From(from, from), rows, block, first-from)
-			}
-			kernel.AddProduct(u.From(first, from), m, u.From(0, from), rows, max(0, to-from), first)
-		})
+		if first > 0 {
+			gram.Each(n, span, goroutines, first, func(first, from, to int) {
+				for ; from < min(to, first); from += block {
+					kernel.AddProduct(w.From(first, from), m.From(0, from), w.From(from, from), rows, block, first-from)
+				}
+				kernel.AddProduct(u.From(first, from), m, u.From(0, from), rows, max(0, to-from), first)
+			})
+		}
 		for k := first; k < first+rows; k++ {
 			right, left := u.Row(k, n)[k:], w.Row(k, k+1)
 			left[k] = 1
@@ -77,7 +83,8 @@ func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) b
 // Diagonal sets d to that of G⁻¹, and returns ‖W‖₁·‖W‖∞, which is at least the largest eigenvalue of G⁻¹.
 func (s *Symmetric) Diagonal(d []float64) float64 {
 	clear(d)
-	columns, mostInRow := make([]float64, s.n), 0.0
+	s.multiples = gram.Zeroed(s.multiples, s.n)
+	columns, mostInRow := s.multiples, 0.0
 	for i := range s.n {
 		sum := 0.0
 		for j, v := range s.w.Row(i, i+1) {
@@ -87,6 +94,9 @@ func (s *Symmetric) Diagonal(d []float64) float64 {
 	}
 	return mostInRow * slices.Max(columns)
 }
+
+// Root returns row i of W, as far as the diagonal.
+func (s *Symmetric) Root(i int) []float64 { return s.w.Row(i, i+1) }
 
 // Solve replaces b with G⁻¹b.
 func (s *Symmetric) Solve(b []float64) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
 )
 
 // converged is the relative change at which a series or a fraction stops.
@@ -16,13 +17,17 @@ func LogGamma(a dd.Num) dd.Num {
 	for ; a.Hi < 16; a = a.Plus(1) {
 		product = product.Mul(a)
 	}
-	return a.Plus(-0.5).Mul(a.Log()).Sub(a).Add(dd.Ln2Pi.Scaled(0.5)).Plus(stirling(a.Hi)).Sub(product.Log())
+	return a.Plus(-0.5).Mul(a.Log()).Sub(a).Add(dd.Ln2Pi.Scaled(0.5)).Plus(Stirling(a.Hi)).Sub(product.Log())
 }
 
-// stirling is ln Γ(a) − (a − ½)·ln a + a − ½·ln 2π, for a ≥ 16.
-func stirling(a float64) float64 {
+// Stirling returns ln Γ(a) − (a − ½)·ln a + a − ½·ln 2π, which is small for a large a, and has all its digits there.
+func Stirling(a float64) float64 {
+	if a < 8 {
+		logGamma, _ := math.Lgamma(a)
+		return logGamma - (a-0.5)*kernel.Log(a) + a - dd.Ln2Pi.Hi/2
+	}
 	r := 1 / (a * a)
-	return (1.0/12 - r*(1.0/360-r*(1.0/1260-r*(1.0/1680-r*(1.0/1188-r*691/360360))))) / a
+	return (1.0/12 - r*(1.0/360-r*(1.0/1260-r*(1.0/1680-r*(1.0/1188-r*(691.0/360360-r*(1.0/156-r*(3617.0/122400-r*(43867.0/244188-r*174611/125400))))))))) / a
 }
 
 // gammaTails evaluates the incomplete gamma function of shape a at x.

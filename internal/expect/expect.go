@@ -167,6 +167,10 @@ type Number float64
 // UnmarshalJSON implements [json.Unmarshaler].
 func (n *Number) UnmarshalJSON(data []byte) error {
 	*n = Number(math.NaN())
+	if text, err := strconv.Unquote(string(data)); err == nil { // such as "-Inf"
+		*(*float64)(n), err = strconv.ParseFloat(text, 64)
+		return err
+	}
 	return json.Unmarshal(data, (*float64)(n))
 }
 

@@ -15,11 +15,18 @@ type Estimates struct {
 	coef, stdErr []float64
 	covariance   [][]float64
 	df           float64
+	positive     []bool // nil, or those whose intervals are made on the log scale
 }
 
 // NewEstimates keeps the lists, whose lengths must agree. df is that of Student's t, or +Inf for the normal.
 func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64, df float64) Estimates {
-	return Estimates{names, coef, stdErr, covariance, df}
+	return Estimates{names, coef, stdErr, covariance, df, nil}
+}
+
+// Positive returns e with intervals that stay above 0 for those coefficients.
+func (e Estimates) Positive(which []bool) Estimates {
+	e.positive = which
+	return e
 }
 
 // Names returns a copy of the names.
@@ -63,7 +70,13 @@ func (e Estimates) PValues() []float64 {
 // CoefIntervals returns a confidence interval for each coefficient.
 func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 	lo, hi = e.Coef(), e.StdErr()
-	widen(lo, hi, dist.Critical(level, e.df))
+	critical := dist.Critical(level, e.df)
+	widen(lo, hi, critical)
+	for j, positive := range e.positive {
+		if factor := math.Exp(critical * (e.stdErr[j] / e.coef[j])); positive {
+			lo[j], hi[j] = e.coef[j]/factor, e.coef[j]*factor
+		}
+	}
 	return lo, hi
 }
 

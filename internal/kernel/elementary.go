@@ -101,3 +101,27 @@ func spread(constants []float64) (table []lanes) {
 	}
 	return table
 }
+
+// LogRatio returns ln(x/origin), with all its digits even where x is near the origin.
+func LogRatio(x, origin float64) float64 { return mendRatio(Log(x/origin), x, origin) }
+
+// LogRatios sets dst[i] to LogRatio(x[i], origin), and returns it.
+func LogRatios(dst, x []float64, origin float64) []float64 {
+	dst = dst[:len(x)]
+	for i, v := range x {
+		dst[i] = v / origin
+	}
+	Logs(dst, dst)
+	for i, v := range x {
+		dst[i] = mendRatio(dst[i], v, origin)
+	}
+	return dst
+}
+
+// mendRatio restores what the quotient lost, to rounding or to its range.
+func mendRatio(log, x, origin float64) float64 {
+	if math.Abs(log) > 700 {
+		return Log(x) - Log(origin)
+	}
+	return log + math.FMA(-(x/origin), origin, x)/x
+}

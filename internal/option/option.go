@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -41,6 +42,11 @@ const (
 	Trials
 	Overdispersed
 	Tuning
+	Censored
+	Between
+	Truncated
+	Profile
+	Against
 
 	Weighting = Weights | Sigmas | Counts
 	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
@@ -52,7 +58,8 @@ const (
 var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
 	"Title", "Labels", "LogX", "LogY", "Level",
 	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss",
-	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning"}
+	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning",
+	"Censored", "Between", "Truncated", "Profile", "Against"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
@@ -72,6 +79,7 @@ type Set struct {
 
 	Title, XLabel, YLabel string
 	Level                 float64
+	Quantile              func(p float64) float64 // of Against
 
 	Ridge        float64
 	Lower, Upper []float64
@@ -87,6 +95,10 @@ type Set struct {
 
 	Offset, Exposure []float64
 	Trials           []int
+
+	Running []bool
+	Ends    []float64  // the upper ones, of Between
+	Window  [2]float64 // of Truncated
 }
 
 // New returns an option of kind k. Its values, if it has any, are stored by store.
@@ -188,4 +200,38 @@ func (s *Set) Step(iteration, usually int, coef []float64, loss float64) error {
 		}
 	}
 	return nil
+}
+
+// Parameters checks the start of a search, and returns the names and the bounds. Those of a fixed parameter are equal.
+func (s *Set) Parameters(start []float64) (names []string, lower, upper []float64, err error) {
+	switch n := len(start); {
+	case n == 0:
+		return nil, nil, nil, fmt.Errorf("%w: the start has no parameters", check.ErrShape)
+	case n > check.MaxColumns:
+		return nil, nil, nil, fmt.Errorf("%w: %d parameters, and the limit is %d", check.ErrTooLarge, n, check.MaxColumns)
+	case s.Has(Names) && len(s.Names) != n:
+		return nil, nil, nil, fmt.Errorf("%w: %d names for %d parameters", check.ErrShape, len(s.Names), n)
+	}
+	if lower, upper, err = s.Box(len(start)); err != nil {
+		return nil, nil, nil, err
+	}
+	names = append(make([]string, 0, len(start)), s.Names...)
+	for j, b := range start {
+		if len(names) == j {
+			names = append(names, "b"+strconv.Itoa(j))
+		}
+		if !dd.Finite(b) {
+			return nil, nil, nil, fmt.Errorf("%w: the start of %q is %v", check.ErrNotFinite, names[j], b)
+		}
+		if b < lower[j] || b > upper[j] {
+			return nil, nil, nil, fmt.Errorf("%w: the start of %q is %v, outside its bounds %v and %v", check.ErrDomain, names[j], b, lower[j], upper[j])
+		}
+	}
+	for _, j := range s.Fixed {
+		if j < 0 || j >= len(start) {
+			return nil, nil, nil, fmt.Errorf("%w: Fixed names parameter %d, and there are %d", check.ErrShape, j, len(start))
+		}
+		lower[j], upper[j] = start[j], start[j]
+	}
+	return names, lower, upper, nil
 }

@@ -17,7 +17,8 @@ func CheckLengths(s *option.Set, rows int) error {
 	for _, list := range [...]struct {
 		kind   option.Kind
 		length int
-	}{{option.Weighting, len(s.Weights) + len(s.Counts)}, {option.Trials, len(s.Trials)}, {option.Offset, len(s.Offset)}, {option.Exposure, len(s.Exposure)}} {
+	}{{option.Weighting, len(s.Weights) + len(s.Counts)}, {option.Trials, len(s.Trials)}, {option.Offset, len(s.Offset)}, {option.Exposure, len(s.Exposure)},
+		{option.Censored, len(s.Running)}, {option.Between, len(s.Ends)}} {
 		if s.Has(list.kind) && list.length != rows {
 			return check.Length((s.Given & list.kind).String(), list.length, rows)
 		}

@@ -81,8 +81,9 @@ func (x *Solution) candidates(columns []int) []int {
 	if x.HasConstant() {
 		columns = append(columns, gram.Ones)
 	}
+	columns = x.Model.Sequence(columns)
 	kept, held := columns[:0], x.Held()
-	for _, j := range x.Model.Sequence(columns) {
+	for _, j := range columns {
 		if j == gram.Ones || j != x.Constant && !(x.Model.ThroughOrigin && j == gram.LineIntercept) && !slices.Contains(held, j) {
 			kept = append(kept, j)
 		}

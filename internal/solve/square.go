@@ -27,7 +27,7 @@ type square struct {
 
 // Square is SolveCramer and SolveGauss, apart from the factoring.
 func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
-	if err := checkSquare(a, b); err != nil {
+	if err := CheckSquare(a, b); err != nil {
 		return nil, err
 	}
 	singular := fmt.Errorf("%w: the equations are dependent, up to the rounding of their entries", check.ErrSingular)
@@ -56,7 +56,8 @@ func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 	return x, nil
 }
 
-func checkSquare(a [][]float64, b []float64) error {
+// CheckSquare requires a system to be square and finite.
+func CheckSquare(a [][]float64, b []float64) error {
 	switch n := len(a); {
 	case n == 0:
 		return fmt.Errorf("%w: the system is empty", check.ErrShape)

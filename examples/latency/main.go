@@ -1,0 +1,49 @@
+// Latency finds the family that best suits a service's histogram of response times, and gives its 99th percentile.
+//
+//	go run ./examples/latency
+package main
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"math"
+	"os"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/mle"
+)
+
+// The buckets, in milliseconds, and the requests in each. The data is made up.
+var (
+	edges    = []float64{0, 10, 25, 50, 100, 250, 500, 1000, math.Inf(1)}
+	requests = []int{48, 631, 1415, 1642, 1076, 163, 23, 2}
+)
+
+func main() {
+	if err := report(os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func report(w io.Writer) error {
+	from, opts := edges[:len(requests)], []mle.Option{mle.Between(edges[1:]), lsq.Counts(requests)}
+	var best *mle.Distribution
+	for _, family := range []mle.Family{mle.Exponential, mle.Gamma, mle.Weibull, mle.LogNormal} {
+		fit, err := mle.Fit(family, from, opts...)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "%-12v AIC %.1f\n", family, fit.AIC())
+		if best == nil || fit.AIC() < best.AIC() {
+			best = fit
+		}
+	}
+	test, err := best.GoodnessOfFit(from, opts...)
+	if err != nil {
+		return err
+	}
+	lo, hi := best.QuantileInterval(0.99, 0.95)
+	_, err = fmt.Fprintf(w, "\n%v\ngoodness of fit: p %.2f\nThe 99th percentile is %.0f ms (95%%: %.0f to %.0f).\n", best, test.P, best.Quantile(0.99), lo, hi)
+	return err
+}

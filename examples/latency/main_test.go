@@ -1,0 +1,15 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/lsq/lsq/internal/expect"
+)
+
+// R's survreg gives these buckets the log-normal fit 4.08605 and 0.792088, whose 99th percentile is 375.7.
+func TestReport(t *testing.T) {
+	var out strings.Builder
+	expect.OK(report(&out))
+	expect.Contains(t, out.String(), "log-normal distribution", "percentile is 376 ms")
+}

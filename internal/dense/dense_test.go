@@ -1,0 +1,42 @@
+package dense
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/kernel"
+)
+
+// The matrix min(i, j) + 1 is L·Lᵀ for L a triangle of ones, so its inverse has 2 on the diagonal but for a last 1, and −1 beside that.
+func TestSymmetric(t *testing.T) {
+	for _, n := range []int{1, 31, 33, 150, 300} {
+		var s Symmetric
+		if !s.Factor(n, 0, func(i int, row []float64) { copy(row, slices.Repeat([]float64{float64(i + 1)}, n)) }) {
+			t.Fatal("no factors")
+		}
+		diagonal, inverse := make([]float64, n), s.Inverse()
+		expect.Near(t, "the bound on the eigenvalues", s.Diagonal(diagonal), float64(min(n*n, 4)), 0)
+		for i := range n {
+			want := expect.Fill(i+1, func(j int) float64 { return map[int]float64{i - 1: -1, i: float64(min(2, n-i))}[j] })
+			expect.AllNear(t, "the inverse", append(inverse.Row(i, i+1)[:i+1:i+1], diagonal[i]), append(want, want[i]), 0)
+		}
+	}
+	if new(Symmetric).Factor(2, 1, func(i int, row []float64) { copy(row, []float64{1, 2}) }) {
+		t.Error("an indefinite matrix has factors")
+	}
+}
+
+func TestGeneral(t *testing.T) {
+	for _, n := range []int{1, 31, 33, 150, 300} {
+		rng := expect.Rand(n)
+		a, x := expect.Normal(rng, n*n, 0, 1), expect.Normal(rng, n, 9, 1)
+		b := expect.Fill(n, func(i int) float64 { return kernel.Inner(a[i*n:i*n+n], x) })
+		var g General
+		if !g.Factor(a, n) {
+			t.Fatal("no factors")
+		}
+		g.Solve(b)
+		expect.AllNear(t, "the solution", b, x, 1e-9)
+	}
+}

@@ -1,0 +1,111 @@
+package mle
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/wire"
+)
+
+const resultMagic, distributionMagic = "lsqL", "lsqD"
+
+// MarshalJSON saves the fit, as [lsq.Result.MarshalJSON] does.
+func (r Result) MarshalJSON() ([]byte, error) {
+	if r.coef == nil {
+		return []byte("null"), nil
+	}
+	return wire.Marshal(resultMagic, r.heading("likelihood"), r.code)
+}
+
+// UnmarshalJSON loads a saved fit, as [lsq.Result.UnmarshalJSON] does.
+func (r *Result) UnmarshalJSON(data []byte) error {
+	if r == nil {
+		return check.ErrNoFit
+	}
+	loaded := new(Result)
+	ok, err := wire.Unmarshal(data, resultMagic, loaded.code, func() wire.Heading { return loaded.heading("likelihood") })
+	if ok {
+		*r = *loaded.estimated()
+	}
+	return err
+}
+
+// heading shows an infinite parameter as the largest float64, as JSON has no infinity.
+func (r *Result) heading(kind string) wire.Heading {
+	h := wire.Heading{Kind: kind, Names: r.names}
+	for _, v := range r.coef {
+		h.Coef = append(h.Coef, min(v, math.MaxFloat64))
+	}
+	return h
+}
+
+// code describes the saved form, for writing and for reading.
+func (r *Result) code(c *wire.Codec) {
+	c.Require(c.Since(2), "version")
+	wire.List(c, &r.names, check.MaxColumns, c.String)
+	n := len(r.names)
+	c.Require(n > 0, "parameters")
+	floats(c, &r.coef, n)
+	floats(c, &r.stdErr, n)
+	floats(c, &r.covariance, n*n)
+	wire.Array(c, &r.positive, n, c.Bool)
+	wire.List(c, &r.held, n, func(j *int) { c.Int(j, 0, n-1) })
+	c.Int(&r.rank, 0, n)
+	c.Int(&r.iterations, 0, math.MaxInt32)
+	halves := [2]int{int(int32(r.digest)), int(int32(r.digest >> 32))}
+	c.Int(&halves[0], math.MinInt32, math.MaxInt32)
+	c.Int(&halves[1], math.MinInt32, math.MaxInt32)
+	r.digest = uint64(uint32(halves[0])) | uint64(uint32(halves[1]))<<32
+	c.Statistics(&r.count, &r.weight, &r.logLik, &r.level)
+	if r.level != 0 {
+		floats(c, &r.lows, n)
+		floats(c, &r.highs, n)
+	}
+}
+
+func floats(c *wire.Codec, list *[]float64, n int) {
+	wire.Array(c, list, n, func(v *float64) { c.Statistics(v) })
+}
+
+// MarshalJSON saves the distribution, as [lsq.Result.MarshalJSON] does.
+func (d Distribution) MarshalJSON() ([]byte, error) {
+	if d.point == nil {
+		return []byte("null"), nil
+	}
+	return wire.Marshal(distributionMagic, d.heading(d.family.String()), d.code)
+}
+
+// UnmarshalJSON loads a saved distribution, as [lsq.Result.UnmarshalJSON] does.
+func (d *Distribution) UnmarshalJSON(data []byte) error {
+	if d == nil {
+		return check.ErrNoFit
+	}
+	loaded := new(Distribution)
+	ok, err := wire.Unmarshal(data, distributionMagic, loaded.code, func() wire.Heading { return loaded.heading(loaded.family.String()) })
+	if ok {
+		loaded.estimated()
+		*d = *loaded
+	}
+	return err
+}
+
+func (d *Distribution) code(c *wire.Codec) {
+	d.Result.code(c)
+	wire.Enum(c, &d.family, NegativeBinomial)
+	k, n := d.family.kind(), len(d.names)
+	if c.Require(k != nil && slices.Equal(d.names, k.names) && slices.Equal(d.positive, k.positive), "family"); !c.OK() {
+		return
+	}
+	c.Finite(&d.centre)
+	for j := range n {
+		c.Finite(&d.origins[j])
+		c.Finite(&d.units[j])
+		c.Require(d.units[j] > 0, "units")
+	}
+	c.Require(d.centre > max(k.support.lo, min(0, k.support.lo+1)) && d.centre < k.support.hi, "centre")
+	wire.Array(c, &d.point, n, func(v *float64) { c.Float(v, 1e6) })
+	wire.Array(c, &d.spread, n*n, c.Finite)
+	floats(c, &d.lower, n)
+	floats(c, &d.upper, n)
+}

@@ -1,0 +1,162 @@
+// Package mle estimates by maximum likelihood.
+//
+// [Fit] takes a sample from one of the common distributions. Its values may be censored, known only
+// to lie in ranges such as a histogram's buckets, or truncated. [Maximize] takes any other likelihood.
+//
+// Standard errors come from the observed information, so they and their intervals suit large
+// samples. For a small one, ask for a [Profile].
+//
+// Besides the options here, both take [lsq.Weights], which multiply the log-likelihoods, [lsq.Counts],
+// [lsq.SkipMissing], [lsq.Bounds], [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].
+package mle
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// An Option is the module's one option type.
+type Option = lsq.Option
+
+// Censored says that where running[i] is true, the value is only known to exceed x[i].
+func Censored(running []bool) Option {
+	return option.New(option.Censored, func(s *option.Set) { s.Running = running })
+}
+
+// Between says that each value lies from x[i] to upper[i], both included. Equal ends are
+// an exact value, and either may be infinite. With [lsq.Counts] these are a histogram's buckets.
+func Between(upper []float64) Option {
+	return option.New(option.Between, func(s *option.Set) { s.Ends = upper })
+}
+
+// Truncated says that a value below lower or above upper could never have been seen. Either may be infinite.
+// The fit still describes the whole distribution.
+func Truncated(lower, upper float64) Option {
+	return option.New(option.Truncated, func(s *option.Set) { s.Window = [2]float64{lower, upper} })
+}
+
+// Profile also finds the profile-likelihood intervals at a level such as 0.95: see [Result.ProfileIntervals].
+func Profile(level float64) Option {
+	return option.New(option.Profile, func(s *option.Set) { s.Level = level })
+}
+
+// Names names the parameters of [Maximize]. They are otherwise b0, b1, ….
+func Names(names ...string) Option {
+	return option.New(option.Names, func(s *option.Set) { s.Names = names })
+}
+
+// Fixed keeps the parameters of [Maximize] with these numbers at their starting values. To fix one in [Fit], give it equal [lsq.Bounds].
+func Fixed(parameters ...int) Option {
+	return option.New(option.Fixed, func(s *option.Set) { s.Fixed = parameters })
+}
+
+const (
+	rowOptions      = option.Weights | option.Counts | option.SkipMissing | option.Workers
+	searchOptions   = option.Bounds | option.Iterating | option.Profile
+	sampleOptions   = option.Censored | option.Between | option.Truncated
+	usualIterations = 2000
+)
+
+func parse(opts []Option, allowed option.Kind, call string, length int) (*option.Set, error) {
+	set := new(option.Set)
+	if err := set.Parse(opts, allowed, call); err != nil {
+		return nil, err
+	}
+	if set.Has(option.Profile) {
+		if err := check.Level(set.Level); err != nil {
+			return nil, err
+		}
+	}
+	return set, rows.CheckLengths(set, length)
+}
+
+// weightOf returns the weight of a row, which is 0 if it takes no part.
+func weightOf(set *option.Set, row int) (w float64, err error) {
+	switch {
+	case set.Has(option.Counts):
+		w = float64(set.Counts[row])
+	case !set.Has(option.Weights):
+		return 1, nil
+	case !math.IsNaN(set.Weights[row]) || !set.Has(option.SkipMissing):
+		w = set.Weights[row]
+	}
+	_, err = rows.Keeps(set.Given&option.Weighting, row, w)
+	return w, err
+}
+
+// A census counts the rows that take part.
+type census struct {
+	count, weight float64
+	digest        uint64 // to tell whether two fits had the same rows
+}
+
+func (c *census) add(set *option.Set, w float64, values ...float64) {
+	if c.weight += w; set.Has(option.Counts) {
+		c.count += w
+	} else {
+		c.count++
+	}
+	h := math.Float64bits(w)
+	for _, v := range values {
+		h = mix(h, v)
+	}
+	c.digest += h
+}
+
+func mix(h uint64, v float64) uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	hi, lo := bits.Mul64(h^odd, math.Float64bits(v)^(odd>>1))
+	return hi ^ lo
+}
+
+// counter returns the report of a climb, which counts its steps for the options. coef leads from its point to the caller's parameters.
+func counter(set *option.Set, iterations *int, coef func(at []float64) []float64, constant float64) func([]float64, float64) error {
+	return func(at []float64, logLik float64) error {
+		if *iterations++; set.Callback != nil {
+			at = coef(at)
+		}
+		if err := set.Step(*iterations, usualIterations, at, -2*(logLik+constant)); err != nil {
+			return stopped{err}
+		}
+		return nil
+	}
+}
+
+// stopped marks an error that the options raised, after which no other start is tried.
+type stopped struct{ error }
+
+func (s stopped) Unwrap() error { return s.error }
+
+// total adds up the two values of part over blocks of n rows. The chunks depend on n alone, so the sum does not depend on the goroutines.
+func total(n, leastChunk, goroutines int, part func(from, to int) (float64, float64)) (sum dd.Num, other float64) {
+	add := func(from, to int) (sum dd.Num, other float64) {
+		for ; from < to; from += kernel.Rows {
+			a, b := part(from, min(from+kernel.Rows, to))
+			sum, other = sum.Plus(a), other+b
+		}
+		return sum, other
+	}
+	chunk := max(leastChunk, n/gram.MostChunks+kernel.Rows) &^ (kernel.Rows - 1)
+	if n <= chunk {
+		return add(0, n)
+	}
+	var sums [gram.MostChunks]dd.Num
+	var others [gram.MostChunks]float64
+	gram.Each((n+chunk-1)/chunk, 1, goroutines, 0, func(_, first, last int) {
+		for k := first; k < last; k++ {
+			sums[k], others[k] = add(k*chunk, min(n, (k+1)*chunk))
+		}
+	})
+	for k := range sums {
+		sum, other = sum.Add(sums[k]), other+others[k]
+	}
+	return sum, other
+}

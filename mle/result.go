@@ -1,0 +1,160 @@
+package mle
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/report"
+)
+
+// A Result is a maximum of a likelihood. It never changes, is safe for concurrent use, and keeps none of the
+// caller's data. Its tests and intervals are Wald's, with z values, and a positive parameter's interval is made on
+// the log scale. A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
+type Result struct {
+	lsq.Estimates
+	census
+	names                    []string
+	coef, stdErr, covariance []float64
+	positive                 []bool
+	held                     []int // at a bound or a limit
+	rank, iterations         int
+	logLik                   float64
+	level                    float64
+	lows, highs              []float64 // of the profile, if there is one
+}
+
+var none = &Result{logLik: math.NaN()}
+
+func (r *Result) orNone() *Result {
+	if r == nil || r.coef == nil {
+		return none
+	}
+	return r
+}
+
+// describe takes the errors from a finished climb. A change of 1 in the units of its covariance changes parameter j by slopes[j].
+func (r *Result) describe(c *climb, covariance, slopes []float64) {
+	n := len(slopes)
+	r.names, r.rank, r.stdErr, r.covariance = c.names, len(c.free), make([]float64, n), make([]float64, n*n)
+	for _, j := range c.free {
+		if !slices.Contains(c.moving, j) {
+			r.held = append(r.held, j)
+		}
+	}
+	for j, slope := range slopes {
+		r.stdErr[j] = math.Abs(slope) * math.Sqrt(covariance[j*n+j])
+		for i := range n {
+			r.covariance[j*n+i] = covariance[max(i, j)*n+min(i, j)] * slopes[min(i, j)] * slopes[max(i, j)]
+		}
+	}
+}
+
+func (r *Result) profile(level float64, end func(j int, sign, z float64) float64) {
+	z := dist.Critical(level, math.Inf(1))
+	for j := range r.coef {
+		a, b := end(j, -1, z), end(j, +1, z)
+		if b < a {
+			a, b = b, a
+		}
+		r.level, r.lows, r.highs = level, append(r.lows, a), append(r.highs, b)
+	}
+}
+
+// estimated fills the Estimates. A fixed parameter has an error of 0, and a held one has none.
+func (r *Result) estimated() *Result {
+	n := len(r.coef)
+	for _, j := range r.held {
+		r.stdErr[j] = math.NaN()
+		for i := range n {
+			r.covariance[j*n+i], r.covariance[i*n+j] = math.NaN(), math.NaN()
+		}
+	}
+	r.Estimates = lsq.Estimates(infer.NewEstimates(r.names, r.coef, r.stdErr, slices.Collect(slices.Chunk(r.covariance, n)), math.Inf(1)).Positive(r.positive))
+	return r
+}
+
+func (r *Result) score() infer.Score {
+	r = r.orNone()
+	s := infer.NewScore(dd.Of(-2*r.logLik), 0, r.count, r.rank, true)
+	s.Tolerance = 1e-6 + 1e-12*math.Abs(r.logLik)
+	return s
+}
+
+// LogLik returns the log-likelihood at the maximum.
+func (r *Result) LogLik() float64 { return r.orNone().logLik }
+
+// AIC returns −2·LogLik + 2k, for the k parameters that are not fixed. Among fits to the same data, the lowest predicts best.
+func (r *Result) AIC() float64 { return r.score().AIC(r.LogLik()) }
+
+// BIC returns −2·LogLik + k·ln n.
+func (r *Result) BIC() float64 { return r.score().BIC(r.LogLik()) }
+
+// Iterations returns the number of steps that the search took.
+func (r *Result) Iterations() int { return r.orNone().iterations }
+
+// AtBound returns the numbers of the parameters that are at a bound, or are infinite. Those have no
+// standard errors, and the others have theirs as if those were fixed.
+func (r *Result) AtBound() []int { return slices.Clone(r.orNone().held) }
+
+// Compare is the likelihood-ratio test of two fits to the same data, one of which is a special case of the other. Either may be the receiver.
+func (r *Result) Compare(other *Result) (lsq.Test, error) {
+	test, err := infer.Compare(r.score(), other.score(), r.orNone().digest == other.orNone().digest)
+	return lsq.Test(test), err
+}
+
+// ProfileIntervals returns the intervals that [Profile] asked for, or NaN without that. Each holds the values of a parameter
+// that a likelihood-ratio test would accept. An end that the data does not set is the parameter's bound.
+func (r *Result) ProfileIntervals() (lo, hi []float64) {
+	if r = r.orNone(); r.lows == nil && r != none {
+		lo = slices.Repeat([]float64{math.NaN()}, len(r.coef))
+		return lo, slices.Clone(lo)
+	}
+	return slices.Clone(r.lows), slices.Clone(r.highs)
+}
+
+// String returns a table of the parameters, and the statistics of the fit.
+func (r *Result) String() string { return r.summary(infer.HeldLine(r.Names(), r.AtBound())) }
+
+func (r *Result) summary(notes ...string) string {
+	if r.orNone() == none {
+		return infer.NoFit
+	}
+	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s", report.Number(r.logLik), report.Exact(r.count), report.Number(r.AIC()))}
+	for j, lo := range r.lows {
+		lines = append(lines, fmt.Sprintf("%s%% profile interval for %s: %s to %s", report.Number(100*r.level), report.Name(r.names[j]), report.Number(lo), report.Number(r.highs[j])))
+	}
+	return infer.Estimates(r.Estimates).Summary(append(lines, notes...)...)
+}
+
+// Format makes package fmt print a value as it does a pointer.
+func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }
+
+// The methods of the embedded Estimates are repeated here, so that a nil result has them too.
+
+// Names returns the names of the parameters.
+func (r *Result) Names() []string { return r.orNone().Estimates.Names() }
+
+// Coef returns the parameters.
+func (r *Result) Coef() []float64 { return r.orNone().Estimates.Coef() }
+
+// StdErr returns their standard errors.
+func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
+
+// Covariance returns their covariance matrix.
+func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
+
+// TValues returns each parameter over its standard error.
+func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
+
+// PValues returns the two-sided p-value for each parameter being 0.
+func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
+
+// CoefIntervals returns a confidence interval for each parameter, at a level such as 0.95.
+func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
+	return r.orNone().Estimates.CoefIntervals(level)
+}
