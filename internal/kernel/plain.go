@@ -7,9 +7,6 @@ import (
 
 // The loops in this file work in plain float64.
 
-// wider says whether the two matrix loops use AVX-512, where Vector is set.
-var wider = supportsWide()
-
 // longest is the most values that one call of the assembly takes.
 const longest = 1 << 14
 
@@ -72,14 +69,7 @@ func Times(dst, a, b []float64) {
 func Inners(out *[3][Width]float64, a, b []Strip, count, n int) {
 	_, _, _ = a[2], b[(count-1)|3], out[0][count-1]
 	if n = Padded(n); Vector {
-		done := 0
-		if wider && count > 4 {
-			done = (count + 3) &^ 7
-			innersWideAVX(&out[0][0], done/8, &a[0], &b[0], n)
-		}
-		if done < count {
-			innersAVX(&out[0][done], (count-done+3)/4, &a[0], &b[done], n)
-		}
+		innersAVX(out, (count+3)/4, &a[0], &b[0], n)
 		return
 	}
 	for i := range out {
@@ -146,11 +136,7 @@ func AddProduct(c, a, b Matrix, rows, columns, depth int) {
 					row := [8]float64(b.Data[(first+k)*b.Stride+j:])
 					some[k] = row
 				}
-				i := 0
-				for ; wider && i+8 <= tall; i += 8 {
-					addProductWideAVX(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride+first*a.Step], a.Stride, a.Step, &some[0], len(some))
-				}
-				for ; i < tall; i += 4 {
+				for i := 0; i < tall; i += 4 {
 					addProductAVX(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride+first*a.Step], a.Stride, a.Step, &some[0], len(some))
 				}
 			}

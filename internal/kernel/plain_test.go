@@ -44,9 +44,9 @@ func TestPlainTwinsAgree(t *testing.T) {
 	if !Vector {
 		t.Skip("no assembly in this build")
 	}
-	defer func() { Vector, wider = true, supportsWide() }()
+	defer func() { Vector = true }()
 	for n := 1; n <= Rows; n++ {
-		Vector, wider = true, supportsWide() && n%3 != 0
+		Vector = true
 		vector := runPlain(n)
 		Vector = false
 		if slices.Compare(vector, runPlain(n)) != 0 {

@@ -20,13 +20,6 @@ func supported() bool {
 	return extended&avx2 != 0 && xgetbv()&xmmAndYMM == xmmAndYMM
 }
 
-// supportsWide reports the same of AVX-512.
-func supportsWide() bool {
-	const avx512F, allRegisters = 1 << 16, 0b11100110
-	_, extended, _ := cpuid(7)
-	return supported() && extended&avx512F != 0 && xgetbv()&allRegisters == allRegisters
-}
-
 func cpuid(leaf uint32) (eax, ebx, ecx uint32)
 
 func xgetbv() uint32
@@ -92,16 +85,10 @@ func addScaledAVX(y, x *float64, n int, m float64)
 func timesAVX(dst, a, b *float64, n int)
 
 //go:noescape
-func innersAVX(out *float64, count int, a, b *Strip, n int)
+func innersAVX(out *[3][Width]float64, count int, a, b *Strip, n int)
 
 //go:noescape
 func addProductAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int)
 
 //go:noescape
 func momentsAVX(out *Moments, x, y, w *float64, n int, shiftX, shiftY float64)
-
-//go:noescape
-func innersWideAVX(out *float64, count int, a, b *Strip, n int)
-
-//go:noescape
-func addProductWideAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int)

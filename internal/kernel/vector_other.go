@@ -4,8 +4,7 @@ package kernel
 
 import "github.com/lsq/lsq/internal/dd"
 
-func supported() bool    { return false }
-func supportsWide() bool { return false }
+func supported() bool { return false }
 
 // Nothing calls these, as Vector is false.
 
@@ -29,10 +28,7 @@ func logAVX(dst, x *float64, n int, table *lanes) (done int)                    
 func innerAVX(a, b *float64, n int, out *float64)                                     {}
 func addScaledAVX(y, x *float64, n int, m float64)                                    {}
 func timesAVX(dst, a, b *float64, n int)                                              {}
-func innersAVX(out *float64, count int, a, b *Strip, n int)                           {}
+func innersAVX(out *[3][Width]float64, count int, a, b *Strip, n int)                 {}
 func addProductAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int) {
 }
 func momentsAVX(out *Moments, x, y, w *float64, n int, shiftX, shiftY float64) {}
-func innersWideAVX(out *float64, count int, a, b *Strip, n int)                {}
-func addProductWideAVX(c *float64, cStride int, a *float64, aStride, aStep int, b *[8]float64, depth int) {
-}

@@ -44,8 +44,6 @@ func generate() string {
 	w.times()
 	w.inners()
 	w.addProduct()
-	w.innersWide()
-	w.addProductWide()
 	return w.String()
 }
 

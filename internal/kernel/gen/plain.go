@@ -132,46 +132,36 @@ func (w *writer) times() {
 func (w *writer) inners() {
 	const s, a, b y = 0, 12, 15
 	hi := func(strip y) string { return fmt.Sprintf("Strip_Hi+%d*Strip__size", int(strip)) }
-	w.innerTiles("innersAVX", 4, func() {
-		for k := range y(12) {
-			w.zero(s + k)
-		}
-	}, func(g int) {
-		for i := range y(3) {
-			w.move(a+i, at(hi(i), "SI", g))
-		}
-		for j := range y(4) {
-			w.move(b, at(hi(j), "BX", g))
-			for i := range y(3) {
-				w.fma(s+4*i+j, a+i, b)
-			}
-		}
-	}, func(i y) {
-		w.gather(s + 4*i)
-		w.move(mem(fmt.Sprintf("(%d*const_Width)(DI)", 8*int(i))), s+4*i)
-	})
-}
-
-// innerTiles writes the loops for tiles of three rows and that width: begin clears one, add takes a group of four values, and store ends a row.
-func (w *writer) innerTiles(name string, width int, begin func(), add func(group int), store func(row y)) {
-	w.text(name, 40, "out+0 DI", "count+8 DX", "a+16 SI", "b+24 BX", "n+32 CX")
+	w.text("innersAVX", 40, "out+0 DI", "count+8 DX", "a+16 SI", "b+24 BX", "n+32 CX")
 	for i := range 3 {
 		w.line(fmt.Sprintf("MOVQ (Strip_ahead+%d*Strip__size)(SI), R%d", i, 9+i))
 	}
 	w.label("tile")
 	w.line("XCHGQ R9, R10")
 	w.line("XCHGQ R10, R11")
-	begin()
+	for k := range y(12) {
+		w.zero(s + k)
+	}
 	w.loop("rows", 8, func() {
 		w.line("PREFETCHT1 (R9)(AX*8)")
-		add(0)
-		add(1)
+		for g := range 2 {
+			for i := range y(3) {
+				w.move(a+i, at(hi(i), "SI", g))
+			}
+			for j := range y(4) {
+				w.move(b, at(hi(j), "BX", g))
+				for i := range y(3) {
+					w.fma(s+4*i+j, a+i, b)
+				}
+			}
+		}
 	})
 	for i := range y(3) {
-		store(i)
+		w.gather(s + 4*i)
+		w.move(mem(fmt.Sprintf("(%d*const_Width)(DI)", 8*int(i))), s+4*i)
 	}
-	w.line(fmt.Sprintf("ADDQ $%d, DI", 8*width))
-	w.line(fmt.Sprintf("ADDQ $(%d*Strip__size), BX", width))
+	w.line("ADDQ $32, DI")
+	w.line("ADDQ $(4*Strip__size), BX")
 	w.line("DECQ DX")
 	w.line("JNZ tile")
 	w.ret()
@@ -180,49 +170,29 @@ func (w *writer) innerTiles(name string, width int, begin func(), add func(group
 // addProduct writes the routine for a tile of 4×8.
 func (w *writer) addProduct() {
 	const s, b, a y = 0, 8, 10
-	w.productTiles("addProductAVX", 4, func(i y, load bool) {
-		for half, place := range []mem{"(R11)", "32(R11)"} {
-			if v := s + 2*i + y(half); load {
-				w.move(v, place)
-			} else {
-				w.move(place, v)
-			}
-		}
-	}, func() {
-		w.move(b, mem("(BX)"))
-		w.move(b+1, mem("32(BX)"))
-	}, func(i y, entry string) {
-		w.broadcast(a, entry)
-		w.fma(s+2*i, a, b)
-		w.fma(s+2*i+1, a, b+1)
-	})
-}
-
-// productTiles writes the loop for a tile of that height: row loads or stores the row of c at R11, next loads a row of b, and add multiplies that by an entry of a.
-func (w *writer) productTiles(name string, height y, row func(i y, load bool), next func(), add func(i y, entry string)) {
-	w.text(name, 56, "c+0 DI", "cStride+8 DX", "a+16 SI", "aStride+24 R8", "aStep+32 R9", "b+40 BX", "depth+48 CX")
-	tile := func(load bool) {
+	w.text("addProductAVX", 56, "c+0 DI", "cStride+8 DX", "a+16 SI", "aStride+24 R8", "aStep+32 R9", "b+40 BX", "depth+48 CX")
+	w.line("LEAQ (R8)(R8*2), R10")
+	tile := func(each func(v y, place mem)) {
 		w.line("MOVQ DI, R11")
-		for i := range height {
-			row(i, load)
+		for i := range y(4) {
+			each(s+2*i, "(R11)")
+			each(s+2*i+1, "32(R11)")
 			w.line("LEAQ (R11)(DX*8), R11")
 		}
 	}
-	tile(true)
+	tile(func(v y, place mem) { w.move(v, place) })
 	w.line("LEAQ (R8)(R8*1), R12")
-	w.line("LEAQ (R8)(R8*2), R10")
 	w.loop("terms", 1, func() {
-		next()
-		for i := range height {
-			if i == 4 {
-				w.line("LEAQ (SI)(R12*8), R11")
-				w.line("LEAQ (R11)(R12*8), R11")
-			}
-			add(i, []string{"(SI)", "(R11)"}[i/4]+[]string{"", "(R8*8)", "(R12*8)", "(R10*8)"}[i%4])
+		w.move(b, mem("(BX)"))
+		w.move(b+1, mem("32(BX)"))
+		for i, place := range []string{"(SI)", "(SI)(R8*8)", "(SI)(R12*8)", "(SI)(R10*8)"} {
+			w.broadcast(a, place)
+			w.fma(s+2*y(i), a, b)
+			w.fma(s+2*y(i)+1, a, b+1)
 		}
 		w.line("ADDQ $64, BX")
 		w.line("LEAQ (SI)(R9*8), SI")
 	})
-	tile(false)
+	tile(func(v y, place mem) { w.move(place, v) })
 	w.ret()
 }
