@@ -52,8 +52,19 @@ func (d *Design) Levels(name string, levels ...string) *Design {
 	return (*Design)(d.data().Levels(name, levels))
 }
 
+// Reference makes that label the reference level of the factor with that name. The other levels keep their order.
+func (d *Design) Reference(name, label string) *Design {
+	return (*Design)(d.data().Reference(name, label))
+}
+
+// Spline adds a smooth curve in x: a natural cubic spline of df columns, called name[1], name[2], …, as R's ns(x, df) does. Its knots are at
+// quantiles of the x that is fitted, and the fit keeps them. Beyond the range of that x it is a straight line. It needs a constant beside it.
+func (d *Design) Spline(name string, x []float64, df int) *Design {
+	return (*Design)(d.data().Spline(name, x, df))
+}
+
 // Interaction adds the products of two earlier terms, which it finds by name:
-// "x", "x^2", a factor, or an earlier interaction such as "x:g". A factor
+// "x", "x^2", a factor, a spline, or an earlier interaction such as "x:g". A factor
 // contributes each level but its reference. With the two terms that is R's a*b.
 func (d *Design) Interaction(a, b string) *Design { return (*Design)(d.data().Interaction(a, b)) }
 

@@ -25,10 +25,11 @@ func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
 	if err := sample.Take(d.data(), y); err != nil {
 		return nil, err
 	}
-	return leastSquares(sample, &sample.Options, newResult)
+	r, err := leastSquares(sample, &sample.Options, newResult)
+	return withErrors(r, err, r, sample)
 }
 
-const fitOptions = option.Reading | option.Solving
+const fitOptions = option.Reading | option.Solving | option.Errors
 
 // A source is the rows of a fit: the caller's data, or a stream's sums.
 type source interface {
@@ -58,3 +59,14 @@ func leastSquares[T any](data source, options *option.Set, keep func(*solve.Solu
 }
 
 func newResult(solution *solve.Solution) *Result { return (*Result)(infer.New(solution).Handle()) }
+
+// withErrors goes over the rows again if an option asks for errors that allow for groups, time or unequal spread. r is the fit's result.
+func withErrors[T any](fit *T, err error, r *Result, sample *rows.Sample) (*T, error) {
+	if err == nil {
+		err = r.fit().FindErrors(sample, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return fit, nil
+}

@@ -217,7 +217,8 @@ func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []O
 	if err := sample.TakeCurve(form, degree, x, y); err != nil {
 		return nil, err
 	}
-	return leastSquares(sample, &sample.Options, newCurve)
+	c, err := leastSquares(sample, &sample.Options, newCurve)
+	return withErrors(c, err, c.result(), sample)
 }
 
 // newCurve takes one allocation for a line.

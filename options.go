@@ -59,6 +59,21 @@ func Bounds(lower, upper []float64) Option {
 	return option.New(option.Bounds, func(s *option.Set) { s.Lower, s.Upper = lower, upper })
 }
 
+// Clusters makes the errors allow for rows that share a label being related, as those of one user are. It changes every
+// standard error, test and interval, and no coefficient. Those rest on the number of clusters less 1 degrees of freedom.
+func Clusters(labels []string) Option {
+	return option.New(option.Clusters, func(s *option.Set) { s.Clusters = labels })
+}
+
+// UnequalSpread makes the errors allow for a variance that differs between rows in some unknown way. They are the ones called HC3.
+func UnequalSpread() Option { return option.New(option.UnequalSpread, nil) }
+
+// Autocorrelated makes the errors allow for rows up to that many apart being related. They are
+// Newey and West's. The rows must be in order, except that [FitTrend] takes them in the order of their times.
+func Autocorrelated(lag int) Option {
+	return option.New(option.Autocorrelated, func(s *option.Set) { s.Lag = lag })
+}
+
 // MaxIterations limits a fit of package nonlinear, glm or robust. Past the limit it gives [ErrNoConvergence].
 func MaxIterations(n int) Option {
 	return option.New(option.MaxIterations, func(s *option.Set) { s.MaxIterations = n })

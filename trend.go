@@ -28,13 +28,13 @@ func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
 			return (*Trend)(c), nil
 		}
 	}
-	sample := rows.Open(opts, option.Reading, "FitTrend")
+	sample := rows.Open(opts, option.Reading|option.Errors, "FitTrend")
 	defer sample.Close()
 	if err := sample.TakeTimes(t, y); err != nil {
 		return nil, err
 	}
 	c, err := leastSquares(sample, &sample.Options, newCurve)
-	return (*Trend)(c), err
+	return withErrors((*Trend)(c), err, c.result(), sample)
 }
 
 // Slope returns the change in y over the given time, such as [time.Hour].
@@ -73,7 +73,7 @@ func (t *Trend) Reaches(y float64, from time.Time) (when time.Time, ok bool) {
 
 // Diagnose is [Result.Diagnose] for the samples that were fitted.
 func (t *Trend) Diagnose(times []time.Time, y []float64, opts ...Option) (*Diagnostics, error) {
-	return diagnostics(t.fit().Diagnose(opts, option.Reading, func(s *rows.Sample, _ *model.Model) error { return s.TakeTimes(times, y) }))
+	return diagnostics(t.fit().Diagnose(opts, option.Reading|option.Errors, func(s *rows.Sample, _ *model.Model) error { return s.TakeTimes(times, y) }))
 }
 
 // String gives the value at a time among the samples, and the slope in a unit that suits their spacing.

@@ -12,7 +12,7 @@
 //
 // Besides the options here, a fit takes [lsq.Weights], which multiply the rows'
 // log-likelihoods, [lsq.Counts], [lsq.SkipMissing], [lsq.DropDependent],
-// [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].
+// [lsq.Workers], [lsq.MaxIterations], [lsq.Callback], [lsq.Clusters], [lsq.UnequalSpread] and [lsq.Autocorrelated].
 package glm
 
 import (
@@ -51,7 +51,7 @@ func Trials(n []int) Option {
 // R's quasipoisson or quasibinomial. y need not be whole, and there is no AIC.
 func Overdispersed() Option { return option.New(option.Overdispersed, nil) }
 
-const common = option.Weights | option.Counts | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating | option.Offset
+const common = option.Weights | option.Counts | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating | option.Offset | option.Errors
 
 // FitPoisson fits counts y, whose mean is exp(Mc).
 func FitPoisson(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {

@@ -44,7 +44,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 	if len(eta) > len(stdErr) {
 		stdErr = slices.Repeat(stdErr, len(eta))
 	}
-	lo, hi, err = infer.Intervals(eta, stdErr, nil, level, r.score().ErrorDF())
+	lo, hi, err = infer.Intervals(eta, stdErr, nil, level, r.linear.ErrorDF())
 	return r.means(lo), r.means(hi), err
 }
 

@@ -59,6 +59,7 @@ const (
 	newtonStep  responseKind = iota
 	ownStart                 // from an η near each row's own, in place of a point
 	levelStart               // towards one η for all the rows
+	scoring                  // the same weights, with residuals that give each row's score
 	information              // stay at the point, with gamma's information of 1 in place of the curvature
 )
 
@@ -105,6 +106,8 @@ func (r *response) Respond(b *rows.Block, z, w []float64) error {
 		}
 		if r.kind == information {
 			step, curvature = 0, 1
+		} else if r.kind == scoring && expected != curvatures[i] {
+			step, curvature = score, 1
 		}
 		z[i], w[i] = linear[i]+step, weight[i]*unit*curvature
 		if !dd.Finite(z[i] + w[i]) {

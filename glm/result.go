@@ -45,9 +45,15 @@ func (n *newton) result() (r *Result, err error) {
 	if err := n.Solve(&last); err != nil {
 		return nil, err
 	}
-	last.KnownScale, last.Sums.WeightExp = true, last.Sums.WeightExp+n.weightExp
-	there := n.response.total()
-	r = &Result{family: n.family, linear: infer.New(&last.Solution), iterations: n.iterations, digest: int(n.digest >> 33),
+	there, linear := n.response.total(), infer.New(&last.Solution)
+	n.response.kind, n.response.still = scoring, true
+	if err := linear.FindErrors(n.Sample, true); err != nil {
+		return nil, err
+	}
+	x := linear.Solution()
+	estimated := n.Options.Has(option.Overdispersed) || n.family == gamma{} // the dispersion
+	x.KnownScale, x.Sums.WeightExp = !(estimated && linear.HasOwnErrors()), x.Sums.WeightExp+n.weightExp
+	r = &Result{family: n.family, linear: linear, iterations: n.iterations, digest: int(n.digest >> 33),
 		hasOffset: n.Options.Has(offsetOptions), quasi: n.Options.Has(option.Overdispersed), count: n.count,
 		deviance: there.deviance.Hi, pearson: there.pearson.Hi, perfect: n.census.perfect.Hi, weight: n.weights.Hi * n.mean.trials, total: n.weights.Hi * n.mean.y}
 	if r.null, err = n.nullDeviance(n.mean.y / n.mean.trials); err != nil {
@@ -58,7 +64,7 @@ func (n *newton) result() (r *Result, err error) {
 
 func (r *Result) estimated() *Result {
 	s := r.score()
-	if !s.KnownScale {
+	if !s.KnownScale && !r.linear.HasOwnErrors() {
 		r.linear = r.linear.Scaled(s.Sigma(), s.ErrorDF())
 	}
 	r.Estimates = lsq.Estimates(r.linear.Estimates(r.linear.Coef()))
@@ -123,10 +129,25 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 	if a != none && b != none && (a.family != b.family || a.quasi != b.quasi) {
 		return lsq.Test(infer.NoTest), fmt.Errorf("%w: the fits have different families, and cannot be compared", lsq.ErrShape)
 	}
+	if a.linear.HasOwnErrors() || b.linear.HasOwnErrors() {
+		return lsq.Test(infer.NoTest), infer.ErrOwnErrors
+	}
 	near := func(x, y float64) bool { return math.Abs(x-y) <= 1e-9*(1+math.Abs(x)) }
 	same := a.digest == b.digest || a.digest^b.digest < 0 && near(a.weight, b.weight) && near(a.total, b.total) && near(a.perfect, b.perfect)
 	test, err := infer.Compare(a.score(), b.score(), same)
 	return lsq.Test(test), err
+}
+
+// TestTerm is [lsq.Result.TestTerm] for this fit. It is Wald's test, where [Result.Compare] is the likelihood-ratio test.
+func (r *Result) TestTerm(name string) (lsq.Test, error) {
+	test, err := r.orNone().linear.TestTerm(name, r.Coef())
+	return lsq.Test(test), err
+}
+
+// Combine is [lsq.Result.Combine] for this fit, on the scale of the link.
+func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
+	e, err := r.orNone().linear.Combine(weights, r.orNone().linear)
+	return lsq.Estimates(e), err
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
@@ -135,7 +156,9 @@ func (r *Result) String() string {
 		return infer.NoFit
 	}
 	use, aic := "which scales the errors", ""
-	if r.score().KnownScale {
+	if r.linear.HasOwnErrors() {
+		use = "which the errors do not use"
+	} else if r.score().KnownScale {
 		use = "which the errors assume to be 1"
 	}
 	if !r.quasi {
@@ -143,7 +166,7 @@ func (r *Result) String() string {
 	}
 	return infer.Estimates(r.Estimates).Summary(
 		fmt.Sprintf("%s deviance %s on %d degrees of freedom, null deviance %s", r.family.name(), report.Number(r.deviance), r.DF(), report.Number(r.null)),
-		"dispersion "+report.Number(r.Dispersion())+", "+use, aic, r.linear.DroppedLine())
+		"dispersion "+report.Number(r.Dispersion())+", "+use, aic, r.linear.ErrorsLine(), r.linear.DroppedLine())
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.

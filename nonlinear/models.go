@@ -128,7 +128,7 @@ var gaussian = family{names: []string{"height", "centre", "width"}, equation: "h
 	reach: func(g guess) (from, to float64) { return g.b[0] - 5*g.b[1], g.b[0] + 5*g.b[1] },
 	guesses: func(s *sketch) (all []guess) {
 		// Each width is tried a width apart, wherever it spans more than one point.
-		for width, more := s.width(), true; more && width > s.width()/1e9; width /= 1.8 {
+		for k, width, more := 0, s.width(), true; more && k < 35; k, width = k+1, width/1.8 { // down to 1e-9 of the range
 			last := math.Inf(-1)
 			more = false
 			try := func(centre, gap float64) {

@@ -92,6 +92,18 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 	return infer.Intervals(values, stdErr, nil, level, r.df)
 }
 
+// TestTerm is [lsq.Result.TestTerm] for this fit.
+func (r *Result) TestTerm(name string) (lsq.Test, error) {
+	test, err := r.orNone().errors.TestTerm(name, r.Coef())
+	return lsq.Test(test), err
+}
+
+// Combine is [lsq.Result.Combine] for this fit.
+func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
+	e, err := r.orNone().fit.Combine(weights, r.orNone().errors)
+	return lsq.Estimates(e), err
+}
+
 // String returns a table of the coefficients, and the statistics of the fit.
 func (r *Result) String() string {
 	if r.orNone() == none {

@@ -63,6 +63,8 @@ func (s *script) design(n int) *lsq.Design {
 			d.Factor("g", expect.Fill(n, func(int) string { return fmt.Sprint(s.upTo(3)) }))
 		case 5:
 			d.Interaction("x", []string{"x", "g", "z"}[s.upTo(3)])
+		case 6:
+			d.Spline("z", s.values(n), 1+s.upTo(3))
 		default:
 			d.Column("z", s.values(n))
 		}
@@ -82,7 +84,10 @@ func (s *script) options(n int) (opts []lsq.Option) {
 			func() lsq.Option { return glm.Offset(s.values(n)) },
 			func() lsq.Option { return glm.Trials(s.counts(n)) },
 			func() lsq.Option { return nonlinear.CauchyLoss(s.values(1)[0]) },
-		}[s.upTo(12)]())
+			lsq.UnequalSpread,
+			func() lsq.Option { return lsq.Autocorrelated(s.upTo(4)) },
+			func() lsq.Option { return lsq.Clusters(expect.Fill(n, func(int) string { return "abc"[s.upTo(3):] })) },
+		}[s.upTo(15)]())
 	}
 	return opts
 }
@@ -117,6 +122,8 @@ func runScript(t *testing.T, data []byte) {
 	result := func(r *lsq.Result) {
 		_, _ = r.Covariance(), expect.Err(r.Diagnose(d, y, opts...))
 		r.PredictionIntervals(d, 0.9)
+		r.TestTerm("x")
+		r.Combine(r.Coef())
 		if values, err := r.Predict(d); err == nil {
 			for i, v := range values {
 				_, columns := d.Dims()

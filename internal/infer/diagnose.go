@@ -44,6 +44,7 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	if f == None {
 		return nil, check.ErrNoFit
 	}
+	f = f.plain()
 	x, s := &f.solution, f.open(opts, allowed, "Diagnose")
 	defer s.Close()
 	if err := take(s, x.Model); err != nil {

@@ -19,6 +19,7 @@ type Fit struct {
 	solution solve.Solution
 	meat     []dd.Num // if it is not nil, the covariance is σ²·G⁻¹·meat·G⁻¹, and not σ²·G⁻¹
 	lazy     *atomic.Pointer[uncertainty]
+	spread   spread
 	handle   Handle
 }
 
@@ -110,6 +111,10 @@ func (f *Fit) uncertainty() *uncertainty {
 	u := f.invert()
 	score := f.score(u)
 	u.scale, u.df = score.Dispersion.Sqrt(), score.ErrorDF()
+	if f.HasOwnErrors() {
+		f.publishOwnErrors(u)
+		return u
+	}
 	if score.KnownScale && f.solution.Ridge() == 0 && !f.tooFaded() {
 		u.scale, u.exp = dd.Of(1), -f.solution.Unit() // which is 1 in the caller's units
 	}

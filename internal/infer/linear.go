@@ -63,6 +63,9 @@ func (f *Fit) FTest() Test {
 	if !f.testable() {
 		return NoTest
 	}
+	if f.HasOwnErrors() {
+		return f.waldOfAll()
+	}
 	score, constant := f.Score(), float64(x.Constants())
 	if f.meat != nil {
 		constant *= f.meat[0].Hi / x.Sums.Weight()
@@ -83,8 +86,14 @@ func (f *Fit) Compare(o *Fit) (Test, error) {
 	if !f.testable() || !o.testable() {
 		return NoTest, fmt.Errorf("%w: the test does not hold for a fit with a penalty or an active bound, or with no RSS to go by", check.ErrDomain)
 	}
+	if f.HasOwnErrors() || o.HasOwnErrors() {
+		return NoTest, ErrOwnErrors
+	}
 	return Compare(f.Score(), o.Score(), f != None && o != None && sameResponse(&f.solution, &o.solution))
 }
+
+// ErrOwnErrors is the error of a comparison that would ignore how a fit's errors were found.
+var ErrOwnErrors = fmt.Errorf("%w: that test takes the rows to be independent and equally precise; use TestTerm", check.ErrDomain)
 
 // sameResponse compares the weights, and y's mean and variance. It also compares y's covariance with each
 // column that has the same mean and variance in both fits, which tells y from the same values in another order.
@@ -171,7 +180,7 @@ func (f *Fit) caveats() (lines []string) {
 	case f.Score().df() <= 0 && !x.KnownScale:
 		lines = append(lines, missing+"no rows are spare")
 	}
-	return append(lines, HeldLine(f.Names(), f.AtBound()))
+	return append(lines, f.ErrorsLine(), HeldLine(f.Names(), f.AtBound()))
 }
 
 // HeldLine is the line of a summary that lists the coefficients at a bound, if there are any.

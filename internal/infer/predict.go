@@ -99,7 +99,7 @@ func (f *Fit) open(opts []option.Option, allowed option.Kind, call string) *rows
 }
 
 // fitOptions are those of the fit, which the caller may pass again with its rows.
-const fitOptions = option.Reading | option.Solving
+const fitOptions = option.Reading | option.Solving | option.Errors
 
 // Residuals returns y less the fitted value for each row of d, and NaN for a row that the options leave out.
 func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) ([]float64, error) {

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -27,6 +28,8 @@ func (f *Fit) code(c *wire.Codec) {
 	c.Bool(&sandwiched)
 	if sandwiched {
 		wire.Array(c, &f.meat, gram.Triangle(f.solution.Y()), c.Num)
+		wire.Enum(c, &f.spread.kind, autocorrelated)
+		c.Int(&f.spread.size, 0, math.MaxInt32)
 	}
 }
 

@@ -272,6 +272,24 @@ func (b *Basis) Row(z []dd.Num, block *gram.Block, i int) []dd.Num {
 	return z
 }
 
+// WorkingRow returns the z for which Σ zⱼ·γⱼ, in the units of y and with its shift, is Σ weights[j]·cⱼ. The weights are for the model's own columns.
+func (b *Basis) WorkingRow(weights []float64) []dd.Num {
+	z, unit := make([]dd.Num, b.Y()), make([]dd.Num, b.Y())
+	for k := range z {
+		clear(unit)
+		if k != b.Constant || !b.HasConstant() || b.Implied() {
+			unit[k] = dd.Of(1)
+		}
+		b.ToCaller(unit)
+		for j, w := range weights {
+			if w != 0 && unit[j+1].Hi != 0 {
+				z[k] = z[k].Add(unit[j+1].Times(w).Ldexp(b.Exp(j+1) - b.YAxis().Exp))
+			}
+		}
+	}
+	return z
+}
+
 // CurveRow appends a curve's working row at x.
 func (b *Basis) CurveRow(z []dd.Num, x dd.Num) []dd.Num {
 	axes, unit := b.Sums.Axes, b.Sums.Axes[gram.LineX].Exp

@@ -139,7 +139,10 @@ func (t *Term) code(c *wire.Codec) {
 	case Number:
 		c.Int(&t.Power, 1, check.MaxDegree)
 		if c.Since(2) {
-			wire.Enum(c, &t.Source, Computed)
+			wire.Enum(c, &t.Source, Splined)
+		}
+		if t.Source == Splined && c.OK() {
+			t.Spline = t.Spline.code(c)
 		}
 	case Factor:
 		wire.List(c, &t.Levels, check.MaxColumns, c.String)

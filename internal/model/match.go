@@ -16,7 +16,7 @@ func (m *Model) InOrder(terms Terms) bool {
 	}
 	// A bare row's powers are rounded, and so cannot be centred.
 	centresPower := slices.ContainsFunc(m.CentredColumns(), func(j int) bool { return m.Origins.Lowerings[j][0].Power > 1 })
-	return terms.Unnamed() && !centresPower && !m.ThroughOrigin && !m.Terms.Has(Factor)
+	return terms.Unnamed() && !centresPower && !m.ThroughOrigin && !m.Terms.NeedRows()
 }
 
 // reordersBare reports whether the terms use the names of unnamed columns, x1, x2, …, out of their order.
@@ -62,10 +62,12 @@ func (m *Model) Match(terms Terms) (places []int, err error) {
 	return places, nil
 }
 
-func (s Source) conflicts(o Source) bool { return s != o && s != Unstated && o != Unstated }
+func (s Source) conflicts(o Source) bool {
+	return s != o && (s != Unstated && o != Unstated || s == Splined || o == Splined)
+}
 
 func mixedSources(name string) error {
-	return fmt.Errorf("%w: %q is a Func in one design and not in the other; build each in the same way", check.ErrShape, name)
+	return fmt.Errorf("%w: %q is a Func or a Spline in one design and not in the other; build each in the same way", check.ErrShape, name)
 }
 
 // accepts reports whether got can stand for m's term t. Loosely, a missing
@@ -84,7 +86,7 @@ func (m *Model) accepts(t int, got *Term, loosely bool) bool {
 // SameTerms reports whether two models differ at most in their origins.
 func (m *Model) SameTerms(o *Model) bool {
 	return m.Form == o.Form && slices.Equal(m.Columns, o.Columns) && slices.EqualFunc(m.Terms, o.Terms, func(a, b Term) bool {
-		return a.Kind == b.Kind && a.Name == b.Name && a.Power == b.Power && a.Source == b.Source && a.Of == b.Of && slices.Equal(a.Levels, b.Levels)
+		return a.Kind == b.Kind && a.Name == b.Name && a.Power == b.Power && a.Source == b.Source && a.Of == b.Of && a.Spline.Equal(b.Spline) && slices.Equal(a.Levels, b.Levels)
 	})
 }
 
@@ -107,6 +109,9 @@ func (m *Model) Join(o *Model) (*Model, error) {
 		}
 		if s.Source.conflicts(t.Source) {
 			return nil, mixedSources(m.Terms.Name(k))
+		}
+		if !s.Spline.Equal(t.Spline) {
+			return nil, fmt.Errorf("%w: the knots of spline %q differ, as each shard's first batch places its own", check.ErrShape, m.Terms.Group(k))
 		}
 		if !slices.Equal(s.Levels, t.Levels) {
 			return nil, fmt.Errorf("%w: the levels of factor %q differ; set them with Levels", check.ErrShape, m.Terms.Name(k))

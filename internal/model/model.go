@@ -62,17 +62,20 @@ const (
 	Unstated Source = iota // either will do
 	Given
 	Computed
+	Splined
 )
 
 // A Term is one entry of a design.
 type Term struct {
-	Kind   Kind
-	Name   string // "" if the caller gave none
-	Power  int
-	Source Source
-	Levels []string
-	Codes  map[string]int // the inverse of Levels
-	Of     [2]int         // a product's two terms, which come before it
+	Kind      Kind
+	Name      string // "" if the caller gave none
+	Power     int
+	Source    Source
+	Levels    []string
+	Codes     map[string]int // the inverse of Levels
+	Reference string         // the level that is to come first, if the caller chose one
+	Spline    *Spline        // if the Source is Splined
+	Of        [2]int         // a product's two terms, which come before it
 }
 
 // SetLevels gives a factor its levels, and reports whether they are distinct, and at least one.
@@ -91,6 +94,16 @@ type Terms []Term
 func (terms Terms) Has(kind Kind) bool {
 	for t := range terms {
 		if terms[t].Kind == kind {
+			return true
+		}
+	}
+	return false
+}
+
+// NeedRows reports whether the columns depend on the data: on its labels, or on the quantiles of an x.
+func (terms Terms) NeedRows() bool {
+	for t := range terms {
+		if terms[t].Kind == Factor || terms[t].Spline != nil {
 			return true
 		}
 	}

@@ -47,19 +47,23 @@ const (
 	Truncated
 	Profile
 	Against
+	Clusters
+	UnequalSpread
+	Autocorrelated
 
+	Errors    = Clusters | UnequalSpread | Autocorrelated
 	Weighting = Weights | Sigmas | Counts
 	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
 	Solving   = DropDependent | Ridge | Bounds
 	Iterating = MaxIterations | Callback
-	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed
+	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread
 )
 
 var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
 	"Title", "Labels", "LogX", "LogY", "Level",
 	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss",
 	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning",
-	"Censored", "Between", "Truncated", "Profile", "Against"}
+	"Censored", "Between", "Truncated", "Profile", "Against", "Clusters", "UnequalSpread", "Autocorrelated"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
@@ -76,6 +80,8 @@ type Set struct {
 	Weights  []float64 // or the sigmas
 	Counts   []int
 	Workers  int
+	Clusters []string
+	Lag      int
 
 	Title, XLabel, YLabel string
 	Level                 float64
@@ -142,6 +148,11 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 		s.Given &^= Bounds
 	}
 	w := s.Given & Weighting
+	if s.Has(Errors) && w&(w-1) == 0 {
+		if w = s.Given & (Errors | Ridge); s.Has(Autocorrelated) {
+			w |= s.Given & Counts // which have no order
+		}
+	}
 	switch {
 	case s.Has(^allowed):
 		return fmt.Errorf("%w: the option %v does not apply to %s", check.ErrDomain, s.Given&^allowed, call)
@@ -151,6 +162,8 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 		return fmt.Errorf("%w: the options %v and %v conflict; give one of them", check.ErrDomain, w, w&(w-1))
 	case s.Has(Workers) && s.Workers < 1:
 		return fmt.Errorf("%w: Workers is %d, and must be at least 1", check.ErrDomain, s.Workers)
+	case s.Lag < 0:
+		return fmt.Errorf("%w: the lag is %d, and must be 0 or more", check.ErrDomain, s.Lag)
 	case s.Has(MaxIterations) && s.MaxIterations < 1:
 		return fmt.Errorf("%w: MaxIterations is %d, and must be at least 1", check.ErrDomain, s.MaxIterations)
 	case s.Has(Callback) && s.Callback == nil:

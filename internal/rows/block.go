@@ -157,7 +157,7 @@ func (b *Block) read(from, to int) error {
 		b.W = b.View(options.Weights)
 	}
 	skipMissing := options.Has(option.SkipMissing)
-	if !allPositive(b.W) || skipMissing && !b.finite() || s.Admit != nil {
+	if !allPositive(b.W) || skipMissing && (!b.finite() || options.Clusters != nil) || s.Admit != nil {
 		if err := b.choose(options.Given&option.Weighting, skipMissing, s.Admit); err != nil {
 			return err
 		}

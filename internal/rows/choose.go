@@ -18,7 +18,7 @@ func CheckLengths(s *option.Set, rows int) error {
 		kind   option.Kind
 		length int
 	}{{option.Weighting, len(s.Weights) + len(s.Counts)}, {option.Trials, len(s.Trials)}, {option.Offset, len(s.Offset)}, {option.Exposure, len(s.Exposure)},
-		{option.Censored, len(s.Running)}, {option.Between, len(s.Ends)}} {
+		{option.Censored, len(s.Running)}, {option.Between, len(s.Ends)}, {option.Clusters, len(s.Clusters)}} {
 		if s.Has(list.kind) && list.length != rows {
 			return check.Length((s.Given & list.kind).String(), list.length, rows)
 		}
@@ -63,6 +63,9 @@ func (b *Block) choose(weighting option.Kind, skipMissing bool, admit func(row i
 	if skipMissing {
 		markMissing(b.Y)
 		markMissing(b.W)
+		for i, labels := 0, b.sample.Options.Clusters; labels != nil && i < b.Rows; i++ {
+			out[i] = out[i] || labels[b.Row(i)] == ""
+		}
 		for t, v := range b.values {
 			markMissing(v)
 			for i := 0; b.sample.inputs[t].labels != nil && i < b.Rows; i++ {

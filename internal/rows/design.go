@@ -75,18 +75,37 @@ func (d *Design) Factor(name string, labels []string) *Design {
 
 // Levels sets a factor's levels.
 func (d *Design) Levels(name string, levels []string) *Design {
+	return d.change("Levels", name, func(t *model.Term) error {
+		if len(levels) > check.MaxColumns {
+			return tooManyLevels(name)
+		} else if !t.SetLevels(slices.Clone(levels)) {
+			return fmt.Errorf("%w: the levels of %q must be distinct, and at least one", check.ErrDomain, name)
+		}
+		return nil
+	})
+}
+
+// Reference chooses a factor's first level.
+func (d *Design) Reference(name, label string) *Design {
+	return d.change("Reference", name, func(t *model.Term) error {
+		if t.Reference = label; label == "" {
+			return fmt.Errorf("%w: the Reference of %q is empty; to make that a level, list it first in Levels", check.ErrDomain, name)
+		}
+		return nil
+	})
+}
+
+func (d *Design) change(call, factor string, f func(*model.Term) error) *Design {
 	if d == nil {
 		return nil
 	}
 	terms := slices.Clone(d.terms) // results share the old ones
-	t := slices.IndexFunc(terms, func(t model.Term) bool { return t.Kind == model.Factor && t.Name == name })
-	switch {
-	case t < 0:
-		return d.fail(fmt.Errorf("%w: Levels names %q, but no such factor comes before it", check.ErrShape, name))
-	case len(levels) > check.MaxColumns:
-		return d.fail(tooManyLevels(name))
-	case !terms[t].SetLevels(slices.Clone(levels)):
-		return d.fail(fmt.Errorf("%w: the levels of %q must be distinct, and at least one", check.ErrDomain, name))
+	t := slices.IndexFunc(terms, func(t model.Term) bool { return t.Kind == model.Factor && t.Name == factor })
+	if t < 0 {
+		return d.fail(fmt.Errorf("%w: %s names %q, but no such factor comes before it", check.ErrShape, call, factor))
+	}
+	if err := f(&terms[t]); err != nil {
+		return d.fail(err)
 	}
 	d.terms = terms
 	d.cached.Store(nil)
@@ -102,24 +121,35 @@ func (d *Design) Interaction(a, b string) *Design {
 	if d == nil {
 		return nil
 	}
-	product := model.Term{Kind: model.Product, Name: a + ":" + b}
+	var sides [2][]int
 	for k, name := range [...]string{a, b} {
-		t := 0
-		for t < len(d.terms) && (d.terms[t].Kind == model.Constant || d.terms.Name(t) != name) {
-			t++
+		if sides[k] = slices.DeleteFunc(d.terms.Find(name), func(t int) bool { return d.terms[t].Kind == model.Constant }); len(sides[k]) == 0 {
+			return d.fail(fmt.Errorf("%w: the interaction %q needs a term called %q before it", check.ErrShape, a+":"+b, name))
 		}
-		if t == len(d.terms) {
-			return d.fail(fmt.Errorf("%w: the interaction %q needs a term called %q before it", check.ErrShape, product.Name, name))
-		}
-		product.Of[k] = t
 	}
 	switch {
-	case a == b && d.terms[product.Of[0]].Kind == model.Factor:
-		return d.fail(fmt.Errorf("%w: factor %q cannot interact with itself", check.ErrDomain, a))
-	case d.terms.Order(product.Of[0])+d.terms.Order(product.Of[1]) > model.MaxOrder:
-		return d.fail(fmt.Errorf("%w: the interaction %q has more than %d terms", check.ErrTooLarge, product.Name, model.MaxOrder))
+	case a == b && (d.terms[sides[0][0]].Kind == model.Factor || len(sides[0]) > 1):
+		return d.fail(fmt.Errorf("%w: %q cannot interact with itself", check.ErrDomain, a))
+	case d.terms.Order(sides[0][0])+d.terms.Order(sides[1][0]) > model.MaxOrder:
+		return d.fail(fmt.Errorf("%w: the interaction %q has more than %d terms", check.ErrTooLarge, a+":"+b, model.MaxOrder))
 	}
-	return d.add(product, input{}, anyRows)
+	for _, second := range sides[1] {
+		for _, first := range sides[0] {
+			d.add(model.Term{Kind: model.Product, Name: d.terms.Name(first) + ":" + d.terms.Name(second), Of: [2]int{first, second}}, input{}, anyRows)
+		}
+	}
+	return d
+}
+
+// Spline adds a term for each column of a natural cubic spline.
+func (d *Design) Spline(name string, x []float64, df int) *Design {
+	if df < 1 || df > model.MaxSplineDF {
+		return d.fail(fmt.Errorf("%w: spline %q has %d degrees of freedom, and must have from 1 to %d", check.ErrDomain, name, df, model.MaxSplineDF))
+	}
+	for k := range df {
+		d.add(model.Term{Kind: model.Number, Name: fmt.Sprintf("%s[%d]", name, k+1), Power: 1, Source: model.Splined, Spline: &model.Spline{Index: k, DF: df}}, input{x: x}, len(x))
+	}
+	return d
 }
 
 // Rows adds the columns of a table that is stored by rows.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/lsq/lsq/internal/model"
+
 	"github.com/lsq/lsq/internal/dd"
 )
 
@@ -11,6 +13,7 @@ import (
 type input struct {
 	x      []float64
 	f      func(float64) float64
+	ours   bool // f is a spline's, and not the caller's
 	labels []string
 	codes  []uint16 // of the labels, once a sample is resolved
 	times  []time.Time
@@ -18,9 +21,17 @@ type input struct {
 	field  int // of the table's rows
 }
 
+// through returns the input for a column of a spline, if that is not nil.
+func (in input) through(s *model.Spline) input {
+	if s != nil {
+		in.f, in.ours = s.At, true
+	}
+	return in
+}
+
 // callsBack reports whether reading the input runs the caller's code.
 func (in *input) callsBack() bool {
-	return in.f != nil || in.table != nil && in.table.matrix != nil && in.table.flat == nil
+	return in.f != nil && !in.ours || in.table != nil && in.table.matrix != nil && in.table.flat == nil
 }
 
 // at returns one value of a number term.

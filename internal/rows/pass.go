@@ -83,6 +83,19 @@ func (s *Sample) InOrder(visit func(*Block) error) error {
 	return s.run(pass{visit: visit, chunk: max(s.rows, 1)})
 }
 
+// EachWeighed is InOrder for blocks as they are summed: with the columns of m, and the working y and weights.
+func (s *Sample) EachWeighed(m *model.Model, visit func(*Block) error) error {
+	if s.response != nil {
+		s.response.Begin()
+	}
+	return s.InOrder(func(b *Block) error {
+		if err := b.prepare(m); err != nil || b.Rows == 0 {
+			return err
+		}
+		return visit(b)
+	})
+}
+
 // Kept checks that the rows that take part are finite, and returns their numbers, or nil if all do.
 func (s *Sample) Kept() (kept []int, err error) {
 	count := 0

@@ -67,6 +67,9 @@ func (s *Sample) Only(k option.Kind) bool { return s.badOptions == nil && !s.Opt
 // Len returns the number of the caller's rows, whether or not they take part.
 func (s *Sample) Len() int { return s.rows }
 
+// Times returns those of a trend, or nil.
+func (s *Sample) Times() []time.Time { return s.few[1].times }
+
 // Model returns the sample's columns.
 func (s *Sample) Model() *model.Model { return s.model }
 
@@ -211,7 +214,7 @@ func (s *Sample) conform(m *model.Model, d *Design) error {
 	s.model, s.inputs = m, make([]input, len(places))
 	for t, k := range places {
 		if k >= 0 {
-			s.inputs[t] = d.inputs[k]
+			s.inputs[t] = d.inputs[k].through(m.Terms[t].Spline)
 		}
 	}
 	return err

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -14,13 +15,16 @@ import (
 )
 
 // Some designs need a look at their rows before they can be summed: factors
-// for their levels, and powers and products for their centres.
+// for their levels, splines for their knots, and powers and products for their centres.
 
 // layOut gives s the model for these terms.
 func (s *Sample) layOut(terms model.Terms) error {
 	s.model = &model.Model{Terms: slices.Clip(terms)}
-	if terms.Has(model.Factor) {
+	if terms.NeedRows() {
 		s.model.Terms = slices.Clone(terms)
+		if err := s.findKnots(); err != nil {
+			return err
+		}
 		if err := s.findLevels(); err != nil {
 			return err
 		}
@@ -30,11 +34,37 @@ func (s *Sample) layOut(terms model.Terms) error {
 
 // layOutDesign is layOut, but reuses d's model where no row can change it.
 func (s *Sample) layOutDesign(d *Design) (err error) {
-	if d.terms.Has(model.Factor) {
+	if d.terms.NeedRows() {
 		return s.layOut(d.terms)
 	}
 	s.model, err = d.cachedModel()
 	return err
+}
+
+// findKnots places those of each spline among the rows that take part, and has its columns read through it.
+func (s *Sample) findKnots() error {
+	for t, term := range s.model.Terms {
+		if term.Spline == nil || term.Spline.Index > 0 {
+			continue
+		}
+		var x []float64
+		if err := s.InOrder(func(b *Block) error {
+			x = append(x, b.values[t]...)
+			return nil
+		}); err != nil {
+			return err
+		}
+		origin, knots, ok := model.Knots(slices.DeleteFunc(x, func(v float64) bool { return !dd.Finite(v) }), term.Spline.DF)
+		if !ok {
+			return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows", check.ErrSingular, s.model.Terms.Group(t))
+		}
+		s.inputs = slices.Clone(s.inputs)
+		for k := t; k < t+term.Spline.DF; k++ {
+			column := s.model.Terms[k].Spline.WithKnots(origin, knots)
+			s.model.Terms[k].Spline, s.inputs[k] = column, s.inputs[k].through(column)
+		}
+	}
+	return nil
 }
 
 // findLevels collects the labels of the rows that take part. As the coding
@@ -64,8 +94,14 @@ func (s *Sample) findLevels() error {
 		return nil
 	})
 	for t, labels := range seen {
+		term := &m.Terms[t]
 		if labels != nil {
-			m.Terms[t].SetLevels(slices.Sorted(maps.Keys(labels)))
+			term.SetLevels(slices.Sorted(maps.Keys(labels)))
+		}
+		if k, known := term.Codes[term.Reference]; term.Reference != "" && known {
+			term.SetLevels(slices.Concat(term.Levels[k:k+1], term.Levels[:k], term.Levels[k+1:]))
+		} else if term.Reference != "" && err == nil {
+			err = fmt.Errorf("%w: the Reference %q is no level of %q", check.ErrDomain, term.Reference, term.Name)
 		}
 	}
 	m.NeedsOnes = !s.batch && !m.Terms.Has(model.Constant) && slices.Contains(ones, true)

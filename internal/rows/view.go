@@ -33,7 +33,7 @@ func (d *Design) currentModel() (*model.Model, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	if d.terms.Has(model.Factor) {
+	if d.terms.NeedRows() {
 		d.cached.Store(nil)
 	}
 	return d.cachedModel()
@@ -72,7 +72,8 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 	c, v := m.Columns[j], dd.Of(1)
 	switch t, in := m.TermOf(j), &inputs[c.Term]; t.Kind {
 	case model.Number:
-		x, e := math.Frexp(in.at(i))
+		value := in.through(t.Spline)
+		x, e := math.Frexp(value.at(i))
 		if !dd.Finite(x) {
 			return dd.Of(math.Pow(x, float64(t.Power))), 0
 		}

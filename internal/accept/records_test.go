@@ -1,0 +1,146 @@
+package accept
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/glm"
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/robust"
+)
+
+type records struct {
+	X, W, Y, Count []float64
+	G, User        []string
+}
+
+type recordsReference struct {
+	Data, New records
+	Cases     map[string]map[string][]expect.Number
+}
+
+type questioned interface {
+	Coef() []float64
+	StdErr() []float64
+	TestTerm(string) (lsq.Test, error)
+	Combine([]float64) (lsq.Estimates, error)
+}
+
+func TestRecordsAgainstR(t *testing.T) {
+	ref := expect.JSON[recordsReference]("testdata/records.json")
+	v := ref.Data
+	d := lsq.NewDesign().Intercept().Spline("x", v.X, 4).Factor("g", v.G)
+	for kind, opts := range map[string][]lsq.Option{"plain": nil, "clusters": {lsq.Clusters(v.User)}, "unequal": {lsq.UnequalSpread()}, "lagged": {lsq.Autocorrelated(3)}} {
+		for name, r := range map[string]questioned{
+			"linear":   reloaded(expect.Must(lsq.Fit(d, v.Y, opts...))),
+			"weighted": expect.Must(lsq.Fit(d, v.Y, append(opts, lsq.Weights(v.W))...)),
+			"Poisson":  reloaded(expect.Must(glm.FitPoisson(d, v.Count, opts...))),
+			"gamma":    expect.Must(glm.FitGamma(d, v.Y, opts...)),
+		} {
+			test, sum := expect.Must(r.TestTerm("x")), expect.Must(r.Combine(list(0, 0, 0, 0, 0, -1, 1)))
+			if test.ErrorDF > 0 {
+				test.Statistic *= 4
+			}
+			if kind == "clusters" && test.ErrorDF != 19 {
+				t.Errorf("%s: 20 clusters give %d degrees of freedom", name, test.ErrorDF)
+			}
+			got := map[string][]float64{"Coef": r.Coef(), "StdErr": r.StdErr(), "Wald": {test.Statistic}, "Combine": append(sum.Coef(), sum.StdErr()...)}
+			expect.Reference(t, name+" "+kind, got, ref.Cases[name+" "+kind], 1e-10)
+		}
+	}
+	for _, origin := range list(0, 1.7e9) {
+		crossed := func(v records) *lsq.Design {
+			x := expect.Fill(len(v.X), func(i int) float64 { return math.Round(1000*v.X[i]) + origin })
+			return lsq.NewDesign().Intercept().Spline("x", x, 3).Factor("g", v.G).Reference("g", "c").Interaction("x", "g")
+		}
+		r := reloaded(expect.Must(lsq.Fit(crossed(v), v.Y)))
+		test := expect.Must(r.TestTerm("x:g"))
+		expect.Reference(t, "crossed", map[string][]float64{"Predict": expect.Must(r.Predict(crossed(ref.New))), "Test": {test.Statistic, float64(test.DF), test.P}}, ref.Cases["crossed"], 1e-10)
+		expect.Contains(t, strings.Join(r.Names(), " "), "g=a g=b", "x[3]:g=b")
+		expect.AllNear(t, "streamed", expect.Must(shipped(accumulate(crossed(v), v.Y)).Solve()).Coef(), r.Coef(), 1e-14)
+		expect.AllNear(t, "through At", expect.Must(lsq.Fit(lsq.NewDesign().Matrix(crossed(v)), v.Y)).Coef(), r.Coef(), 1e-12)
+	}
+}
+
+func TestRelatedErrorsCover(t *testing.T) {
+	const n = 2000 // as each of these is a rule for large samples
+	users := expect.Fill(n, func(i int) string { return fmt.Sprint(i / 20) })
+	for name, c := range map[string]struct {
+		option lsq.Option
+		draw   func(rng *rand.Rand, i int, x, before float64) float64
+	}{
+		"clusters": {lsq.Clusters(users), func(rng *rand.Rand, i int, _, before float64) float64 {
+			return list(rng.NormFloat64(), before)[min(1, i%20)]
+		}},
+		"unequal": {lsq.UnequalSpread(), func(rng *rand.Rand, _ int, x, _ float64) float64 { return x * x * rng.NormFloat64() }},
+		"lagged":  {lsq.Autocorrelated(25), func(rng *rand.Rand, _ int, _, before float64) float64 { return before/2 + rng.NormFloat64() }},
+	} {
+		missed, trials, x := [2]int{}, expect.Cases(400), grid(n, -1, 2.0/n)
+		for seed := range trials {
+			rng, before := expect.Rand(seed), 0.0
+			y := expect.Fill(n, func(i int) float64 { before = c.draw(rng, i, x[i], before); return before })
+			for k, opts := range [][]lsq.Option{{c.option}, nil} {
+				if lo, hi := expect.Must(lsq.FitLine(x, y, opts...)).CoefIntervals(0.95); !(lo[1] < 0 && hi[1] > 0) {
+					missed[k]++
+				}
+			}
+		}
+		if missed[0] > trials/10 || missed[1] < trials/10 {
+			t.Errorf("%s: of %d intervals %d miss, and %d of the plain ones", name, trials, missed[0], missed[1])
+		}
+	}
+}
+
+func TestRelatedErrorsAtTheirEdges(t *testing.T) {
+	v := expect.JSON[recordsReference]("testdata/records.json").Data
+	n := len(v.Y)
+	order := expect.Rand(1).Perm(n)
+	times := expect.Fill(n, func(i int) time.Time { return noon.Add(time.Duration(order[i]) * time.Second) })
+	trend := expect.Must(lsq.FitTrend(times, expect.Fill(n, func(i int) float64 { return v.Y[order[i]] }), lsq.Autocorrelated(4)))
+	expect.Near(t, "a shuffled trend", trend.StdErr()[1]*1e9, expect.Must(lsq.FitLine(grid(n, 0, 1), v.Y, lsq.Autocorrelated(4))).StdErr()[1], 1e-12)
+
+	twice, d := slices.Repeat([]int{2}, n), lineDesign(v.X)
+	repeated := lineDesign(slices.Repeat(v.X, 2))
+	expect.AllNear(t, "counts", expect.Must(lsq.Fit(d, v.Y, lsq.Counts(twice), lsq.UnequalSpread())).StdErr(), expect.Must(lsq.Fit(repeated, slices.Repeat(v.Y, 2), lsq.UnequalSpread())).StdErr(), 1e-12)
+	expect.AllNear(t, "counts in a GLM", expect.Must(glm.FitPoisson(d, v.Count, lsq.Counts(slices.Repeat([]int{8}, n)), lsq.Clusters(v.User))).StdErr(),
+		expect.Must(glm.FitPoisson(lineDesign(slices.Repeat(v.X, 8)), slices.Repeat(v.Count, 8), lsq.Clusters(slices.Repeat(v.User, 8)))).StdErr(), 1e-10)
+
+	r := expect.Must(lsq.Fit(d, v.Y, lsq.UnequalSpread()))
+	expect.AllNear(t, "HC3", r.StdErr(), expect.Must(r.Diagnose(d, v.Y)).HC[3], 1e-12)
+	expect.Near(t, "the F test", r.FTest().P, r.PValues()[1], 1e-12)
+	far := expect.Must(lsq.FitPolynomial(affine(grid(n, 0, 1), 1, 1.7e9), v.Y, 2, lsq.Clusters(v.User)))
+	at := expect.Must(far.Combine(list(1, 1.7e9, 1.7e9*1.7e9)))
+	expect.AllNear(t, "a far origin", joined(at.CoefIntervals(0.9)), list(far.MeanInterval(1.7e9, 0.9)), 1e-10)
+	huber := expect.Must(robust.FitHuber(d, v.Y))
+	expect.AllNear(t, "a robust fit", append(expect.Must(huber.Combine(list(0, 1))).PValues(), expect.Must(huber.TestTerm("x")).P), same(2, huber.PValues()[1]), 1e-12)
+
+	marked := expect.Must(lsq.Fit(lsq.NewDesign().Intercept().Factor("g", v.G), v.Y, lsq.Clusters(v.G)))
+	expect.AllNear(t, "columns that mark the clusters", marked.StdErr(), same(3, nan), 0)
+	dependent := expect.Must(lsq.Fit(d.Clone().Column("again", v.X), v.Y, lsq.DropDependent()))
+	expect.Must(dependent.Combine(list(0, 1e-9, 1e-9)))
+	for _, c := range []struct {
+		err, want error
+		words     string
+	}{
+		{expect.Err(dependent.Combine(list(0, 1, 0))), lsq.ErrSingular, "again"},
+		{expect.Err(r.Combine(list(1))), lsq.ErrShape, "weights"},
+		{expect.Err(r.TestTerm("z")), lsq.ErrShape, `"z"`},
+		{expect.Err(marked.TestTerm("g")), lsq.ErrSingular, "clusters"},
+		{expect.Err(r.Compare(dependent)), lsq.ErrDomain, "TestTerm"},
+		{expect.Err(lsq.Fit(d, v.Y, lsq.Clusters(v.User), lsq.UnequalSpread())), lsq.ErrDomain, "conflict"},
+		{expect.Err(lsq.Fit(d, v.Y, lsq.Clusters(v.User[1:]))), lsq.ErrShape, "Clusters"},
+		{expect.Err(lsq.Fit(d, v.Y, lsq.Clusters(append([]string{""}, v.User[1:]...)))), lsq.ErrNotFinite, "row 0"},
+		{expect.Err(lsq.Fit(d, v.Y, lsq.Clusters(slices.Repeat([]string{"a"}, n)))), lsq.ErrTooFewRows, "two"},
+		{expect.Err(lsq.Fit(d, v.Y, lsq.Autocorrelated(n))), lsq.ErrDomain, "lag"},
+		{expect.Err(lsq.Fit(d.Clone().Factor("g", v.G).Reference("g", "z"), v.Y)), lsq.ErrDomain, `"z"`},
+		{expect.Err(lsq.Fit(lsq.NewDesign().Spline("x", same(n, 1), 3), v.Y)), lsq.ErrSingular, "does not vary"},
+	} {
+		expect.Error(t, c.err, c.want, c.words)
+	}
+}

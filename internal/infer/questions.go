@@ -1,0 +1,124 @@
+package infer
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/model"
+)
+
+// TestTerm is Wald's test that all the coefficients of a term are 0. It takes them from coef, and their errors from f.
+func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
+	if f == None {
+		return NoTest, check.ErrNoFit
+	}
+	x := &f.solution
+	terms := x.Model.Terms.Find(name)
+	if terms == nil {
+		return NoTest, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
+	}
+	var columns []int
+	var ratios []dd.Num
+	for j := 1; j < x.Y(); j++ {
+		if slices.Contains(terms, x.Model.Columns[j].Term) && !slices.Contains(x.Dropped, j) {
+			columns, ratios = append(columns, j), append(ratios, dd.Of(coef[j-1]/f.uncertainty().stdErr[j-1]))
+		}
+	}
+	test := f.wald(x.CovarianceToCaller(nil, f.uncertainty().Matrix()), columns, ratios)
+	if math.IsNaN(test.P) {
+		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients lack standard errors, or outnumber the clusters", check.ErrSingular, name)
+	}
+	return test, nil
+}
+
+// wald tests that the coefficients of some columns are 0. It takes each over its standard error, and any multiple of their covariance, indexed by column.
+func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num) Test {
+	n, y, df := len(columns), f.solution.Y(), f.uncertainty().df
+	correlation := make([]dd.Num, n*n)
+	for k, j := range columns {
+		for l, i := range columns {
+			correlation[k*n+l] = covariance[j*y+i].Div(covariance[j*y+j].Sqrt()).Div(covariance[i*y+i].Sqrt())
+		}
+	}
+	// Elimination leaves uncorrelated parts, whose squares add.
+	sum := 0.0
+	for k := range n {
+		pivot := correlation[k*n+k]
+		if math.IsInf(ratios[k].Hi, 0) { // a perfect fit
+			sum = math.Inf(1)
+			break
+		} else if !(pivot.Hi > 1e-20) {
+			return NoTest
+		}
+		sum += ratios[k].Hi * ratios[k].Hi / pivot.Hi
+		for l := k + 1; l < n; l++ {
+			multiple := correlation[k*n+l].Div(pivot).Neg()
+			kernel.AddMul(correlation[l*n+l:l*n+n], multiple, correlation[k*n+l:])
+			ratios[l] = ratios[l].AddMul(multiple, ratios[k])
+		}
+	}
+	switch q := float64(n); {
+	case n == 0 || math.IsNaN(sum):
+		return NoTest
+	case math.IsInf(df, 1):
+		return Test{Statistic: sum, DF: n, P: dist.ChiSquareTail(sum, q)}
+	default:
+		return Test{Statistic: sum / q, DF: n, ErrorDF: int(min(df, math.MaxInt32)), P: dist.FTail(sum/q, q, df)}
+	}
+}
+
+// waldOfAll is FTest for a fit that has its own errors.
+func (f *Fit) waldOfAll() Test {
+	x, u := &f.solution, f.uncertainty()
+	columns := x.Unknowns()[x.Constants():]
+	var ratios []dd.Num
+	for _, j := range columns {
+		ratios = append(ratios, x.Gamma[j].Div(u.Matrix()[j*x.Y()+j].Sqrt().Mul(u.scale)))
+	}
+	if x.Implied() || slices.ContainsFunc(u.stdErr, math.IsNaN) && len(x.Dropped) == 0 {
+		return NoTest
+	}
+	return f.wald(u.Matrix(), columns, ratios)
+}
+
+// Combine returns Σ weights[j]·cⱼ for the coefficients of f, with its error from those of errors.
+func (f *Fit) Combine(weights []float64, errors *Fit) (Estimates, error) {
+	if f == None {
+		return Estimates{}, check.ErrNoFit
+	}
+	if width := f.solution.Model.Width(); len(weights) != width {
+		return Estimates{}, fmt.Errorf("%w: %d weights for %d coefficients", check.ErrShape, len(weights), width)
+	}
+	if err := check.Finite("the weights", weights); err != nil {
+		return Estimates{}, err
+	}
+	x, u := &f.solution, errors.uncertainty()
+	z := x.WorkingRow(weights)
+	value := dd.Dot(z, x.Gamma).AddMul(z[gram.Ones], dd.Of(x.YAxis().Shift)).Ldexp(x.YAxis().Exp).Hi + 0
+
+	var work []dd.Num
+	z = errors.solution.WorkingRow(weights)
+	size := dd.Exponent(math.Sqrt(dd.Dot(z, z).Hi))
+	for j := range z { // a relation holds up to the rounding of a row of the usual size
+		z[j] = z[j].Ldexp(-size)
+	}
+	if j := u.Breaks(z, &work); j != model.NoColumn {
+		return Estimates{}, fmt.Errorf("%w: that combination cannot be estimated, as it depends on %q being the column that was dropped", check.ErrSingular, x.Model.Name(j))
+	}
+	stdErr := dd.Ldexp(u.fittedError(&errors.solution, z, &work), size)
+	for j, w := range weights {
+		if w != 0 && math.IsNaN(u.stdErr[j]) && !slices.Contains(x.Dropped, j+1) {
+			stdErr = math.NaN()
+		}
+	}
+	if !dd.Finite(value) {
+		return Estimates{}, fmt.Errorf("%w: the combination overflows", check.ErrNotFinite)
+	}
+	return NewEstimates([]string{"combination"}, []float64{value}, []float64{stdErr}, [][]float64{{stdErr * stdErr}}, u.df), nil
+}
