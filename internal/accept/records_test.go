@@ -144,3 +144,28 @@ func TestRelatedErrorsAtTheirEdges(t *testing.T) {
 		expect.Error(t, c.err, c.want, c.words)
 	}
 }
+
+// A matrix of the same zeros and ones is summed as any other columns are.
+func TestFactorsOfManyLevels(t *testing.T) {
+	for seed := range expect.Cases(40) {
+		rng := expect.Rand(seed)
+		n := pick(rng, 90, 700, 5000)
+		labels := func(levels int) []string {
+			return expect.Fill(n, func(i int) string { return fmt.Sprint(max(0, rng.IntN(levels*(1+seed%2*9))-levels*(seed%2*9))) }) // half of them with one dominant
+		}
+		x, y, g := expect.Normal(rng, n, pick(rng, 0, 1.7e9), 1), expect.Normal(rng, n, pick(rng, 0, 1e6), 1), labels(pick(rng, 8, 20, 70))
+		d, opts := lsq.NewDesign().Factor("g", g).Column("x", x).Intercept().Factor("h", labels(9)), []lsq.Option{lsq.DropDependent()}
+		if seed%5 == 4 {
+			d.Factor("again", g)
+		}
+		if orders := pick(rng, 0.0, 1, 12); orders > 0 {
+			opts = append(opts, lsq.Weights(expect.Fill(n, func(int) float64 { return math.Pow(10, orders*rng.Float64()) })))
+		}
+		got, want := expect.Must(lsq.Fit(d, y, opts...)), expect.Must(lsq.Fit(lsq.NewDesign().Matrix(d), y, opts...))
+		expect.AllNear(t, fmt.Sprint("seed ", seed), append(got.Coef(), got.RSS(), got.R2()), append(want.Coef(), want.RSS(), want.R2()), 1e-15)
+		expect.AllNear(t, fmt.Sprint("errors, seed ", seed), got.StdErr(), want.StdErr(), 1e-11)
+		if counts := expect.Fill(n, func(int) float64 { return 1 + poisson(rng, 3) }); seed%4 == 0 {
+			expect.AllNear(t, "Poisson", expect.Must(glm.FitPoisson(d, counts, opts[0])).StdErr(), expect.Must(glm.FitPoisson(lsq.NewDesign().Matrix(d), counts, opts[0])).StdErr(), 1e-10)
+		}
+	}
+}

@@ -38,7 +38,8 @@ func (a *Axis) holdsOnes() bool { return a.Shift == 1 && a.Exp == 0 }
 // A Block is a few rows, by column.
 type Block struct {
 	Rows      int
-	Columns   []Column      // that of Ones is not read
+	Columns   []Column // that of Ones is not read
+	Factors   []Factor
 	Weights   *kernel.Strip // positive, times 2^WeightExp; nil for weights of 1
 	WeightExp int           // even
 	Count     float64
@@ -87,10 +88,16 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 		s.WeightExp = b.WeightExp
 	}
 	weighted := b.Weights != nil || s.WeightExp != 0
-	if !weighted && s.addNarrow(b) {
+	if !weighted && len(b.Factors) == 0 && s.addNarrow(b) {
 		return true
 	}
-	p.prepare(len(s.Axes), b.Rows, weighted)
+	dense := len(s.Axes)
+	for j := 1; len(b.Factors) > 0 && j < len(s.Axes); j++ {
+		if b.Columns[j].Hi == nil {
+			dense--
+		}
+	}
+	p.prepare(dense, b.Rows, weighted)
 	plain := !weighted
 	p.slots[0].squares = float64(b.Rows)
 	if weighted {
@@ -98,6 +105,9 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 	}
 	used := 1
 	for j := 1; j < len(s.Axes); j++ {
+		if b.Columns[j].Hi == nil {
+			continue
+		}
 		scan, ok := s.loadColumn(j, &b.Columns[j], p, used, weighted)
 		if !ok {
 			return false
@@ -116,6 +126,9 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 		s.addPair(&pair, b.Rows, p.slots[1].column, p.slots[2].column)
 	} else {
 		s.addProducts(p, used, b.Rows, weighted)
+	}
+	if len(b.Factors) > 0 {
+		s.addFactors(b, p.sides(used, weighted), p.slots[:used])
 	}
 	s.addErrors(b, p.slots[:used])
 	s.Count += b.Count

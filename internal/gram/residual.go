@@ -63,7 +63,9 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 	p.prepare(1, b.Rows, false)
 	p.parts = append(p.parts, part{Ones, &p.plain[0].Hi, 0})
 	for j := 1; j < len(b.Columns); j++ {
-		p.split(j, &b.Columns[j], &axes[j])
+		if b.Columns[j].Hi != nil {
+			p.split(j, &b.Columns[j], &axes[j])
+		}
 	}
 	r, padded := p.arena.Strip(), kernel.Padded(b.Rows)
 	clear(r.Hi[:padded])
@@ -75,6 +77,7 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 			kernel.Subtract(r, z.values, c.Ldexp(z.exp), b.Rows)
 		}
 	}
+	subtractFactors(r, b, axes, coef)
 	for i, hi := range r.Hi[:b.Rows] {
 		v := dd.Sum(hi, r.Lo[i])
 		r.Hi[i], r.Lo[i] = v.Hi, v.Lo
@@ -106,6 +109,7 @@ func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel) {
 			add(z)
 		}
 	}
+	g.addFactors(b, s, weighted)
 	add(part{len(coef), &r.Hi, 0})
 	add(part{len(coef), &r.Lo, 0})
 }

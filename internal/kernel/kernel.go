@@ -29,7 +29,7 @@ var Vector = supported()
 type Strip struct {
 	Hi, Lo [Rows]float64
 	Bias   float64     // for Tiles: 1.75 times the column's length
-	ahead  uintptr     // where the column's next block may be. The long loops fetch it while they compute.
+	ahead  uint64      // where the column's next block may be. The long loops fetch it while they compute.
 	_      [70]float64 // spreads neighbouring strips over the sets of the cache
 }
 
@@ -37,7 +37,7 @@ type Strip struct {
 func (s *Strip) Follow(o *Strip) { s.ahead = o.ahead }
 
 // Expect makes them fetch these sums instead.
-func (s *Strip) Expect(sums *dd.Num) { s.ahead = uintptr(unsafe.Pointer(sums)) }
+func (s *Strip) Expect(sums *dd.Num) { s.ahead = uint64(uintptr(unsafe.Pointer(sums))) }
 
 // Ones is the constant column, and a little more.
 var Ones = slices.Repeat([]float64{1}, Rows+4)

@@ -103,7 +103,7 @@ func ByRows(data []float64, length int) Matrix { return Matrix{data, length, 1} 
 
 // ByStrips is the matrix whose rows are the high parts of the strips, in the same memory.
 func ByStrips(strips []Strip) Matrix {
-	const stride = int(unsafe.Sizeof(Strip{}) / 8)
+	const stride = int(unsafe.Sizeof(Strip{}) / 8) // which is whole on every processor, as each field has 8 bytes
 	return Matrix{unsafe.Slice(&strips[0].Hi[0], (len(strips)-1)*stride+Rows), stride, 1}
 }
 

@@ -110,6 +110,11 @@ func (terms Terms) NeedRows() bool {
 	return false
 }
 
+// Multiplied reports whether term t is part of an interaction.
+func (terms Terms) Multiplied(t int) bool {
+	return slices.ContainsFunc(terms[t:], func(p Term) bool { return p.Kind == Product && (p.Of[0] == t || p.Of[1] == t) })
+}
+
 // Unnamed reports whether the terms are all plain columns without names.
 func (terms Terms) Unnamed() bool {
 	return !slices.ContainsFunc(terms, func(t Term) bool { return t.Kind != Number || t.Power != 1 || t.Name != "" })

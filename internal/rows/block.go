@@ -127,7 +127,7 @@ func (b *Block) read(from, to int) error {
 	s, options := b.sample, &b.sample.Options
 	b.arena.Reset()
 	b.from, b.span, b.expanded, b.Y, b.W = from, to-from, nil, nil, nil
-	b.Block = gram.Block{Rows: b.span, Columns: b.Columns}
+	b.Block = gram.Block{Rows: b.span, Columns: b.Columns, Factors: b.Factors[:0]}
 	if s.derive != nil {
 		for t := range b.values {
 			b.values[t] = b.Buffer()

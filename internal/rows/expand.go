@@ -14,7 +14,7 @@ import (
 // Expand turns the values that were read into the columns of m, which is the sample's model about any centres, or has as many columns, and y.
 func (b *Block) Expand(m *model.Model) error {
 	if b.expanded != m {
-		b.expanded, b.Columns, b.operands = m, gram.Zeroed(b.Columns, m.Y()+1), b.operands[:0]
+		b.expanded, b.Columns, b.operands, b.Factors = m, gram.Zeroed(b.Columns, m.Y()+1), b.operands[:0], b.Factors[:0]
 		if err := b.expandTerms(m); err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func (b *Block) expandTerms(m *model.Model) error {
 		}
 		switch term, times := &m.Terms[t], b.sample.inputs[t].times; {
 		case term.Kind == model.Factor:
-			if err := b.indicators(t, b.Columns[from:to]); err != nil {
+			if err := b.indicators(t, from, b.Columns[from:to]); err != nil {
 				return err
 			}
 		case term.Kind == model.Product:
@@ -120,10 +120,18 @@ func (b *Block) centreBare(m *model.Model) {
 	}
 }
 
-// indicators fills the columns of factor t, which are those of its last levels.
-func (b *Block) indicators(t int, columns []gram.Column) error {
+// leastSparse is the fewest columns of a factor that are quicker to sum by their rows.
+const leastSparse = 6
+
+// indicators fills the columns of factor t, which begin at first, and are those of its last levels. A pass that can take the levels themselves gets those instead.
+func (b *Block) indicators(t, first int, columns []gram.Column) error {
 	term, in := &b.expanded.Terms[t], &b.sample.inputs[t]
-	for k := range columns {
+	var sparse *gram.Factor
+	if b.pass.sparse && len(columns) >= leastSparse && !b.expanded.Terms.Multiplied(t) {
+		b.Factors = append(b.Factors, gram.Factor{})
+		sparse = &b.Factors[len(b.Factors)-1]
+	}
+	for k := 0; sparse == nil && k < len(columns); k++ {
 		columns[k].Hi = b.Buffer()
 		clear(columns[k].Hi)
 	}
@@ -141,7 +149,9 @@ func (b *Block) indicators(t int, columns []gram.Column) error {
 			return fmt.Errorf("%w: factor %q is %q in row %d, which is not one of its %d levels",
 				check.ErrDomain, b.expanded.Terms.Name(t), in.labels[row], row, len(term.Levels))
 		}
-		if level >= skipped {
+		if level >= skipped && sparse != nil {
+			sparse.Columns[i] = int32(first + level - skipped)
+		} else if level >= skipped {
 			columns[level-skipped].Hi[i] = 1
 		}
 	}

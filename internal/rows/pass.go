@@ -18,6 +18,7 @@ type pass struct {
 	gamma       []dd.Num     // at these coefficients
 	exactPowers bool         // take powers to three parts
 	rough       bool         // sum in plain float64
+	sparse      bool         // take factors by their levels
 	stride      int          // take one row from each so many, if it is above 1
 	chunk       int          // its rows
 }
@@ -155,10 +156,14 @@ func (s *Sample) sum(m *model.Model, rough bool) (*model.Equations, error) {
 		if s.response != nil {
 			s.response.Begin()
 		}
-		if err := s.run(pass{model: m, rough: rough, start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}); err != nil {
+		if err := s.run(pass{model: m, rough: rough, sparse: s.sparse(), start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}); err != nil {
 			return nil, err
 		}
-		if try == mostTries || e.Sums.Count == 0 {
+		if s.sparse() && e.Sums.Faint() {
+			s.dense = true
+			continue
+		}
+		if try >= mostTries || e.Sums.Count == 0 {
 			return e, nil
 		}
 		m = e.Recentred()
@@ -166,6 +171,11 @@ func (s *Sample) sum(m *model.Model, rough bool) (*model.Equations, error) {
 			return e, nil
 		}
 	}
+}
+
+// sparse reports whether factors may be summed by their levels. Such a column has no shift, which a stream or a constraint may give it, and so cannot serve as the constant.
+func (s *Sample) sparse() bool {
+	return !s.dense && !s.batch && !s.Options.Has(option.Ridge|option.Bounds) && s.model.Width() > leastSparse && s.model.Terms.Has(model.Constant) && s.model.Terms.Has(model.Factor)
 }
 
 func (b *Block) startSums() {
@@ -197,7 +207,7 @@ func (s *Sample) Gradient(basis *model.Basis, gamma []dd.Num, exactPowers bool) 
 	if s.response != nil {
 		s.response.Begin()
 	}
-	return s.gradient, s.run(pass{basis: basis, gamma: gamma, exactPowers: exactPowers,
+	return s.gradient, s.run(pass{basis: basis, sparse: s.sparse(), gamma: gamma, exactPowers: exactPowers,
 		start: func(b *Block) { b.gradient = gram.Zeroed(b.gradient, len(b.sample.gradient)) },
 		visit: func(b *Block) error {
 			err := b.prepare(b.pass.basis.Model)

@@ -42,6 +42,7 @@ type data struct {
 	y        []float64 // nil in a prediction
 	logs     bool      // x and y are those of a curve, which may be fitted to their logarithms
 	thinning int
+	dense    bool // some level is so light that its column needs a scale
 	batch    bool // more rows may follow
 }
 

@@ -71,28 +71,53 @@ func (s *Sample) findKnots() error {
 // depends on it, it also looks for a column of ones among the caller's own.
 func (s *Sample) findLevels() error {
 	m := s.model
-	seen := make([]map[string]bool, len(m.Terms))
-	ones := make([]bool, len(m.Terms))
-	for t, term := range m.Terms {
-		if term.Kind == model.Factor && term.Levels == nil {
-			seen[t] = map[string]bool{}
-		}
-		ones[t] = term.Kind == model.Number
+	type finding struct {
+		labels  map[string]bool // of a factor that has no levels yet
+		notOnes bool
 	}
-	err := s.InOrder(func(b *Block) error {
+	var chunks [gram.MostChunks][]finding
+	err := s.Each(func(b *Block) error {
+		if chunks[b.Chunk] == nil {
+			chunks[b.Chunk] = make([]finding, len(m.Terms))
+		}
 		for t := range m.Terms {
-			ones[t] = ones[t] && !slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 })
-			for i := 0; seen[t] != nil && i < b.Rows; i++ {
-				if label := s.inputs[t].labels[b.Row(i)]; label != "" && !seen[t][label] {
-					seen[t][strings.Clone(label)] = true
+			found := &chunks[b.Chunk][t]
+			found.notOnes = found.notOnes || slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 })
+			if m.Terms[t].Kind != model.Factor || m.Terms[t].Levels != nil {
+				continue
+			}
+			if found.labels == nil {
+				found.labels = map[string]bool{}
+			}
+			for i, labels := 0, s.inputs[t].labels; i < b.Rows; i++ {
+				if label := labels[b.Row(i)]; !found.labels[label] {
+					found.labels[label] = true
 				}
 			}
-			if len(seen[t]) > check.MaxColumns {
+			if len(found.labels) > check.MaxColumns+1 { // of which one may be empty
 				return tooManyLevels(m.Terms.Name(t))
 			}
 		}
 		return nil
 	})
+	used := slices.DeleteFunc(chunks[:], func(c []finding) bool { return c == nil })
+	seen, ones := make([]map[string]bool, len(m.Terms)), make([]bool, len(m.Terms))
+	for t, term := range m.Terms {
+		if ones[t] = term.Kind == model.Number; term.Kind == model.Factor && term.Levels == nil {
+			seen[t] = map[string]bool{}
+		}
+		for _, chunk := range used {
+			ones[t] = ones[t] && !chunk[t].notOnes
+			for label := range chunk[t].labels {
+				if label != "" && !seen[t][label] {
+					seen[t][strings.Clone(label)] = true
+				}
+			}
+		}
+		if len(seen[t]) > check.MaxColumns {
+			return tooManyLevels(m.Terms.Name(t))
+		}
+	}
 	for t, labels := range seen {
 		term := &m.Terms[t]
 		if labels != nil {
