@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -71,56 +73,49 @@ func (s *Sample) findKnots() error {
 // depends on it, it also looks for a column of ones among the caller's own.
 func (s *Sample) findLevels() error {
 	m := s.model
-	type finding struct {
-		labels  map[string]bool // of a factor that has no levels yet
-		notOnes bool
-	}
-	var chunks [gram.MostChunks][]finding
-	err := s.Each(func(b *Block) error {
-		if chunks[b.Chunk] == nil {
-			chunks[b.Chunk] = make([]finding, len(m.Terms))
-		}
-		for t := range m.Terms {
-			found := &chunks[b.Chunk][t]
-			found.notOnes = found.notOnes || slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 })
-			if m.Terms[t].Kind != model.Factor || m.Terms[t].Levels != nil {
-				continue
-			}
-			if found.labels == nil {
-				found.labels = map[string]bool{}
-			}
-			for i, labels := 0, s.inputs[t].labels; i < b.Rows; i++ {
-				if label := labels[b.Row(i)]; !found.labels[label] {
-					found.labels[label] = true
-				}
-			}
-			if len(found.labels) > check.MaxColumns+1 { // of which one may be empty
-				return tooManyLevels(m.Terms.Name(t))
-			}
-		}
-		return nil
-	})
-	used := slices.DeleteFunc(chunks[:], func(c []finding) bool { return c == nil })
-	seen, ones := make([]map[string]bool, len(m.Terms)), make([]bool, len(m.Terms))
+	seen, ones := make([]map[string]bool, len(m.Terms)), make([]atomic.Bool, len(m.Terms))
 	for t, term := range m.Terms {
-		if ones[t] = term.Kind == model.Number; term.Kind == model.Factor && term.Levels == nil {
+		if ones[t].Store(term.Kind == model.Number); term.Kind == model.Factor && term.Levels == nil {
 			seen[t] = map[string]bool{}
 		}
-		for _, chunk := range used {
-			ones[t] = ones[t] && !chunk[t].notOnes
-			for label := range chunk[t].labels {
-				if label != "" && !seen[t][label] {
-					seen[t][strings.Clone(label)] = true
-				}
+	}
+	var mutex sync.RWMutex
+	// note adds the block's new labels for term t. Most blocks have none, and so only read.
+	note := func(b *Block, t int) error {
+		labels, i := s.inputs[t].labels, 0
+		mutex.RLock()
+		for i < b.Rows && (seen[t][labels[b.Row(i)]] || labels[b.Row(i)] == "") {
+			i++
+		}
+		if mutex.RUnlock(); i == b.Rows {
+			return nil
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		for ; i < b.Rows; i++ {
+			if label := labels[b.Row(i)]; label != "" && !seen[t][label] {
+				seen[t][strings.Clone(label)] = true
 			}
 		}
 		if len(seen[t]) > check.MaxColumns {
 			return tooManyLevels(m.Terms.Name(t))
 		}
+		return nil
 	}
+	err := s.Each(func(b *Block) (err error) {
+		for t := 0; t < len(m.Terms) && err == nil; t++ {
+			if ones[t].Load() && slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 }) {
+				ones[t].Store(false)
+			}
+			if seen[t] != nil {
+				err = note(b, t)
+			}
+		}
+		return err
+	})
 	for t, labels := range seen {
 		term := &m.Terms[t]
-		if labels != nil {
+		if m.NeedsOnes = m.NeedsOnes || ones[t].Load(); labels != nil {
 			term.SetLevels(slices.Sorted(maps.Keys(labels)))
 		}
 		if k, known := term.Codes[term.Reference]; term.Reference != "" && known {
@@ -129,7 +124,7 @@ func (s *Sample) findLevels() error {
 			err = fmt.Errorf("%w: the Reference %q is no level of %q", check.ErrDomain, term.Reference, term.Name)
 		}
 	}
-	m.NeedsOnes = !s.batch && !m.Terms.Has(model.Constant) && slices.Contains(ones, true)
+	m.NeedsOnes = m.NeedsOnes && !s.batch && !m.Terms.Has(model.Constant) && m.Terms.Has(model.Factor)
 	return err
 }
 
