@@ -257,3 +257,31 @@ func ExampleTrendStream() {
 	// Output:
 	// 12 an hour
 }
+
+// A natural spline holds every straight line, and goes on as one beyond its knots.
+func ExampleDesign_Spline() {
+	design := func(x ...float64) *lsq.Design { return lsq.NewDesign().Intercept().Spline("x", x, 3) }
+	fit, err := lsq.Fit(design(0, 1, 2, 3, 4, 5), []float64{1, 3, 5, 7, 9, 11})
+	if err != nil {
+		log.Fatal(err)
+	}
+	values, err := fit.Predict(design(2.5, 10))
+	fmt.Printf("%v %.3f %v\n", fit.Names(), values, err)
+	// Output:
+	// [intercept x[1] x[2] x[3]] [6.000 21.000] <nil>
+}
+
+// The groups' means are 2, 5 and 9, and each value is 1 from its own.
+func ExampleResult_Combine() {
+	fit, err := lsq.Fit(lsq.NewDesign().Intercept().Factor("g", []string{"a", "a", "b", "b", "c", "c"}), []float64{1, 3, 4, 6, 8, 10})
+	if err != nil {
+		log.Fatal(err)
+	}
+	test, err := fit.TestTerm("g")
+	fmt.Printf("any difference: F %.2f %v\n", test.Statistic, err)
+	difference, err := fit.Combine([]float64{0, -1, 1})
+	fmt.Printf("c against b: %.2f ± %.2f %v\n", difference.Coef(), difference.StdErr(), err)
+	// Output:
+	// any difference: F 12.33 <nil>
+	// c against b: [4.00] ± [1.41] <nil>
+}
