@@ -133,3 +133,22 @@ func TestAnUnresolvedRSSClaimsNothing(t *testing.T) {
 	expect.Near(t, "R²", r.R2(), 1, 0)
 	expect.Near(t, "σ of a y that never varies", expect.Must(accumulate(d, slices.Repeat(list(0.1), 40)).Solve()).Sigma(), 0, 0)
 }
+
+// Short lines have a path of their own, which a design does not take.
+func TestShortLinesAreTheirDesigns(t *testing.T) {
+	for seed := range expect.Cases(3000) {
+		rng := expect.Rand(seed)
+		n, orders := 3+rng.IntN(70), pick(rng, 0.0, 1, 8, 60)
+		x, y := expect.Normal(rng, n, pick(rng, 0, 5, 1.7e9), 1), expect.Normal(rng, n, pick(rng, 9, 1e6), pick(rng, 1, 1e-7))
+		w := lsq.Weights(expect.Fill(n, func(int) float64 { return math.Pow(10, orders*(rng.Float64()-0.5)) }))
+		if want, err := lsq.Fit(lineDesign(x), y, w); err == nil {
+			got := expect.Must(lsq.FitLine(x, y, w))
+			expect.AllNear(t, fmt.Sprint("seed ", seed), append(got.Coef(), got.RSS()), append(want.Coef(), want.RSS()), 5e-16)
+		}
+		step := time.Duration(pick(rng, 1, 1e6, 1e13))
+		times := expect.Fill(n, func(i int) time.Time { return noon.Add(step * time.Duration(i*i)) })
+		want := expect.Must(lsq.Fit(lineDesign(expect.Fill(n, func(i int) float64 { return float64(i * i) })), y))
+		trend := expect.Must(lsq.FitTrend(times, y))
+		expect.AllNear(t, fmt.Sprint("trend, seed ", seed), list(trend.Slope(step), trend.At(noon), trend.RSS()), list(want.Coef()[1], want.Coef()[0], want.RSS()), 5e-16)
+	}
+}
