@@ -51,7 +51,7 @@ func (n *newton) hurry(thinning int) (*Result, error) {
 	if there, err := n.try(kind, point{{1, ascent.At}}); err != nil || !dd.Finite(there.deviance.Hi) {
 		return nil, nil
 	}
-	r, _ := n.result()
+	r, _ := n.result() // on an error r is nil, so the general path runs and gives the verdict
 	return r, nil
 }
 

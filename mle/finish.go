@@ -134,12 +134,7 @@ func (c *climb) finishWhitened() []float64 {
 	}
 	s := c.surface
 	s.lower, s.upper, s.whitened = slices.Repeat([]float64{math.Inf(-1)}, m), slices.Repeat([]float64{math.Inf(1)}, m), true
-	s.logLik = func(t []float64) (dd.Num, float64) {
-		if at := place(t); c.within(at) {
-			return c.logLik(at)
-		}
-		return dd.Of(math.NaN()), 0
-	}
+	s.logLik = c.through(place)
 	inner := newClimb(s, make([]float64, m), func(int) float64 { return 1 })
 	innerCovariance, err := inner.finish()
 	if err != nil {
@@ -157,6 +152,16 @@ func (c *climb) finishWhitened() []float64 {
 		}
 	}
 	return covariance
+}
+
+// through returns the log-likelihood in other coordinates, which place turns into the surface's own. It is NaN beyond the bounds.
+func (s *surface) through(place func(t []float64) []float64) func(t []float64) (dd.Num, float64) {
+	return func(t []float64) (dd.Num, float64) {
+		if at := place(t); s.within(at) {
+			return s.logLik(at)
+		}
+		return dd.Of(math.NaN()), 0
+	}
 }
 
 func (s *surface) within(at []float64) bool {

@@ -61,7 +61,7 @@ func (k *kind) degenerate(s *sample, bounded bool) error {
 		return nil
 	case math.IsInf(s.most, -1) && len(s.exact.x) == 0:
 		why = "no value has a lower end; add one that has"
-	case k.support.lo > math.Inf(-1) && s.most <= 0 && s.most < 1 && (!k.discrete || s.exactWeight == s.weight):
+	case k.support.lo > math.Inf(-1) && s.most <= 0 && (!k.discrete || s.exactWeight == s.weight):
 		why = "every value is 0; add data"
 	case !narrows || s.most > s.least:
 		return nil
@@ -101,7 +101,7 @@ func (d *Distribution) fit(s *sample, set *option.Set) error {
 		return fmt.Errorf("%w for the %s family: %w; try another, or add data, or fix a parameter with Bounds", errNoEstimate, k.name, err)
 	}
 	f.conclude(top, covariance)
-	if err := check.Finite("the estimate", d.coef[1:]); err != nil || math.IsNaN(d.coef[0]) || k.limit == "" && !dd.Finite(d.coef[0]) {
+	if check.Finite("the estimate", d.coef[1:]) != nil || math.IsNaN(d.coef[0]) || k.limit == "" && !dd.Finite(d.coef[0]) {
 		return fmt.Errorf("%w: an estimate is beyond the range of float64; rescale x", lsq.ErrNotFinite)
 	}
 	if set.Has(option.Profile) {
@@ -282,7 +282,7 @@ func (f *fitting) ascend(s surface) (best *climb, bestCovariance []float64, firs
 				err = fmt.Errorf("the likelihood keeps rising as %s falls", s.names[j])
 			}
 		}
-		if _, stop := err.(stopped); stop {
+		if errors.As(err, new(stopped)) {
 			return nil, nil, err
 		}
 		if err == nil && (best == nil || c.value.Sub(best.value).Hi > 1e-9*c.size) {

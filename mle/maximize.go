@@ -121,12 +121,7 @@ func (c *climb) approachByRatios() error {
 			s.lower[j], s.upper[j] = math.Inf(-1), math.Inf(1)
 		}
 	}
-	s.logLik = func(t []float64) (dd.Num, float64) {
-		if at := place(t); c.within(at) {
-			return c.logLik(at)
-		}
-		return dd.Of(math.NaN()), 0
-	}
+	s.logLik = c.through(place)
 	inner := newClimb(s, make([]float64, len(from)), func(int) float64 { return 1 })
 	inner.report = func(t []float64, logLik float64) error { return c.report(place(t), logLik) }
 	err := inner.approach(patience)

@@ -64,7 +64,7 @@ func (m *reweighting) bracket(scale float64) (found bool, err error) {
 				err = m.step(usualIterations, m.fit.Own(), m.total)
 			}
 		}
-		return m.medianSize(m.residuals, m.count)/normalMedian/scale - 1
+		return m.residualScale()/scale - 1
 	}
 	a, atA := scale, excess(scale)
 	b, atB := a, atA

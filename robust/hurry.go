@@ -16,7 +16,7 @@ func (m *reweighting) hurry() (done bool, err error) {
 	if a == nil {
 		return false, nil
 	}
-	scale, newton := m.medianSize(m.residuals, m.count)/normalMedian, 0
+	scale, newton := m.residualScale(), 0
 	var last struct{ moved, scale, found float64 }
 	for steps := 0; steps < mostSteps && scale > 1e6*m.rounding; steps++ {
 		base, perUnit := a.At.Base(), 1/(m.c*scale)
@@ -45,7 +45,7 @@ func (m *reweighting) hurry() (done bool, err error) {
 		if err := m.step(usualIterations, m.fit.Own(), m.total); err != nil {
 			return false, err
 		}
-		found := m.medianSize(m.residuals, m.count) / normalMedian
+		found := m.residualScale()
 		next, change := found, math.Abs(found-scale)/scale
 		if slope := (found - last.found) / (scale - last.scale); newton >= 2 && math.Abs(slope) < 0.8 {
 			next = scale + (found-scale)/(1-slope)

@@ -91,7 +91,7 @@ func (m *reweighting) run() error {
 		return err
 	}
 	for change, least := math.Inf(1), math.Inf(1); ; {
-		scale := m.medianSize(m.residuals, m.count) / normalMedian
+		scale := m.residualScale()
 		if m.rounding == 0 && m.iterations == 0 {
 			m.rounding = dd.U2 * scale
 		}
@@ -106,7 +106,7 @@ func (m *reweighting) run() error {
 			if found, err := m.bracket(scale); found || err != nil {
 				return err
 			}
-			scale = m.medianSize(m.residuals, m.count) / normalMedian
+			scale = m.residualScale()
 		}
 		change = max(change, math.Abs(m.scale-scale)/scale)
 		m.scale = scale
@@ -125,6 +125,11 @@ func (m *reweighting) run() error {
 			m.jumps.take(m.residuals, scale)
 		}
 	}
+}
+
+// residualScale returns the scale that the residuals now show: median |r| / 0.6745.
+func (m *reweighting) residualScale() float64 {
+	return m.medianSize(m.residuals, m.count) / normalMedian
 }
 
 // update sets the residuals to those of a fit, or for nil to y. It returns the largest change, relative to the scale or the residual.
