@@ -46,6 +46,15 @@ func (d *Design) Factor(name string, labels []string) *Design {
 	return (*Design)(d.data().Factor(name, labels))
 }
 
+// Absorb adds a factor with any number of levels, such as users or shops, whose own coefficients are of little interest. It
+// gives each level a constant of its own, so the design needs no Intercept. The other coefficients are those that [Design.Factor]
+// would give. It has no columns: see [Result.Effects]. A column that is constant within each level is dependent.
+//
+// A design can absorb one factor. Only [Fit] takes one, without [Ridge] or [Bounds], and no interaction does.
+func (d *Design) Absorb(name string, labels []string) *Design {
+	return (*Design)(d.data().Absorb(name, labels))
+}
+
 // Levels sets the levels of the factor with that name, the reference level first.
 // Use it to choose the reference, or when a batch of a stream may lack some levels.
 func (d *Design) Levels(name string, levels ...string) *Design {

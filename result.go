@@ -25,6 +25,9 @@ func (r *Result) Coef() []float64 { return r.handle().Coef() }
 // Names returns the names of the columns.
 func (r *Result) Names() []string { return r.fit().Names() }
 
+// Effects returns the constant of each level of the factor that [Design.Absorb] added, or nil if there is none.
+func (r *Result) Effects() map[string]float64 { return r.fit().Effects() }
+
 // Dropped returns the numbers of the columns that [DropDependent] removed.
 // Each has the coefficient 0 and a NaN standard error.
 func (r *Result) Dropped() []int { return r.fit().Dropped() }

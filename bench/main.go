@@ -1,6 +1,6 @@
 // Bench times lsq against its peers, and prints the tables of docs/performance.md.
 //
-//	go run . [-python path] [section ...]
+//	go run . [-python path] [-fixest path] [section ...]
 //
 // The contestants of a row take turns on the same data. Each one's time is that
 // of its best stretch, as other load on the machine only ever adds to a time.
@@ -20,6 +20,7 @@ import (
 
 var (
 	pythonPath = flag.String("python", "python3", "a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
+	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
@@ -33,6 +34,7 @@ var sections = []struct {
 	{"inference", inference},
 	{"curves", curves},
 	{"paths", paths},
+	{"factors", factors},
 	{"scale", scale},
 	{"windows", windows},
 	{"nonlinear", nonlinearFits},

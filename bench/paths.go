@@ -46,16 +46,6 @@ func paths() {
 		row(names[k], duration(t), ratio(t, times[0]))
 	}
 
-	heading("1,000,000 rows, 5 numbers and a `Factor`", "Time, with standard errors")
-	for _, levels := range []int{10, 100, 1000} {
-		labels := make([]string, n)
-		for i := range labels {
-			labels[i] = fmt.Sprint("level ", rng.IntN(levels))
-		}
-		d := design(columns[:5]).Intercept().Factor("g", labels)
-		row(fmt.Sprint(levels, " levels"), duration(race(timed(func() { must(lsq.Fit(d, y)).StdErr() }))[0]))
-	}
-
 	times = race(timed(func() { must(lsq.NormalMLE(y)) }), timed(func() { stat.MeanVariance(y, nil) }))
 	heading("1,000,000 values", "`NormalMLE`", "gonum's `MeanVariance`", "gonum ÷ lsq")
 	row("mean and variance", duration(times[0]), duration(times[1]), ratio(times[1], times[0]))

@@ -33,7 +33,7 @@ type peer struct {
 
 func startPython(path string) *peer { return start(exec.Command(path, "-c", pythonScript)) }
 
-func startR() *peer { return start(exec.Command("Rscript", "-e", rScript)) }
+func startR() *peer { return start(exec.Command("Rscript", "-e", rScript, "quantreg")) }
 
 // start returns nil if the program or its libraries are not at hand.
 func start(command *exec.Cmd) *peer {

@@ -1,8 +1,14 @@
 # The R side of the benchmark. peer.go describes the protocol. The last column is y.
+# Its argument is the library that it needs. For fixest, the last two columns before y are factors.
+panel <- function(formula, vcov) function(...) fixest::se(fixest::feols(formula, frame, vcov = vcov, nthreads = 2, fixef.rm = "none"))
 jobs <- list(
+  absorb = panel(X8 ~ X1 + X2 + X3 + X4 + X5 | X6, "iid"),
+  clustered = panel(X8 ~ X1 + X2 + X3 + X4 + X5 | X6, ~X6),
+  crossed = panel(X8 ~ X1 + X2 + X3 + X4 + X5 | X6 + X7, "iid"),
   weibull = function(x, y, ...) with(survival::survreg(survival::Surv(y, x) ~ 1), c(1 / scale, exp(coefficients))),
   quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
-invisible(loadNamespace("quantreg"))
+needed <- tail(commandArgs(), 1)
+invisible(loadNamespace(needed))
 input <- file("stdin", "rb")
 cat("[]", fill = TRUE)
 repeat {
@@ -15,6 +21,7 @@ repeat {
     table <- matrix(readBin(input, "double", prod(shape), endian = "little"), shape[1])
     x <- table[, -shape[2]]
     y <- table[, shape[2]]
+    if (needed == "fixest") frame <- transform(data.frame(table), X6 = paste("level", X6), X7 = paste("level", X7))
   } else {
     seconds <- system.time(results <- jobs[[words[1]]](x, y, as.numeric(words[2])))[["elapsed"]]
     cat("[", toString(c(seconds, results)), "]", fill = 1e6)

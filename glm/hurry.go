@@ -13,12 +13,12 @@ import (
 // thinnings lists the shares of the rows from which hurry may start: one block in so many.
 func (o *observations) thinnings() []int {
 	switch thinning := o.Len() / max(1<<14, 400*o.Model().Width()); {
+	case !o.Ascends():
+		return nil
 	case thinning >= 3:
 		return []int{thinning, 1}
-	case o.Len() >= refit.AscentRows:
-		return []int{1}
 	}
-	return nil
+	return []int{1}
 }
 
 // hurry is the fit of an ordinary large problem. It begins on a share of the rows, climbs in plain float64 on those

@@ -3,6 +3,7 @@ package gram
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 )
@@ -26,6 +27,18 @@ func (c *Column) At(i int, a Axis) dd.Num {
 	return z
 }
 
+// triple returns row i, without the Exp.
+func (c *Column) triple(i int) dd.Triple {
+	v := dd.Triple{Hi: c.Hi[i]}
+	if c.Lo != nil {
+		v.Lo = c.Lo[i]
+	}
+	if c.Tail != nil {
+		v.Tail = c.Tail[i]
+	}
+	return v
+}
+
 // OnesColumn returns a column of ones that is known for one without a look at its values.
 func OnesColumn(rows int) Column { return Column{Hi: kernel.Ones[:rows]} }
 
@@ -39,11 +52,35 @@ func (a *Axis) holdsOnes() bool { return a.Shift == 1 && a.Exp == 0 }
 type Block struct {
 	Rows      int
 	Columns   []Column // that of Ones is not read
+	Dense     []int    // those that have values, in order and with y last, if the Factors stand for the rest
 	Factors   []Factor
 	Weights   *kernel.Strip // positive, times 2^WeightExp; nil for weights of 1
 	WeightExp int           // even
 	Count     float64
 	LogWeight float64
+
+	// With an absorbed factor:
+	Levels   []int32   // of the rows
+	Absorbed *Absorbed // once the dense columns have lost its means
+	Offsets  []dd.Num  // what Sums.Offsets gives, for the coefficients of the residuals
+}
+
+var everyColumn = func() (columns [check.MaxColumns + 1]int) {
+	for k := range columns {
+		columns[k] = k + 1
+	}
+	return columns
+}()
+
+// Filled returns the columns that have values. y is among them, if the block has it.
+func (b *Block) Filled() []int {
+	if b.Dense == nil {
+		return everyColumn[:len(b.Columns)-1]
+	}
+	if last := len(b.Dense) - 1; b.Dense[last] == len(b.Columns) {
+		return b.Dense[:last]
+	}
+	return b.Dense
 }
 
 // A Panel is the memory that one goroutine needs to work on blocks.
@@ -56,6 +93,7 @@ type Panel struct {
 	spare           kernel.Strip
 	arena           Arena
 	parts           []part
+	strips          []int // by column, for Round
 }
 
 type slot struct {
@@ -88,26 +126,18 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 		s.WeightExp = b.WeightExp
 	}
 	weighted := b.Weights != nil || s.WeightExp != 0
-	if !weighted && len(b.Factors) == 0 && s.addNarrow(b) {
+	if !weighted && b.Dense == nil && s.addNarrow(b) {
 		return true
 	}
-	dense := len(s.Axes)
-	for j := 1; len(b.Factors) > 0 && j < len(s.Axes); j++ {
-		if b.Columns[j].Hi == nil {
-			dense--
-		}
-	}
-	p.prepare(dense, b.Rows, weighted)
+	filled := b.Filled()
+	p.prepare(len(filled)+1, b.Rows, weighted)
 	plain := !weighted
 	p.slots[0].squares = float64(b.Rows)
 	if weighted {
 		p.slots[0].squares = s.loadWeights(b, p)
 	}
 	used := 1
-	for j := 1; j < len(s.Axes); j++ {
-		if b.Columns[j].Hi == nil {
-			continue
-		}
+	for _, j := range filled {
 		scan, ok := s.loadColumn(j, &b.Columns[j], p, used, weighted)
 		if !ok {
 			return false

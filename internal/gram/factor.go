@@ -5,73 +5,146 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// A Factor stands for some columns of zeros and ones, of which each row has at most one. It costs its rows, and not its levels.
+// A Factor stands for some sparse columns, of which each row has at most one that is not 0. It costs its rows, and not its levels.
 // Those columns have no values in the block, and their axes have no shift.
 type Factor struct {
-	Columns [BlockRows]int32 // for each row, the one that holds its 1, or Ones for none
+	Columns [BlockRows]int32 // for each row, that one, or Ones for none
+	Values  Column           // what it holds. With no Hi, that is 1.
+}
+
+// At returns the value of row i, times 2^−exp.
+func (f *Factor) At(i, exp int) dd.Num {
+	if f.Values.Hi == nil {
+		return dd.Of(dd.Ldexp(1, -exp))
+	}
+	return f.Values.At(i, Axis{Exp: exp})
 }
 
 // addFactors adds the sums of b's factors with the strips on the left, and with each other.
 //
-// Each is a run of at most n = Count additions, each off by 4u² of the two columns' lengths. The other
-// column's squared bound is at least ε of its own, so 4nu²·(1 + 4nu²/ε) of this one's covers them.
+// Each is a run of at most n = Count additions, each off by δ = 4u² of the two columns' lengths, or by 12u² with a product.
+// The other column's squared bound is at least ε of its own, so nδ·(1 + 2nδ/ε) of this one's covers them.
 func (s *Sums) addFactors(b *Block, left []kernel.Strip, slots []slot) {
-	n := s.Count + float64(b.Rows)
-	share := 4 * dd.U2 * (1 + 8*n*dd.U2/kernel.TileError(int(min(n, BlockRows))))
-	weights := &left[0]
+	n, weights := s.Count+float64(b.Rows), &left[0]
+	eps := kernel.TileError(int(min(n, BlockRows)))
 	for f := range b.Factors {
-		for i, column := range b.Factors[f].Columns[:b.Rows] {
+		factor, delta := &b.Factors[f], 4*dd.U2
+		if factor.Values.Hi != nil {
+			delta = 12 * dd.U2
+		}
+		share := delta * (1 + 2*n*delta/eps)
+		rounding := 64*dd.U2 + float64(4*factor.Values.Rounding*(factor.Values.Rounding/eps)) // of w·z, and as in addErrors
+		for i, column := range factor.Columns[:b.Rows] {
 			j := int(column)
 			if j == Ones {
 				continue
 			}
-			a := &s.Axes[j]
-			one := dd.Ldexp(1, -a.Exp)
-			for k := range slots {
-				accumulate(&s.G[index(j, slots[k].column)], float64(one*left[k].Hi[i]), float64(one*left[k].Lo[i]))
+			a, row := &s.Axes[j], s.G[Triangle(j):][:j+1]
+			weighted, z := dd.Num{Hi: weights.Hi[i], Lo: weights.Lo[i]}, dd.Of(1)
+			if factor.Values.Hi == nil && a.Exp == 0 {
+				for k := range slots {
+					accumulate(&s.G[index(j, slots[k].column)], left[k].Hi[i], left[k].Lo[i])
+				}
+				accumulate(&row[j], weighted.Hi, weighted.Lo)
+			} else {
+				z = factor.At(i, a.Exp)
+				for k := range slots {
+					sum := &s.G[index(j, slots[k].column)]
+					*sum = sum.AddMul(z, dd.Num{Hi: left[k].Hi[i], Lo: left[k].Lo[i]})
+				}
+				weighted = weighted.Mul(z)
+				row[j] = row[j].AddMul(weighted, z)
 			}
-			for g := range b.Factors[:f+1] {
+			if row[j].Hi == 0 && z.Hi != 0 { // it has underflowed, which Faint is to see
+				row[j].Hi = 0x1p-1000
+			}
+			for g := range b.Factors[:f] {
 				if other := int(b.Factors[g].Columns[i]); other != Ones {
-					both := dd.Ldexp(one, -s.Axes[other].Exp)
-					accumulate(&s.G[index(j, other)], float64(both*weights.Hi[i]), float64(both*weights.Lo[i]))
+					sum := &s.G[index(j, other)]
+					*sum = sum.AddMul(weighted, b.Factors[g].At(i, s.Axes[other].Exp))
 				}
 			}
-			a.Err += float64(share*s.Square(j)) + float64(64*dd.U2*one*one*weights.Hi[i]) // the second is for the rounding of w·z
+			a.Err += float64(share*row[j].Hi) + float64(rounding*weighted.Hi*z.Hi)
 		}
 	}
 }
 
 // subtractFactors takes their terms from the residuals.
 func subtractFactors(r *kernel.Strip, b *Block, axes []Axis, coef []dd.Num) {
+	subtract := func(i int, term dd.Num) {
+		v := dd.Sum(r.Hi[i], -term.Hi)
+		r.Hi[i], r.Lo[i] = v.Hi, (v.Lo-term.Lo)+r.Lo[i]
+	}
 	for f := range b.Factors {
-		for i, j := range b.Factors[f].Columns[:b.Rows] {
-			if j != Ones {
-				c := coef[j].Ldexp(-axes[j].Exp)
-				v := dd.Sum(r.Hi[i], -c.Hi)
-				r.Hi[i], r.Lo[i] = v.Hi, (v.Lo-c.Lo)+r.Lo[i]
+		factor := &b.Factors[f]
+		for i, j := range factor.Columns[:b.Rows] {
+			if j != Ones && factor.Values.Hi == nil {
+				subtract(i, coef[j].Ldexp(-axes[j].Exp))
+			} else if j != Ones {
+				subtract(i, coef[j].Mul(factor.At(i, axes[j].Exp)))
 			}
 		}
 	}
+	for i := 0; b.Offsets != nil && i < b.Rows; i++ {
+		subtract(i, b.Offsets[b.Levels[i]].Neg())
+	}
 }
 
-// addFactors adds the weighted residuals of each level.
+// addFactors adds the products of the sparse columns with the weighted residuals.
 func (g Gradient) addFactors(b *Block, s *Sums, weighted *kernel.Strip) {
 	for f := range b.Factors {
+		values := &b.Factors[f].Values
 		for i, j := range b.Factors[f].Columns[:b.Rows] {
-			if j != Ones {
-				by := b.WeightExp - s.WeightExp - s.Axes[j].Exp
-				g[j] = g[j].Plus(dd.Ldexp(weighted.Hi[i], by)).Plus(dd.Ldexp(weighted.Lo[i], by))
+			if j == Ones {
+				continue
 			}
+			v, by := dd.Triple{Hi: weighted.Hi[i], Lo: weighted.Lo[i]}, b.WeightExp-s.WeightExp+values.Exp-s.Axes[j].Exp
+			if values.Hi != nil {
+				v = v.Mul(values.triple(i))
+				g[j] = g[j].Plus(dd.Ldexp(v.Tail, by))
+			}
+			g[j] = g[j].Plus(dd.Ldexp(v.Hi, by)).Plus(dd.Ldexp(v.Lo, by))
 		}
 	}
 }
 
-// Faint reports whether some column is so short that its products may have lost their low parts to underflow.
+// Faint reports whether some column is so short or so long that its products may have left the range of double-double.
 func (s *Sums) Faint() bool {
 	for j := range s.Axes {
-		if square := s.Square(j); square != 0 && square < smallestSquare {
+		if square := s.Square(j); square != 0 && !(square >= smallestSquare && square < 0x1p900) {
 			return true
 		}
 	}
 	return false
+}
+
+// Row sets z to row i of b, as the axes store it. Its columns are those below y.
+func (s *Sums) Row(z *Vector, b *Block, i int) {
+	if b.Dense == nil {
+		z.Values, z.Support = append(z.Values[:0], dd.Of(1)), nil
+		for j := 1; j < s.Y(); j++ {
+			z.Values = append(z.Values, b.Columns[j].At(i, s.Axes[j]))
+		}
+		return
+	}
+	z.Reset(s.Y())
+	z.Add(Ones, dd.Of(1))
+	for _, j := range b.Dense[:len(b.Dense)-1] {
+		z.Add(j, b.Columns[j].At(i, s.Axes[j]))
+	}
+	b.eachSparse(i, s.Axes, z.Add)
+}
+
+// eachSparse offers what the sparse columns hold in row i, as the axes store it. A column may come twice, and then holds the sum.
+func (b *Block) eachSparse(i int, axes []Axis, take func(j int, z dd.Num)) {
+	for f := range b.Factors {
+		if j := int(b.Factors[f].Columns[i]); j != Ones {
+			take(j, b.Factors[f].At(i, axes[j].Exp))
+		}
+	}
+	if b.Absorbed != nil {
+		for _, share := range b.Absorbed.Levels[b.Levels[i]].Shares {
+			take(share.Column, share.Mean.Neg().Ldexp(-axes[share.Column].Exp))
+		}
+	}
 }

@@ -62,10 +62,8 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 	p.parts = p.parts[:0]
 	p.prepare(1, b.Rows, false)
 	p.parts = append(p.parts, part{Ones, &p.plain[0].Hi, 0})
-	for j := 1; j < len(b.Columns); j++ {
-		if b.Columns[j].Hi != nil {
-			p.split(j, &b.Columns[j], &axes[j])
-		}
+	for _, j := range b.Filled() {
+		p.split(j, &b.Columns[j], &axes[j])
 	}
 	r, padded := p.arena.Strip(), kernel.Padded(b.Rows)
 	clear(r.Hi[:padded])
@@ -89,7 +87,7 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 type Gradient []dd.Triple
 
 // AddBlock adds the residuals of b's rows, on the axes of s.
-func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel) {
+func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel, balance *Balance) {
 	if b.Rows == 0 {
 		return
 	}
@@ -110,6 +108,7 @@ func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel) {
 		}
 	}
 	g.addFactors(b, s, weighted)
+	balance.add(g, b, s, weighted)
 	add(part{len(coef), &r.Hi, 0})
 	add(part{len(coef), &r.Lo, 0})
 }

@@ -55,16 +55,40 @@ func (p *Panel) eachInner(left, right []kernel.Strip, used, rows int, take func(
 // reach[k] to the largest magnitude in each. The strips last until p is used again.
 func (p *Panel) Round(b *Block, axes []Axis, columns []int, reach []float64) []kernel.Strip {
 	p.prepare(len(columns)+2, b.Rows, false)
+	if b.Dense != nil {
+		p.scatter(b, axes, columns)
+	}
 	for k, j := range columns {
 		c := OnesColumn(b.Rows)
 		if j != Ones {
 			c = b.Columns[j]
+		}
+		if c.Hi == nil {
+			c = Column{Hi: p.plain[k+1].Hi[:b.Rows], Exp: axes[j].Exp}
 		}
 		if scan := p.load(k+1, &c, &axes[j]); reach != nil {
 			reach[k] = max(reach[k], scan.Max, 0*scan.Squares) // which is NaN if a value is not finite
 		}
 	}
 	return p.plain[1:] // as the first keeps its ones
+}
+
+// scatter fills the strips of those columns that are sparse.
+func (p *Panel) scatter(b *Block, axes []Axis, columns []int) {
+	p.strips = Zeroed(p.strips, len(axes))
+	for k, j := range columns {
+		if j != Ones && b.Columns[j].Hi == nil {
+			p.strips[j] = k + 1
+			clear(p.plain[k+1].Hi[:b.Rows])
+		}
+	}
+	for i := range b.Rows {
+		b.eachSparse(i, axes, func(j int, z dd.Num) {
+			if k := p.strips[j]; k != 0 {
+				p.plain[k].Hi[i] = z.Plus(p.plain[k].Hi[i]).Hi
+			}
+		})
+	}
 }
 
 // AddSlopes takes the n strips z of the last Round. It adds Σ curvature·zᵢ·zⱼ to a lower triangle, and Σ pull·zⱼ to a last row after that.

@@ -34,6 +34,10 @@ type Sums struct {
 	Count     float64  // observations
 	LogWeight float64  // Σ ln w
 	Rough     bool     // they were taken in plain float64
+
+	// Absorbed, if it is not nil, holds the means that the columns have lost, each in the levels of a factor.
+	// They then have no shifts. Mean, Centred and Uncentred still speak of the whole columns.
+	Absorbed *Absorbed
 }
 
 // Triangle is the number of sums for the given number of columns.
@@ -54,16 +58,26 @@ func (s *Sums) Weight() float64 { return s.G[0].Hi }
 func (s *Sums) Square(j int) float64 { return s.G[Triangle(j)+j].Hi }
 
 // Mean returns the weighted mean of zⱼ.
-func (s *Sums) Mean(j int) float64 { return s.G[Triangle(j)].Hi / s.Weight() }
+func (s *Sums) Mean(j int) float64 {
+	if s.Absorbed != nil && j != Ones {
+		mean, _ := s.Between(j)
+		return mean.Hi
+	}
+	return s.G[Triangle(j)].Hi / s.Weight()
+}
 
 // Centred returns column j's sum of squares about its mean.
 func (s *Sums) Centred(j int) float64 {
-	return max(0, s.Square(j)-float64(s.Mean(j)*s.G[Triangle(j)].Hi))
+	if s.Absorbed != nil && j != Ones {
+		_, squares := s.Between(j)
+		return s.Square(j) + squares.Hi
+	}
+	return max(0, s.Square(j)-float64(s.G[Triangle(j)].Hi/s.Weight()*s.G[Triangle(j)].Hi))
 }
 
 // Uncentred returns column j's sum of squares about the caller's origin.
 func (s *Sums) Uncentred(j int) float64 {
-	if s.Axes[j].Shift == 0 {
+	if s.Axes[j].Shift == 0 && s.Absorbed == nil {
 		return s.Square(j)
 	}
 	mean := s.Mean(j) + s.Axes[j].Shift
@@ -85,7 +99,7 @@ func Zeroed[T any](old []T, n int) []T {
 // Set makes s a copy of o.
 func (s *Sums) Set(o *Sums) {
 	s.Axes, s.G = append(s.Axes[:0], o.Axes...), append(s.G[:0], o.G...)
-	s.WeightExp, s.Count, s.LogWeight, s.Rough = o.WeightExp, o.Count, o.LogWeight, o.Rough
+	s.WeightExp, s.Count, s.LogWeight, s.Rough, s.Absorbed = o.WeightExp, o.Count, o.LogWeight, o.Rough, o.Absorbed
 }
 
 // Remove takes out column j.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
@@ -20,7 +21,7 @@ func (f *Fit) At(x float64) float64 {
 		return math.NaN()
 	}
 	var few [8]dd.Num
-	v := f.fitted(f.solution.CurveRow(few[:0], t))
+	v := f.fitted(&gram.Vector{Values: f.solution.CurveRow(few[:0], t)}, dd.Num{})
 	if !dd.Finite(v.Hi) { // far out the leading term decides, as plain arithmetic finds
 		v = dd.Num{}
 		for _, a := range slices.Backward(f.solution.Own()) {
@@ -49,13 +50,13 @@ func (f *Fit) ordinate(v dd.Num) float64 {
 	return v.Hi + 0
 }
 
-// fitted returns the value of the fit at the working row z. A value that is
+// fitted returns the value of the fit at the working row z, in a level with that mean y. A value that is
 // lost in the rounding of its own terms, 12u² for the sum and 4u² for z, is 0.
-func (f *Fit) fitted(z []dd.Num) dd.Num {
+func (f *Fit) fitted(row *gram.Vector, level dd.Num) dd.Num {
 	y := f.solution.YAxis()
-	sum, terms := dd.Of(y.Shift), 0.0
+	z, sum, terms := row.Values, level.Plus(y.Shift), 0.0
 	for j, g := range f.solution.Gamma {
-		if g.Hi != 0 {
+		if g.Hi != 0 && z[j].Hi != 0 {
 			sum, terms = sum.AddMul(g, z[j]), terms+math.Abs(g.Hi*z[j].Hi)
 		}
 	}
@@ -85,11 +86,11 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 		return math.NaN(), math.NaN()
 	}
 	var few [2][8]dd.Num
-	u, z, work := f.uncertainty(), f.solution.CurveRow(few[0][:0], t), few[1][:0]
-	if u.Breaks(z, &work) != model.NoColumn {
+	u, z, work := f.uncertainty(), gram.Vector{Values: f.solution.CurveRow(few[0][:0], t)}, few[1][:0]
+	if u.Breaks(&z, &work) != model.NoColumn {
 		return math.NaN(), math.NaN()
 	}
-	v, sd := f.fitted(z), u.fittedError(&f.solution, z, &work)
+	v, sd := f.fitted(&z, dd.Num{}), u.fittedError(&f.solution, &z, dd.Num{}, &work)
 	if scatter != nil {
 		sd = math.Hypot(sd, scatter(0))
 	}

@@ -25,18 +25,16 @@ type Diagnostics struct {
 
 // An examiner takes the rows of one chunk in order. Its sums are in the units of the fit's.
 type examiner struct {
-	fit                   *Fit
-	x                     *solve.Solution
-	u                     *uncertainty
-	rough                 *solve.RoughInverse // or nil
+	fit *Fit
+	*reader
 	df, perRank           float64
 	sample                *rows.Sample
 	out                   *Diagnostics
 	count, first, last    float64 // the rows, and the weighted residuals at the ends
 	squares, press, jumps dd.Num
 	meat                  [3][]dd.Num // of HC0, HC2 and HC3
-	z, influence          []dd.Num
-	_                     [64]byte // keeps neighbours out of each other's cache lines
+	outer                 [3][]dd.Num // for sparse rows, those as triangles in the working columns
+	_                     [64]byte    // keeps neighbours out of each other's cache lines
 }
 
 // Diagnose examines the fit's own rows, which take gives to a sample that has the options.
@@ -58,12 +56,17 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 			*list = nans(s.Len())
 		}
 	}
-	e := examiner{fit: f, x: x, u: f.uncertainty(), df: f.Score().df(), perRank: 1 / float64(x.Rank()), sample: s, out: d}
-	if e.rough = e.u.Rough(x, s.Len()); e.rough != nil {
+	s.Follow(&x.Basis, x.Offsets)
+	e := examiner{fit: f, reader: f.newReader(s), df: f.Score().df(), perRank: 1 / float64(x.Rank()), sample: s, out: d}
+	each := s.Each
+	if e.rough != nil {
 		e.rough.FindInfluence(&e.u.Inverse, x)
 	}
+	for k := 0; e.sparse && k < len(e.outer); k++ { // which are too large for each chunk to have its own
+		each, e.outer[k] = s.InOrder, make([]dd.Num, gram.Triangle(x.Y()))
+	}
 	var chunks [gram.MostChunks]*examiner
-	if err := s.Each(func(b *rows.Block) error {
+	if err := each(func(b *rows.Block) error {
 		if chunks[b.Chunk] == nil {
 			chunks[b.Chunk] = e.fresh()
 		}
@@ -76,6 +79,9 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 		if chunk != nil {
 			e.absorb(chunk)
 		}
+	}
+	for k := 0; e.sparse && k < len(e.outer); k++ {
+		e.meat[k] = e.u.SandwichDiagonal(x, e.outer[k])
 	}
 	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
 	if e.count != x.Sums.Count || s.Options.Has(option.Sigmas) != x.KnownScale || !(math.Abs(e.squares.Sub(x.RSS).Hi) <= 1e-9*x.RSS.Hi+1e-22*size) {
@@ -136,14 +142,12 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 	}
 	x, weighting, yExp := e.x, e.sample.Options.Given&option.Weighting, e.x.YAxis().Exp
 	b.Weigh(weighting)
-	leverages, z := e.fit.roughLeverages(b, e.rough)
+	leverages, z := e.leverages(b)
 	residuals, factors := b.ExactResiduals(&x.Basis, x.Gamma), [3][]float64{b.Buffer(), b.Buffer(), b.Buffer()}
 	v, squares := visit{weight: dd.Of(1).Ldexp(-x.Sums.WeightExp), times: 1}, 0.0
 	for i, h := range leverages {
-		if w := b.Weights; weighting == option.Counts {
-			v.times = b.W[i]
-		} else if w != nil {
-			v.weight = dd.Num{Hi: w.Hi[i], Lo: w.Lo[i]}.Ldexp(b.WeightExp - x.Sums.WeightExp)
+		if weighting != 0 {
+			v.weight, v.times = b.Observation(&x.Sums, i)
 		}
 		v.residual = dd.Num{Hi: residuals.Hi[i], Lo: residuals.Lo[i]}
 		row, share := b.Row(i), v.weight.Hi*v.residual.Hi*v.residual.Hi
@@ -152,14 +156,19 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 		}
 		// Plain float64 will do where nothing cancels: in 1 − h, in the RSS without the row, or in y − r.
 		h *= v.weight.Hi
+		var pulls [3]float64
 		if r := dd.Ldexp(v.residual.Hi, yExp); h > 1e-200 && h < 0.75 && share < x.RSS.Hi/8 && math.Abs(b.Y[i]-r) > 1e-12*math.Abs(r) {
 			e.out.Fitted[row] = (b.Y[i] - r) - dd.Ldexp(v.residual.Lo, yExp)
-			pulls := e.examine(row, &v, h, 1-h, x.RSS.Hi-share/(1-h))
-			factors[0][i], factors[1][i], factors[2][i] = pulls[0], pulls[1], pulls[2]
+			pulls = e.examine(row, &v, h, 1-h, x.RSS.Hi-share/(1-h))
 		} else {
-			e.z = x.Row(e.z, &b.Block, i)
-			e.examineExactly(row, v)
-			factors[0][i], factors[1][i], factors[2][i] = 0, 0, 0
+			pulls = e.examineExactly(b, i, v)
+		}
+		factors[0][i], factors[1][i], factors[2][i] = pulls[0], pulls[1], pulls[2]
+		if e.sparse {
+			z := b.WorkingRow(&x.Basis, i)
+			for k, pull := range pulls {
+				z.AddOuter(e.outer[k], dd.Of(pull))
+			}
 		}
 	}
 	e.squares = e.squares.Plus(squares)
@@ -174,11 +183,13 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 	return nil
 }
 
-// examineExactly takes the row in e.z in double-double.
-func (e *examiner) examineExactly(row int, v visit) {
-	x := e.x
-	e.out.Fitted[row] = e.fit.fitted(e.z).Hi
-	h := e.u.Leverage(e.z, &e.influence).Mul(v.weight)
+// examineExactly takes row i of a block in double-double. It returns the factors of examine, or zeros if it has dealt with them.
+func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]float64) {
+	x, row := e.x, b.Row(i)
+	z := b.WorkingRow(&x.Basis, i)
+	level, own := x.Sums.LevelOf(&b.Block, i)
+	e.out.Fitted[row] = e.fit.fitted(z, level).Hi
+	h := e.u.Leverage(z, &b.Scratch).Add(own).Mul(v.weight)
 	spare := h.Neg().Plus(1)
 	if spare.Hi < 1e-20 { // the row alone fixes some coefficient
 		h, spare, v.residual = dd.Of(1), dd.Of(math.NaN()), dd.Num{}
@@ -187,15 +198,27 @@ func (e *examiner) examineExactly(row int, v visit) {
 	if rest < 1e-26*x.RSS.Hi {
 		rest = 0
 	}
-	factors := e.examine(row, &v, h.Hi, spare.Hi, rest)
-	x.ToCaller(e.influence)
-	for j, influence := range e.influence {
+	factors = e.examine(row, &v, h.Hi, spare.Hi, rest)
+	switch {
+	case alone(own, v.weight):
+		return [3]float64{}
+	case e.sparse:
+		return factors
+	case !z.Crowded():
+		e.u.Influence(z, &b.Scratch)
+	}
+	x.ToCaller(b.Scratch)
+	for j, influence := range b.Scratch {
 		held := influence.Hi * dd.Pow2(-model.Headroom/2)
 		for k, factor := range factors {
 			e.meat[k][j] = e.meat[k][j].Plus(held * factor * held)
 		}
 	}
+	return [3]float64{}
 }
+
+// alone reports whether a row is the whole of its absorbed level, and so has no bearing on any coefficient.
+func alone(own, weight dd.Num) bool { return own.Mul(weight).Plus(-1).Hi > -1e-20 }
 
 // examine takes a row whose leverage is h, for spare = 1 − h. Leaving it out changes the coefficients by G⁻¹z·w·r/(1 − h), and
 // lowers the RSS by w·r²/(1 − h), which leaves the rest. All else follows from those two. It returns the factors of (G⁻¹z)² in the meat.
@@ -242,6 +265,7 @@ func (f *Fit) inflation() (vif []float64) {
 	x := &f.solution
 	var plain model.Equations
 	plain.Set(&x.Equations)
+	plain.Sums.Pool()
 	plain.SetOrigins(nil)
 	for j := 1; j < x.Y(); j++ {
 		v := math.NaN()

@@ -98,7 +98,7 @@ var ErrOwnErrors = fmt.Errorf("%w: that test takes the rows to be independent an
 // sameResponse compares the weights, and y's mean and variance. It also compares y's covariance with each
 // column that has the same mean and variance in both fits, which tells y from the same values in another order.
 func sameResponse(a, b *solve.Solution) bool {
-	p, q := &a.Sums, &b.Sums
+	p, q := pooled(&a.Sums), pooled(&b.Sums)
 	const tolerance = 1e-12
 	agree := func(x, y dd.Num, exp int, limit float64) bool { return math.Abs(x.Sub(y.Ldexp(exp)).Hi) <= limit }
 	mean := func(s *gram.Sums, j int) dd.Num { return s.At(j, gram.Ones).Div(s.At(gram.Ones, gram.Ones)) }
@@ -131,6 +131,30 @@ func sameResponse(a, b *solve.Solution) bool {
 	return true
 }
 
+func pooled(s *gram.Sums) *gram.Sums {
+	if s.Absorbed == nil {
+		return s
+	}
+	all := new(gram.Sums)
+	all.Set(s)
+	all.Pool()
+	return all
+}
+
+// Effects returns the constant of each level of the absorbed factor, or nil.
+func (f *Fit) Effects() map[string]float64 {
+	x := &f.solution
+	if !x.Absorbs() {
+		return nil
+	}
+	effects := make(map[string]float64, x.Model.Effects)
+	levels := x.Model.Terms[x.Model.Terms.Absorbed()].Levels
+	for k, v := range x.Effects(x.Gamma) {
+		effects[levels[k]] = v
+	}
+	return effects
+}
+
 // Summary returns the table of the coefficients, and the statistics of the fit.
 func (f *Fit) Summary() string {
 	if f == None {
@@ -144,6 +168,9 @@ func (f *Fit) Summary() string {
 	var lines []string
 	if x.Model.Form.LogY() {
 		lines = append(lines, "fitted to ln y")
+	}
+	if terms := x.Model.Terms; x.Absorbs() {
+		lines = append(lines, fmt.Sprintf("absorbed: %s, with %d levels", report.Name(terms.Name(terms.Absorbed())), x.Model.Effects))
 	}
 	r2 := "R² " + report.Number(f.R2())
 	switch {

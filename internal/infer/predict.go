@@ -31,6 +31,9 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 	if f == None {
 		return nil, nil, check.ErrNoFit
 	}
+	if withErrors && f.solution.Absorbs() && f.HasOwnErrors() {
+		return nil, nil, fmt.Errorf("%w: those errors are of the coefficients alone, and not of an absorbed factor's effects, so there are no intervals for rows", check.ErrDomain)
+	}
 	s := f.open(nil, 0, "")
 	defer s.Close()
 	if err := s.TakeNew(f.solution.Model, d); err != nil {
@@ -43,16 +46,15 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 		return make([]float64, s.Len())
 	}
 	values = room()
-	var u *uncertainty
-	var rough *solve.RoughInverse
+	s.Follow(&f.solution.Basis, f.solution.Offsets)
+	var r *reader
 	if withErrors {
-		stdErr, u = room(), f.uncertainty()
-		rough = u.Rough(&f.solution, s.Len())
+		stdErr, r = room(), f.newReader(s)
 	}
 	err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) {
 		b.Scatter(values, fitted)
 		if withErrors {
-			b.Scatter(stdErr, f.fittedErrors(b, rough))
+			b.Scatter(stdErr, r.fittedErrors(b))
 		}
 	})
 	if err != nil {
@@ -61,32 +63,62 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 	return values, stdErr, nil
 }
 
-// fittedErrors returns the standard error of the fitted value in each row of a block. The rough inverse may be nil.
-func (f *Fit) fittedErrors(b *rows.Block, rough *solve.RoughInverse) []float64 {
-	x, u := &f.solution, f.uncertainty()
-	errors, _ := f.roughLeverages(b, rough)
+// fittedErrors returns the standard error of the fitted value in each row of a block.
+func (r *reader) fittedErrors(b *rows.Block) []float64 {
+	x, u := r.x, r.u
+	errors, _ := r.leverages(b)
 	scale := dd.Ldexp(u.scale.Hi, u.exp+x.YAxis().Exp)
-	var z, work []dd.Num
 	for i, h := range errors {
 		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) {
-			z = x.Row(z, &b.Block, i)
-			errors[i] = u.fittedError(x, z, &work)
+			_, own := x.Sums.LevelOf(&b.Block, i)
+			errors[i] = u.fittedError(x, b.WorkingRow(&x.Basis, i), own, &b.Scratch)
 		}
 	}
 	return errors
 }
 
-// roughLeverages returns zᵀG⁻¹z for each row of a block, and the rows z as the columns of a matrix. It gives zeros where plain float64 will not do.
-func (f *Fit) roughLeverages(b *rows.Block, rough *solve.RoughInverse) (leverages []float64, z kernel.Matrix) {
+// A reader finds the leverages of a sample's rows. It only reads its own fields, so goroutines share one.
+type reader struct {
+	x      *solve.Solution
+	u      *uncertainty
+	sparse bool                // a row is taken by its few values
+	rough  *solve.RoughInverse // or else a block at a time, unless this is nil
+}
+
+func (f *Fit) newReader(s *rows.Sample) *reader {
+	r := &reader{x: &f.solution, u: f.uncertainty(), sparse: s.Sparse()}
+	if !r.sparse {
+		r.rough = r.u.Rough(r.x, s.Len())
+	}
+	return r
+}
+
+// leverages returns that of a weight of 1 in each row of a block, or zeros where there is no quick way
+// to them. If they are from plain float64, it also returns the rows z as the columns of a matrix.
+func (r *reader) leverages(b *rows.Block) (leverages []float64, z kernel.Matrix) {
 	leverages = b.Buffer()
 	clear(leverages)
-	if rough != nil {
-		if z, ok := b.Rounded(&f.solution.Basis, rough.Columns, nil); ok {
-			rough.Leverages(leverages, z, b.Room(solve.RoughRows))
-			return leverages, z
-		}
+	for i := 0; r.sparse && i < b.Rows; i++ {
+		leverages[i] = r.leverage(b, i).Hi
+	}
+	if r.rough == nil {
+		return leverages, z
+	}
+	z, ok := b.Rounded(&r.x.Basis, r.rough.Columns, nil)
+	for i := 0; ok && r.x.Absorbs() && i < b.Rows; i++ {
+		_, own := r.x.Sums.LevelOf(&b.Block, i)
+		leverages[i] = own.Hi
+	}
+	if ok {
+		r.rough.Leverages(leverages, z, b.Room(solve.RoughRows))
 	}
 	return leverages, z
+}
+
+// leverage is one of those in double-double: zᵀG⁻¹z, and that of an absorbed level.
+func (r *reader) leverage(b *rows.Block, i int) dd.Num {
+	_, own := r.x.Sums.LevelOf(&b.Block, i)
+	return r.u.Leverage(b.WorkingRow(&r.x.Basis, i), &b.Scratch).Add(own)
 }
 
 // open begins a sample that leaves out missing rows if the fit did.
@@ -111,6 +143,7 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) ([]fl
 	if err := s.TakeObserved(f.solution.Model, d, y); err != nil {
 		return nil, err
 	}
+	s.Follow(&f.solution.Basis, f.solution.Offsets)
 	all := nans(s.Len())
 	if err := f.evaluate(s, (*rows.Block).Residuals, func(b *rows.Block, residuals []float64) { b.Scatter(all, residuals) }); err != nil {
 		return nil, err
@@ -143,10 +176,8 @@ func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.N
 }
 
 func (f *Fit) checkEstimable(b *rows.Block) error {
-	var z, work []dd.Num
 	for i := 0; len(f.solution.Dropped) > 0 && i < b.Rows; i++ {
-		z = f.solution.Row(z, &b.Block, i)
-		if j := f.uncertainty().Breaks(z, &work); j != model.NoColumn {
+		if j := f.uncertainty().Breaks(b.WorkingRow(&f.solution.Basis, i), &b.Scratch); j != model.NoColumn {
 			return fmt.Errorf("%w: row %d cannot be estimated, as the dropped column %q does not follow the others there as it did in the fit",
 				check.ErrSingular, b.Row(i), f.solution.Model.Name(j))
 		}
@@ -154,17 +185,15 @@ func (f *Fit) checkEstimable(b *rows.Block) error {
 	return nil
 }
 
-// fittedError returns the standard error of the fitted value at the working row z, which it rescales.
-func (u *uncertainty) fittedError(x *solve.Solution, z []dd.Num, work *[]dd.Num) float64 {
+// fittedError returns the standard error of the fitted value at the working row z, which it rescales. own is the leverage of its absorbed level.
+func (u *uncertainty) fittedError(x *solve.Solution, z *gram.Vector, own dd.Num, work *[]dd.Num) float64 {
 	largest := 0.0
-	for _, v := range z {
+	for _, v := range z.Values {
 		largest = max(largest, math.Abs(v.Hi))
 	}
 	far := max(0, dd.Exponent(largest)-100) // keeps the square in range
-	for j := range z {
-		z[j] = z[j].Ldexp(-far)
-	}
-	leverage := u.Leverage(z, work)
+	z.Scale(-far)
+	leverage := u.Leverage(z, work).Add(own.Ldexp(-2 * far))
 	if leverage.Hi == 0 && len(x.Held()) > 0 { // the value rests on held coefficients alone
 		return math.NaN()
 	}

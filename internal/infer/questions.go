@@ -23,6 +23,9 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	if terms == nil {
 		return NoTest, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
 	}
+	if x.Model.Terms[terms[0]].Kind == model.Absorbed {
+		return NoTest, fmt.Errorf("%w: %q is absorbed, and has no coefficients to test; Compare the fit with one that has an Intercept in its place", check.ErrDomain, name)
+	}
 	var columns []int
 	var ratios []dd.Num
 	for j := 1; j < x.Y(); j++ {
@@ -76,7 +79,7 @@ func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num) Test {
 // waldOfAll is FTest for a fit that has its own errors.
 func (f *Fit) waldOfAll() Test {
 	x, u := &f.solution, f.uncertainty()
-	columns := x.Unknowns()[x.Constants():]
+	columns := slices.DeleteFunc(x.Unknowns(), func(j int) bool { return j == gram.Ones })
 	var ratios []dd.Num
 	for _, j := range columns {
 		ratios = append(ratios, x.Gamma[j].Div(u.Matrix()[j*x.Y()+j].Sqrt().Mul(u.scale)))
@@ -108,10 +111,10 @@ func (f *Fit) Combine(weights []float64, errors *Fit) (Estimates, error) {
 	for j := range z { // a relation holds up to the rounding of a row of the usual size
 		z[j] = z[j].Ldexp(-size)
 	}
-	if j := u.Breaks(z, &work); j != model.NoColumn {
+	if j := u.Breaks(&gram.Vector{Values: z}, &work); j != model.NoColumn {
 		return Estimates{}, fmt.Errorf("%w: that combination cannot be estimated, as it depends on %q being the column that was dropped", check.ErrSingular, x.Model.Name(j))
 	}
-	stdErr := dd.Ldexp(u.fittedError(&errors.solution, z, &work), size)
+	stdErr := dd.Ldexp(u.fittedError(&errors.solution, &gram.Vector{Values: z}, dd.Num{}, &work), size)
 	for j, w := range weights {
 		if w != 0 && math.IsNaN(u.stdErr[j]) && !slices.Contains(x.Dropped, j+1) {
 			stdErr = math.NaN()

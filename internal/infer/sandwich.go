@@ -9,10 +9,10 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
-	"github.com/lsq/lsq/internal/solve"
 )
 
 // A spread says how a fit's covariance allows for errors that are unequal or related.
@@ -41,7 +41,8 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 		return nil
 	}
 	x := &f.solution
-	n, k, m := x.Sums.Count, float64(x.Rank()), newMeat(x.Unknowns())
+	s.Follow(&x.Basis, x.Offsets)
+	n, k, m := x.Sums.Count, float64(x.Rank()), newMeat(x, s.Sparse())
 	if len(m.columns) == 0 {
 		return nil
 	}
@@ -51,10 +52,13 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 	switch {
 	case options.Has(option.UnequalSpread):
 		kind, factor = spread{kind: unequal}, 1
-		err = f.eachScore(s, m.columns, true, func(_ int, score []float64, times float64) { m.add(score, times) })
+		err = f.eachScore(s, m, nil, func(_ *rows.Block, _ int, score score, times float64) { m.add(score, times) })
 	case options.Has(option.Clusters):
+		var nested bool
 		kind.kind = clustered
-		kind.size, err = f.sumClusters(s, m)
+		if kind.size, nested, err = f.sumClusters(s, m); nested { // the effects then count as one constant
+			k -= float64(x.Model.Effects - 1)
+		}
 		if factor = float64(kind.size) / float64(kind.size-1); !likelihood {
 			factor *= (n - 1) / (n - k)
 		}
@@ -65,93 +69,110 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 	if err != nil {
 		return err
 	}
-	f.spread, f.meat = kind, m.triangle(x.Y(), factor)
+	f.spread, f.meat = kind, m.triangle(factor)
 	f.lazy.Store(nil)
 	return nil
 }
 
-// eachScore offers the score of one observation in each row, in order, and how many the row stands for. With leftOut, that is over 1 − h.
-func (f *Fit) eachScore(s *rows.Sample, columns []int, leftOut bool, take func(row int, score []float64, times float64)) error {
-	x, score := &f.solution, make([]float64, len(columns))
-	var u *uncertainty
-	var rough *solve.RoughInverse
+// eachScore offers the score of one observation in each row, and how many the row stands for. The order is that of the groups,
+// if there are any. Under UnequalSpread a score is over 1 − h.
+func (f *Fit) eachScore(s *rows.Sample, m *meat, groups *label.Groups, take func(b *rows.Block, i int, score score, times float64)) error {
+	x, leftOut := &f.solution, s.Options.Has(option.UnequalSpread)
+	reader, score := &reader{x: x}, score{m.columns, make([]float64, len(m.columns))}
 	if leftOut {
-		u = f.uncertainty()
-		rough = u.Rough(x, s.Len())
+		reader = f.newReader(s)
 	}
-	var row, work []dd.Num
-	return s.EachWeighed(x.Model, func(b *rows.Block) error {
-		leverages, _ := f.roughLeverages(b, rough)
-		z, _ := b.Rounded(&x.Basis, columns, nil)
+	return s.EachWeighed(x.Model, groups, func(b *rows.Block) error {
+		leverages, _ := reader.leverages(b)
+		var z kernel.Matrix
+		if !m.sparse {
+			z, _ = b.Rounded(&x.Basis, m.columns, nil)
+		}
 		for i, r := range b.ExactResiduals(&x.Basis, x.Gamma).Hi[:b.Rows] {
-			w, times := dd.Of(1).Ldexp(-x.Sums.WeightExp), 1.0
-			if b.Weights != nil {
-				w = dd.Num{Hi: b.Weights.Hi[i], Lo: b.Weights.Lo[i]}.Ldexp(b.WeightExp - x.Sums.WeightExp)
-			}
-			if s.Options.Has(option.Counts) {
-				times = float64(s.Options.Counts[b.Row(i)])
-				w = w.Div(dd.Of(times))
-			}
+			w, times := b.Observation(&x.Sums, i)
 			spare := 1 - leverages[i]*w.Hi
 			if leftOut && !(spare > 0.25 && leverages[i] > 0) {
-				row = x.Row(row, &b.Block, i)
-				if spare = u.Leverage(row, &work).Mul(w).Neg().Plus(1).Hi; spare < 1e-12 {
+				if _, own := x.Sums.LevelOf(&b.Block, i); alone(own, w) {
+					continue
+				}
+				if spare = reader.leverage(b, i).Mul(w).Neg().Plus(1).Hi; spare < 1e-12 {
 					return fmt.Errorf("%w: row %d alone fixes a coefficient, so UnequalSpread has no residual to go by; remove that row or column", check.ErrSingular, b.Row(i))
 				}
 			}
-			for k := range score {
-				score[k] = z.Data[k*z.Stride+i] * (w.Hi * r / spare)
+			pull := w.Hi * r / spare
+			if m.sparse {
+				score.set(b.WorkingRow(&x.Basis, i), pull)
 			}
-			take(b.Row(i), score, times)
+			for k := 0; !m.sparse && k < len(score.values); k++ {
+				score.values[k] = z.Data[k*z.Stride+i] * pull
+			}
+			take(b, i, score, times)
 		}
 		return nil
 	})
 }
 
-func (f *Fit) sumClusters(s *rows.Sample, m *meat) (clusters int, err error) {
-	labels, places, width, blank := s.Options.Clusters, map[string]int{}, len(m.columns), -1
-	var sums []dd.Num
-	last, place := "", 0
-	err = f.eachScore(s, m.columns, false, func(row int, score []float64, times float64) {
-		if label, known := labels[row], true; label == "" && blank < 0 {
-			blank = row
-		} else if label != last {
-			if place, known = places[label]; !known {
-				place, places[label], sums = len(sums), len(sums), append(sums, make([]dd.Num, width)...)
+// sumClusters also reports whether there is an absorbed factor, each of whose levels lies in one cluster.
+func (f *Fit) sumClusters(s *rows.Sample, m *meat) (clusters int, nested bool, err error) {
+	groups, err := s.ByCluster()
+	if err != nil {
+		return 0, false, err
+	}
+	var sum gram.Vector
+	clusterOf := make([]int32, f.solution.Model.Effects) // each level's latest, from 1
+	current, blank, nested := int32(0), -1, len(clusterOf) > 0
+	err = f.eachScore(s, m, groups, func(b *rows.Block, i int, score score, times float64) {
+		if code := groups.Codes[b.Row(i)]; code != current || clusters == 0 {
+			if clusters++; s.Options.Clusters[b.Row(i)] == "" {
+				blank = b.Row(i)
 			}
-			last = label
+			if current = code; clusters > 1 {
+				m.addSum(&sum)
+			}
+			sum.Reset(f.solution.Y())
 		}
-		for k := 0; blank < 0 && k < width; k++ {
-			sums[place+k] = sums[place+k].Plus(score[k] * times)
+		score.addTo(&sum, times)
+		if nested {
+			latest := &clusterOf[b.Levels[i]]
+			nested, *latest = *latest == 0 || *latest == int32(clusters), int32(clusters)
 		}
 	})
 	switch {
 	case err != nil:
-		return 0, err
+		return 0, false, err
 	case blank >= 0:
-		return 0, fmt.Errorf("%w: the label of Clusters is empty in row %d; fill it in, or pass SkipMissing()", check.ErrNotFinite, blank)
-	case len(places) < 2:
-		return 0, fmt.Errorf("%w: Clusters needs at least two, and all the rows are in one", check.ErrTooFewRows)
+		return 0, false, fmt.Errorf("%w: the label of Clusters is empty in row %d; fill it in, or pass SkipMissing()", check.ErrNotFinite, blank)
+	case clusters < 2:
+		return 0, false, fmt.Errorf("%w: Clusters needs at least two, and all the rows are in one", check.ErrTooFewRows)
 	}
-	for sum := range slices.Chunk(sums, width) {
-		m.addSum(sum)
-	}
-	return len(places), nil
+	m.addSum(&sum)
+	return clusters, nested, nil
 }
 
 func (f *Fit) sumWindows(s *rows.Sample, m *meat) error {
-	width, length := len(m.columns), s.Options.Lag+1
+	length, y := s.Options.Lag+1, f.solution.Y()
 	if float64(length) > f.solution.Sums.Count {
 		return fmt.Errorf("%w: the lag is %d, and must be less than the number of rows", check.ErrDomain, s.Options.Lag)
 	}
-	sum, window, next := make([]dd.Num, width), make([]float64, length*width), 0
-	slide := func(score []float64) {
-		leaving := window[next*width:][:width]
-		for k, v := range score {
-			sum[k], leaving[k] = sum[k].Plus(v).Plus(-leaving[k]), v
+	var sum gram.Vector
+	sum.Reset(y)
+	window, next, uses := make([]score, length), 0, make([]int, y) // how many of the window's scores have each column
+	slide := func(arriving score) {
+		leaving := &window[next]
+		arriving.addTo(&sum, 1)
+		leaving.addTo(&sum, -1)
+		if m.sparse {
+			for _, j := range arriving.columns {
+				uses[j]++
+			}
+			for _, j := range leaving.columns {
+				uses[j]--
+			}
+			sum.Prune(func(j int) bool { return uses[j] == 0 })
+			arriving.columns = append(leaving.columns[:0], arriving.columns...)
 		}
-		next = (next + 1) % length
-		m.addSum(sum)
+		*leaving, next = score{arriving.columns, append(leaving.values[:0], arriving.values...)}, (next+1)%length
+		m.addSum(&sum)
 	}
 	type sample struct {
 		row   int
@@ -159,68 +180,21 @@ func (f *Fit) sumWindows(s *rows.Sample, m *meat) error {
 	}
 	var samples []sample // of a trend, which wait to be put in order
 	times := s.Times()
-	err := f.eachScore(s, m.columns, false, func(row int, score []float64, _ float64) {
+	err := f.eachScore(s, m, nil, func(b *rows.Block, i int, score score, _ float64) {
 		if times == nil {
 			slide(score)
 		} else {
-			samples = append(samples, sample{row, [2]float64(score)})
+			samples = append(samples, sample{b.Row(i), [2]float64(score.values)})
 		}
 	})
 	slices.SortStableFunc(samples, func(a, b sample) int { return times[a.row].Round(0).Compare(times[b.row].Round(0)) })
-	for _, v := range samples {
-		slide(v.score[:])
+	for k := range samples {
+		slide(score{m.columns, samples[k].score[:]})
 	}
 	for range length - 1 {
-		slide(make([]float64, width))
+		slide(score{})
 	}
 	return err
-}
-
-// A meat sums the outer products of vectors that have an entry for each of some columns.
-type meat struct {
-	columns []int
-	waiting rows.Buffer
-	sums    gram.Sums
-	rounded []float64
-}
-
-func newMeat(columns []int) *meat {
-	m := &meat{columns: columns, waiting: rows.NewBuffer(len(columns), gram.BlockRows), rounded: make([]float64, len(columns))}
-	m.sums.Reset(len(columns) + 1)
-	return m
-}
-
-func (m *meat) add(v []float64, times float64) {
-	if m.waiting.Add(v, 0, times); m.waiting.Rows == gram.BlockRows {
-		m.flush()
-	}
-}
-
-func (m *meat) addSum(sum []dd.Num) {
-	for k, v := range sum {
-		m.rounded[k] = v.Hi
-	}
-	m.add(m.rounded, 1)
-}
-
-func (m *meat) flush() {
-	m.waiting.AddTo(&m.sums, 0, model.DesignForm)
-	m.waiting.Rows = 0
-}
-
-// triangle returns the sum times a factor, as the lower triangle for all the columns below y.
-func (m *meat) triangle(y int, factor float64) []dd.Num {
-	m.flush()
-	all := make([]dd.Num, gram.Triangle(y))
-	for k, j := range m.columns {
-		m.sums.SetShift(k+1, 0)
-		for l, i := range m.columns[:k+1] {
-			if dd.Finite(factor) {
-				all[gram.Triangle(max(i, j))+min(i, j)] = m.sums.At(k+1, l+1).Times(factor).Ldexp(m.sums.WeightExp + m.sums.Axes[k+1].Exp + m.sums.Axes[l+1].Exp)
-			}
-		}
-	}
-	return all
 }
 
 // HasOwnErrors reports whether FindErrors has set the covariance, which then needs no scale.

@@ -27,7 +27,7 @@ func (f *Fit) AtTime(when time.Time) float64 {
 	if f == None {
 		return math.NaN()
 	}
-	return f.fitted(f.solution.CurveRow(nil, rows.Nanoseconds(when))).Hi + 0
+	return f.fitted(&gram.Vector{Values: f.solution.CurveRow(nil, rows.Nanoseconds(when))}, dd.Num{}).Hi + 0
 }
 
 // SlopePer returns the change in y over that time.

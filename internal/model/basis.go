@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
@@ -87,12 +88,18 @@ func (b *Basis) Implied() bool {
 	return b.HasConstant() && b.Model.TermOf(b.Constant).Kind == Factor && b.Sums.Square(b.Constant) != 0
 }
 
+// ConstantColumn reports whether z₀ stands for a column that never varies.
+func (b *Basis) ConstantColumn() bool { return b.HasConstant() && !b.Implied() }
+
+// Absorbs reports whether a factor is absorbed. That takes up the centres as a constant does, though z₀ has no part in the fit.
+func (b *Basis) Absorbs() bool { return b.Sums.Absorbed != nil }
+
 // Constants is 1 if the statistics take the model to have a constant, and otherwise 0. As in R, an implied one does not count.
 func (b *Basis) Constants() int {
-	if !b.HasConstant() || b.Implied() {
-		return 0
+	if b.ConstantColumn() || b.Absorbs() {
+		return 1
 	}
-	return 1
+	return 0
 }
 
 // ToCaller rewrites the combination Σ v[j]·zⱼ in the caller's columns, in place:
@@ -111,7 +118,7 @@ func (b *Basis) CoefToCaller(v []dd.Num) {
 }
 
 func (b *Basis) toCaller(v []dd.Num, magnitudes bool) {
-	if !b.HasConstant() {
+	if !b.HasConstant() && !b.Absorbs() {
 		return
 	}
 	signed := func(x dd.Num) dd.Num {
@@ -136,7 +143,7 @@ func (b *Basis) toCaller(v []dd.Num, magnitudes bool) {
 		for j, to := b.Model.WholeFactor(); j < to; j++ {
 			v[j] = v[j].Add(constant.Ldexp(axes[j].Exp))
 		}
-	} else {
+	} else if b.HasConstant() {
 		if value := axes[b.Constant].Shift; value != 1 {
 			*constant = constant.Div(signed(dd.Of(value)))
 		}
@@ -240,19 +247,20 @@ func (b *Basis) Lengths(least, most []float64) {
 		}
 		rounding := float64(4*len(terms)*len(terms)) * dd.U * sum * sum // three roundings in each product, and one in its sum
 		least[j], most[j] = math.Sqrt(max(0, square-rounding)), math.Sqrt(square+rounding)
+		for k := 0; b.Absorbs() && k < len(terms); k++ { // that form lacks the levels' means
+			least[j], most[j] = 0, most[j]+math.Abs(terms[k].Coef.Hi)*math.Sqrt(s.Uncentred(terms[k].Column))
+		}
 	}
 }
 
-// Row returns row i of a block in the working columns, in z's memory.
-func (b *Basis) Row(z []dd.Num, block *gram.Block, i int) []dd.Num {
-	axes := b.Sums.Axes
-	z = append(z[:0], dd.Of(1))
-	for j := 1; j < b.Y(); j++ {
-		z = append(z, block.Columns[j].At(i, axes[j]))
+// Row sets v to row i of a block, in the working columns.
+func (b *Basis) Row(v *gram.Vector, block *gram.Block, i int) {
+	b.Sums.Row(v, block, i)
+	axes, z := b.Sums.Axes, v.Values
+	if !b.ConstantColumn() || z[b.Constant].Hi == 0 {
+		return
 	}
-	if b.Constants() == 0 || z[b.Constant].Hi == 0 {
-		return z
-	}
+	v.Support = nil
 	// The caller's constant column has moved. That adds a multiple of the
 	// working row of the point where every other column is 0.
 	moved := z[b.Constant].Div(dd.Of(axes[b.Constant].Shift))
@@ -269,7 +277,35 @@ func (b *Basis) Row(z []dd.Num, block *gram.Block, i int) []dd.Num {
 			}
 		}
 	}
-	return z
+}
+
+// Effects returns the constant of each level of the absorbed factor: its mean y, less the fitted value of its mean row in the caller's columns.
+func (b *Basis) Effects(gamma []dd.Num) []float64 {
+	weights := append(slices.Clone(gamma), dd.Of(-1)) // of the working columns' means
+	if b.Conversion != nil {
+		b.ToCaller(weights[:b.Y()])
+		// Each of the caller's columns is its working one, and some lower ones. A route has made that differ from γ.
+		coef := slices.Clone(weights)
+		for _, j := range b.Model.CentredColumns() {
+			weights[j] = weights[j].Ldexp(b.Sums.Axes[j].Exp - b.units[j])
+			for _, t := range b.Model.fromCentred(nil, j) {
+				weights[t.Column] = weights[t.Column].Add(coef[j].Mul(t.Coef).Ldexp(t.Exp + b.Sums.Axes[t.Column].Exp - b.units[j]))
+			}
+		}
+	}
+	var means gram.Vector
+	effects := make([]float64, b.Model.Effects)
+	for level := range effects {
+		b.Sums.LevelMeans(&means, level)
+		v, terms := means.Dot(weights).Add(weights[gram.Ones]), math.Abs(weights[gram.Ones].Hi)
+		for _, j := range means.Support {
+			terms += math.Abs(means.Values[j].Hi * weights[j].Hi)
+		}
+		if math.Abs(v.Hi) > 1e-28*terms { // below which it is the rounding of the means
+			effects[level] = -dd.Ldexp(v.Hi, b.YAxis().Exp)
+		}
+	}
+	return effects
 }
 
 // WorkingRow returns the z for which Σ zⱼ·γⱼ, in the units of y and with its shift, is Σ weights[j]·cⱼ. The weights are for the model's own columns.

@@ -14,11 +14,12 @@ type Equations struct {
 	KnownScale   bool // the rows came with Sigmas
 	Faded        bool // Forget has made the count less than the number of rows
 	SkipsMissing bool // rows that hold a NaN were to be left out
+	Wide         bool // they are many, and are to be factored in plain float64 if that will do
 }
 
 // Set makes e a copy of o.
 func (e *Equations) Set(o *Equations) {
-	e.Model, e.KnownScale, e.Faded, e.SkipsMissing = o.Model, o.KnownScale, o.Faded, o.SkipsMissing
+	e.Model, e.KnownScale, e.Faded, e.SkipsMissing, e.Wide = o.Model, o.KnownScale, o.Faded, o.SkipsMissing, o.Wide
 	e.Sums.Set(&o.Sums)
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
@@ -26,6 +27,40 @@ func (e *Equations) Code(c *wire.Codec) {
 		c.Bool(&e.SkipsMissing)
 	}
 	CodeSums(c, &e.Sums, e.Model.Y())
+	if e.Model.Effects > 0 && c.OK() {
+		codeAbsorbed(c, &e.Sums, e.Model.Effects)
+	}
+}
+
+func codeAbsorbed(c *wire.Codec, s *gram.Sums, levels int) {
+	a := s.Absorbed
+	if c.Reading() {
+		a = new(gram.Absorbed)
+	}
+	exp := func(e *int) { c.Int(e, -largestExp, largestExp) }
+	dense, last := make([]bool, s.Y()+1), gram.Ones
+	wire.List(c, &a.Dense, s.Y(), func(j *int) {
+		c.Int(j, last+1, s.Y())
+		dense[*j], last = true, *j
+	})
+	c.Require(last == s.Y() && len(a.Dense) <= math.MaxInt/levels, "dense columns")
+	wire.Array(c, &a.Exps, len(a.Dense), exp)
+	wire.Array(c, &a.Means, len(a.Dense)*levels, func(m *gram.Mean) {
+		c.Finite(&m.Origin)
+		c.Num(&m.Offset)
+	})
+	wire.Array(c, &a.Levels, levels, func(l *gram.Level) {
+		c.Num(&l.Weight)
+		exp(&l.Exp)
+		wire.List(c, &l.Shares, s.Y(), func(share *gram.Share) {
+			c.Int(&share.Column, 1, s.Y())
+			c.Num(&share.Mean)
+			c.Require(!dense[share.Column], "sparse column")
+		})
+	})
+	if c.Require(!slices.ContainsFunc(s.Axes, func(a gram.Axis) bool { return a.Shift != 0 }), "shifts"); c.Reading() {
+		s.SetAbsorbed(a)
+	}
 }
 
 func (m *Model) code(c *wire.Codec) {
@@ -35,11 +70,12 @@ func (m *Model) code(c *wire.Codec) {
 	wire.List(c, (*[]Term)(&m.Terms), check.MaxColumns, func(t *Term) { t.code(c) })
 	for t := 0; t < len(m.Terms) && c.Reading(); t++ {
 		if of := m.Terms[t].Of; m.Terms[t].Kind == Product {
-			c.Require(max(of[0], of[1]) < t && m.Terms[of[0]].Kind != Constant && m.Terms[of[1]].Kind != Constant &&
+			c.Require(max(of[0], of[1]) < t && m.Terms[of[0]].Multipliable() && m.Terms[of[1]].Multipliable() &&
 				m.Terms.Order(t) <= MaxOrder, "interaction")
 		}
+		c.Require(m.Terms[t].Kind != Absorbed || m.Terms.Absorbed() == t, "absorbed factors")
 	}
-	c.Require(c.Reading() && m.Expand() == nil && m.Width() > 0, "columns")
+	c.Require(c.Reading() && m.Expand() == nil && m.Width()+m.Effects > 0, "columns")
 	if !c.OK() {
 		return
 	}
@@ -133,7 +169,7 @@ func (m *Model) soundOrigins() bool {
 }
 
 func (t *Term) code(c *wire.Codec) {
-	wire.Enum(c, &t.Kind, Product)
+	wire.Enum(c, &t.Kind, Absorbed)
 	c.String(&t.Name)
 	switch t.Kind {
 	case Number:
@@ -144,8 +180,8 @@ func (t *Term) code(c *wire.Codec) {
 		if t.Source == Splined && c.OK() {
 			t.Spline = t.Spline.code(c)
 		}
-	case Factor:
-		wire.List(c, &t.Levels, check.MaxColumns, c.String)
+	case Factor, Absorbed:
+		wire.List(c, &t.Levels, math.MaxInt32, c.String)
 		c.Require(c.Reading() && t.SetLevels(t.Levels), "levels")
 	case Product:
 		c.Int(&t.Of[0], 0, check.MaxColumns)
@@ -164,9 +200,10 @@ func (m *Model) soundForm() bool {
 	return slices.EqualFunc(m.Terms, Curve(m.Form, degree, false).Terms, func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power })
 }
 
+const largestExp = 1 << 21 // beyond any power of any float64
+
 // CodeSums describes sums that have the columns up to y.
 func CodeSums(c *wire.Codec, s *gram.Sums, y int) {
-	const largestExp = 1 << 21 // beyond any power of any float64
 	c.Float(&s.Count, check.MaxCount)
 	c.Finite(&s.LogWeight)
 	c.Int(&s.WeightExp, -largestExp, largestExp)

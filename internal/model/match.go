@@ -12,7 +12,7 @@ import (
 // InOrder reports whether the terms stand for m's columns by their order, as one side is bare rows.
 func (m *Model) InOrder(terms Terms) bool {
 	if m.Form == DesignForm && m.Terms.Unnamed() {
-		return !terms.reordersBare()
+		return !terms.reordersBare() && !terms.Has(Absorbed)
 	}
 	// A bare row's powers are rounded, and so cannot be centred.
 	centresPower := slices.ContainsFunc(m.CentredColumns(), func(j int) bool { return m.Origins.Lowerings[j][0].Power > 1 })

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/label"
 )
 
 // A Model is what a design says without its data: the terms, and the columns
@@ -24,6 +25,7 @@ type Model struct {
 	Form          Form
 	ThroughOrigin bool // a curve's constant is listed, and fixed at 0
 	NeedsOnes     bool // the factors are coded on the strength of the caller's column of ones
+	Effects       int  // the levels of the absorbed factor, or 0 if there is none
 }
 
 // A Form says which call made a model.
@@ -53,6 +55,7 @@ const (
 	Number
 	Factor
 	Product
+	Absorbed // a factor that is eliminated, and has no columns
 )
 
 // A Source says whether a number is the caller's x or a function of it. The one cannot stand for the other.
@@ -72,20 +75,24 @@ type Term struct {
 	Power     int
 	Source    Source
 	Levels    []string
-	Codes     map[string]int // the inverse of Levels
-	Reference string         // the level that is to come first, if the caller chose one
-	Spline    *Spline        // if the Source is Splined
-	Of        [2]int         // a product's two terms, which come before it
+	Codes     *label.Index // the inverse of Levels
+	Reference string       // the level that is to come first, if the caller chose one
+	Spline    *Spline      // if the Source is Splined
+	Of        [2]int       // a product's two terms, which come before it
 }
 
 // SetLevels gives a factor its levels, and reports whether they are distinct, and at least one.
 func (t *Term) SetLevels(levels []string) bool {
-	t.Levels, t.Codes = levels, make(map[string]int, len(levels))
-	for k, l := range levels {
-		t.Codes[l] = k
-	}
-	return len(levels) > 0 && len(t.Codes) == len(levels)
+	t.Codes = label.NewIndex(levels)
+	t.Levels = t.Codes.Labels
+	return len(levels) > 0 && len(t.Levels) == len(levels)
 }
+
+// Labelled reports whether the term's data is labels.
+func (t *Term) Labelled() bool { return t.Kind == Factor || t.Kind == Absorbed }
+
+// Multipliable reports whether the term can be part of an interaction.
+func (t *Term) Multipliable() bool { return t.Kind != Constant && t.Kind != Absorbed }
 
 // Terms are in the caller's order.
 type Terms []Term
@@ -103,16 +110,11 @@ func (terms Terms) Has(kind Kind) bool {
 // NeedRows reports whether the columns depend on the data: on its labels, or on the quantiles of an x.
 func (terms Terms) NeedRows() bool {
 	for t := range terms {
-		if terms[t].Kind == Factor || terms[t].Spline != nil {
+		if terms[t].Labelled() || terms[t].Spline != nil {
 			return true
 		}
 	}
 	return false
-}
-
-// Multiplied reports whether term t is part of an interaction.
-func (terms Terms) Multiplied(t int) bool {
-	return slices.ContainsFunc(terms[t:], func(p Term) bool { return p.Kind == Product && (p.Of[0] == t || p.Of[1] == t) })
 }
 
 // Unnamed reports whether the terms are all plain columns without names.
@@ -130,7 +132,7 @@ func (terms Terms) Name(t int) string {
 	if name == "" {
 		n := 1
 		for _, earlier := range terms[:t] {
-			if earlier.Kind != Constant {
+			if earlier.Kind != Constant && earlier.Kind != Absorbed {
 				n++
 			}
 		}
@@ -168,9 +170,19 @@ func (m *Model) Width() int { return len(m.Columns) - 1 }
 // TermOf returns the term behind column j.
 func (m *Model) TermOf(j int) *Term { return &m.Terms[m.Columns[j].Term] }
 
+// Absorbed returns the term of the absorbed factor, or −1.
+func (terms Terms) Absorbed() int {
+	for t := range terms {
+		if terms[t].Kind == Absorbed {
+			return t
+		}
+	}
+	return -1
+}
+
 // Expand lists the columns. Without a constant, the first factor keeps all its levels.
 func (m *Model) Expand() error {
-	constant := m.NeedsOnes || m.Terms.Has(Constant)
+	constant := m.NeedsOnes || m.Terms.Has(Constant) || m.Terms.Has(Absorbed)
 	m.Columns = append(make([]Column, 0, len(m.Terms)+1), Column{Term: -1})
 	for t := range m.Terms {
 		first, count := 0, 1
@@ -180,6 +192,8 @@ func (m *Model) Expand() error {
 				return err
 			}
 			continue
+		case Absorbed:
+			count, m.Effects = 0, len(term.Levels)
 		case Factor:
 			if constant {
 				first = 1
@@ -253,7 +267,7 @@ func (m *Model) Rank() int {
 	if m.ThroughOrigin {
 		return m.Width() - 1
 	}
-	return m.Width()
+	return m.Width() + m.Effects
 }
 
 // CheckCount requires some observations, and if needsRank is set, one for each coefficient.

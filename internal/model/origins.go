@@ -90,27 +90,27 @@ func (m *Model) Uncentred() *Model {
 	return m.About(nil, nil)
 }
 
-// leaves calls visit for each plain column that is multiplied in column j.
-func (m *Model) leaves(j int, visit func(j int)) {
+// Leaves calls visit for each plain column that is multiplied in column j.
+func (m *Model) Leaves(j int, visit func(j int)) {
 	if m.TermOf(j).Kind != Product {
 		visit(j)
 		return
 	}
-	m.leaves(m.Columns[j].Of[0], visit)
-	m.leaves(m.Columns[j].Of[1], visit)
+	m.Leaves(m.Columns[j].Of[0], visit)
+	m.Leaves(m.Columns[j].Of[1], visit)
 }
 
 // Degree is the sum of the powers of the numbers in column j.
 func (m *Model) Degree(j int) (degree int) {
 	if j != gram.Ones {
-		m.leaves(j, func(k int) { degree += m.TermOf(k).Power })
+		m.Leaves(j, func(k int) { degree += m.TermOf(k).Power })
 	}
 	return degree
 }
 
 // XOf returns the term that holds the x of a linear column.
 func (m *Model) XOf(j int) (t int) {
-	m.leaves(j, func(k int) {
+	m.Leaves(j, func(k int) {
 		if m.TermOf(k).Kind == Number {
 			t = m.Columns[k].Term
 		}
@@ -134,7 +134,7 @@ type monomial []struct{ of, power int }
 const firstLevel = 1 << 20
 
 func (m *Model) monomialOf(j int, variables []int) (p monomial) {
-	m.leaves(j, func(k int) {
+	m.Leaves(j, func(k int) {
 		of, power := firstLevel+k, 1
 		switch t := m.TermOf(k); t.Kind {
 		case Constant:
@@ -228,7 +228,7 @@ func (m *Model) complete(o *Origins) *Origins {
 	o.Order = slices.DeleteFunc(m.byDegree(), func(j int) bool { return len(o.Lowerings[j]) == 0 })
 	used := make([]bool, len(m.Terms))
 	for _, j := range o.Order {
-		m.leaves(j, func(k int) { used[m.Columns[k].Term] = true })
+		m.Leaves(j, func(k int) { used[m.Columns[k].Term] = true })
 	}
 	for t := range used {
 		if !used[t] {

@@ -22,13 +22,15 @@ type Ascent struct {
 	hessian dense.Symmetric
 }
 
-// AscentRows is the fewest rows on which an Ascent gains.
-const AscentRows = 512
+// Ascends reports whether an Ascent could gain. It takes every column as dense, where the solver's own steps take a factor by its rows.
+func (p *Problem) Ascends() bool {
+	const leastRows, mostColumns = 512, 512
+	return p.Len() >= leastRows && p.Model().Y() <= mostColumns && !p.Sparse()
+}
 
-// NewAscent begins at a solution. It returns nil if there are too few rows to gain, or if rounding the columns would cost too much.
+// NewAscent begins at a solution. It returns nil if it would not gain, or if rounding the columns would cost too much.
 func (p *Problem) NewAscent(from *Predictor) *Ascent {
-	const mostColumns = 512
-	if p.Len() < AscentRows || from.Y() > mostColumns || from.Rank() == 0 || !p.WellConditioned() {
+	if !p.Ascends() || from.Rank() == 0 || !p.WellConditioned() {
 		return nil
 	}
 	return &Ascent{At: from, problem: p, columns: from.Unknowns()}

@@ -38,6 +38,9 @@ func (p *Problem) Close() {
 
 // Take reads the design, and looks up its labels.
 func (p *Problem) Take(d *rows.Design, y []float64) error {
+	if err := d.RefuseAbsorbed("an iterative fit"); err != nil {
+		return err
+	}
 	err := p.Sample.Take(d, y)
 	if err == nil {
 		p.Resolve()

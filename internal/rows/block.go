@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -18,8 +19,9 @@ import (
 // values, choose leaves rows out, and Weigh and Expand fill the gram.Block.
 type Block struct {
 	gram.Block
-	Y, W  []float64 // nil if there is no y, or no weights, sigmas or counts
-	Chunk int       // the chunk that it belongs to, below gram.MostChunks
+	Y, W    []float64 // nil if there is no y, or no weights, sigmas or counts
+	Chunk   int       // the chunk that it belongs to, below gram.MostChunks
+	Scratch []dd.Num  // for whoever visits it
 
 	sample     *Sample
 	pass       pass
@@ -30,12 +32,20 @@ type Block struct {
 	operands   []wide                // the columns that products have used, about 0
 	centred    []wide                // and about their centres
 	copied     []float64             // rows of a matrix
+	levels     [][]int32             // for each term that has labels
+	gathered   []string
+	layout     *layout // of its columns
+	lists      []*[gram.BlockRows]int32
+	lent       int // of those
 
+	row      gram.Vector
 	room     []float64
 	arena    gram.Arena
 	panel    gram.Panel
 	sums     gram.Sums     // of the chunk
 	gradient gram.Gradient // of the chunk
+	balance  gram.Balance
+	averager gram.Averager
 }
 
 var blocks = sync.Pool{New: func() any { return new(Block) }}
@@ -52,8 +62,11 @@ func (b *Block) Work(from, to int) error {
 	if b.pass.start != nil {
 		b.pass.start(b)
 	}
-	for ; from < to; from += min(b.span*max(1, b.sample.thinning), to-from) {
-		err := b.read(from, from+min(gram.BlockRows*max(1, b.pass.stride), to-from))
+	if g := b.pass.groups; g != nil {
+		from, to = g.Border(from), g.Border(to)
+	}
+	for span := gram.BlockRows * max(1, b.pass.stride); from < to; from += min(span*max(1, b.sample.thinning), to-from) {
+		err := b.read(from, from+min(span, to-from))
 		if err == nil && b.Rows > 0 {
 			err = b.pass.visit(b)
 		}
@@ -75,7 +88,10 @@ func (b *Block) Commit() {
 func (b *Block) Close() {
 	clear(b.values)
 	clear(b.Columns)
-	b.sample, b.pass, b.Y, b.W, b.expanded = nil, pass{}, nil, nil, nil
+	clear(b.levels)
+	clear(b.gathered[:cap(b.gathered)])
+	b.sample, b.pass, b.Y, b.W, b.expanded, b.layout = nil, pass{}, nil, nil, nil, nil
+	b.Levels, b.Absorbed, b.Offsets = nil, nil, nil
 	blocks.Put(b)
 }
 
@@ -126,8 +142,11 @@ func (b *Block) Buffer() []float64 { return b.arena.Strip().Hi[:b.Rows] }
 func (b *Block) read(from, to int) error {
 	s, options := b.sample, &b.sample.Options
 	b.arena.Reset()
-	b.from, b.span, b.expanded, b.Y, b.W = from, to-from, nil, nil, nil
+	b.from, b.span, b.expanded, b.Y, b.W, b.lent = from, to-from, nil, nil, nil, 0
 	b.Block = gram.Block{Rows: b.span, Columns: b.Columns, Factors: b.Factors[:0]}
+	if b.pass.labelsOnly {
+		return nil
+	}
 	if s.derive != nil {
 		for t := range b.values {
 			b.values[t] = b.Buffer()
@@ -136,7 +155,10 @@ func (b *Block) read(from, to int) error {
 		s.derive(from, b.values, b.Y)
 		return nil
 	}
-	if stride := b.pass.stride; stride > 1 {
+	if g := b.pass.groups; g != nil {
+		b.from, b.span = 0, 1<<31-1 // which is more than it has, so that each row goes by its number
+		copy(b.kept[:], g.Order[from:to])
+	} else if stride := b.pass.stride; stride > 1 {
 		b.Rows = b.span / stride
 		for i := range b.Rows {
 			b.kept[i] = int32(i*stride + int(Jitter(from+i*stride)*float64(stride)))
@@ -227,8 +249,7 @@ func (b *Block) blank(t, i int) bool {
 	if labels == nil || labels[b.Row(i)] != "" {
 		return false
 	}
-	_, listed := b.sample.model.Terms[t].Codes[""]
-	return !listed
+	return b.sample.model.Terms[t].Codes.Code("") == label.Unknown
 }
 
 func (b *Block) finite() bool {
@@ -260,7 +281,11 @@ func (b *Block) NotFinite() error {
 		for t, v := range b.values {
 			switch {
 			case b.blank(t, i):
-				return b.advise(fmt.Errorf("%w: factor %q has an empty label in row %d; fill it in, list \"\" in Levels", check.ErrNotFinite, terms.Name(t), b.Row(i)), true)
+				advice := "fill it in"
+				if terms[t].Kind == model.Factor {
+					advice += `, list "" in Levels`
+				}
+				return b.advise(fmt.Errorf("%w: factor %q has an empty label in row %d; %s", check.ErrNotFinite, terms.Name(t), b.Row(i), advice), true)
 			case v == nil || dd.Finite(v[i]):
 			case terms[t].Kind == model.Constant:
 				return b.blame("x", i, v[i])
@@ -272,7 +297,7 @@ func (b *Block) NotFinite() error {
 			return b.blame("y", i, b.Y[i])
 		}
 	}
-	return fmt.Errorf("%w: a value computed from rows %d to %d overflows; rescale the data", check.ErrNotFinite, b.from, b.from+b.span-1)
+	return fmt.Errorf("%w: a value computed from rows %d to %d overflows; rescale the data", check.ErrNotFinite, b.Row(0), b.Row(max(0, b.Rows-1)))
 }
 
 func (b *Block) blame(name string, i int, v float64) error {

@@ -73,6 +73,14 @@ func (d *Design) Factor(name string, labels []string) *Design {
 	return d.add(model.Term{Kind: model.Factor, Name: name}, input{labels: labels}, len(labels))
 }
 
+// Absorb adds a factor that has no columns.
+func (d *Design) Absorb(name string, labels []string) *Design {
+	if d != nil && d.terms.Has(model.Absorbed) {
+		return d.fail(fmt.Errorf("%w: %q is absorbed already, and only one factor can be; absorb the largest, and add the others with Factor", check.ErrDomain, d.terms.Name(d.terms.Absorbed())))
+	}
+	return d.add(model.Term{Kind: model.Absorbed, Name: name}, input{labels: labels}, len(labels))
+}
+
 // Levels sets a factor's levels.
 func (d *Design) Levels(name string, levels []string) *Design {
 	return d.change("Levels", name, func(t *model.Term) error {
@@ -101,7 +109,9 @@ func (d *Design) change(call, factor string, f func(*model.Term) error) *Design 
 	}
 	terms := slices.Clone(d.terms) // results share the old ones
 	t := slices.IndexFunc(terms, func(t model.Term) bool { return t.Kind == model.Factor && t.Name == factor })
-	if t < 0 {
+	if a := terms.Absorbed(); t < 0 && a >= 0 && terms[a].Name == factor {
+		return d.fail(d.RefuseAbsorbed(call))
+	} else if t < 0 {
 		return d.fail(fmt.Errorf("%w: %s names %q, but no such factor comes before it", check.ErrShape, call, factor))
 	}
 	if err := f(&terms[t]); err != nil {
@@ -113,7 +123,7 @@ func (d *Design) change(call, factor string, f func(*model.Term) error) *Design 
 }
 
 func tooManyLevels(name string) error {
-	return fmt.Errorf("%w: factor %q has more than %d levels; group its labels", check.ErrTooLarge, name, check.MaxColumns)
+	return fmt.Errorf("%w: factor %q has more than %d levels; Absorb it, or group its labels", check.ErrTooLarge, name, check.MaxColumns)
 }
 
 // Interaction adds the products of two earlier terms.
@@ -125,6 +135,8 @@ func (d *Design) Interaction(a, b string) *Design {
 	for k, name := range [...]string{a, b} {
 		if sides[k] = slices.DeleteFunc(d.terms.Find(name), func(t int) bool { return d.terms[t].Kind == model.Constant }); len(sides[k]) == 0 {
 			return d.fail(fmt.Errorf("%w: the interaction %q needs a term called %q before it", check.ErrShape, a+":"+b, name))
+		} else if d.terms[sides[k][0]].Kind == model.Absorbed {
+			return d.fail(d.RefuseAbsorbed("Interaction"))
 		}
 	}
 	switch {
@@ -168,7 +180,8 @@ func (d *Design) Matrix(m Matrix, names []string) *Design {
 	}
 	if other, ok := m.(*Design); ok { // which may be d itself, or may grow
 		other = other.Clone()
-		if _, err := other.cachedModel(); err != nil {
+		if _, err := other.cachedModel(); err != nil || other.terms.Has(model.Absorbed) {
+			err = cmp.Or(err, other.RefuseAbsorbed("Matrix"))
 			return d.fail(err)
 		}
 		m = other

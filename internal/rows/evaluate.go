@@ -26,6 +26,11 @@ func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
 	withoutY := b.Block
 	withoutY.Columns = b.Columns[:basis.Y()]
 	r, shift := b.panel.Residuals(&withoutY, basis.Sums.Axes, gamma), basis.YAxis().Shift
+	for i := 0; basis.Absorbs() && i < b.Rows; i++ {
+		y, _ := basis.Sums.LevelOf(&b.Block, i)
+		v := dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Sub(y)
+		r.Hi[i], r.Lo[i] = v.Hi, v.Lo
+	}
 	for i := range b.Rows {
 		r.Hi[i] = -dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Plus(-shift).Hi + 0
 	}
@@ -35,13 +40,19 @@ func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
 // Rounded returns some working columns in plain float64, one in each row of a matrix, as gram.Panel.Round describes. It reports
 // false if the column that z₀ stands for holds other values here.
 func (b *Block) Rounded(basis *model.Basis, columns []int, reach []float64) (z kernel.Matrix, ok bool) {
-	if j := basis.Constant; basis.Constants() == 1 && !b.Columns[j].IsOnes() {
+	if j := basis.Constant; basis.ConstantColumn() && !b.Columns[j].IsOnes() {
 		var moved [1]float64
 		if b.panel.Round(&b.Block, basis.Sums.Axes, []int{j}, moved[:]); moved[0] != 0 {
 			return z, false
 		}
 	}
 	return kernel.ByStrips(b.panel.Round(&b.Block, basis.Sums.Axes, columns, reach)), true
+}
+
+// WorkingRow returns row i in the working columns. It lasts until the next call.
+func (b *Block) WorkingRow(basis *model.Basis, i int) *gram.Vector {
+	basis.Row(&b.row, &b.Block, i)
+	return &b.row
 }
 
 // Room lends a matrix of that many rows, each with a value for every row of the block, until the next call.
@@ -65,8 +76,8 @@ func (b *Block) Scaled(x []float64, by int) []float64 {
 
 // CheckValues requires values that were evaluated at gamma to be finite, and also the columns that a 0 in it would hide.
 func (b *Block) CheckValues(values []float64, gamma []dd.Num) error {
-	for j := 1; j < len(gamma); j++ {
-		if gamma[j].Hi == 0 && !AllFinite(b.values[b.sample.model.Columns[j].Term]) {
+	for _, j := range b.Filled() {
+		if j < len(gamma) && gamma[j].Hi == 0 && !AllFinite(b.values[b.sample.model.Columns[j].Term]) {
 			return b.NotFinite()
 		}
 	}

@@ -45,7 +45,13 @@ func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient
 		gradient, z, shifts = append(gradient, number()), append(z, number()), append(shifts, big.NewFloat(a.Shift))
 	}
 	r, weighted, product, x, sum := number(), number(), number(), number(), number()
-	return gradient, s.InOrder(func(b *Block) error {
+	// With an absorbed factor, a first pass finds Σw·r and Σw in each level, and the second takes their ratio from r.
+	var levels [][2]*big.Float
+	for range m.Effects {
+		levels = append(levels, [2]*big.Float{number(), number()})
+	}
+	averaging, weight := m.Effects > 0, number()
+	visit := func(b *Block) error {
 		if err := b.CheckFinite(); err != nil {
 			return err
 		}
@@ -84,17 +90,34 @@ func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient
 			for j, g := range gamma {
 				r, sum = sum.Sub(r, product.Mul(g, z[j])), r
 			}
-			weighted.SetMantExp(r, -basis.Sums.WeightExp)
+			weight.SetMantExp(x.SetInt64(1), -basis.Sums.WeightExp)
 			if s.Options.Has(option.Sigmas) {
-				weighted.Quo(weighted, product.Mul(x.SetFloat64(b.W[i]), x))
+				weight.Quo(weight, product.Mul(x.SetFloat64(b.W[i]), x))
 			} else if b.W != nil {
-				weighted.Set(product.Mul(weighted, x.SetFloat64(b.W[i])))
+				weight.Mul(weight, x.SetFloat64(b.W[i]))
 			}
+			if m.Effects > 0 {
+				level := levels[s.groups.Codes[b.Row(i)]]
+				if averaging {
+					level[0].Add(level[0], product.Mul(weight, r))
+					level[1].Add(level[1], weight)
+					continue
+				}
+				r.Sub(r, product.Quo(level[0], level[1]))
+			}
+			weighted.Mul(weight, r)
 			z[y].Set(r)
 			for j := range gradient {
 				gradient[j], sum = sum.Add(gradient[j], product.Mul(z[j], weighted)), gradient[j]
 			}
 		}
 		return nil
-	})
+	}
+	if averaging {
+		if err := s.InOrder(visit); err != nil {
+			return nil, err
+		}
+		averaging = false
+	}
+	return gradient, s.InOrder(visit)
 }

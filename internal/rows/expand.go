@@ -1,10 +1,8 @@
 package rows
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -14,7 +12,13 @@ import (
 // Expand turns the values that were read into the columns of m, which is the sample's model about any centres, or has as many columns, and y.
 func (b *Block) Expand(m *model.Model) error {
 	if b.expanded != m {
-		b.expanded, b.Columns, b.operands, b.Factors = m, gram.Zeroed(b.Columns, m.Y()+1), b.operands[:0], b.Factors[:0]
+		b.expanded, b.operands, b.Factors = m, b.operands[:0], b.Factors[:0]
+		if l := b.sample.layout; l == nil || l != b.layout { // after which the sparse columns stay empty
+			b.Columns, b.layout = gram.Zeroed(b.Columns, m.Y()+1), l
+		}
+		if b.layout != nil {
+			b.Dense = b.layout.dense
+		}
 		if err := b.expandTerms(m); err != nil {
 			return err
 		}
@@ -23,24 +27,40 @@ func (b *Block) Expand(m *model.Model) error {
 	if b.Y != nil {
 		b.Columns = append(b.Columns, gram.Column{Hi: b.Y})
 	}
+	if a := b.sample.absorbed; a != nil {
+		a.Within(&b.Block, &b.arena, b.pass.exactPowers)
+		b.expanded, b.Offsets = nil, b.sample.offsets
+	}
 	return nil
 }
 
-func (b *Block) expandTerms(m *model.Model) error {
+func (b *Block) expandTerms(m *model.Model) (err error) {
 	own := b.sample.model
 	if m.Terms.Multiplies() && !own.Terms.Multiplies() { // bare rows hold the products already
 		defer b.centreBare(m)
 		m = own
 	}
 	for t, from, to := 0, 1, 1; t < len(m.Terms); t, from = t+1, to {
+		if b.layout != nil {
+			to = b.layout.starts[t+1]
+		}
 		for to < m.Y() && m.Columns[to].Term == t {
 			to++
 		}
-		switch term, times := &m.Terms[t], b.sample.inputs[t].times; {
-		case term.Kind == model.Factor:
-			if err := b.indicators(t, from, b.Columns[from:to]); err != nil {
+		term, times := &m.Terms[t], b.sample.inputs[t].times
+		if term.Labelled() {
+			b.levels = slices.Grow(b.levels[:0], len(m.Terms))[:len(m.Terms)]
+			if b.levels[t], err = b.levelsOf(t); err != nil {
 				return err
 			}
+		}
+		switch {
+		case b.layout != nil && b.layout.sparse[t]:
+			b.expandSparse(m, t, from, to)
+		case term.Kind == model.Absorbed:
+			b.Levels = b.levels[t]
+		case term.Kind == model.Factor:
+			b.indicators(b.levels[t], len(term.Levels), b.Columns[from:to])
 		case term.Kind == model.Product:
 			for j := from; j < to; j++ {
 				if !m.Centred(j) {
@@ -70,7 +90,7 @@ func (b *Block) expandTerms(m *model.Model) error {
 			return nil
 		case m.Centred(from):
 		case term.Power == 1:
-			b.Columns[from].Hi = b.values[t]
+			b.Columns[from] = gram.Column{Hi: b.values[t]}
 		default:
 			b.Columns[from] = b.power(t).column(b.Rows)
 		}
@@ -87,6 +107,9 @@ func (b *Block) expandCentred(m *model.Model) {
 	degree := m.Degree(order[len(order)-1])
 	b.centred = gram.Zeroed(b.centred, m.Y())
 	for _, j := range order {
+		if b.layout != nil && b.layout.sparse[m.Columns[j].Term] {
+			continue
+		}
 		w, l := &b.centred[j], m.Origins.Lowerings[j][0]
 		if l.Linear != j {
 			*w = b.multiply(b.centred[l.Column], b.centred[l.Linear])
@@ -120,42 +143,17 @@ func (b *Block) centreBare(m *model.Model) {
 	}
 }
 
-// leastSparse is the fewest columns of a factor that are quicker to sum by their rows.
-const leastSparse = 6
-
-// indicators fills the columns of factor t, which begin at first, and are those of its last levels. A pass that can take the levels themselves gets those instead.
-func (b *Block) indicators(t, first int, columns []gram.Column) error {
-	term, in := &b.expanded.Terms[t], &b.sample.inputs[t]
-	var sparse *gram.Factor
-	if b.pass.sparse && len(columns) >= leastSparse && !b.expanded.Terms.Multiplied(t) {
-		b.Factors = append(b.Factors, gram.Factor{})
-		sparse = &b.Factors[len(b.Factors)-1]
-	}
-	for k := 0; sparse == nil && k < len(columns); k++ {
-		columns[k].Hi = b.Buffer()
+// indicators fills the columns of a factor with that many levels, which are those of its last ones.
+func (b *Block) indicators(levels []int32, count int, columns []gram.Column) {
+	for k := range columns {
+		columns[k] = gram.Column{Hi: b.Buffer()}
 		clear(columns[k].Hi)
 	}
-	skipped := len(term.Levels) - len(columns)
-	for i := range b.Rows {
-		row, level := b.Row(i), 0
-		if len(in.codes) > 0 {
-			level = int(in.codes[row])
-		} else {
-			level = int(codeOf(term, in.labels[row]))
-		}
-		if level == unknownLevel && in.labels[row] == "" {
-			return b.NotFinite()
-		} else if level == unknownLevel {
-			return fmt.Errorf("%w: factor %q is %q in row %d, which is not one of its %d levels",
-				check.ErrDomain, b.expanded.Terms.Name(t), in.labels[row], row, len(term.Levels))
-		}
-		if level >= skipped && sparse != nil {
-			sparse.Columns[i] = int32(first + level - skipped)
-		} else if level >= skipped {
-			columns[level-skipped].Hi[i] = 1
+	for i, level := range levels {
+		if k := int(level) - (count - len(columns)); k >= 0 {
+			columns[k].Hi[i] = 1
 		}
 	}
-	return nil
 }
 
 // A wide column is (Hi + Lo + tail)·2^exp. Rounding x¹⁰ to float64 would change the problem.

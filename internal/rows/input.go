@@ -15,7 +15,7 @@ type input struct {
 	f      func(float64) float64
 	ours   bool // f is a spline's, and not the caller's
 	labels []string
-	codes  []uint16 // of the labels, once a sample is resolved
+	codes  []int32 // of the labels, if they have been looked up
 	times  []time.Time
 	table  *table
 	field  int // of the table's rows

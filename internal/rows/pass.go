@@ -3,6 +3,7 @@ package rows
 import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -13,14 +14,15 @@ type pass struct {
 	visit         func(*Block) error
 	start, commit func(*Block) // may be nil
 
-	model       *model.Model // whose working columns are summed
-	basis       *model.Basis // for a gradient,
-	gamma       []dd.Num     // at these coefficients
-	exactPowers bool         // take powers to three parts
-	rough       bool         // sum in plain float64
-	sparse      bool         // take factors by their levels
-	stride      int          // take one row from each so many, if it is above 1
-	chunk       int          // its rows
+	model       *model.Model  // whose working columns are summed
+	basis       *model.Basis  // for a gradient,
+	gamma       []dd.Num      // at these coefficients
+	exactPowers bool          // take powers to three parts
+	rough       bool          // sum in plain float64
+	groups      *label.Groups // take the rows in this order, and cut no group between chunks
+	labelsOnly  bool          // read nothing, as every row takes part
+	stride      int           // take one row from each so many, if it is above 1
+	chunk       int           // its rows
 }
 
 func (s *Sample) run(p pass) error {
@@ -84,17 +86,17 @@ func (s *Sample) InOrder(visit func(*Block) error) error {
 	return s.run(pass{visit: visit, chunk: max(s.rows, 1)})
 }
 
-// EachWeighed is InOrder for blocks as they are summed: with the columns of m, and the working y and weights.
-func (s *Sample) EachWeighed(m *model.Model, visit func(*Block) error) error {
+// EachWeighed is InOrder for blocks as they are summed: with the columns of m, and the working y and weights. The order is that of the groups, if there are any.
+func (s *Sample) EachWeighed(m *model.Model, groups *label.Groups, visit func(*Block) error) error {
 	if s.response != nil {
 		s.response.Begin()
 	}
-	return s.InOrder(func(b *Block) error {
+	return s.run(pass{groups: groups, chunk: max(s.rows, 1), visit: func(b *Block) error {
 		if err := b.prepare(m); err != nil || b.Rows == 0 {
 			return err
 		}
 		return visit(b)
-	})
+	}})
 }
 
 // Kept checks that the rows that take part are finite, and returns their numbers, or nil if all do.
@@ -138,7 +140,16 @@ func (s *Sample) NormalEquations() (*model.Equations, error) {
 		return s.Sum(s.model)
 	}
 	// The cost of the sums grows with the square of the width, and that of a pass to refine them only with the width.
-	return s.sum(s.centred(), !s.batch && s.model.Width() >= roughWidth && s.rows > s.model.Width() && !s.Options.Has(option.Bounds))
+	width := s.model.Width()
+	if s.layout != nil {
+		width = len(s.layout.dense) - 1
+	}
+	return s.sum(s.centred(), width >= roughWidth && s.mayBeWide())
+}
+
+// mayBeWide reports whether plain float64 is worth trying for the factors.
+func (s *Sample) mayBeWide() bool {
+	return !s.batch && s.model.Width() >= roughWidth && s.rows > s.model.Rank() && s.Options.Ridge == 0 && !s.Options.Has(option.Bounds)
 }
 
 // roughWidth is the least number of columns for which rough sums and a refinement are quicker than sums in double-double.
@@ -147,21 +158,33 @@ const roughWidth = 48
 // Sum is NormalEquations with the origins of m, and its centres as the guesses. It is never rough.
 func (s *Sample) Sum(m *model.Model) (*model.Equations, error) { return s.sum(m, false) }
 
-func (s *Sample) sum(m *model.Model, rough bool) (*model.Equations, error) {
+func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error) {
 	const mostTries = 5
-	e := &s.equations
+	e = &s.equations
 	for try := 1; ; try++ {
 		e.Model, e.KnownScale, e.SkipsMissing = m, s.weighting() == option.Sigmas, s.Options.Has(option.SkipMissing)
 		e.Sums.Reset(m.Y())
 		if s.response != nil {
 			s.response.Begin()
 		}
-		if err := s.run(pass{model: m, rough: rough, sparse: s.sparse(), start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}); err != nil {
+		var averager *gram.Averager
+		if m.Effects > 0 {
+			if s.absorbed, averager, err = s.average(m); err != nil {
+				return nil, err
+			}
+		}
+		p := pass{model: m, rough: rough, start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}
+		if e.Wide = rough; s.layout != nil { // a chunk's own sums must cost less than its rows
+			e.Wide, p.chunk = s.mayBeWide(), max(1, s.thinning)*max(gram.ChunkRows(s.rows, len(s.layout.dense)+len(m.Terms)), gram.Triangle(m.Y())/2&^(gram.BlockRows-1))
+		}
+		if err := s.run(p); err != nil {
 			return nil, err
 		}
-		if s.sparse() && e.Sums.Faint() {
-			s.dense = true
+		if s.replan(&e.Sums) {
 			continue
+		}
+		if m.Effects > 0 {
+			e.Sums.Eliminate(s.absorbed, averager)
 		}
 		if try >= mostTries || e.Sums.Count == 0 {
 			return e, nil
@@ -171,11 +194,6 @@ func (s *Sample) sum(m *model.Model, rough bool) (*model.Equations, error) {
 			return e, nil
 		}
 	}
-}
-
-// sparse reports whether factors may be summed by their levels. Such a column has no shift, which a stream or a constraint may give it, and so cannot serve as the constant.
-func (s *Sample) sparse() bool {
-	return !s.dense && !s.batch && !s.Options.Has(option.Ridge|option.Bounds) && s.model.Width() > leastSparse && s.model.Terms.Has(model.Constant) && s.model.Terms.Has(model.Factor)
 }
 
 func (b *Block) startSums() {
@@ -207,16 +225,22 @@ func (s *Sample) Gradient(basis *model.Basis, gamma []dd.Num, exactPowers bool) 
 	if s.response != nil {
 		s.response.Begin()
 	}
-	return s.gradient, s.run(pass{basis: basis, sparse: s.sparse(), gamma: gamma, exactPowers: exactPowers,
-		start: func(b *Block) { b.gradient = gram.Zeroed(b.gradient, len(b.sample.gradient)) },
+	s.offsets = basis.Sums.Offsets(gamma)
+	return s.gradient, s.run(pass{basis: basis, groups: s.byLevel(), gamma: gamma, exactPowers: exactPowers || basis.Absorbs(),
+		start: func(b *Block) {
+			b.gradient, b.balance = gram.Zeroed(b.gradient, len(b.sample.gradient)), gram.Balance{}
+		},
 		visit: func(b *Block) error {
 			err := b.prepare(b.pass.basis.Model)
 			if err == nil {
-				b.gradient.AddBlock(&b.Block, &b.pass.basis.Sums, b.pass.gamma, &b.panel)
+				b.gradient.AddBlock(&b.Block, &b.pass.basis.Sums, b.pass.gamma, &b.panel, &b.balance)
 			}
 			return err
 		},
-		commit: func(b *Block) { b.sample.gradient.Absorb(b.gradient) },
+		commit: func(b *Block) {
+			b.balance.Finish(b.gradient, &b.pass.basis.Sums)
+			b.sample.gradient.Absorb(b.gradient)
+		},
 	})
 }
 

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -42,8 +44,13 @@ type data struct {
 	y        []float64 // nil in a prediction
 	logs     bool      // x and y are those of a curve, which may be fitted to their logarithms
 	thinning int
-	dense    bool // some level is so light that its column needs a scale
-	batch    bool // more rows may follow
+	batch    bool    // more rows may follow
+	layout   *layout // nil if every column is dense
+
+	// With an absorbed factor:
+	groups   *label.Groups
+	absorbed *gram.Absorbed // whose means the blocks lose
+	offsets  []dd.Num
 }
 
 var samples = sync.Pool{New: func() any { return new(Sample) }}
@@ -59,6 +66,7 @@ func Open(opts []option.Option, allowed option.Kind, call string) *Sample {
 func (s *Sample) Close() {
 	s.Options.Reset()
 	s.Admit, s.derive, s.response, s.data, s.few, s.equations.Model = nil, nil, nil, data{}, [2]input{}, nil
+	s.equations.Sums.Absorbed = nil
 	samples.Put(s)
 }
 
@@ -79,19 +87,34 @@ func (s *Sample) Take(d *Design, y []float64) error {
 	if err := s.takeDesign(d, y); err != nil {
 		return err
 	}
-	return s.layOutDesign(d)
+	if s.Options.Has(option.Ridge | option.Bounds) {
+		if err := d.RefuseAbsorbed((s.Options.Given & (option.Ridge | option.Bounds)).String()); err != nil {
+			return err
+		}
+	}
+	if err := s.layOutDesign(d); err != nil {
+		return err
+	}
+	s.plan(nil)
+	return nil
 }
 
 // TakeBatch is Take for some of a stream's rows. m is the model of the earlier ones, or nil.
 func (s *Sample) TakeBatch(m *model.Model, d *Design, y []float64) error {
-	s.batch = true
-	if m == nil {
+	if err := d.RefuseAbsorbed("a stream"); err != nil {
+		return err
+	}
+	if s.batch = true; m == nil {
 		return s.Take(d, y)
 	}
 	if err := s.takeDesign(d, y); err != nil {
 		return err
 	}
-	return s.conform(m, d)
+	if err := s.conform(m, d); err != nil {
+		return err
+	}
+	s.plan(nil)
+	return nil
 }
 
 // TakeObserved reads a design and its y as the columns of a finished fit.

@@ -2,16 +2,15 @@ package rows
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -73,81 +72,73 @@ func (s *Sample) findKnots() error {
 // depends on it, it also looks for a column of ones among the caller's own.
 func (s *Sample) findLevels() error {
 	m := s.model
-	seen, ones := make([]map[string]bool, len(m.Terms)), make([]atomic.Bool, len(m.Terms))
+	found, ones := make([]*label.Index, len(m.Terms)), make([]atomic.Bool, len(m.Terms))
+	seeksOnes := !s.batch && m.Terms.Has(model.Factor) && !m.Terms.Has(model.Constant) && !m.Terms.Has(model.Absorbed)
+	needed := seeksOnes
 	for t, term := range m.Terms {
-		if ones[t].Store(term.Kind == model.Number); term.Kind == model.Factor && term.Levels == nil {
-			seen[t] = map[string]bool{}
+		if ones[t].Store(seeksOnes && term.Kind == model.Number); term.Kind == model.Factor && term.Levels == nil {
+			found[t], needed = label.NewIndex(nil), true
 		}
 	}
 	var mutex sync.RWMutex
 	// note adds the block's new labels for term t. Most blocks have none, and so only read.
 	note := func(b *Block, t int) error {
-		labels, i := s.inputs[t].labels, 0
+		labels, codes := b.labels(t), b.integers()
 		mutex.RLock()
-		for i < b.Rows && (seen[t][labels[b.Row(i)]] || labels[b.Row(i)] == "") {
-			i++
-		}
-		if mutex.RUnlock(); i == b.Rows {
+		found[t].Find(codes, labels)
+		if mutex.RUnlock(); !slices.Contains(codes, label.Unknown) {
 			return nil
 		}
 		mutex.Lock()
 		defer mutex.Unlock()
-		for ; i < b.Rows; i++ {
-			if label := labels[b.Row(i)]; label != "" && !seen[t][label] {
-				seen[t][strings.Clone(label)] = true
-			}
-		}
-		if len(seen[t]) > check.MaxColumns {
+		if found[t].Add(codes, labels); len(found[t].Labels) > check.MaxColumns+1 { // with the empty one
 			return tooManyLevels(m.Terms.Name(t))
 		}
 		return nil
 	}
-	err := s.Each(func(b *Block) (err error) {
-		for t := 0; t < len(m.Terms) && err == nil; t++ {
-			if ones[t].Load() && slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 }) {
-				ones[t].Store(false)
+	if needed {
+		if err := s.run(pass{labelsOnly: !seeksOnes && !s.chooses(), visit: func(b *Block) (err error) {
+			for t := 0; t < len(m.Terms) && err == nil; t++ {
+				if ones[t].Load() && slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 }) {
+					ones[t].Store(false)
+				}
+				if found[t] != nil {
+					err = note(b, t)
+				}
 			}
-			if seen[t] != nil {
-				err = note(b, t)
-			}
-		}
-		return err
-	})
-	for t, labels := range seen {
-		term := &m.Terms[t]
-		if m.NeedsOnes = m.NeedsOnes || ones[t].Load(); labels != nil {
-			term.SetLevels(slices.Sorted(maps.Keys(labels)))
-		}
-		if k, known := term.Codes[term.Reference]; term.Reference != "" && known {
-			term.SetLevels(slices.Concat(term.Levels[k:k+1], term.Levels[:k], term.Levels[k+1:]))
-		} else if term.Reference != "" && err == nil {
-			err = fmt.Errorf("%w: the Reference %q is no level of %q", check.ErrDomain, term.Reference, term.Name)
+			return err
+		}}); err != nil {
+			return err
 		}
 	}
-	m.NeedsOnes = m.NeedsOnes && !s.batch && !m.Terms.Has(model.Constant) && m.Terms.Has(model.Factor)
-	return err
+	for t := range m.Terms {
+		term := &m.Terms[t]
+		if m.NeedsOnes = m.NeedsOnes || ones[t].Load(); found[t] != nil {
+			term.SetLevels(slices.Sorted(slices.Values(slices.DeleteFunc(found[t].Own().Labels, func(l string) bool { return l == "" }))))
+		}
+		if k := term.Codes.Code(term.Reference); term.Reference != "" && k != label.Unknown {
+			term.SetLevels(slices.Concat(term.Levels[k:k+1], term.Levels[:k], term.Levels[k+1:]))
+		} else if term.Reference != "" {
+			return fmt.Errorf("%w: the Reference %q is no level of %q", check.ErrDomain, term.Reference, term.Name)
+		}
+	}
+	return s.findAbsorbed()
 }
 
-// unknownLevel is the code of a label that is not a level.
-const unknownLevel = math.MaxUint16
+// chooses reports whether some row may take no part.
+func (s *Sample) chooses() bool {
+	return s.Options.Has(option.Weighting|option.SkipMissing) || s.Admit != nil
+}
 
 // Resolve looks each label up once, for a sample that will make many passes.
 func (s *Sample) Resolve() {
 	s.inputs = slices.Clone(s.inputs)
 	for t := range s.inputs {
-		in := &s.inputs[t]
-		in.codes = slices.Grow(in.codes, len(in.labels))
-		for _, label := range in.labels {
-			in.codes = append(in.codes, codeOf(&s.model.Terms[t], label))
+		if in := &s.inputs[t]; in.labels != nil && in.codes == nil {
+			in.codes = make([]int32, len(in.labels))
+			s.model.Terms[t].Codes.Find(in.codes, in.labels)
 		}
 	}
-}
-
-func codeOf(t *model.Term, label string) uint16 {
-	if level, ok := t.Codes[label]; ok {
-		return uint16(level)
-	}
-	return unknownLevel
 }
 
 // findVariables pairs each power with the term that holds its x to the first power, if there is one.

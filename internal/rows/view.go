@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/report"
 )
@@ -81,7 +82,7 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 			v, exp = v.Times(x), exp+e
 		}
 	case model.Factor:
-		if _, listed := t.Codes[""]; in.labels[i] == "" && !listed {
+		if in.labels[i] == "" && t.Codes.Code("") == label.Unknown {
 			v.Hi = math.NaN()
 		} else if in.labels[i] != t.Levels[c.Level] {
 			v.Hi = 0

@@ -45,6 +45,19 @@ func (b *Block) Weigh(weighting option.Kind) {
 	}
 }
 
+// Observation returns the weight of one observation in row i of a block that is weighed, in the units of some sums, and how many the row stands for.
+func (b *Block) Observation(sums *gram.Sums, i int) (weight dd.Num, times float64) {
+	weight, times = dd.Of(1), 1
+	if b.Weights != nil {
+		weight = dd.Num{Hi: b.Weights.Hi[i], Lo: b.Weights.Lo[i]}
+	}
+	if options := &b.sample.Options; options.Has(option.Counts) {
+		times = float64(options.Counts[b.Row(i)])
+		weight = weight.Div(dd.Of(times))
+	}
+	return weight.Ldexp(b.WeightExp - sums.WeightExp), times
+}
+
 // reciprocals replaces the strip's high parts with their reciprocals, and reports whether all are below 2⁵⁰.
 func reciprocals(w *kernel.Strip, rows int) bool {
 	var largest uint64

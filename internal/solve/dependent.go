@@ -45,7 +45,13 @@ func (s *System) describe(v []float64, farOrigin bool) error {
 			others = append(others, fmt.Sprintf("%q", m.Name(i)))
 		}
 	}
+	absorbed := ""
+	if s.basis.Absorbs() {
+		absorbed = fmt.Sprintf("the levels of %q", m.Terms.Name(m.Terms.Absorbed()))
+	}
 	switch {
+	case len(others) == 0 && absorbed != "":
+		return fmt.Errorf("%w: column %q is constant within each of %s, which supply the constant; %s", check.ErrSingular, name, absorbed, advice)
 	case len(others) == 0 && constant:
 		return fmt.Errorf("%w: column %q does not vary; %s", check.ErrSingular, name, advice)
 	case len(others) == 0:
@@ -55,6 +61,8 @@ func (s *System) describe(v []float64, farOrigin bool) error {
 	}
 	if constant && math.Abs(offset) > 1e-9*(offsets+largest) {
 		others = append(others, "the constant")
+	} else if absorbed != "" {
+		others = append(others, absorbed)
 	}
 	list := others[len(others)-1]
 	if len(others) > 1 {
@@ -67,10 +75,10 @@ func (s *System) describe(v []float64, farOrigin bool) error {
 func (s *Solver) blamesOrigin(e *model.Equations, d Dependence) bool {
 	x, system := &s.solution, &s.system
 	earlier := slices.IndexFunc(system.Dependent, func(o Dependence) bool { return o.Unknown == d.Unknown })
-	if !x.Faded && float64(d.Unknown-earlier) >= x.Sums.Count { // the rows can hold no more columns
+	if !x.Faded && float64(d.Unknown-earlier+x.Model.Effects) >= x.Sums.Count { // the rows can hold no more columns
 		return false
 	}
-	if !x.HasConstant() && s.failsAboutMeans(e, d) {
+	if !x.HasConstant() && !x.Absorbs() && s.failsAboutMeans(e, d) {
 		return true
 	}
 	// Far from 0 a power or a product is nearly a sum of lower ones, so such a combination mixes degrees.

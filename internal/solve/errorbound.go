@@ -47,7 +47,7 @@ const cramerTerms = 3
 func (s *Solver) boundFirst() {
 	x, sensitivity := &s.solution, s.system.byColumn
 	rounding := eliminationError * float64(x.Y()+2) // for every column, and once more for the division
-	if x.Sums.Rough {
+	if x.Sums.Rough {                               // and otherwise rough factors are polished
 		rounding = 3 * dd.U * float64(x.Y()+2) // once to eliminate, and once for each triangle that a solve applies
 	}
 	e := func(j int) float64 { return math.Sqrt(x.Sums.Axes[j].Err + rounding*x.Sums.Square(j)) }

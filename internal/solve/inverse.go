@@ -46,7 +46,7 @@ func (s *Solver) Invert(v *Inverse, x *Solution) {
 	}
 }
 
-func defers(x *Solution) bool { return x.Sums.Rough && x.Conversion == nil && !x.Implied() }
+func defers(x *Solution) bool { return x.Wide && x.Conversion == nil && !x.Implied() }
 
 // roughSensitivities returns those of x, which was the last to be factored.
 func (s *Solver) roughSensitivities(x *Solution) (all []float64) {
@@ -76,7 +76,7 @@ func (s *Solver) invert(v *Inverse, x *Solution) {
 	v.g = gram.Zeroed(v.g, y*y)
 	switch {
 	case !system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Skipped}): // which only a tampered fit fails
-	case x.Sums.Rough:
+	case x.Wide:
 		system.rough.invertInto(v.g, y, system.unknowns)
 	default:
 		s.step = invert(s.step, system.factors, system.N)
@@ -105,16 +105,21 @@ func (v *Inverse) Sandwich(x *Solution, meat []dd.Num) (trace float64) {
 	left, row := make([]dd.Num, y*y), make([]dd.Num, y) // meat·G⁻¹
 	for i := range y {
 		for k := range y {
-			kernel.AddMul(left[i*y:i*y+y], meat[gram.Triangle(max(i, k))+min(i, k)], g[k*y:])
+			if m := meat[gram.Triangle(max(i, k))+min(i, k)]; m.Hi != 0 {
+				kernel.AddMul(left[i*y:i*y+y], m, g[k*y:])
+			}
 		}
 		trace += left[i*y+i].Hi
 	}
-	for i := range y {
+	for i := range y { // the lower triangle, and its mirror in the rows that are done
 		clear(row)
 		for k := range y {
-			kernel.AddMul(row, g[i*y+k], left[k*y:])
+			kernel.AddMul(row[:i+1], g[i*y+k], left[k*y:])
 		}
 		copy(g[i*y:], row)
+		for k, entry := range row[:i] {
+			g[k*y+i] = entry
+		}
 	}
 	v.diagonal, _ = x.VariancesToCaller(v.diagonal, left, g)
 	return trace
@@ -142,24 +147,67 @@ func (v *Inverse) StdErr(x *Solution, j int, scale dd.Num, exp int) float64 {
 	return dd.Ldexp(v.diagonal[j].Sqrt().Mul(scale).Hi, x.Exp(j)+exp+model.Headroom)
 }
 
-// Leverage returns zᵀG⁻¹z for a working row, and leaves G⁻¹z in work.
-func (v *Inverse) Leverage(z []dd.Num, work *[]dd.Num) dd.Num {
-	g := v.Matrix()
-	*work = gram.Zeroed(*work, len(z))
-	for j, zj := range z {
+// Influence sets work to G⁻¹z for a working row.
+func (v *Inverse) Influence(z *gram.Vector, work *[]dd.Num) {
+	g, n := v.Matrix(), len(z.Values)
+	*work = gram.Zeroed(*work, n)
+	for j, zj := range z.Values {
 		if zj.Hi != 0 {
-			kernel.AddMul(*work, zj, g[j*len(z):])
+			kernel.AddMul(*work, zj, g[j*n:])
 		}
 	}
-	return dd.Dot(z, *work)
+}
+
+// Leverage returns zᵀG⁻¹z for a working row. If that is crowded, it leaves G⁻¹z in work.
+func (v *Inverse) Leverage(z *gram.Vector, work *[]dd.Num) (sum dd.Num) {
+	if z.Crowded() {
+		v.Influence(z, work)
+		return z.Dot(*work)
+	}
+	g, n := v.Matrix(), len(z.Values)
+	for k, i := range z.Support {
+		row := g[i*n : i*n+n]
+		half := row[i].Scaled(0.5).Mul(z.Values[i])
+		for _, j := range z.Support[:k] {
+			half = half.AddMul(row[j], z.Values[j])
+		}
+		sum = sum.AddMul(half.Scaled(2), z.Values[i])
+	}
+	return sum
+}
+
+// SandwichDiagonal returns that of G⁻¹·meat·G⁻¹ in the caller's columns, held down by the headroom. The meat is as for Sandwich.
+func (v *Inverse) SandwichDiagonal(x *Solution, meat []dd.Num) []dd.Num {
+	y := x.Y()
+	influence, half, diagonal := slices.Clone(v.Matrix()), make([]dd.Num, y), make([]dd.Num, y)
+	for i := range y {
+		row := influence[i*y : i*y+y]
+		for j := range row {
+			row[j] = row[j].Ldexp(-model.Headroom / 2)
+		}
+		x.ToCaller(row)
+		clear(half)
+		for k, m := range meat[gram.Triangle(i):][:i+1] {
+			if k == i {
+				m = m.Scaled(0.5)
+			}
+			if m.Hi != 0 {
+				kernel.AddMul(half, m, influence[k*y:])
+			}
+		}
+		for j := range row {
+			diagonal[j] = diagonal[j].AddMul(half[j].Scaled(2), row[j])
+		}
+	}
+	return diagonal
 }
 
 // Breaks returns the dropped column whose relation the row z does not keep, or model.NoColumn.
 // A relation is known only up to its limit, and less well the further z is from the data.
-func (v *Inverse) Breaks(z []dd.Num, work *[]dd.Num) int {
+func (v *Inverse) Breaks(z *gram.Vector, work *[]dd.Num) int {
 	const margin = 8 // a new row may be rounded more than those of the fit were
 	for _, r := range v.relations {
-		if miss := math.Abs(dd.Dot(r.combination, z).Hi) / margin; miss > r.limit && miss > r.limit*math.Sqrt(v.Leverage(z, work).Hi) {
+		if miss := math.Abs(z.Dot(r.combination).Hi) / margin; miss > r.limit && miss > r.limit*math.Sqrt(v.Leverage(z, work).Hi) {
 			return r.column
 		}
 	}

@@ -34,6 +34,32 @@ func (f *roughFactors) Solve(b []dd.Num, _ int) {
 	}
 }
 
+// polish is solve for sums in double-double that have rough factors. It refines from the sums, at six digits or more
+// a step, until what is left is the rounding of their products with the answer, as it would be after elimination.
+func (s *System) polish(v []dd.Num) {
+	g, right, step := s.basis.Sums.G, slices.Clone(v), slices.Clone(v)
+	clear(v)
+	for previous := math.Inf(1); ; {
+		s.solveByFactors(step)
+		kernel.AddMul(v, dd.Of(1), step)
+		size := dd.Dot(step, step).Hi
+		if !(size < previous/1e4 && size > dd.U2*dd.U2*dd.Dot(v, v).Hi) {
+			return
+		}
+		copy(step, right)
+		for j := range v {
+			row := g[gram.Triangle(j):][:j+1]
+			kernel.AddMul(step[:j+1], v[j].Neg(), row)
+			for i, entry := range row[:j] {
+				if entry.Hi != 0 {
+					step[j] = step[j].AddMul(entry.Neg(), v[i])
+				}
+			}
+		}
+		previous = size
+	}
+}
+
 // invertInto puts the inverse in a matrix of that width, at the rows and columns of the unknowns.
 func (f *roughFactors) invertInto(g []dd.Num, width int, unknowns []int) {
 	const tile = 64

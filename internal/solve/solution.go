@@ -21,6 +21,7 @@ type Solution struct {
 	Error       float64      // bounds the error in any term, relative to the contract's T
 	Constraints *Constraints // nil for plain least squares
 
+	Offsets       []dd.Num  // gram.Sums.Offsets for Gamma
 	sensitivities []float64 // of the caller's columns, if the solve of rough sums found them
 }
 
@@ -36,7 +37,7 @@ func (x *Solution) Set(o *Solution) {
 	x.Equations.Set(&o.Equations)
 	x.Gamma, x.Coef = append(x.Gamma[:0], o.Gamma...), append(x.Coef[:0], o.Coef...)
 	x.Constant, x.Conversion, x.Dropped, x.Skipped, x.Constraints = o.Constant, o.Conversion, o.Dropped, o.Skipped, o.Constraints
-	x.sensitivities = o.sensitivities
+	x.Offsets, x.sensitivities = o.Offsets, o.sensitivities
 	x.RSS, x.TSS, x.Error, x.Unresolved = o.RSS, o.TSS, o.Error, o.Unresolved
 }
 
@@ -66,7 +67,7 @@ func (x *Solution) Rank() int { return x.Model.Rank() - len(x.Dropped) - len(x.H
 // An Intercept can do so only in bare rows.
 func (x *Solution) AnyRow(old []dd.Num, bare bool) []dd.Num {
 	gamma := append(old[:0], x.Gamma...)
-	if x.Constants() == 0 || !bare && x.Model.TermOf(x.Constant).Kind == model.Constant {
+	if !x.ConstantColumn() || !bare && x.Model.TermOf(x.Constant).Kind == model.Constant {
 		return gamma
 	}
 	x.CoefToCaller(gamma)
@@ -101,6 +102,19 @@ func (x *Solution) interpolates() bool {
 	return x.Sums.Count == float64(x.Rank()) && x.Ridge() == 0 && !x.Faded
 }
 
+// codeRung describes what is in plain float64: nothing, the sums and their factors, or the factors alone.
+func (x *Solution) codeRung(c *wire.Codec) {
+	rung := 0
+	if x.Sums.Rough {
+		rung = 1
+	} else if x.Wide {
+		rung = 2
+	}
+	if c.Int(&rung, 0, 2); c.Reading() {
+		x.Sums.Rough, x.Wide = rung == 1, rung > 0
+	}
+}
+
 // Code describes the saved form, as model.Equations.Code does.
 func (x *Solution) Code(c *wire.Codec) {
 	x.Equations.Code(c)
@@ -131,13 +145,13 @@ func (x *Solution) Code(c *wire.Codec) {
 		c.Finite(&x.Constraints.Ridge)
 		wire.List(c, &x.Constraints.Held, last, column)
 	}
-	c.Require(x.RSS.Hi >= 0 && (x.HasConstant() || x.Model.Origins == nil), "statistics")
+	c.Require(x.RSS.Hi >= 0 && (x.HasConstant() != x.Absorbs() || x.Model.Origins == nil && !x.Absorbs()), "statistics")
 	var routes []model.Route
 	if x.Conversion != nil {
 		routes = x.Routes
 	}
 	if c.Since(2) {
-		c.Bool(&x.Sums.Rough)
+		x.codeRung(c)
 		c.Bool(&x.Unresolved)
 		wire.List(c, &x.Skipped, last, column)
 		wire.List(c, &routes, last, func(r *model.Route) {
@@ -150,5 +164,6 @@ func (x *Solution) Code(c *wire.Codec) {
 	if c.Reading() {
 		x.Convert()
 		x.AddRoutes(routes)
+		x.Offsets = x.Sums.Offsets(x.Gamma)
 	}
 }

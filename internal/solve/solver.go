@@ -55,6 +55,7 @@ func Open() *Solver { return solvers.Get().(*Solver) }
 // Close keeps the memory for another call.
 func (s *Solver) Close() {
 	s.rows, s.solution.Model, s.system.basis, s.system.options = nil, nil, nil, nil
+	s.solution.Sums.Absorbed, s.solution.Offsets = nil, nil
 	solvers.Put(s)
 }
 
@@ -89,6 +90,7 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 	if err := s.round(); err != nil {
 		return nil, err
 	}
+	s.solution.Offsets = s.solution.Sums.Offsets(s.solution.Gamma)
 	if s.solution.sensitivities = nil; defers(&s.solution) {
 		s.solution.sensitivities = s.roughSensitivities(&s.solution)
 	}
@@ -121,7 +123,7 @@ func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error
 	if constant == model.NoColumn {
 		constant = e.ImpliedConstant()
 	}
-	if constant == model.NoColumn && e.Model.Origins != nil {
+	if constant == model.NoColumn && e.Model.Origins != nil && e.Model.Effects == 0 {
 		if e, err = s.rows.Sum(e.Model.Uncentred()); err != nil {
 			return err
 		}
@@ -130,9 +132,12 @@ func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error
 	s.begin(e, constant, nil)
 	err = s.factor(e, options.Has(option.DropDependent))
 	if err == errTooRough {
-		if e, err = s.rows.Sum(e.Model); err != nil {
-			return err
+		if e.Sums.Rough {
+			if e, err = s.rows.Sum(e.Model); err != nil {
+				return err
+			}
 		}
+		e.Wide = false
 		return s.firstAnswer(e, options)
 	} else if err != nil {
 		return err
@@ -201,6 +206,9 @@ func (x *Solution) totalSquares() dd.Num {
 	y := x.Y()
 	squares, sum, weight := x.Sums.At(y, y), x.Sums.At(y, gram.Ones), x.Sums.At(gram.Ones, gram.Ones)
 	switch shift := x.YAxis().Shift; {
+	case x.Absorbs():
+		_, between := x.Sums.Between(y)
+		return squares.Add(between)
 	case x.Implied():
 		return squares.Add(sum.Scaled(2).Add(weight.Times(shift)).Times(shift))
 	case x.HasConstant():

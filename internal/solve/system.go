@@ -65,12 +65,12 @@ type Dependence struct {
 }
 
 // factor prepares to solve for the columns of x that are neither fixed nor held.
-// Rough sums get rough factors, and it reports false if those will not do.
+// Wide equations get rough factors, and it reports false if those will not do.
 func (s *System) factor(x *Solution, rule RankRule) bool {
 	s.basis, s.penalised, s.Rule, s.unknowns = &x.Basis, x.Ridge() > 0, rule, x.candidates(s.unknowns[:0])
 	n := len(s.unknowns)
 	s.N, s.Sensitivity, s.CramerError, s.Dependent = n, gram.Zeroed(s.Sensitivity, n), 0, nil
-	if s.factors = &s.rough; !x.Sums.Rough {
+	if s.factors = &s.rough; !x.Wide {
 		s.G = slices.Grow(s.G[:0], n*n)[:n*n]
 		for k, j := range s.unknowns {
 			for l, i := range s.unknowns[:k+1] {
@@ -121,8 +121,14 @@ func storageError(b *model.Basis, j int) float64 {
 }
 
 // Centred is the sum of squares of unknown k's column, after the constant is removed if the model has one.
-func (s *System) Centred(k int) float64 { return centred(s.basis, s.unknowns[k]) }
+func (s *System) Centred(k int) float64 {
+	if s.basis.Absorbs() {
+		return s.basis.Sums.Centred(s.unknowns[k])
+	}
+	return centred(s.basis, s.unknowns[k])
+}
 
+// centred is that of the part of column j that is solved for, which is without the means of an absorbed factor.
 func centred(b *model.Basis, j int) float64 {
 	if j == gram.Ones || !b.HasConstant() {
 		return b.Sums.Square(j)
@@ -135,11 +141,19 @@ func centred(b *model.Basis, j int) float64 {
 // sums are typically off by: 1e-29 of the column as stored, and a hundredth of its worst-case bound.
 func (s *System) Resolution(k int) float64 {
 	sums, j := &s.basis.Sums, s.unknowns[k]
-	return 4e-26*s.Centred(k) + 1e-29*sums.Square(j) + sums.Axes[j].Err/100
+	return 4e-26*centred(s.basis, j) + 1e-29*sums.Square(j) + sums.Axes[j].Err/100
 }
 
 // solve replaces v, which is indexed by column, with G⁻¹v. That is 0 outside the unknowns.
 func (s *System) solve(v []dd.Num) {
+	if s.basis.Wide && !s.basis.Sums.Rough {
+		s.polish(v)
+		return
+	}
+	s.solveByFactors(v)
+}
+
+func (s *System) solveByFactors(v []dd.Num) {
 	s.right = s.right[:0]
 	for _, j := range s.unknowns {
 		s.right = append(s.right, v[j])
