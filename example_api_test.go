@@ -272,6 +272,18 @@ func ExampleDesign_Spline() {
 }
 
 // The groups' means are 2, 5 and 9, and each value is 1 from its own.
+func ExampleDesign_Absorb() {
+	// Dearer shops sell more, but within each shop a higher price sells less.
+	shop := []string{"Ely", "Ely", "Ely", "York", "York", "York"}
+	price, sold := []float64{1, 2, 3, 4, 5, 6}, []float64{18, 16, 14, 29, 25, 24}
+	fit, err := lsq.Fit(lsq.NewDesign().Column("price", price).Absorb("shop", shop), sold)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.Coef(), fit.Effects())
+	// Output: [-2.25] map[Ely:20.5 York:37.25]
+}
+
 func ExampleResult_Combine() {
 	fit, err := lsq.Fit(lsq.NewDesign().Intercept().Factor("g", []string{"a", "a", "b", "b", "c", "c"}), []float64{1, 3, 4, 6, 8, 10})
 	if err != nil {

@@ -99,8 +99,9 @@ func (g *gauss) Solve(b []dd.Num, m int) {
 	for k, swap := range g.swaps {
 		swapRows(b, m, k, swap[0])
 	}
-	for i := range n {
-		combine(b[i*m:i*m+m], g.a[i*n:i*n+i], b, 1)
+	first := max(0, slices.IndexFunc(b[:n*m], func(v dd.Num) bool { return v.Hi != 0 })) / max(1, m) // rows of zeros stay so
+	for i := first; i < n; i++ {
+		combine(b[i*m:i*m+m], g.a[i*n+first:i*n+i], b[first*m:], 1)
 	}
 	for i := n - 1; i >= 0; i-- {
 		row, pivot := b[i*m:i*m+m], g.a[i*n+i]

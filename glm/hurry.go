@@ -1,8 +1,10 @@
 package glm
 
 import (
+	"errors"
 	"math"
 
+	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -51,8 +53,11 @@ func (n *newton) hurry(thinning int) (*Result, error) {
 	if there, err := n.try(kind, point{{1, ascent.At}}); err != nil || !dd.Finite(there.deviance.Hi) {
 		return nil, nil
 	}
-	r, _ := n.result() // on an error r is nil, so the general path runs and gives the verdict
-	return r, nil
+	r, err := n.result()
+	if errors.Is(err, lsq.ErrSingular) { // on which the general path gives the verdict
+		return nil, nil
+	}
+	return r, err
 }
 
 // ascend steps until the next step would move no η by more than the tolerance, and reports whether it got there.

@@ -98,7 +98,7 @@ func (p *problem) shiftQuantile(from, tau float64) error {
 // newReduction also returns the stride of the first sample. It returns nil for few rows, or for columns that rounding would change.
 func (p *problem) newReduction(tau float64) (*reduction, int) {
 	stride := p.count / p.wholeRows()
-	if stride < 4 || !p.WellConditioned() {
+	if stride < 4 || !p.WellConditioned() || p.Sparse() {
 		return nil, 0
 	}
 	return &reduction{problem: p, tau: tau, current: p.FirstPredictor(), columns: p.First.Unknowns()}, stride

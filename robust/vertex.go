@@ -9,6 +9,9 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // A vertex is the fit through a basis: as many independent rows as there are coefficients.
@@ -40,8 +43,8 @@ func (g *program) firstVertex() (*vertex, error) {
 			break
 		}
 	}
-	if len(v.basis) > rank {
-		if err := v.choose(v.basis, rank); err != nil {
+	if candidates := v.basis; len(candidates) > rank && !v.chooseSparse(candidates, rank) {
+		if err := v.choose(candidates, rank); err != nil {
 			return nil, err
 		}
 	}
@@ -91,6 +94,59 @@ func (v *vertex) choose(candidates []int, rank int) error {
 		v.basis = append(v.basis, candidates[next])
 	}
 	return nil
+}
+
+// chooseSparse is choose for a factor of many levels, where a fit for each row would cost too much. It keeps each
+// candidate that the earlier ones do not explain, and reports whether that gave a basis.
+func (v *vertex) chooseSparse(candidates []int, rank int) bool {
+	if !v.Sparse() || !v.WellConditioned() {
+		return false
+	}
+	type entry struct {
+		column int
+		value  float64
+	}
+	basis, entries, wanted := &v.First.Basis, make([][]entry, len(v.y)), v.indicator(candidates)
+	if v.Each(func(b *rows.Block) error {
+		err := b.Expand(basis.Model)
+		for i := 0; err == nil && i < b.Rows; i++ {
+			if row := b.Row(i); wanted[row] == 1 {
+				z := b.WorkingRow(basis, i)
+				for _, j := range z.Support {
+					entries[row] = append(entries[row], entry{j, z.Values[j].Hi})
+				}
+			}
+		}
+		return err
+	}) != nil {
+		return false
+	}
+	var pivots []int
+	var kept [][]float64 // each 1 at its pivot, and 0 at the earlier ones
+	v.basis = nil
+	z := make([]float64, basis.Y())
+	for _, i := range candidates {
+		clear(z)
+		for _, e := range entries[i] {
+			z[e.column] = e.value
+		}
+		size := gram.Largest(z)
+		for k, j := range pivots {
+			if z[j] != 0 {
+				kernel.AddScaled(z, -z[j], kept[k])
+			}
+		}
+		if largest := gram.Largest(z); largest > 1e-6*size {
+			j := slices.IndexFunc(z, func(x float64) bool { return math.Abs(x) == largest })
+			scaled := make([]float64, len(z))
+			kernel.AddScaled(scaled, 1/z[j], z)
+			scaled[j] = 1
+			if pivots, kept, v.basis = append(pivots, j), append(kept, scaled), append(v.basis, i); len(v.basis) == rank {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var errDegenerate = fmt.Errorf("%w: the columns are too nearly dependent to find the exact minimum", lsq.ErrSingular)

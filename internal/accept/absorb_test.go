@@ -225,6 +225,9 @@ func TestSparseTermsAreTheirMatrices(t *testing.T) {
 			within(t, "Huber", expect.Must(robust.FitHuber(d, p.z)).Coef(), expect.Must(robust.FitHuber(matrix, p.z)).Coef(), 1e-9)
 		}
 	}
+	rng := expect.Rand(1)
+	d, y := lineDesign(expect.Normal(rng, 1000, 0, 1)).Factor("g", drawLabels(rng, 1000, 40)), expect.Normal(rng, 1000, 0, 1)
+	expect.Near(t, "the least absolute errors", expect.Must(robust.FitLAD(d, y)).Loss(), expect.Must(robust.FitLAD(lsq.NewDesign().Matrix(d), y)).Loss(), 1e-14)
 }
 
 func TestSparseTermsAtAnyScale(t *testing.T) {

@@ -95,6 +95,20 @@ func (s *Symmetric) Diagonal(d []float64) float64 {
 	return mostInRow * slices.Max(columns)
 }
 
+// Growth returns ‖U‖₁·‖U‖∞. The elimination's rounding changes G by at most (n + 1)u times that, in the 2-norm.
+func (s *Symmetric) Growth() float64 {
+	s.multiples = gram.Zeroed(s.multiples, s.n)
+	columns, mostInRow := s.multiples, 0.0
+	for i := range s.n {
+		sum := 0.0
+		for j, v := range s.upper.Row(i, s.n)[i:] {
+			columns[i+j], sum = columns[i+j]+math.Abs(v), sum+math.Abs(v)
+		}
+		mostInRow = max(mostInRow, sum)
+	}
+	return mostInRow * slices.Max(columns)
+}
+
 // Root returns row i of W, as far as the diagonal.
 func (s *Symmetric) Root(i int) []float64 { return s.w.Row(i, i+1) }
 

@@ -27,6 +27,11 @@ func (f *Factor) At(i, exp int) dd.Num {
 func (s *Sums) addFactors(b *Block, left []kernel.Strip, slots []slot) {
 	n, weights := s.Count+float64(b.Rows), &left[0]
 	eps := kernel.TileError(int(min(n, BlockRows)))
+	var few [16]int
+	starts := few[:0] // of the slots' rows of sums
+	for k := range slots {
+		starts = append(starts, Triangle(slots[k].column))
+	}
 	for f := range b.Factors {
 		factor, delta := &b.Factors[f], 4*dd.U2
 		if factor.Values.Hi != nil {
@@ -42,10 +47,15 @@ func (s *Sums) addFactors(b *Block, left []kernel.Strip, slots []slot) {
 			a, row := &s.Axes[j], s.G[Triangle(j):][:j+1]
 			weighted, z := dd.Num{Hi: weights.Hi[i], Lo: weights.Lo[i]}, dd.Of(1)
 			if factor.Values.Hi == nil && a.Exp == 0 {
-				for k := range slots {
-					accumulate(&s.G[index(j, slots[k].column)], left[k].Hi[i], left[k].Lo[i])
+				for k, start := range starts {
+					sum := &s.G[start+j]
+					if column := slots[k].column; column < j {
+						sum = &row[column]
+					}
+					v := dd.Sum(sum.Hi, left[k].Hi[i])
+					*sum = dd.Ordered(v.Hi, (v.Lo+sum.Lo)+left[k].Lo[i])
 				}
-				accumulate(&row[j], weighted.Hi, weighted.Lo)
+				row[j] = row[Ones]
 			} else {
 				z = factor.At(i, a.Exp)
 				for k := range slots {

@@ -9,9 +9,10 @@ import (
 
 // A Vector has a value for each column, and costs only those that are not 0.
 type Vector struct {
-	Values  []dd.Num
-	Support []int // the columns that may not be 0, in any order; nil if it was filled as a plain list
-	listed  []bool
+	Values       []dd.Num
+	Support      []int // the columns that may not be 0, in any order; nil if it was filled as a plain list
+	listed       []bool
+	packed, room []dd.Num
 }
 
 // Reset makes v that many zeros.
@@ -68,21 +69,71 @@ func (v *Vector) Scale(by int) {
 	}
 }
 
+// pack copies the values of the support, in its order, and pads them to whole vectors.
+func (v *Vector) pack() []dd.Num {
+	v.packed = v.packed[:0]
+	for _, j := range v.Support {
+		v.packed = append(v.packed, v.Values[j])
+	}
+	v.packed = append(v.packed, dd.Num{}, dd.Num{}, dd.Num{})
+	return v.packed
+}
+
+// lend returns room for the lower triangle of the support, with each row padded to whole vectors. It holds leftovers.
+func (v *Vector) lend() []dd.Num {
+	n := Triangle(len(v.Support) + 3)
+	v.room = slices.Grow(v.room[:0], n)[:n]
+	return v.room
+}
+
+func padded(n int) int { return (n + 3) &^ 3 }
+
 // AddOuter adds factor·v·vᵀ to a lower triangle. Each entry is off by 12u² of itself, and 18u² of what it gains.
 func (v *Vector) AddOuter(triangle []dd.Num, factor dd.Num) {
-	for i := 0; v.Support == nil && i < len(v.Values); i++ {
-		kernel.AddMul(triangle[Triangle(i):][:i+1], v.Values[i].Mul(factor), v.Values)
-	}
-	crowded := v.Crowded()
-	for k, i := range v.Support {
-		m := v.Values[i].Mul(factor)
-		if crowded {
-			kernel.AddMul(triangle[Triangle(i):][:i+1], m, v.Values)
-			continue
+	slices.Sort(v.Support)
+	v.addOuterRows(triangle, factor, 0, len(v.Values))
+}
+
+// addOuterRows is that for the rows from … to−1, and a support that is in order.
+// A sparse v gathers its entries first, so that their cache misses overlap, and the vector loop can take them.
+func (v *Vector) addOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
+	if v.Crowded() {
+		for i := from; i < to; i++ {
+			if x := v.Values[i]; x.Hi != 0 {
+				kernel.AddMul(triangle[Triangle(i):][:i+1], x.Mul(factor), v.Values)
+			}
 		}
-		for _, j := range v.Support[:k+1] {
-			sum := &triangle[index(i, j)]
-			*sum = sum.AddMul(m, v.Values[j])
+		return
+	}
+	values, room := v.pack(), v.lend()
+	first, _ := slices.BinarySearch(v.Support, from)
+	end, _ := slices.BinarySearch(v.Support, to)
+	for k, rest := first, room; k < end; k, rest = k+1, rest[padded(k+1):] {
+		row := triangle[Triangle(v.Support[k]):]
+		for l, j := range v.Support[:k+1] {
+			rest[l] = row[j]
 		}
 	}
+	for k, rest := first, room; k < end; k, rest = k+1, rest[padded(k+1):] {
+		kernel.AddMul(rest[:padded(k+1)], values[k].Mul(factor), values)
+		row := triangle[Triangle(v.Support[k]):]
+		for l, j := range v.Support[:k+1] {
+			row[j] = rest[l]
+		}
+	}
+}
+
+// Form returns vᵀ·g·v for a v that is not crowded, and a symmetric matrix by rows.
+func (v *Vector) Form(g []dd.Num) dd.Num {
+	n := padded(len(v.Support))
+	v.room = Zeroed(v.room, 2*n)
+	sums, row := v.room[:n], v.room[n:]
+	for k, i := range v.Support { // the lower triangle, with half of the diagonal
+		for l, j := range v.Support[:k+1] {
+			row[l] = g[i*len(v.Values)+j]
+		}
+		row[k] = row[k].Scaled(0.5)
+		kernel.AddMul(sums[:padded(k+1)], v.Values[i], row)
+	}
+	return dd.Dot(sums[:len(v.Support)], v.pack()).Scaled(2)
 }

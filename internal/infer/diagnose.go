@@ -27,13 +27,13 @@ type Diagnostics struct {
 type examiner struct {
 	fit *Fit
 	*reader
+	kept                  int // the size of a triangle, for sparse rows
 	df, perRank           float64
 	sample                *rows.Sample
 	out                   *Diagnostics
 	count, first, last    float64 // the rows, and the weighted residuals at the ends
 	squares, press, jumps dd.Num
-	meat                  [3][]dd.Num // of HC0, HC2 and HC3
-	outer                 [3][]dd.Num // for sparse rows, those as triangles in the working columns
+	meat                  [3][]dd.Num // of HC0, HC2 and HC3: by coefficient, or for sparse rows a triangle in the working columns
 	_                     [64]byte    // keeps neighbours out of each other's cache lines
 }
 
@@ -58,15 +58,14 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	}
 	s.Follow(&x.Basis, x.Offsets)
 	e := examiner{fit: f, reader: f.newReader(s), df: f.Score().df(), perRank: 1 / float64(x.Rank()), sample: s, out: d}
-	each := s.Each
 	if e.rough != nil {
 		e.rough.FindInfluence(&e.u.Inverse, x)
 	}
-	for k := 0; e.sparse && k < len(e.outer); k++ { // which are too large for each chunk to have its own
-		each, e.outer[k] = s.InOrder, make([]dd.Num, gram.Triangle(x.Y()))
+	if e.sparse {
+		e.kept = gram.Triangle(x.Y())
 	}
 	var chunks [gram.MostChunks]*examiner
-	if err := each(func(b *rows.Block) error {
+	if err := s.EachCostly(e.kept, func(b *rows.Block) error {
 		if chunks[b.Chunk] == nil {
 			chunks[b.Chunk] = e.fresh()
 		}
@@ -80,8 +79,8 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 			e.absorb(chunk)
 		}
 	}
-	for k := 0; e.sparse && k < len(e.outer); k++ {
-		e.meat[k] = e.u.SandwichDiagonal(x, e.outer[k])
+	for k := 0; e.sparse && k < len(e.meat); k++ {
+		e.meat[k] = e.u.SandwichDiagonal(x, e.meat[k])
 	}
 	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
 	if e.count != x.Sums.Count || s.Options.Has(option.Sigmas) != x.KnownScale || !(math.Abs(e.squares.Sub(x.RSS).Hi) <= 1e-9*x.RSS.Hi+1e-22*size) {
@@ -103,7 +102,7 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 // fresh returns a copy of e, which has seen no rows, with sums of its own.
 func (e examiner) fresh() *examiner {
 	for k := range e.meat {
-		e.meat[k] = make([]dd.Num, e.x.Y())
+		e.meat[k] = make([]dd.Num, max(e.x.Y(), e.kept))
 	}
 	return &e
 }
@@ -167,7 +166,7 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 		if e.sparse {
 			z := b.WorkingRow(&x.Basis, i)
 			for k, pull := range pulls {
-				z.AddOuter(e.outer[k], dd.Of(pull))
+				z.AddOuter(e.meat[k], dd.Of(pull))
 			}
 		}
 	}

@@ -28,23 +28,28 @@ func (s score) addTo(sum *gram.Vector, times float64) {
 	}
 }
 
-// A meat sums the outer products of scores: a block at a time, or one by one if they are sparse.
+// A meat sums the outer products of the scores of one chunk: a block at a time, or one by one if they are sparse.
 type meat struct {
 	columns []int
-	y       int
 	sparse  bool
 	lower   []dd.Num // the triangle for all the columns below y
 
-	one     gram.Vector
+	score    score       // of the latest row
+	sum      gram.Vector // of several
+	cluster  int32       // that those belong to, from 1
+	clusters int         // that have ended
+
 	waiting rows.Buffer
 	sums    gram.Sums
 	rounded []float64
+	_       [64]byte // keeps neighbours out of each other's cache lines
 }
 
 func newMeat(x *solve.Solution, sparse bool) *meat {
-	m := &meat{columns: x.Unknowns(), y: x.Y(), sparse: sparse, lower: make([]dd.Num, gram.Triangle(x.Y()))}
+	m := &meat{columns: x.Unknowns(), sparse: sparse, lower: make([]dd.Num, gram.Triangle(x.Y()))}
+	m.sum.Reset(x.Y())
 	if n := len(m.columns); !sparse {
-		m.waiting, m.rounded = rows.NewBuffer(n, gram.BlockRows), make([]float64, n)
+		m.waiting, m.rounded, m.score = rows.NewBuffer(n, gram.BlockRows), make([]float64, n), score{m.columns, make([]float64, n)}
 		m.sums.Reset(n + 1)
 	}
 	return m
@@ -52,23 +57,31 @@ func newMeat(x *solve.Solution, sparse bool) *meat {
 
 func (m *meat) add(s score, times float64) {
 	if m.sparse {
-		m.one.Reset(m.y)
-		s.addTo(&m.one, 1)
-		m.one.AddOuter(m.lower, dd.Of(times))
+		m.sum.Reset(len(m.sum.Values))
+		s.addTo(&m.sum, 1)
+		m.sum.AddOuter(m.lower, dd.Of(times))
 	} else if m.waiting.Add(s.values, 0, times); m.waiting.Rows == gram.BlockRows {
 		m.flush()
 	}
 }
 
-func (m *meat) addSum(sum *gram.Vector) {
+func (m *meat) addSum() {
 	if m.sparse {
-		sum.AddOuter(m.lower, dd.Of(1))
+		m.sum.AddOuter(m.lower, dd.Of(1))
 		return
 	}
 	for k, j := range m.columns {
-		m.rounded[k] = sum.Values[j].Hi
+		m.rounded[k] = m.sum.Values[j].Hi
 	}
 	m.add(score{m.columns, m.rounded}, 1)
+}
+
+func (m *meat) endCluster() {
+	if m.cluster != 0 {
+		m.addSum()
+		m.sum.Reset(len(m.sum.Values))
+		m.clusters++
+	}
 }
 
 func (m *meat) flush() {
@@ -76,8 +89,8 @@ func (m *meat) flush() {
 	m.waiting.Rows = 0
 }
 
-// triangle ends the sum, and returns it times a factor.
-func (m *meat) triangle(factor float64) []dd.Num {
+// triangle ends the sum, and returns it.
+func (m *meat) triangle() []dd.Num {
 	m.flush()
 	for k := 0; !m.sparse && k < len(m.columns); k++ {
 		m.sums.SetShift(k+1, 0)
@@ -85,12 +98,6 @@ func (m *meat) triangle(factor float64) []dd.Num {
 			j := m.columns[k]
 			m.lower[gram.Triangle(max(i, j))+min(i, j)] = m.sums.At(k+1, l+1).Ldexp(m.sums.WeightExp + m.sums.Axes[k+1].Exp + m.sums.Axes[l+1].Exp)
 		}
-	}
-	if !dd.Finite(factor) {
-		factor = 0
-	}
-	for k, v := range m.lower {
-		m.lower[k] = v.Times(factor)
 	}
 	return m.lower
 }

@@ -42,8 +42,8 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 	}
 	x := &f.solution
 	s.Follow(&x.Basis, x.Offsets)
-	n, k, m := x.Sums.Count, float64(x.Rank()), newMeat(x, s.Sparse())
-	if len(m.columns) == 0 {
+	n, k, c := x.Sums.Count, float64(x.Rank()), &scorer{reader: &reader{x: x}, sample: s}
+	if len(x.Unknowns()) == 0 {
 		return nil
 	}
 	var kind spread
@@ -51,12 +51,12 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 	var err error
 	switch {
 	case options.Has(option.UnequalSpread):
-		kind, factor = spread{kind: unequal}, 1
-		err = f.eachScore(s, m, nil, func(_ *rows.Block, _ int, score score, times float64) { m.add(score, times) })
+		kind, factor, c.reader = spread{kind: unequal}, 1, f.newReader(s)
+		err = c.each(nil, 0, func(m *meat, _ *rows.Block, _ int, times float64) { m.add(m.score, times) })
 	case options.Has(option.Clusters):
 		var nested bool
 		kind.kind = clustered
-		if kind.size, nested, err = f.sumClusters(s, m); nested { // the effects then count as one constant
+		if kind.size, nested, err = c.sumClusters(); nested { // the effects then count as one constant
 			k -= float64(x.Model.Effects - 1)
 		}
 		if factor = float64(kind.size) / float64(kind.size-1); !likelihood {
@@ -64,26 +64,41 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 		}
 	default:
 		kind, factor = spread{autocorrelated, options.Lag}, n/(n-k)/float64(options.Lag+1)
-		err = f.sumWindows(s, m)
+		err = c.sumWindows()
 	}
 	if err != nil {
 		return err
 	}
-	f.spread, f.meat = kind, m.triangle(factor)
+	if !dd.Finite(factor) { // no rows are spare
+		factor = 0
+	}
+	f.spread, f.meat = kind, make([]dd.Num, gram.Triangle(x.Y()))
+	for _, m := range c.meats {
+		if m != nil {
+			kernel.AddMul(f.meat, dd.Of(factor), m.triangle())
+		}
+	}
 	f.lazy.Store(nil)
 	return nil
 }
 
-// eachScore offers the score of one observation in each row, and how many the row stands for. The order is that of the groups,
-// if there are any. Under UnequalSpread a score is over 1 − h.
-func (f *Fit) eachScore(s *rows.Sample, m *meat, groups *label.Groups, take func(b *rows.Block, i int, score score, times float64)) error {
-	x, leftOut := &f.solution, s.Options.Has(option.UnequalSpread)
-	reader, score := &reader{x: x}, score{m.columns, make([]float64, len(m.columns))}
-	if leftOut {
-		reader = f.newReader(s)
-	}
-	return s.EachWeighed(x.Model, groups, func(b *rows.Block) error {
-		leverages, _ := reader.leverages(b)
+// A scorer finds the scores of a fit's own rows. Under UnequalSpread they are over 1 − h.
+type scorer struct {
+	*reader
+	sample *rows.Sample
+	meats  [gram.MostChunks]*meat
+}
+
+// each offers the rows of each chunk in order: that of the groups, if there are any. A chunk has at least that many rows.
+// Its meat holds the score of one observation in the row, which stands for so many.
+func (c *scorer) each(groups *label.Groups, least int, take func(m *meat, b *rows.Block, i int, times float64)) error {
+	x, s, leftOut := c.x, c.sample, c.sample.Options.Has(option.UnequalSpread)
+	return s.EachWeighed(x.Model, groups, max(least, gram.Triangle(x.Y())), func(b *rows.Block) error {
+		if c.meats[b.Chunk] == nil {
+			c.meats[b.Chunk] = newMeat(x, s.Sparse())
+		}
+		m := c.meats[b.Chunk]
+		leverages, _ := c.leverages(b)
 		var z kernel.Matrix
 		if !m.sparse {
 			z, _ = b.Rounded(&x.Basis, m.columns, nil)
@@ -95,72 +110,75 @@ func (f *Fit) eachScore(s *rows.Sample, m *meat, groups *label.Groups, take func
 				if _, own := x.Sums.LevelOf(&b.Block, i); alone(own, w) {
 					continue
 				}
-				if spare = reader.leverage(b, i).Mul(w).Neg().Plus(1).Hi; spare < 1e-12 {
+				if spare = c.leverage(b, i).Mul(w).Neg().Plus(1).Hi; spare < 1e-12 {
 					return fmt.Errorf("%w: row %d alone fixes a coefficient, so UnequalSpread has no residual to go by; remove that row or column", check.ErrSingular, b.Row(i))
 				}
 			}
 			pull := w.Hi * r / spare
 			if m.sparse {
-				score.set(b.WorkingRow(&x.Basis, i), pull)
+				m.score.set(b.WorkingRow(&x.Basis, i), pull)
 			}
-			for k := 0; !m.sparse && k < len(score.values); k++ {
-				score.values[k] = z.Data[k*z.Stride+i] * pull
+			for k := 0; !m.sparse && k < len(m.columns); k++ {
+				m.score.values[k] = z.Data[k*z.Stride+i] * pull
 			}
-			take(b, i, score, times)
+			take(m, b, i, times)
 		}
 		return nil
 	})
 }
 
 // sumClusters also reports whether there is an absorbed factor, each of whose levels lies in one cluster.
-func (f *Fit) sumClusters(s *rows.Sample, m *meat) (clusters int, nested bool, err error) {
-	groups, err := s.ByCluster()
+func (c *scorer) sumClusters() (clusters int, nested bool, err error) {
+	groups, err := c.sample.ByCluster()
 	if err != nil {
 		return 0, false, err
 	}
-	var sum gram.Vector
-	clusterOf := make([]int32, f.solution.Model.Effects) // each level's latest, from 1
-	current, blank, nested := int32(0), -1, len(clusterOf) > 0
-	err = f.eachScore(s, m, groups, func(b *rows.Block, i int, score score, times float64) {
-		if code := groups.Codes[b.Row(i)]; code != current || clusters == 0 {
-			if clusters++; s.Options.Clusters[b.Row(i)] == "" {
-				blank = b.Row(i)
+	clusterOf := make([]atomic.Int32, c.x.Model.Effects) // one of each level's, from 1
+	var crossed atomic.Bool
+	var blank atomic.Int64 // the first row of that cluster, from 1
+	err = c.each(groups, 0, func(m *meat, b *rows.Block, i int, times float64) {
+		cluster := b.Sorted[i] + 1
+		if cluster != m.cluster {
+			m.endCluster()
+			if m.cluster = cluster; c.sample.Options.Clusters[b.Row(i)] == "" {
+				blank.Store(int64(b.Row(i) + 1))
 			}
-			if current = code; clusters > 1 {
-				m.addSum(&sum)
-			}
-			sum.Reset(f.solution.Y())
 		}
-		score.addTo(&sum, times)
-		if nested {
-			latest := &clusterOf[b.Levels[i]]
-			nested, *latest = *latest == 0 || *latest == int32(clusters), int32(clusters)
+		m.score.addTo(&m.sum, times)
+		if len(clusterOf) > 0 && !crossed.Load() {
+			if known := &clusterOf[b.Levels[i]]; known.Load() != cluster && !known.CompareAndSwap(0, cluster) {
+				crossed.Store(true)
+			}
 		}
 	})
+	for _, m := range c.meats {
+		if m != nil {
+			m.endCluster()
+			clusters += m.clusters
+		}
+	}
 	switch {
 	case err != nil:
 		return 0, false, err
-	case blank >= 0:
-		return 0, false, fmt.Errorf("%w: the label of Clusters is empty in row %d; fill it in, or pass SkipMissing()", check.ErrNotFinite, blank)
+	case blank.Load() > 0:
+		return 0, false, fmt.Errorf("%w: the label of Clusters is empty in row %d; fill it in, or pass SkipMissing()", check.ErrNotFinite, blank.Load()-1)
 	case clusters < 2:
 		return 0, false, fmt.Errorf("%w: Clusters needs at least two, and all the rows are in one", check.ErrTooFewRows)
 	}
-	m.addSum(&sum)
-	return clusters, nested, nil
+	return clusters, len(clusterOf) > 0 && !crossed.Load(), nil
 }
 
-func (f *Fit) sumWindows(s *rows.Sample, m *meat) error {
-	length, y := s.Options.Lag+1, f.solution.Y()
-	if float64(length) > f.solution.Sums.Count {
+func (c *scorer) sumWindows() error {
+	s := c.sample
+	length := s.Options.Lag + 1
+	if float64(length) > c.x.Sums.Count {
 		return fmt.Errorf("%w: the lag is %d, and must be less than the number of rows", check.ErrDomain, s.Options.Lag)
 	}
-	var sum gram.Vector
-	sum.Reset(y)
-	window, next, uses := make([]score, length), 0, make([]int, y) // how many of the window's scores have each column
+	window, next, uses := make([]score, length), 0, make([]int, c.x.Y()) // how many of the window's scores have each column
 	slide := func(arriving score) {
-		leaving := &window[next]
-		arriving.addTo(&sum, 1)
-		leaving.addTo(&sum, -1)
+		m, leaving := c.meats[0], &window[next]
+		arriving.addTo(&m.sum, 1)
+		leaving.addTo(&m.sum, -1)
 		if m.sparse {
 			for _, j := range arriving.columns {
 				uses[j]++
@@ -168,11 +186,11 @@ func (f *Fit) sumWindows(s *rows.Sample, m *meat) error {
 			for _, j := range leaving.columns {
 				uses[j]--
 			}
-			sum.Prune(func(j int) bool { return uses[j] == 0 })
+			m.sum.Prune(func(j int) bool { return uses[j] == 0 })
 			arriving.columns = append(leaving.columns[:0], arriving.columns...)
 		}
 		*leaving, next = score{arriving.columns, append(leaving.values[:0], arriving.values...)}, (next+1)%length
-		m.addSum(&sum)
+		m.addSum()
 	}
 	type sample struct {
 		row   int
@@ -180,21 +198,23 @@ func (f *Fit) sumWindows(s *rows.Sample, m *meat) error {
 	}
 	var samples []sample // of a trend, which wait to be put in order
 	times := s.Times()
-	err := f.eachScore(s, m, nil, func(b *rows.Block, i int, score score, _ float64) {
+	if err := c.each(nil, s.Len(), func(m *meat, b *rows.Block, i int, _ float64) {
 		if times == nil {
-			slide(score)
+			slide(m.score)
 		} else {
-			samples = append(samples, sample{b.Row(i), [2]float64(score.values)})
+			samples = append(samples, sample{b.Row(i), [2]float64(m.score.values)})
 		}
-	})
+	}); err != nil {
+		return err
+	}
 	slices.SortStableFunc(samples, func(a, b sample) int { return times[a.row].Round(0).Compare(times[b.row].Round(0)) })
 	for k := range samples {
-		slide(score{m.columns, samples[k].score[:]})
+		slide(score{c.meats[0].columns, samples[k].score[:]})
 	}
 	for range length - 1 {
 		slide(score{})
 	}
-	return err
+	return nil
 }
 
 // HasOwnErrors reports whether FindErrors has set the covariance, which then needs no scale.

@@ -3,7 +3,9 @@ package label
 
 import (
 	"cmp"
+	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,23 +16,50 @@ import (
 // Unknown is the code of a label that is not in an index.
 const Unknown = -1
 
-// An Index numbers distinct labels. A nil one has none. It is not a map, because it looks up
-// a block of labels in stages, so that their cache misses overlap: with a million levels that is four times as fast.
+// An Index numbers distinct labels. A nil one has none. It is not a map, because hashing is most of the cost of a factor:
+// it compares a short label as two words, and takes many labels in stages, so that their cache misses overlap.
 type Index struct {
 	Labels []string
+	keys   []key    // of those
 	slots  []uint64 // a hash above, and 1 + its code below; at most half are filled
 }
 
-var seed = maphash.MakeSeed()
+// A key holds a label of up to 16 bytes, or the hash of a longer one.
+type key struct {
+	first, last uint64
+	length      int
+}
 
-func hash(label string) uint64 { return maphash.String(seed, label) >> 32 }
+const longest = 16
+
+var (
+	seed  = maphash.MakeSeed()
+	salts = [2]uint64{maphash.String(seed, "first"), maphash.String(seed, "last")}
+)
+
+// setKeys also sets their hashes, which have 32 bits.
+func setKeys(keys []key, hashes []uint64, labels []string) {
+	for i, l := range labels {
+		k := key{length: len(l)}
+		switch n := len(l); {
+		case n > longest:
+			k.first = maphash.String(seed, l)
+		case n >= 8:
+			k.first, k.last = binary.LittleEndian.Uint64([]byte(l[:8])), binary.LittleEndian.Uint64([]byte(l[n-8:]))
+		case n >= 4:
+			k.first, k.last = uint64(binary.LittleEndian.Uint32([]byte(l[:4]))), uint64(binary.LittleEndian.Uint32([]byte(l[n-4:])))
+		case n > 0:
+			k.first = uint64(l[0]) | uint64(l[n/2])<<8 | uint64(l[n-1])<<16
+		}
+		hi, lo := bits.Mul64(k.first^salts[0], k.last^salts[1]+uint64(k.length))
+		keys[i], hashes[i] = k, (hi^lo)*0x9e3779b97f4a7c15>>32
+	}
+}
 
 // NewIndex numbers the labels in order, and keeps the first of any that are repeated.
 func NewIndex(labels []string) *Index {
 	x := &Index{slots: make([]uint64, 8)}
-	for _, l := range labels {
-		x.find(hash(l), l, true)
-	}
+	x.Add(make([]int32, len(labels)), labels)
 	return x
 }
 
@@ -39,7 +68,10 @@ func (x *Index) Code(label string) int {
 	if x == nil {
 		return Unknown
 	}
-	return int(x.find(hash(label), label, false))
+	var k [1]key
+	var h [1]uint64
+	setKeys(k[:], h[:], []string{label})
+	return int(x.find(h[0], k[0], label, false))
 }
 
 // next returns the first place, from at on, that is empty or has the hash.
@@ -53,27 +85,29 @@ func (x *Index) next(h, at uint64) uint64 {
 
 func codeIn(slot uint64) int32 { return int32(uint32(slot)) - 1 }
 
-func (x *Index) find(h uint64, label string, add bool) int32 {
+func (x *Index) find(h uint64, k key, label string, add bool) int32 {
 	at := x.next(h, h)
 	for ; x.slots[at] != 0; at = x.next(h, at+1) {
-		if code := codeIn(x.slots[at]); x.Labels[code] == label {
+		if code := codeIn(x.slots[at]); x.keys[code] == k && (k.length <= longest || x.Labels[code] == label) {
 			return code
 		}
 	}
 	if !add {
 		return Unknown
 	}
-	x.Labels = append(x.Labels, label)
-	if x.slots[at] = h<<32 | uint64(len(x.Labels)); 2*len(x.Labels) > len(x.slots) || len(x.slots) < 1<<13 && 8*len(x.Labels) > len(x.slots) {
+	x.Labels, x.keys = append(x.Labels, label), append(x.keys, k)
+	x.slots[at] = h<<32 | uint64(len(x.keys))
+	// A small table can afford to be nearly empty, which spares it collisions.
+	if 2*len(x.keys) > len(x.slots) || len(x.slots) < 1<<13 && 8*len(x.keys) > len(x.slots) {
 		x.grow()
 	}
-	return int32(len(x.Labels) - 1)
+	return int32(len(x.keys) - 1)
 }
 
 func (x *Index) grow() {
 	old := x.slots
 	x.slots = make([]uint64, 2*len(old))
-	x.Labels = slices.Grow(x.Labels, len(x.Labels))
+	x.Labels, x.keys = slices.Grow(x.Labels, len(x.keys)), slices.Grow(x.keys, len(x.keys))
 	for _, slot := range old {
 		if slot != 0 {
 			x.slots[x.next(1<<32, slot>>32)] = slot // which is no hash
@@ -89,31 +123,24 @@ func (x *Index) Add(codes []int32, labels []string) { x.findAll(codes, labels, t
 
 func (x *Index) findAll(codes []int32, all []string, add bool) {
 	const batch = 64
+	var keys [batch]key
 	var hashes, slots [batch]uint64
-	for labels := range slices.Chunk(all, batch) {
-		for i, l := range labels {
-			hashes[i] = hash(l)
-		}
+	for from := 0; from < len(all); from += batch {
+		labels := all[from:min(from+batch, len(all))]
+		setKeys(keys[:], hashes[:], labels)
 		for i, h := range hashes[:len(labels)] {
 			slots[i] = x.slots[h&uint64(len(x.slots)-1)]
 		}
-		for i, h := range hashes[:len(labels)] {
-			if slots[i]>>32 != h {
-				slots[i] = x.slots[x.next(h, h)]
+		codes := codes[from:][:len(labels)]
+		for i := range codes {
+			k := &keys[i]
+			if code := codeIn(slots[i]); slots[i]>>32 == hashes[i] && code >= 0 && k.length <= longest &&
+				x.keys[code].first == k.first && x.keys[code].last == k.last && x.keys[code].length == k.length {
+				codes[i] = code
+			} else {
+				codes[i] = x.find(hashes[i], *k, labels[i], add)
 			}
 		}
-		var found [batch]string
-		for i, slot := range slots[:len(labels)] {
-			if slot != 0 {
-				found[i] = x.Labels[codeIn(slot)]
-			}
-		}
-		for i, l := range labels {
-			if codes[i] = codeIn(slots[i]); slots[i] == 0 || found[i] != l {
-				codes[i] = x.find(hashes[i], l, add)
-			}
-		}
-		codes = codes[len(labels):]
 	}
 }
 
@@ -173,6 +200,17 @@ func Group(codes []int32, count int) *Groups {
 		g.starts[code+2]++
 	}
 	return g
+}
+
+// CodesAt sets the codes of the rows from that place in the order on.
+func (g *Groups) CodesAt(codes []int32, from int) {
+	code := g.Codes[g.Order[from]]
+	for i := range codes {
+		for int(g.starts[code+2]) <= from+i {
+			code++
+		}
+		codes[i] = code
+	}
 }
 
 // Border returns the first place in the order, from at on, that divides no group.

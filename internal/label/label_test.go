@@ -3,6 +3,7 @@ package label
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/lsq/lsq/internal/expect"
@@ -11,7 +12,7 @@ import (
 func TestCodesAreThoseOfAMap(t *testing.T) {
 	rng := expect.Rand(1)
 	for _, n := range []int{0, 1, 100, 300_000} { // the last has hashes that collide
-		labels, want := expect.Fill(n, func(int) string { return strconv.Itoa(rng.IntN(n))[1:] + strconv.Itoa(rng.IntN(9))[rng.IntN(2):] }), map[string]int32{}
+		labels, want := expect.Fill(n, func(int) string { return strings.Repeat("0", rng.IntN(4)*rng.IntN(7)) + strconv.Itoa(rng.IntN(n))[1:] }), map[string]int32{}
 		index, codes := Collect(labels, 0)
 		again := make([]int32, n)
 		index.Own().Find(again, labels)

@@ -51,14 +51,10 @@ func (c *Columns) bare(width int) *model.Model {
 	return c.models[width]
 }
 
-func (c *Columns) sum(columns [][]float64, y []float64) (*model.Equations, error) {
-	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
-	return c.sample.Sum(c.sample.Model())
-}
-
 // Sum makes e the normal equations.
 func (c *Columns) Sum(e *model.Equations, columns [][]float64, y []float64) error {
-	sums, err := c.sum(columns, y)
+	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
+	sums, err := c.sample.Sum(c.sample.Model())
 	if err == nil {
 		e.Set(sums)
 	}
@@ -117,23 +113,23 @@ func (sumsAlone) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) {
 
 // Fit is the least-squares fit, refined. The rule is 0 or option.DropDependent.
 func (c *Columns) Fit(columns [][]float64, y []float64, rule option.Kind) (*solve.Solution, error) {
-	e, err := c.sum(columns, y)
-	if err != nil {
-		return nil, err
-	}
-	c.options = option.Set{Given: rule}
-	return c.solver.Step(e, c.sample, &c.options)
+	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
+	return c.fit(c.sample, rule)
 }
 
 // FitDerived is Fit, from the sums alone, for rows that are computed as they are needed.
 func (c *Columns) FitDerived(rows, width int, derive rows.Derivation) (*solve.Solution, error) {
 	c.sample.TakeDerived(c.bare(width), rows, derive)
+	return c.fit(sumsAlone{}, 0)
+}
+
+func (c *Columns) fit(rows solve.Rows, rule option.Kind) (*solve.Solution, error) {
 	e, err := c.sample.Sum(c.sample.Model())
 	if err != nil {
 		return nil, err
 	}
-	c.options = option.Set{}
-	return c.solver.Step(e, sumsAlone{}, &c.options)
+	c.options = option.Set{Given: rule}
+	return c.solver.Step(e, rows, &c.options)
 }
 
 // Sensitivities appends √(MᵀM)⁻¹ⱼⱼ for each of the columns of x, which is the latest solution.

@@ -21,6 +21,7 @@ type Block struct {
 	gram.Block
 	Y, W    []float64 // nil if there is no y, or no weights, sigmas or counts
 	Chunk   int       // the chunk that it belongs to, below gram.MostChunks
+	Sorted  []int32   // the group of each row, in a pass that takes them by groups
 	Scratch []dd.Num  // for whoever visits it
 
 	sample     *Sample
@@ -142,7 +143,7 @@ func (b *Block) Buffer() []float64 { return b.arena.Strip().Hi[:b.Rows] }
 func (b *Block) read(from, to int) error {
 	s, options := b.sample, &b.sample.Options
 	b.arena.Reset()
-	b.from, b.span, b.expanded, b.Y, b.W, b.lent = from, to-from, nil, nil, nil, 0
+	b.from, b.span, b.expanded, b.Y, b.W, b.Sorted, b.lent = from, to-from, nil, nil, nil, nil, 0
 	b.Block = gram.Block{Rows: b.span, Columns: b.Columns, Factors: b.Factors[:0]}
 	if b.pass.labelsOnly {
 		return nil
@@ -158,6 +159,8 @@ func (b *Block) read(from, to int) error {
 	if g := b.pass.groups; g != nil {
 		b.from, b.span = 0, 1<<31-1 // which is more than it has, so that each row goes by its number
 		copy(b.kept[:], g.Order[from:to])
+		b.Sorted = b.integers()
+		g.CodesAt(b.Sorted, from)
 	} else if stride := b.pass.stride; stride > 1 {
 		b.Rows = b.span / stride
 		for i := range b.Rows {

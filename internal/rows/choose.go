@@ -108,6 +108,9 @@ func (b *Block) remove(out *[gram.BlockRows]bool) {
 	}
 	for n, i := range kept {
 		b.kept[n] = int32(b.Row(int(i)) - b.from)
+		if b.Sorted != nil {
+			b.Sorted[n] = b.Sorted[i]
+		}
 	}
 	b.Rows, b.expanded = len(kept), nil
 	compact := func(x []float64) []float64 {

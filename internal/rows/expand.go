@@ -105,7 +105,7 @@ func (b *Block) expandTerms(m *model.Model) (err error) {
 func (b *Block) expandCentred(m *model.Model) {
 	order := m.Origins.Order
 	degree := m.Degree(order[len(order)-1])
-	b.centred = gram.Zeroed(b.centred, m.Y())
+	b.centred = slices.Grow(b.centred[:0], m.Y())[:m.Y()]
 	for _, j := range order {
 		if b.layout != nil && b.layout.sparse[m.Columns[j].Term] {
 			continue

@@ -86,12 +86,25 @@ func (s *Sample) InOrder(visit func(*Block) error) error {
 	return s.run(pass{visit: visit, chunk: max(s.rows, 1)})
 }
 
-// EachWeighed is InOrder for blocks as they are summed: with the columns of m, and the working y and weights. The order is that of the groups, if there are any.
-func (s *Sample) EachWeighed(m *model.Model, groups *label.Groups, visit func(*Block) error) error {
+// EachCostly is Each for a visitor that keeps that many sums for each chunk. A chunk has at least as many rows, so as to repay those.
+func (s *Sample) EachCostly(sums int, visit func(*Block) error) error {
+	return s.run(pass{visit: visit, chunk: s.costlyChunk(sums)})
+}
+
+func (s *Sample) costlyChunk(sums int) int {
+	columns := s.model.Y() + 1
+	if s.layout != nil {
+		columns = len(s.layout.dense) + len(s.model.Terms)
+	}
+	return max(gram.ChunkRows(s.rows, columns), (min(sums, s.rows)+gram.BlockRows-1)&^(gram.BlockRows-1))
+}
+
+// EachWeighed is EachCostly for blocks as they are summed: with the columns of m, and the working y and weights. The order is that of the groups, if there are any.
+func (s *Sample) EachWeighed(m *model.Model, groups *label.Groups, sums int, visit func(*Block) error) error {
 	if s.response != nil {
 		s.response.Begin()
 	}
-	return s.run(pass{groups: groups, chunk: max(s.rows, 1), visit: func(b *Block) error {
+	return s.run(pass{groups: groups, chunk: s.costlyChunk(sums), visit: func(b *Block) error {
 		if err := b.prepare(m); err != nil || b.Rows == 0 {
 			return err
 		}
@@ -174,8 +187,8 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 			}
 		}
 		p := pass{model: m, rough: rough, start: (*Block).startSums, visit: (*Block).addSums, commit: (*Block).commitSums}
-		if e.Wide = rough; s.layout != nil { // a chunk's own sums must cost less than its rows
-			e.Wide, p.chunk = s.mayBeWide(), max(1, s.thinning)*max(gram.ChunkRows(s.rows, len(s.layout.dense)+len(m.Terms)), gram.Triangle(m.Y())/2&^(gram.BlockRows-1))
+		if e.Wide = rough; s.layout != nil {
+			e.Wide, p.chunk = s.mayBeWide(), max(1, s.thinning)*s.costlyChunk(gram.Triangle(m.Y()))
 		}
 		if err := s.run(p); err != nil {
 			return nil, err
@@ -184,7 +197,7 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 			continue
 		}
 		if m.Effects > 0 {
-			e.Sums.Eliminate(s.absorbed, averager)
+			e.Sums.Eliminate(s.absorbed, averager, s.Options.Workers)
 		}
 		if try >= mostTries || e.Sums.Count == 0 {
 			return e, nil

@@ -103,6 +103,8 @@ func (b *Block) levelsOf(t int) ([]int32, error) {
 	switch {
 	case in.codes != nil && b.Rows == b.span:
 		levels = in.codes[b.from:][:b.Rows]
+	case in.codes != nil && b.pass.groups != nil && &b.pass.groups.Codes[0] == &in.codes[0]:
+		levels = b.Sorted[:b.Rows]
 	case in.codes != nil:
 		for i := range levels {
 			levels[i] = in.codes[b.Row(i)]

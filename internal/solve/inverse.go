@@ -102,37 +102,60 @@ func (v *Inverse) Lend(room []dd.Num) {
 func (v *Inverse) Sandwich(x *Solution, meat []dd.Num) (trace float64) {
 	y, g := x.Y(), v.Matrix()
 	v.sandwiched = true
-	left, row := make([]dd.Num, y*y), make([]dd.Num, y) // meat·G⁻¹
+	left := make([]dd.Num, y*y)
+	multiply(left, g, y, false, func(i, k int) dd.Num { return meat[gram.Triangle(max(i, k))+min(i, k)] })
+	product := make([]dd.Num, y*y)
+	multiply(product, left, y, true, func(i, k int) dd.Num { return g[i*y+k] })
 	for i := range y {
-		for k := range y {
-			if m := meat[gram.Triangle(max(i, k))+min(i, k)]; m.Hi != 0 {
-				kernel.AddMul(left[i*y:i*y+y], m, g[k*y:])
-			}
-		}
 		trace += left[i*y+i].Hi
-	}
-	for i := range y { // the lower triangle, and its mirror in the rows that are done
-		clear(row)
-		for k := range y {
-			kernel.AddMul(row[:i+1], g[i*y+k], left[k*y:])
-		}
-		copy(g[i*y:], row)
-		for k, entry := range row[:i] {
-			g[k*y+i] = entry
+		for k := range i + 1 {
+			g[i*y+k], g[k*y+i] = product[i*y+k], product[i*y+k]
 		}
 	}
 	v.diagonal, _ = x.VariancesToCaller(v.diagonal, left, g)
 	return trace
 }
 
+// slab is how many rows or columns of a large matrix stay in the cache, while all of another passes by.
+const slab = 32
+
+// multiply adds a·b to c, or only its lower triangle, for n×n matrices by rows.
+func multiply(c, b []dd.Num, n int, lower bool, a func(i, k int) dd.Num) {
+	gram.Each(n, slab, 0, c, func(c []dd.Num, from, to int) {
+		for k := range n {
+			for i := from; i < to; i++ {
+				if m, row := a(i, k), c[i*n:i*n+n]; m.Hi != 0 && lower {
+					kernel.AddMul(row[:i+1], m, b[k*n:])
+				} else if m.Hi != 0 {
+					kernel.AddMul(row, m, b[k*n:])
+				}
+			}
+		}
+	})
+}
+
 // invert returns the n×n inverse that the factors stand for, in old's memory.
 func invert(old []dd.Num, f Factors, n int) []dd.Num {
 	inverse := gram.Zeroed(old, n*n)
-	for i := range n {
-		inverse[i*n+i] = dd.Of(1)
+	if n > 4*slab {
+		gram.Each(n, 2*slab, 0, inverse, func(inverse []dd.Num, from, to int) {
+			some := solveUnits(make([]dd.Num, n*(to-from)), f, from, to)
+			for i := range n {
+				copy(inverse[i*n+from:i*n+to], some[i*(to-from):])
+			}
+		})
+		return inverse
 	}
-	f.Solve(inverse, n)
-	return inverse
+	return solveUnits(inverse, f, 0, n)
+}
+
+// solveUnits fills a matrix of zeros with the columns from … to−1 of the inverse.
+func solveUnits(b []dd.Num, f Factors, from, to int) []dd.Num {
+	for i := from; i < to; i++ {
+		b[i*(to-from)+i-from] = dd.Of(1)
+	}
+	f.Solve(b, to-from)
+	return b
 }
 
 // Diagonal returns entry (j, j) of the inverse in the caller's columns, as Basis.CovarianceToCaller leaves it.
@@ -159,21 +182,12 @@ func (v *Inverse) Influence(z *gram.Vector, work *[]dd.Num) {
 }
 
 // Leverage returns zᵀG⁻¹z for a working row. If that is crowded, it leaves G⁻¹z in work.
-func (v *Inverse) Leverage(z *gram.Vector, work *[]dd.Num) (sum dd.Num) {
+func (v *Inverse) Leverage(z *gram.Vector, work *[]dd.Num) dd.Num {
 	if z.Crowded() {
 		v.Influence(z, work)
 		return z.Dot(*work)
 	}
-	g, n := v.Matrix(), len(z.Values)
-	for k, i := range z.Support {
-		row := g[i*n : i*n+n]
-		half := row[i].Scaled(0.5).Mul(z.Values[i])
-		for _, j := range z.Support[:k] {
-			half = half.AddMul(row[j], z.Values[j])
-		}
-		sum = sum.AddMul(half.Scaled(2), z.Values[i])
-	}
-	return sum
+	return z.Form(v.Matrix())
 }
 
 // SandwichDiagonal returns that of G⁻¹·meat·G⁻¹ in the caller's columns, held down by the headroom. The meat is as for Sandwich.

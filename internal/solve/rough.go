@@ -82,6 +82,7 @@ const MostInflation = 4e3
 //
 // The sums and the elimination perturb entry (i, j) by at most eᵢeⱼ. That changes any zᵀG⁻¹z by at most the
 // share (Σ eᵢ·sensitivity[i])² of itself, and also by at most Σeᵢ² times the largest eigenvalue of G⁻¹.
+// In that sum, the growth can stand for the part that is due to the elimination. It is far less if most products are 0.
 func (s *System) factorRoughly() bool {
 	sums, goroutines := &s.basis.Sums, 0
 	if s.options != nil {
@@ -95,11 +96,15 @@ func (s *System) factorRoughly() bool {
 		return false
 	}
 	eigenvalue := s.rough.Diagonal(s.Sensitivity)
-	var moved, squares, inflation, stored float64
+	var moved, squares, errors, inflation, stored float64
 	for k, j := range s.unknowns {
 		square := sums.Axes[j].Err + float64(s.N+2)*dd.U*sums.Square(j)
+		errors += sums.Axes[j].Err
 		inflation, s.Sensitivity[k] = max(inflation, s.Sensitivity[k]*sums.Square(j)), math.Sqrt(s.Sensitivity[k])
 		moved, squares, stored = moved+math.Sqrt(square)*s.Sensitivity[k], squares+square, stored+s.StorageError(k)*s.Sensitivity[k]
+	}
+	if min(moved*moved, squares*eigenvalue) > 2e-6 {
+		squares = errors + float64(s.N+2)*dd.U*s.rough.Growth()
 	}
 	return s.Rule.Settled || inflation <= MostInflation && min(moved*moved, squares*eigenvalue) <= 2e-6 && stored < 0.5
 }

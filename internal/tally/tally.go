@@ -197,7 +197,7 @@ const magic = "lsqN"
 // code describes the saved form. Version 1 had no squared sums, and the faded ones bound them from above.
 func (s *sums) code(c *wire.Codec) {
 	s.faded.Code(c)
-	c.Require(s.faded.Model == nil || s.faded.Model.Form == model.DesignForm, "kind")
+	c.Require(s.faded.Model == nil || s.faded.Model.Form == model.DesignForm && s.faded.Model.Effects == 0, "kind")
 	if !s.faded.Faded || !c.OK() {
 		return
 	}
