@@ -56,7 +56,7 @@ func (d *Design) Absorb(name string, labels []string) *Design {
 }
 
 // Levels sets the levels of the factor with that name, the reference level first.
-// Use it to choose the reference, or when a batch of a stream may lack some levels.
+// Any other label is then an error.
 func (d *Design) Levels(name string, levels ...string) *Design {
 	return (*Design)(d.data().Levels(name, levels))
 }

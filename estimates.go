@@ -5,7 +5,6 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/wire"
 )
 
 // Estimates are coefficients with standard errors, and the tests and intervals
@@ -55,9 +54,6 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 
 // String returns the estimates as an aligned table.
 func (e Estimates) String() string { return infer.Estimates(e).Summary() }
-
-// MarshalJSON always fails: save the fit that the estimates belong to.
-func (e Estimates) MarshalJSON() ([]byte, error) { return nil, wire.Unsaved("Estimates on their own") }
 
 // A Test is the outcome of an F test, or of a χ² test where the scale is known.
 type Test struct {

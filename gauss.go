@@ -148,6 +148,7 @@ func (g *gauss) factorNormal(s *solve.System) {
 	*g = gauss{n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
 	variance := s.Sensitivity // until the end
 	for k := range n {
+		s.Poll()
 		g.storage, g.resolution = append(g.storage, s.StorageError(k)), append(g.resolution, s.Resolution(k))
 		v := g.remainder(k)
 		stored, unresolved := 0.0, 0.0

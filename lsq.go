@@ -17,11 +17,12 @@ import (
 // float64, solves them, and refines the answer if its error bound calls for
 // that. Each coefficient is the exact one, to within one ulp or a term too
 // small to matter. Where the data does not determine c, it returns [ErrSingular].
-func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
+func Fit(d *Design, y []float64, opts ...Option) (_ *Result, err error) {
 	// The design has chosen the function. Write y = Mc + ε: lay out the columns
 	// of M, for the rows that count.
 	sample := rows.Open(opts, fitOptions, "Fit")
 	defer sample.Close()
+	defer sample.Options.Catch(&err)
 	if err := sample.Take(d.data(), y); err != nil {
 		return nil, err
 	}

@@ -1,13 +1,10 @@
 package lsq
 
 import (
-	"fmt"
-
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -55,12 +52,6 @@ func (l *Line) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 // of statistics, print the embedded Result.
 func (l *Line) String() string { return (*curve)(l).fit().Equation() }
 
-// Format makes package fmt print a value as it does a pointer.
-func (l Line) Format(f fmt.State, verb rune) { report.Format(f, verb, l.String()) }
-
-// UnmarshalJSON loads a saved line, as [Result.UnmarshalJSON] describes.
-func (l *Line) UnmarshalJSON(data []byte) error { return (*curve)(l).load(data, model.LineForm) }
-
 // A Polynomial is y = Σ Coef()[k]·xᵏ.
 //
 // Far from x = 0 those terms cancel, so that even exactly rounded coefficients
@@ -93,14 +84,6 @@ func (p *Polynomial) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, err
 
 // String returns the equation, as [Line.String] does.
 func (p *Polynomial) String() string { return (*curve)(p).fit().Equation() }
-
-// Format makes package fmt print a value as it does a pointer.
-func (p Polynomial) Format(f fmt.State, verb rune) { report.Format(f, verb, p.String()) }
-
-// UnmarshalJSON loads a saved polynomial, as [Result.UnmarshalJSON] describes.
-func (p *Polynomial) UnmarshalJSON(data []byte) error {
-	return (*curve)(p).load(data, model.PolynomialForm)
-}
 
 // An Exponential is y = Scale()·exp(Rate()·x). Its [Result] is that of the
 // line ln y = ln Scale + Rate·x, and speaks of that log scale.
@@ -142,14 +125,6 @@ func (e *Exponential) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, er
 // String returns the equation, as [Line.String] does.
 func (e *Exponential) String() string { return (*curve)(e).fit().Equation() }
 
-// Format makes package fmt print a value as it does a pointer.
-func (e Exponential) Format(f fmt.State, verb rune) { report.Format(f, verb, e.String()) }
-
-// UnmarshalJSON loads a saved exponential, as [Result.UnmarshalJSON] describes.
-func (e *Exponential) UnmarshalJSON(data []byte) error {
-	return (*curve)(e).load(data, model.ExponentialForm)
-}
-
 // A Power is y = Scale()·x^Exponent(). Its [Result] is that of the line
 // ln y = ln Scale + Exponent·ln x, and speaks of that log scale.
 // That result's column is called "ln x".
@@ -189,19 +164,13 @@ func (p *Power) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 // String returns the equation, as [Line.String] does.
 func (p *Power) String() string { return (*curve)(p).fit().Equation() }
 
-// Format makes package fmt print a value as it does a pointer.
-func (p Power) Format(f fmt.State, verb rune) { report.Format(f, verb, p.String()) }
-
-// UnmarshalJSON loads a saved power law, as [Result.UnmarshalJSON] describes.
-func (p *Power) UnmarshalJSON(data []byte) error { return (*curve)(p).load(data, model.PowerForm) }
-
 // A curve is any of those types, or a Trend: a fit of y against one x.
 type curve struct{ Result }
 
 const curveOptions = fitOptions | option.ThroughOrigin
 
 // fitCurve is [Fit] for the design 1, x, …, x^degree.
-func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (*curve, error) {
+func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (_ *curve, err error) {
 	if degree == 1 && len(opts) == 0 {
 		if c := quickCurve(form, x, y, nil); c != nil {
 			return c, nil
@@ -214,6 +183,7 @@ func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []O
 			return c, nil
 		}
 	}
+	defer sample.Options.Catch(&err)
 	if err := sample.TakeCurve(form, degree, x, y); err != nil {
 		return nil, err
 	}

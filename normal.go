@@ -1,8 +1,6 @@
 package lsq
 
 import (
-	"encoding/json"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -36,7 +34,7 @@ func init() { solve.NewFactoring = func() solve.Factoring { return new(factoring
 // so that rows can be fitted without being kept. Its memory depends only on
 // the number of columns. The zero value is empty and ready.
 //
-// The first rows fix the columns, with their names and factor levels. A call
+// The first rows fix the terms. A factor gains levels as they come. A call
 // that returns an error changes nothing. Calls that add need the accumulator
 // to themselves; the others only read it. To copy one, Merge it into an empty one:
 // a plain copy gives an error once the original has changed.
@@ -55,14 +53,13 @@ func (n *NormalEquations) AddWeighted(row []float64, y, w float64) error {
 // AddDesign adds a batch of rows. It takes the options that bear on rows:
 // [Weights], [Sigmas], [Counts], [SkipMissing] and [Workers].
 //
-// Each batch must be built as the first was. A label that is not among the
-// first batch's levels is an error: see [Design.Levels].
+// Each batch must be built as the first was, and may have other labels.
 func (n *NormalEquations) AddDesign(d *Design, y []float64, opts ...Option) error {
 	return n.sums().AddDesign(d.data(), y, opts)
 }
 
 // Merge adds the rows that other has seen, and leaves other as it is.
-// The two must have the same columns, in the same order.
+// The two must have the same terms, in the same order. The levels of a factor may differ.
 func (n *NormalEquations) Merge(other *NormalEquations) error { return n.sums().Merge(other.sums()) }
 
 // Forget multiplies the weight of every row so far by a factor above 0 and at
@@ -81,9 +78,10 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 // loses digits once the condition number passes 5e5. [Result.Digits] says how
 // many are left, and none is [ErrSingular]. If the sums cannot tell the RSS from 0, as below
 // about 1e-27 of the variation in y, the standard errors and tests are NaN.
-func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
+func (n *NormalEquations) Solve(opts ...Option) (_ *Result, err error) {
 	sums := n.sums().Snapshot(opts)
 	defer sums.Close()
+	defer sums.Options.Catch(&err)
 	return leastSquares(sums, &sums.Options, func(solution *solve.Solution) *Result {
 		return (*Result)(infer.New(solution).Sandwiched(sums.Squared()).Handle())
 	})
@@ -134,32 +132,4 @@ func (n *NormalEquations) String() string {
 		return strings.TrimSuffix(text, "\n")
 	}
 	return text + "(" + strings.Join(legend, ", ") + ")"
-}
-
-// MarshalBinary saves the accumulator without loss, in a form that has a
-// version and a checksum, and is the same on every architecture.
-func (n *NormalEquations) MarshalBinary() ([]byte, error) { return n.sums().Save() }
-
-// UnmarshalBinary replaces the accumulator with a saved one. Data that is
-// damaged, cut short or from a newer version is [ErrFormat].
-func (n *NormalEquations) UnmarshalBinary(data []byte) error { return n.sums().Load(data) }
-
-// MarshalJSON saves the accumulator as a string: its binary form, in base64.
-func (n NormalEquations) MarshalJSON() ([]byte, error) {
-	data, err := n.MarshalBinary()
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(data)
-}
-
-// UnmarshalJSON is [NormalEquations.UnmarshalBinary] for that string.
-func (n *NormalEquations) UnmarshalJSON(text []byte) error {
-	var data []byte
-	if err := json.Unmarshal(text, &data); err != nil {
-		return fmt.Errorf("%w: %w", ErrFormat, err)
-	} else if data == nil {
-		return nil
-	}
-	return n.UnmarshalBinary(data)
 }

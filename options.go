@@ -1,6 +1,10 @@
 package lsq
 
-import "github.com/lsq/lsq/internal/option"
+import (
+	"context"
+
+	"github.com/lsq/lsq/internal/option"
+)
 
 // An Option changes how a fit is made. Options that conflict, or that do not
 // apply to the call, give [ErrDomain].
@@ -74,6 +78,12 @@ func Autocorrelated(lag int) Option {
 	return option.New(option.Autocorrelated, func(s *option.Set) { s.Lag = lag })
 }
 
+// Context ends a call within some milliseconds of ctx being done, with an error that wraps the context's. Every
+// call that takes options takes this one. It is looked at between the calls of a model or a Func, and so cannot end one of those.
+func Context(ctx context.Context) Option {
+	return option.New(option.Context, func(s *option.Set) { s.Context = ctx })
+}
+
 // MaxIterations limits a fit of package nonlinear, glm or robust. Past the limit it gives [ErrNoConvergence].
 func MaxIterations(n int) Option {
 	return option.New(option.MaxIterations, func(s *option.Set) { s.MaxIterations = n })
@@ -87,8 +97,7 @@ type Step struct {
 }
 
 // Callback has f called, on the caller's goroutine, at each step of a fit of
-// package nonlinear, glm or robust. If f returns an error, such as that of a
-// cancelled context, the fit stops and returns it, wrapped.
+// package nonlinear, glm or robust. If f returns an error, the fit stops and returns it, wrapped.
 func Callback(f func(Step) error) Option {
 	return option.New(option.Callback, func(s *option.Set) {
 		if f != nil {

@@ -1,11 +1,9 @@
 package lsq
 
 import (
-	"fmt"
-
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -128,7 +126,9 @@ func (r *Result) Combine(weights []float64) (Estimates, error) {
 //
 // A label that the fit never saw is [ErrDomain]. A row whose value depends on
 // which column was dropped is [ErrSingular].
-func (r *Result) Predict(d *Design) ([]float64, error) { return r.fit().Predict(d.data()) }
+func (r *Result) Predict(d *Design) ([]float64, error) {
+	return r.fit().Predict(d.data(), check.Watch{})
+}
 
 // Residuals returns y less the fitted value for each row of d, rounded once. The
 // rows may be the fit's or new ones. A row that the options leave out, as they would in [Fit], gets NaN.
@@ -182,14 +182,3 @@ func diagnostics(d *infer.Diagnostics, err error) (*Diagnostics, error) {
 
 // String returns a table of the coefficients, and the statistics of the fit.
 func (r *Result) String() string { return r.fit().Summary() }
-
-// Format makes package fmt print a value as it does a pointer.
-func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }
-
-// MarshalJSON saves the fit, with a format version and a checksum. What the same
-// build loads gives the same bits for every statistic, prediction and interval.
-func (r Result) MarshalJSON() ([]byte, error) { return r.fit().MarshalJSON() }
-
-// UnmarshalJSON loads a saved result, or the result inside a saved curve. Data
-// that is damaged or from a newer version is [ErrFormat], and leaves r as it was.
-func (r *Result) UnmarshalJSON(data []byte) error { return r.handle().Load(data) }

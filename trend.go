@@ -1,17 +1,14 @@
 package lsq
 
 import (
-	"fmt"
 	"math"
 	"time"
 
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/tally"
-	"github.com/lsq/lsq/internal/wire"
 )
 
 // A Trend is a straight line over time, which loses no nanosecond of any time.
@@ -22,7 +19,7 @@ type Trend struct{ Result }
 func (t *Trend) fit() *infer.Fit { return (*curve)(t).fit() }
 
 // FitTrend fits a line to the samples (t[i], y[i]), which may come in any order.
-func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
+func FitTrend(t []time.Time, y []float64, opts ...Option) (_ *Trend, err error) {
 	if len(opts) == 0 {
 		if c := quickTrend(t, y); c != nil {
 			return (*Trend)(c), nil
@@ -30,6 +27,7 @@ func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
 	}
 	sample := rows.Open(opts, option.Reading|option.Errors, "FitTrend")
 	defer sample.Close()
+	defer sample.Options.Catch(&err)
 	if err := sample.TakeTimes(t, y); err != nil {
 		return nil, err
 	}
@@ -79,12 +77,6 @@ func (t *Trend) Diagnose(times []time.Time, y []float64, opts ...Option) (*Diagn
 // String gives the value at a time among the samples, and the slope in a unit that suits their spacing.
 func (t *Trend) String() string { return t.fit().TrendLine() }
 
-// Format makes package fmt print a value as it does a pointer.
-func (t Trend) Format(f fmt.State, verb rune) { report.Format(f, verb, t.String()) }
-
-// UnmarshalJSON loads a saved trend, as [Result.UnmarshalJSON] describes.
-func (t *Trend) UnmarshalJSON(data []byte) error { return (*curve)(t).load(data, model.TrendForm) }
-
 // A TrendStream fits a [Trend] to samples as they arrive, with the accuracy of
 // [NormalEquations]. The zero value fits all of them, in any order, in constant
 // memory. [NewTrendWindow] makes one that fits only the latest.
@@ -111,5 +103,5 @@ func (s *TrendStream) Solve() (*Trend, error) {
 	return (*Trend)(c), err
 }
 
-// MarshalJSON always fails, where encoding/json would save nothing and not say so.
-func (s TrendStream) MarshalJSON() ([]byte, error) { return nil, wire.Unsaved("a TrendStream") }
+// String says how many samples the stream has.
+func (s *TrendStream) String() string { return (*tally.Series)(s).String() }

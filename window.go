@@ -2,7 +2,6 @@ package lsq
 
 import (
 	"github.com/lsq/lsq/internal/tally"
-	"github.com/lsq/lsq/internal/wire"
 )
 
 // A Window fits the latest rows of a stream. It combines partial sums and never
@@ -23,11 +22,12 @@ func NewWindow(size int) (*Window, error) {
 func (w *Window) Add(row []float64, y float64) error { return (*tally.Window)(w).Add(row, y) }
 
 // Solve fits the rows in the window, as [NormalEquations.Solve] does.
-func (w *Window) Solve(opts ...Option) (*Result, error) {
+func (w *Window) Solve(opts ...Option) (_ *Result, err error) {
 	sums := (*tally.Window)(w).Snapshot(opts)
 	defer sums.Close()
+	defer sums.Options.Catch(&err)
 	return leastSquares(sums, &sums.Options, newResult)
 }
 
-// MarshalJSON always fails, where encoding/json would save nothing and not say so.
-func (w Window) MarshalJSON() ([]byte, error) { return nil, wire.Unsaved("a Window") }
+// String says how full the window is.
+func (w *Window) String() string { return (*tally.Window)(w).String() }

@@ -68,9 +68,10 @@ func FitGamma(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 	return fit(gamma{}, d, y, opts, common|option.Exposure, "glm.FitGamma")
 }
 
-func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (*Result, error) {
+func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (_ *Result, err error) {
 	problem := refit.Open(opts, allowed, call)
 	defer problem.Close()
+	defer problem.Options.Catch(&err)
 	data := &observations{family: f, Problem: problem}
 	if err := data.take((*rows.Design)(d), y); err != nil {
 		return nil, err

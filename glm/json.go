@@ -1,11 +1,13 @@
 package glm
 
 import (
+	"log/slog"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -52,4 +54,19 @@ func (r *Result) code(c *wire.Codec) {
 	c.Bool(&r.quasi)
 	c.Float(&r.count, 1<<53)
 	c.Statistics(&r.weight, &r.total, &r.deviance, &r.null, &r.pearson, &r.perfect)
+}
+
+// MarshalBinary returns the JSON, for encoding/gob.
+func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
+
+// UnmarshalBinary loads that.
+func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
+
+// LogValue gives log/slog the first 20 coefficients, their errors, and the main statistics.
+func (r Result) LogValue() slog.Value {
+	if r.family == nil {
+		return slog.StringValue(infer.NoFit)
+	}
+	return infer.Estimates(r.Estimates).LogValue(slog.String("family", r.family.name()), report.Float("rows", r.count), slog.Int("df", r.DF()),
+		report.Float("deviance", r.deviance), report.Float("dispersion", r.Dispersion()), report.Float("aic", r.AIC()))
 }

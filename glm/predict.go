@@ -15,10 +15,13 @@ import (
 // Predict returns the mean of y, or for a logistic fit the chance of a success,
 // at each row of d. The design is as for [lsq.Result.Predict]. A fit that had an
 // [Offset] or an [Exposure] needs one for these rows: exposures of 1 give rates.
-func (r *Result) Predict(d *lsq.Design, opts ...Option) ([]float64, error) {
-	eta, err := r.orNone().linear.Predict((*rows.Design)(d))
+func (r *Result) Predict(d *lsq.Design, opts ...Option) (eta []float64, err error) {
+	set, err := r.parse(opts)
 	if err == nil {
-		eta, err = r.addOffsets(eta, opts)
+		eta, err = r.linear.Predict((*rows.Design)(d), set.Watch)
+	}
+	if err == nil {
+		eta, err = r.addOffsets(eta, set)
 	}
 	if err == nil {
 		if i := slices.IndexFunc(r.means(eta), func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
@@ -34,9 +37,13 @@ func (r *Result) Predict(d *lsq.Design, opts ...Option) ([]float64, error) {
 // MeanIntervals returns a confidence interval for each value of [Result.Predict], at a level
 // such as 0.95. It is made on the scale of the link, so it stays within the range of the mean.
 func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo, hi []float64, err error) {
-	eta, stdErr, err := r.orNone().linear.PredictWithErrors((*rows.Design)(d))
+	set, err := r.parse(opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	eta, stdErr, err := r.linear.PredictWithErrors((*rows.Design)(d), set.Watch)
 	if err == nil {
-		eta, err = r.addOffsets(eta, opts)
+		eta, err = r.addOffsets(eta, set)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -54,10 +61,12 @@ func (r *Result) means(eta []float64) []float64 {
 	return eta
 }
 
-// addOffsets turns Mc into η.
-func (r *Result) addOffsets(eta []float64, opts []Option) ([]float64, error) {
-	var set option.Set
-	allowed := option.Offset
+// parse reads the options of a prediction.
+func (r *Result) parse(opts []Option) (*option.Set, error) {
+	if r.orNone() == none {
+		return nil, check.ErrNoFit
+	}
+	set, allowed := new(option.Set), option.Offset
 	if (r.family != logistic{}) {
 		allowed |= option.Exposure
 	}
@@ -70,17 +79,22 @@ func (r *Result) addOffsets(eta []float64, opts []Option) ([]float64, error) {
 	if r.linear.Solution().SkipsMissing {
 		set.Given |= option.SkipMissing
 	}
+	return set, nil
+}
+
+// addOffsets turns Mc into η.
+func (r *Result) addOffsets(eta []float64, set *option.Set) ([]float64, error) {
 	if len(eta) == 1 { // one row, such as a constant alone, serves every offset
 		eta = slices.Repeat(eta, max(1, len(set.Offset), len(set.Exposure)))
 	}
-	if err := rows.CheckLengths(&set, len(eta)); err != nil {
+	if err := rows.CheckLengths(set, len(eta)); err != nil {
 		return nil, err
 	}
 	for i := 0; r.hasOffset && i < len(eta); i++ {
-		if _, err := checkOffset(&set, i, true); err != nil {
+		if _, err := checkOffset(set, i, true); err != nil {
 			return nil, err
 		}
-		eta[i] += offsetOf(&set, i)
+		eta[i] += offsetOf(set, i)
 	}
 	return eta, nil
 }

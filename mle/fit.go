@@ -20,7 +20,7 @@ import (
 // The units of x change nothing, nor does its origin for a family that has a location. Where a
 // Student t's df or a negative binomial's size is best infinite, that is the answer. Where no estimate
 // exists, it returns [lsq.ErrSingular] and says why. To fix a parameter, give it equal [lsq.Bounds].
-func Fit(family Family, x []float64, opts ...Option) (*Distribution, error) {
+func Fit(family Family, x []float64, opts ...Option) (_ *Distribution, err error) {
 	k := family.kind()
 	if k == nil {
 		return nil, fmt.Errorf("%w: %d is no Family", lsq.ErrDomain, family)
@@ -29,6 +29,7 @@ func Fit(family Family, x []float64, opts ...Option) (*Distribution, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer set.Catch(&err)
 	d := &Distribution{family: family}
 	if d.lower, d.upper, err = set.Box(len(k.names)); err != nil {
 		return nil, err
@@ -123,6 +124,7 @@ func (f *fitting) describeSurface(s *sample) {
 		if !(gram.Largest(theta) < 1e6) || math.Abs(theta[0]) > 150 && f.kind.positive[0] {
 			return dd.Of(math.NaN()), 0
 		}
+		s.Poll()
 		value := exact(theta)
 		size := s.weight + math.Abs(value.Hi)
 		if len(stretches) == 0 || !dd.Finite(value.Hi) {
@@ -130,6 +132,7 @@ func (f *fitting) describeSurface(s *sample) {
 		}
 		l := f.at(&f.frame, theta)
 		rest, sizes := total(len(stretches), kernel.Rows, s.goroutines, func(from, to int) (sum, size float64) {
+			s.Poll()
 			for _, r := range stretches[from:to] {
 				term := r.weight * f.logChance(l, r.lo, r.hi)
 				sum, size = sum+term, size+math.Abs(term)

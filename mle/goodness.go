@@ -19,8 +19,8 @@ import (
 //
 // The statistic is Kolmogorov and Smirnov's: the greatest distance between the CDF and the sample's own. The fit has made that small, so
 // its usual table does not hold. P is the share of up to 999 samples, drawn from the distribution and fitted again, that are as far from their own fits. The draws have a fixed seed.
-func (d *Distribution) GoodnessOfFit(x []float64, opts ...Option) (lsq.Test, error) {
-	none := lsq.Test(infer.NoTest)
+func (d *Distribution) GoodnessOfFit(x []float64, opts ...Option) (none lsq.Test, err error) {
+	none = lsq.Test(infer.NoTest)
 	k, l := d.law()
 	if k == nil {
 		return none, check.ErrNoFit
@@ -29,6 +29,7 @@ func (d *Distribution) GoodnessOfFit(x []float64, opts ...Option) (lsq.Test, err
 	if err != nil {
 		return none, err
 	}
+	defer set.Catch(&err)
 	s, err := k.newSample(x, set)
 	if err != nil {
 		return none, err
@@ -96,6 +97,7 @@ func (s *sample) running(r stretch) bool { return r.hi >= s.window.hi && r.lo < 
 func (k *kind) distance(s *sample, l law) (greatest float64) {
 	cdf, left, surviving := k.seen(l, s.window), s.weight, 1.0
 	for _, r := range s.ordered() {
+		s.Poll()
 		start := r.lo
 		if k.discrete && r.lo == r.hi {
 			start--
@@ -116,7 +118,7 @@ func (k *kind) distance(s *sample, l law) (greatest float64) {
 func (k *kind) imitator(s *sample, l law) (func(*rand.Rand) *sample, error) {
 	all, plain := s.ordered(), &option.Set{Given: option.Counts}
 	blank := func() *sample {
-		return &sample{window: s.window, truncated: s.truncated, least: math.Inf(1), most: math.Inf(-1), goroutines: 1}
+		return &sample{window: s.window, truncated: s.truncated, least: math.Inf(1), most: math.Inf(-1), goroutines: 1, Watch: s.Watch}
 	}
 	closed := slices.ContainsFunc(all, func(r stretch) bool { return r.lo < r.hi && !s.running(r) })
 	if len(s.exact.x) == 0 || closed && k.discrete { // buckets, of which those that were left out were empty
@@ -172,6 +174,7 @@ func (k *kind) imitator(s *sample, l law) (func(*rand.Rand) *sample, error) {
 	return func(r *rand.Rand) *sample {
 		other := blank()
 		for other.count < s.count {
+			s.Poll()
 			x := value(r)
 			if !(x > s.window.lo && x <= s.window.hi) {
 				continue

@@ -1,10 +1,13 @@
 package mle
 
 import (
+	"log/slog"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -46,26 +49,19 @@ func (r *Result) code(c *wire.Codec) {
 	wire.List(c, &r.names, check.MaxColumns, c.String)
 	n := len(r.names)
 	c.Require(n > 0, "parameters")
-	floats(c, &r.coef, n)
-	floats(c, &r.stdErr, n)
-	floats(c, &r.covariance, n*n)
+	c.Floats(&r.coef, n)
+	c.Floats(&r.stdErr, n)
+	c.Floats(&r.covariance, n*n)
 	wire.Array(c, &r.positive, n, c.Bool)
 	wire.List(c, &r.held, n, func(j *int) { c.Int(j, 0, n-1) })
 	c.Int(&r.rank, 0, n)
 	c.Int(&r.iterations, 0, math.MaxInt32)
-	halves := [2]int{int(int32(r.digest)), int(int32(r.digest >> 32))}
-	c.Int(&halves[0], math.MinInt32, math.MaxInt32)
-	c.Int(&halves[1], math.MinInt32, math.MaxInt32)
-	r.digest = uint64(uint32(halves[0])) | uint64(uint32(halves[1]))<<32
+	wire.Word(c, &r.digest)
 	c.Statistics(&r.count, &r.weight, &r.logLik, &r.level)
 	if r.level != 0 {
-		floats(c, &r.lows, n)
-		floats(c, &r.highs, n)
+		c.Floats(&r.lows, n)
+		c.Floats(&r.highs, n)
 	}
-}
-
-func floats(c *wire.Codec, list *[]float64, n int) {
-	wire.Array(c, list, n, func(v *float64) { c.Statistics(v) })
 }
 
 // MarshalJSON saves the distribution, as [lsq.Result.MarshalJSON] does.
@@ -106,6 +102,34 @@ func (d *Distribution) code(c *wire.Codec) {
 	c.Require(d.centre > max(k.support.lo, min(0, k.support.lo+1)) && d.centre < k.support.hi, "centre")
 	wire.Array(c, &d.point, n, func(v *float64) { c.Float(v, 1e6) })
 	wire.Array(c, &d.spread, n*n, c.Finite)
-	floats(c, &d.lower, n)
-	floats(c, &d.upper, n)
+	c.Floats(&d.lower, n)
+	c.Floats(&d.upper, n)
+}
+
+// MarshalBinary returns the JSON, for encoding/gob.
+func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
+
+// UnmarshalBinary loads that.
+func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
+
+// LogValue gives log/slog the first 20 parameters, their errors, and the main statistics.
+func (r Result) LogValue() slog.Value {
+	if r.coef == nil {
+		return slog.StringValue(infer.NoFit)
+	}
+	return infer.Estimates(r.Estimates).LogValue(report.Float("rows", r.count), report.Float("loglik", r.logLik), report.Float("aic", r.AIC()))
+}
+
+// MarshalBinary returns the JSON, for encoding/gob.
+func (d Distribution) MarshalBinary() ([]byte, error) { return d.MarshalJSON() }
+
+// UnmarshalBinary loads that.
+func (d *Distribution) UnmarshalBinary(data []byte) error { return d.UnmarshalJSON(data) }
+
+// LogValue gives log/slog the family, and then what its Result does.
+func (d Distribution) LogValue() slog.Value {
+	if d.point == nil {
+		return slog.StringValue(infer.NoFit)
+	}
+	return slog.GroupValue(append([]slog.Attr{slog.String("family", d.family.String())}, d.Result.LogValue().Group()...)...)
 }

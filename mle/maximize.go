@@ -23,11 +23,12 @@ import (
 //
 // A parameter whose lower bound is 0 gets an interval that stays positive.
 // Under [lsq.SkipMissing], a row is left out if its log density at the start is NaN.
-func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start []float64, opts ...Option) (*Result, error) {
+func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start []float64, opts ...Option) (_ *Result, err error) {
 	set, err := parse(opts, rowOptions|searchOptions|option.Names|option.Fixed, "mle.Maximize", len(data))
 	if err != nil {
 		return nil, err
 	}
+	defer set.Catch(&err)
 	if logDensity == nil {
 		return nil, fmt.Errorf("%w: the log density is nil", lsq.ErrShape)
 	}
@@ -46,6 +47,7 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 		} else if w == 0 {
 			continue
 		}
+		set.Poll()
 		copy(b, start)
 		switch v := logDensity(x, b); {
 		case set.Has(option.SkipMissing) && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])):
@@ -67,6 +69,7 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 			var sum dd.Num
 			b, size := slices.Clone(at), 0.0
 			for k := from; k < to; k++ {
+				set.Poll()
 				v := logDensity(data[kept[k]], b)
 				sum, size = sum.Plus(weights[k]*v), size+weights[k]*(1+math.Abs(v))
 			}

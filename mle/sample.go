@@ -43,6 +43,7 @@ type stretch struct{ lo, hi, weight float64 }
 
 // A sample is the observations of a family. It may share the caller's x, so no result keeps one.
 type sample struct {
+	check.Watch
 	census
 	exact, beyond batch // the second are only known to exceed their x
 	stretches     []stretch
@@ -59,6 +60,7 @@ func (s *sample) sum(b batch, terms func(out, x []float64)) dd.Num {
 		return dd.Num{}
 	}
 	sum, _ := total(len(b.x), 1<<15, s.goroutines, func(from, to int) (float64, float64) {
+		s.Poll()
 		out := blocks.Get().(*[kernel.Rows]float64)
 		defer blocks.Put(out)
 		terms(out[:to-from], b.x[from:to])
@@ -73,6 +75,7 @@ var blocks = sync.Pool{New: func() any { return new([kernel.Rows]float64) }}
 func (s *sample) mapped(b batch, f func(out, x []float64)) batch {
 	out := make([]float64, len(b.x))
 	total(len(out), 1<<15, s.goroutines, func(from, to int) (_, _ float64) {
+		s.Poll()
 		f(out[from:to], b.x[from:to])
 		return 0, 0
 	})
@@ -80,7 +83,7 @@ func (s *sample) mapped(b batch, f func(out, x []float64)) batch {
 }
 
 func (k *kind) newSample(x []float64, set *option.Set) (*sample, error) {
-	s := &sample{window: stretch{math.Inf(-1), math.Inf(1), 0}, least: math.Inf(1), most: math.Inf(-1), goroutines: set.Workers}
+	s := &sample{window: stretch{math.Inf(-1), math.Inf(1), 0}, least: math.Inf(1), most: math.Inf(-1), goroutines: set.Workers, Watch: set.Watch}
 	seen := s.window
 	if set.Has(option.Truncated) {
 		if seen = (stretch{lo: set.Window[0], hi: set.Window[1]}); !(seen.lo < seen.hi) {
@@ -101,6 +104,7 @@ func (k *kind) newSample(x []float64, set *option.Set) (*sample, error) {
 		s.beyond.x = make([]float64, 0, len(x))
 	}
 	for i, lo := range x {
+		s.Poll()
 		w, err := weightOf(set, i)
 		if err != nil {
 			return nil, err

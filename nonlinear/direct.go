@@ -52,9 +52,9 @@ func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []
 		if !(condition < worstCondition && length <= before*(1+1e-12)+floor) || steps > 3 && slack > 0.7*stride && slack > floor {
 			break
 		}
-		if steps > 0 {
+		if p.note(b, length, length); steps > 0 {
 			if err := p.opts.Step(p.iterations+1, usualIterations, b, length*length); err != nil {
-				return p.newSearch().failure(ending{b: b, stop: interrupted(err), err: err})
+				return p.failure(ending{b: b, length: length, stop: interrupted(err), err: err})
 			}
 			p.iterations++
 		}
@@ -80,7 +80,7 @@ func (p *problem) directResult(b []float64, fit *solve.Solution, lengths []float
 	for j, length := range lengths { // a small share of the change that would double the curve
 		r.steps[j] = max(3e-4*math.Abs(b[0])*lengths[0]/length, smallestStep(b[j]))
 	}
-	r.scaleErrors(onJ)
+	r.scaleErrors(onJ, r.usualScale())
 	r.estimate(p.names)
 	return r
 }

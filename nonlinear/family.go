@@ -2,6 +2,7 @@ package nonlinear
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
@@ -15,6 +16,7 @@ import (
 
 // A family is the curves b[0]·shape, plus a last parameter if it has an offset.
 type family struct {
+	name     string
 	names    []string
 	equation string
 	offset   bool
@@ -32,6 +34,12 @@ type family struct {
 	toZero func(origin float64) float64
 }
 
+// withOffset returns the family of the same curves on a baseline.
+func (f family) withOffset() *family {
+	f.name, f.names, f.equation, f.offset = f.name+" with offset", append(slices.Clip(f.names), "offset"), f.equation+" + offset", true
+	return &f
+}
+
 // about returns the curve, for many x at once.
 func (f *family) about(origin float64) func(b, x, out []float64) {
 	return func(b, x, out []float64) {
@@ -46,9 +54,10 @@ func (f *family) about(origin float64) func(b, x, out []float64) {
 	}
 }
 
-func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, error) {
+func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result, err error) {
 	sample := rows.Open(opts, dataOptions, call)
 	defer sample.Close()
+	defer sample.Options.Catch(&err)
 	p, x, err := takePoints(sample, x, y)
 	if err != nil {
 		return nil, err
@@ -74,25 +83,29 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 			return callback(iteration, b, loss)
 		}
 	}
-	curve := f.about(origin)
-	p.takeCurve(curve, x)
-	r, err := p.solveDirectly(f, x, origin, start)
-	if r == nil {
-		r, err = p.solve(start)
+	p.takeCurve(f.about(origin), x)
+	r, err := p.watched(func() (*Result, error) {
+		if r, err := p.solveDirectly(f, x, origin, start); r != nil {
+			return r, err
+		}
+		return p.solve(start)
+	})
+	if r != nil {
+		f.present(r, origin)
 	}
-	r.curve, r.model = curve, func(x float64, b []float64) float64 {
-		pair := []float64{x, 0}
-		curve(b, pair[:1], pair[1:])
-		return pair[1]
-	}
-	f.present(r, origin)
 	return r, err
 }
 
 // takeCurve makes the curve the problem's model. It is this package's own, and so safe on any number of goroutines.
 func (p *problem) takeCurve(curve func(b, x, out []float64), x []float64) {
 	p.values = func(b, out []float64) {
-		gram.Each(len(x), 1<<12, p.opts.Workers, loop{x: x, y: b, out: out}, func(v loop, from, to int) { curve(v.y, v.x[from:to], v.out[from:to]) })
+		gram.Each(len(x), 1<<12, p.opts.Workers, loop{x: x, y: b, out: out}, func(v loop, from, to int) {
+			for ; from < to; from += 1 << 12 {
+				p.opts.Poll()
+				end := min(to, from+1<<12)
+				curve(v.y, v.x[from:end], v.out[from:end])
+			}
+		})
 	}
 }
 
@@ -107,8 +120,14 @@ func (f *family) usualScale(b []float64, origin float64) float64 {
 	return 1
 }
 
-// present gives r its equation, and moves its scale to the usual origin if it can.
+// present gives r its model and its equation, and moves its scale to the usual origin if it can.
 func (f *family) present(r *Result, origin float64) {
+	curve := f.about(origin)
+	r.family, r.anchor, r.curve, r.model = f, origin, curve, func(x float64, b []float64) float64 {
+		pair := []float64{x, 0}
+		curve(b, pair[:1], pair[1:])
+		return pair[1]
+	}
 	r.equation = "y = " + f.equation + ", fitted on the original scale\n"
 	if f.toZero == nil {
 		return

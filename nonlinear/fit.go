@@ -13,7 +13,7 @@
 // the best point so far and no standard errors.
 //
 // Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas],
-// [lsq.SkipMissing], [lsq.Bounds], [lsq.MaxIterations], [lsq.Callback] and
+// [lsq.SkipMissing], [lsq.Bounds], [lsq.MaxIterations], [lsq.Callback], [lsq.Context] and
 // [lsq.Workers]. The model runs on one goroutine unless Workers allows more.
 // The curves that find their own start do not take Bounds, [Fixed], [Names] or [Gradient].
 package nonlinear
@@ -42,9 +42,10 @@ const (
 //
 // X may be any type, such as float64 or a struct of several predictors. Where
 // the model is not defined it may return NaN, which only rejects that step.
-func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64, opts ...Option) (*Result, error) {
+func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64, opts ...Option) (_ *Result, err error) {
 	sample := rows.Open(opts, dataOptions|modelOptions, "nonlinear.Fit")
 	defer sample.Close()
+	defer sample.Options.Catch(&err)
 	p, x, err := takePoints(sample, x, y)
 	if err != nil {
 		return nil, err
@@ -52,11 +53,11 @@ func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64,
 	if model == nil {
 		return nil, fmt.Errorf("%w: the model is nil", lsq.ErrShape)
 	}
-	p.values = pointwise(model, x, max(1, p.opts.Workers))
+	p.values = pointwise(model, x, max(1, p.opts.Workers), p.opts.Watch)
 	if err := takeGradient(p, x); err != nil {
 		return nil, err
 	}
-	p.some = func(rows []int) func(b, out []float64) { return pointwise(model, pick(x, rows), 1) }
+	p.some = func(rows []int) func(b, out []float64) { return pointwise(model, pick(x, rows), 1, p.opts.Watch) }
 	r, err := p.solveFrom(start)
 	if r != nil {
 		r.model = model
@@ -78,7 +79,7 @@ func takePoints[X any](sample *rows.Sample, x []X, y []float64) (*problem, []X, 
 }
 
 // pointwise evaluates the model at each x. The model gets a copy of b, so it cannot disturb the fit.
-func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int) func(b, out []float64) {
+func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int, watch check.Watch) func(b, out []float64) {
 	var own []float64 // that copy, where one goroutine takes all the rows
 	some := func(v loop, from, to int) {
 		var b []float64
@@ -90,6 +91,7 @@ func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int) 
 		}
 		out, model := v.out[from:to], model
 		for i, x := range x[from:to] {
+			watch.Poll()
 			out[i] = model(x, b)
 		}
 	}
@@ -109,6 +111,7 @@ func takeGradient[X any](p *problem, x []X) error {
 		gram.Each(len(x), len(x)/(4*workers)+1, workers, b, func(b []float64, from, to int) {
 			b, row := slices.Clone(b), make([]float64, len(b))
 			for i := from; i < to; i++ {
+				p.opts.Poll()
 				clear(row)
 				gradient(x[i], b, row)
 				for j, v := range row {
@@ -123,9 +126,10 @@ func takeGradient[X any](p *problem, x []X) error {
 // FitResiduals finds the parameters b, beginning at start, that minimise Σ wᵢ·rᵢ².
 // The function fills r, which has n entries. A [Gradient] gets the number of a
 // residual as its x. The result has no model to predict with, and no R².
-func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts ...Option) (*Result, error) {
+func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts ...Option) (_ *Result, err error) {
 	sample := rows.Open(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "nonlinear.FitResiduals")
 	defer sample.Close()
+	defer sample.Options.Catch(&err)
 	switch {
 	case residuals == nil:
 		return nil, fmt.Errorf("%w: the function is nil", lsq.ErrShape)
@@ -146,6 +150,7 @@ func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts .
 	all, own := make([]float64, n), make([]float64, len(start))
 	p.bare = true
 	p.values = func(b, out []float64) {
+		p.opts.Poll()
 		clear(all)
 		residuals(append(own[:0], b...), all)
 		for i, row := range numbers {
@@ -162,5 +167,5 @@ func (p *problem) solveFrom(start []float64) (*Result, error) {
 	}
 	p.solver = refit.OpenColumns(p.opts)
 	defer p.solver.Close()
-	return p.solve(start)
+	return p.watched(func() (*Result, error) { return p.solve(start) })
 }

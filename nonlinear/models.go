@@ -9,6 +9,9 @@ import (
 // The fits in this file find their own start. They take the options of Fit that
 // do not speak of parameters. For bounds or fixed parameters, write the model out.
 
+// families are in the order of their saved numbers.
+var families = []*family{&exponential, exponentialOffset, &power, &logistic, &gaussian, &michaelisMenten}
+
 // FitExponential fits y = scale·exp(rate·x) on the original scale, which suits
 // errors of one size. For errors proportional to y, use [lsq.FitExponential].
 //
@@ -20,12 +23,12 @@ func FitExponential(x, y []float64, opts ...Option) (*Result, error) {
 
 // FitExponentialOffset fits y = scale·exp(rate·x) + offset, with the scale as in [FitExponential].
 func FitExponentialOffset(x, y []float64, opts ...Option) (*Result, error) {
-	f := exponential
-	f.names, f.equation, f.offset = []string{"scale", "rate", "offset"}, f.equation+" + offset", true
-	return fitFamily("nonlinear.FitExponentialOffset", x, y, opts, &f)
+	return fitFamily("nonlinear.FitExponentialOffset", x, y, opts, exponentialOffset)
 }
 
-var exponential = family{names: []string{"scale", "rate"}, equation: "scale·exp(rate·x)",
+var exponentialOffset = exponential.withOffset()
+
+var exponential = family{name: "exponential", names: []string{"scale", "rate"}, equation: "scale·exp(rate·x)",
 	shape: func(out, x []float64, origin float64, b []float64) {
 		for i, v := range x {
 			out[i] = b[1] * (v - origin)
@@ -49,7 +52,7 @@ func FitPower(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitPower", x, y, opts, &power)
 }
 
-var power = family{names: []string{"scale", "exponent"}, equation: "scale·x^exponent", ratios: true,
+var power = family{name: "power", names: []string{"scale", "exponent"}, equation: "scale·x^exponent", ratios: true,
 	shape: func(out, x []float64, origin float64, b []float64) {
 		for i, v := range kernel.LogRatios(out, x, origin) {
 			if out[i] = 0; b[1] != 0 { // as 0⁰ is 1
@@ -76,7 +79,7 @@ func FitLogistic(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitLogistic", x, y, opts, &logistic)
 }
 
-var logistic = family{names: []string{"limit", "rate", "midpoint"}, equation: "limit/(1 + exp(-rate·(x - midpoint)))",
+var logistic = family{name: "logistic", names: []string{"limit", "rate", "midpoint"}, equation: "limit/(1 + exp(-rate·(x - midpoint)))",
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
 			out[i] = -b[1] * (v - b[2])
@@ -105,7 +108,7 @@ func FitGaussian(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitGaussian", x, y, opts, &gaussian)
 }
 
-var gaussian = family{names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
+var gaussian = family{name: "Gaussian", names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
 	shape: func(out, x []float64, _ float64, b []float64) {
 		centre, per := b[1], 1/b[2]
 		if !(per > 0) {
@@ -155,7 +158,7 @@ func FitMichaelisMenten(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitMichaelisMenten", x, y, opts, &michaelisMenten)
 }
 
-var michaelisMenten = family{names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
+var michaelisMenten = family{name: "Michaelis-Menten", names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
 			out[i] = v / (b[1] + v)

@@ -50,21 +50,23 @@ func modelOf[X any](r *Result) (model func(X, []float64) float64, err error) {
 }
 
 // valuesAt evaluates the model, which must take an X, at each x.
-func valuesAt[X any](r *Result, x []X) func(b, out []float64) {
+func valuesAt[X any](r *Result, x []X, watch check.Watch) func(b, out []float64) {
 	if plain, ok := any(x).([]float64); ok && r.curve != nil {
 		return func(b, out []float64) { r.curve(b, plain, out) }
 	}
 	model, _ := modelOf[X](r)
-	return pointwise(model, x, 1)
+	return pointwise(model, x, 1, watch)
 }
 
 // Predict returns the model's value at each x, which must be of the fit's type.
-func Predict[X any](r *Result, x []X) ([]float64, error) {
+func Predict[X any](r *Result, x []X) ([]float64, error) { return predict(r, x, check.Watch{}) }
+
+func predict[X any](r *Result, x []X, watch check.Watch) ([]float64, error) {
 	if _, err := modelOf[X](r); err != nil {
 		return nil, err
 	}
 	values := make([]float64, len(x))
-	valuesAt(r, x)(r.b, values)
+	valuesAt(r, x, watch)(r.b, values)
 	plain, _ := any(x).([]float64)
 	for i, v := range values {
 		if r.skipsMissing && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])) {
@@ -79,7 +81,7 @@ func Predict[X any](r *Result, x []X) ([]float64, error) {
 // MeanIntervals returns a confidence interval for the mean of y at each x, at a
 // level such as 0.95. The ends are NaN if the fit has no standard errors.
 func MeanIntervals[X any](r *Result, x []X, level float64) (lo, hi []float64, err error) {
-	return intervals(r, x, level, nil)
+	return intervals(r, x, level, nil, check.Watch{})
 }
 
 // PredictionIntervals returns an interval for a new observation at each x. It
@@ -88,19 +90,20 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if _, err := modelOf[X](r); err != nil {
 		return nil, nil, err
 	}
-	scatter, err := infer.NewScatter(opts, len(x), r.score.KnownScale, r.skipsMissing, r.Sigma())
+	scatter, watch, err := infer.NewScatter(opts, len(x), r.score.KnownScale, r.skipsMissing, r.Sigma())
 	if err != nil {
 		return nil, nil, err
 	}
-	return intervals(r, x, level, scatter)
+	return intervals(r, x, level, scatter, watch)
 }
 
-func intervals[X any](r *Result, x []X, level float64, scatter infer.Scatter) (lo, hi []float64, err error) {
-	values, err := Predict(r, x)
+func intervals[X any](r *Result, x []X, level float64, scatter infer.Scatter, watch check.Watch) (lo, hi []float64, err error) {
+	defer watch.Catch(&err)
+	values, err := predict(r, x, watch)
 	if err != nil {
 		return nil, nil, err
 	}
-	stdErr, err := r.fittedErrors(valuesAt(r, x), values)
+	stdErr, err := r.fittedErrors(valuesAt(r, x, watch), values)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -129,6 +132,6 @@ func (r *Result) fittedErrors(model func(b, out []float64), values []float64) ([
 		}
 		gradients.Power("", d.columns[j], 1)
 	}
-	_, stdErr, err := r.errors.PredictWithErrors(gradients)
+	_, stdErr, err := r.errors.PredictWithErrors(gradients, check.Watch{})
 	return stdErr, err
 }

@@ -33,6 +33,7 @@ type problem struct {
 	lower, upper []float64 // equal for a fixed parameter
 	free         []int     // the others
 	iterations   int       // so far
+	best         *ending   // the same, if there is a context
 }
 
 // takeRows reads the options, and chooses the rows. x is nil unless it is a plain number.

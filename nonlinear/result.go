@@ -36,12 +36,16 @@ type Result struct {
 	// What predictions need.
 	curve        func(b, x, out []float64) // the same for many x at once, if this package supplies it
 	model        any                       // a func(X, []float64) float64, for the X of the fit
+	family       *family
 	b            []float64
-	origin       float64
+	anchor       float64 // the x about which a family's b is
+	origin       float64 // and about which its coefficients are
 	lower, upper []float64
 	steps        []float64  // for differences
 	moving       []int      // the columns of errors
 	errors       *infer.Fit // a fit on J, scaled; nil if there are no standard errors
+	scale        float64    // by this
+	unknown      []int      // those of its columns that have none
 }
 
 var none = &Result{score: infer.NoScore, sigma: math.NaN()}
@@ -64,8 +68,14 @@ func (p *problem) newResult(b []float64, length float64, stop Stop) *Result {
 	length, exp := math.Frexp(length)
 	r.score = infer.NewScore(dd.Product(length, length), exp, float64(len(p.y)), len(p.free)-len(r.atBound), p.opts.Has(option.Sigmas))
 	r.score.Tolerance = 1e-6 * r.score.Dispersion.Hi
+	if !r.robust {
+		r.sigma = r.score.Sigma()
+	}
 	for roots := range slices.Chunk(p.roots, kernel.Rows) {
 		r.logWeight += 2 * kernel.SumOfLogs(roots)
+	}
+	if stop == Cancelled { // which must not wait for another pass
+		return r
 	}
 	mean, err := p.solver.FitDerived(len(p.y), 1, func(from int, columns [][]float64, y []float64) {
 		copy(y, p.y[from:])
@@ -75,36 +85,42 @@ func (p *problem) newResult(b []float64, length float64, stop Stop) *Result {
 	if err == nil && !p.bare && mean.RSS.Hi > 0 {
 		r.mean, r.variation = mean.Own()[0], dd.Ldexp(mean.RSS.Sqrt().Hi, mean.Unit())
 	}
-	if !r.robust {
-		r.sigma = r.score.Sigma()
-	}
 	return r
 }
 
-// scaleErrors gives r the errors of a fit on J.
-func (r *Result) scaleErrors(onJ *infer.Fit) {
-	scale := r.sigma
+// scaleErrors gives r the errors of a fit on J, in which a row has that standard deviation.
+func (r *Result) scaleErrors(onJ *infer.Fit, scale float64) {
+	r.scale, r.errors = scale, onJ.Scaled(scale, r.score.ErrorDF()).Without(r.unknown)
+}
+
+// usualScale is that of least squares.
+func (r *Result) usualScale() float64 {
 	if r.score.KnownScale {
-		scale = 1
+		return 1
 	}
-	r.errors = onJ.Scaled(scale, r.score.ErrorDF())
+	return r.sigma
 }
 
-func (s *search) result(stop Stop) *Result {
-	s.addDifference(s.one, 1, s.y, s.at.f, true)
-	return s.newResult(s.at.b, norm(s.one), stop)
+// length is that of the residuals at the current point, whatever the loss.
+func (s *search) length() float64 {
+	if !s.opts.Has(option.Loss) {
+		return s.at.norm
+	}
+	r := make([]float64, len(s.y))
+	s.addDifference(r, 1, s.y, s.at.f, true)
+	return norm(r)
 }
 
-func (s *search) failure(end ending) (*Result, error) {
-	s.moveTo(s.at, end.b, nil)
-	r := s.result(end.stop)
+// failure does not call the model, as the fit may have been cancelled.
+func (p *problem) failure(end ending) (*Result, error) {
+	r := p.newResult(end.b, end.length, end.stop)
 	r.note = "no standard errors: this is only the best point that was found"
-	r.estimate(s.names)
+	r.estimate(p.names)
 	return r, end.err
 }
 
 func (s *search) success(v *survey) (*Result, error) {
-	r := s.result(Converged)
+	r := s.newResult(s.at.b, s.length(), Converged)
 	r.moving, r.lower, r.upper, r.steps = s.free, s.lower, s.upper, make([]float64, len(r.b))
 	if r.atBound != nil {
 		r.moving = slices.DeleteFunc(slices.Clone(s.free), func(j int) bool { return slices.Contains(r.atBound, j) })
@@ -128,7 +144,7 @@ func (s *search) success(v *survey) (*Result, error) {
 			fit, _ = s.solver.Fit(pick(s.columns, r.moving), s.at.r, 0)
 		}
 		if fit != nil {
-			r.scaleErrors(infer.New(fit))
+			r.scaleErrors(infer.New(fit), r.usualScale())
 		}
 		if v.coarse {
 			r.note = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"
@@ -158,8 +174,8 @@ func (s *search) huberErrors(r *Result) {
 	plain.Set(fit)
 	fit, _ = s.solver.Fit(curved, s.one, 0)
 	errors, scale, unknown := psi.Errors(&plain, fit, unit)
-	r.errors, r.sigma, r.note = errors.Scaled(scale, r.score.ErrorDF()).Without(unknown), unit*psi.Scale(len(r.moving)), "the loss is robust, and the standard errors are Huber's"
-	if unknown != nil {
+	r.unknown, r.sigma, r.note = unknown, unit*psi.Scale(len(r.moving)), "the loss is robust, and the standard errors are Huber's"
+	if r.scaleErrors(errors, scale); unknown != nil {
 		r.note = "no standard errors for " + report.List(pick(s.names, r.moving), unknown) + ": every row that bears on that is discounted"
 	}
 }
@@ -245,11 +261,6 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 	}
 	test, err := infer.Compare(a.score, b.score, a.logWeight == b.logWeight && a.mean == b.mean && math.Float64bits(a.variation) == math.Float64bits(b.variation))
 	return lsq.Test(test), err
-}
-
-// MarshalJSON always fails, as the model is code. Save Coef and Covariance instead.
-func (r Result) MarshalJSON() ([]byte, error) {
-	return nil, fmt.Errorf("%w: a nonlinear fit holds a function, and cannot be saved; save its Coef and Covariance", lsq.ErrFormat)
 }
 
 // String returns a table of the parameters, the statistics of the fit, and why it ended.

@@ -21,7 +21,7 @@ const (
 	Confounded                     // the data cannot tell some parameters apart: lsq.ErrSingular
 	NotFinite                      // the model is NaN or infinite at the start: lsq.ErrNotFinite
 	WrongGradient                  // the caller's Gradient disagrees with the model: lsq.ErrDomain
-	Cancelled                      // by the callback, whose error the fit returns
+	Cancelled                      // by the callback or the context, whose error the fit returns
 )
 
 // String describes the reason.
@@ -30,7 +30,7 @@ func (s Stop) String() string {
 		return "no fit"
 	}
 	return [...]string{"converged", "reached the iteration limit", "stalled", "the model is flat", "the parameters are confounded",
-		"the model is not finite at the start", "the gradient is wrong", "stopped by the callback"}[s-1]
+		"the model is not finite at the start", "the gradient is wrong", "cancelled"}[s-1]
 }
 
 // usualIterations is the limit for one fit, and attemptIterations that for one descent of it.
@@ -41,10 +41,11 @@ var styles = []style{{boldness: 0.1}, {boldness: 0.1, relative: true}, {boldness
 
 // An ending is where an attempt finished, and why.
 type ending struct {
-	b    []float64
-	norm float64
-	stop Stop
-	err  error
+	b      []float64
+	norm   float64 // of the loss
+	length float64 // and of the residuals
+	stop   Stop
+	err    error
 }
 
 // solve is the whole fit, for a problem that has its rows, its parameters and its model.
@@ -52,9 +53,10 @@ func (p *problem) solve(start []float64) (*Result, error) {
 	s := p.newSearch()
 	s.moveTo(s.at, start, nil)
 	if !dd.Finite(s.at.norm) {
-		return s.failure(ending{b: start, stop: NotFinite, err: s.notFinite()})
+		return s.failure(ending{b: start, length: s.length(), stop: NotFinite, err: s.notFinite()})
 	}
 	var best ending
+	s.noteStep()
 	sizes := slices.Clone(start) // what is large for each parameter: its start, or if that is 0, the most that it has been
 	for k, how := range styles {
 		if k > 0 {
@@ -73,6 +75,7 @@ func (p *problem) solve(start []float64) (*Result, error) {
 					sizes[j] = max(sizes[j], math.Abs(b))
 				}
 			}
+			s.noteStep()
 			final = p.opts.Step(p.iterations+1, usualIterations, at.b, at.norm*at.norm)
 			if final != nil {
 				return final
@@ -84,8 +87,10 @@ func (p *problem) solve(start []float64) (*Result, error) {
 			return nil
 		}
 		v, end := s.attempt(how, sizes)
-		if err := s.checkGradient(); final == nil && err != nil {
-			end.stop, end.err, final = WrongGradient, err, err
+		if final == nil {
+			if final = s.checkGradient(); final != nil {
+				end.stop, end.err = WrongGradient, final
+			}
 		}
 		// A minimum will not do if an earlier attempt got lower, by more than a hundredth of σ².
 		if end.err == nil && (k == 0 || end.norm <= best.norm*(1+0.005/float64(len(p.y)))) {
@@ -102,6 +107,36 @@ func (p *problem) solve(start []float64) (*Result, error) {
 	return s.failure(best)
 }
 
+// note keeps the best point so far, in case the context is cancelled.
+func (p *problem) note(b []float64, norm, length float64) {
+	if best := p.best; best != nil && (best.b == nil || norm < best.norm) {
+		best.b, best.norm, best.length = append(best.b[:0], b...), norm, length
+	}
+}
+
+func (s *search) noteStep() {
+	if s.best != nil {
+		s.note(s.at.b, s.at.norm, s.length())
+	}
+}
+
+// watched runs a fit. If the context cancels that once it has begun, the result is the best point so far.
+func (p *problem) watched(fit func() (*Result, error)) (r *Result, err error) {
+	if p.opts.Context == nil {
+		return fit()
+	}
+	p.best = &ending{stop: Cancelled}
+	defer func() {
+		if p.best.err != nil && p.best.b != nil {
+			r, err = p.failure(*p.best)
+		} else if p.best.err != nil {
+			err = p.best.err
+		}
+	}()
+	defer p.opts.Catch(&p.best.err)
+	return fit()
+}
+
 // attempt descends, polishes and judges, and goes on if the judging finds a lower point.
 func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 	for range 4 {
@@ -114,7 +149,7 @@ func (s *search) attempt(how style, sizes []float64) (v *survey, end ending) {
 		if end.err == nil {
 			v, end.err = s.polish()
 		}
-		end.b, end.norm = append(end.b[:0], s.at.b...), s.at.norm
+		end.b, end.norm, end.length = append(end.b[:0], s.at.b...), s.at.norm, s.length()
 		if end.err != nil {
 			end.stop = interrupted(end.err)
 			break

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/order"
 )
 
 // approach comes near the minimum from inside the limits on the pulls, by
@@ -78,6 +79,7 @@ func (t *interior) each(f func(rows []int) (a, b float64)) (as, bs []float64) {
 	as, bs = make([]float64, len(chunks)), make([]float64, len(chunks))
 	gram.Each(len(chunks), 1, t.Options.Workers, f, func(f func([]int) (a, b float64), from, to int) {
 		for k := from; k < to; k++ {
+			t.Options.Poll()
 			as[k], bs[k] = f(chunks[k])
 		}
 	})
@@ -97,7 +99,7 @@ func (g *program) newInterior() *interior {
 	t := &interior{program: g, rows: make([]slacks, len(g.y))}
 	// The unit is the mean size, short of the largest few, which may be outliers or the sums of a reduction.
 	sizes := g.sizes()
-	most := nth(sizes, len(sizes)-1-min(len(sizes)/4, 2+len(sizes)/100))
+	most := order.Nth(sizes, len(sizes)-1-min(len(sizes)/4, 2+len(sizes)/100))
 	most = cmp.Or(most, slices.Max(sizes))
 	for _, size := range sizes {
 		t.scale += min(size, most) / float64(len(sizes))

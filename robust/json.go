@@ -1,11 +1,13 @@
 package robust
 
 import (
+	"log/slog"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -52,4 +54,18 @@ func (r *Result) code(c *wire.Codec) {
 	} else if c.OK() {
 		r.df = float64(r.DF())
 	}
+}
+
+// MarshalBinary returns the JSON, for encoding/gob.
+func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
+
+// UnmarshalBinary loads that.
+func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
+
+// LogValue gives log/slog the first 20 coefficients, their errors, and the main statistics.
+func (r Result) LogValue() slog.Value {
+	if r.fit == nil {
+		return slog.StringValue(infer.NoFit)
+	}
+	return infer.Estimates(r.Estimates).LogValue(slog.String("method", r.method), slog.Int("df", r.DF()), report.Float("sigma", r.sigma), report.Float("loss", r.loss))
 }

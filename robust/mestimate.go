@@ -60,12 +60,13 @@ type reweighting struct {
 	jumps     extrapolation
 }
 
-func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (*Result, error) {
+func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (_ *Result, err error) {
 	p, err := newProblem((*rows.Design)(d), y, opts, common|option.Tuning, call)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
+	defer p.Options.Catch(&err)
 	l.c = cmp.Or(p.Options.Tuning, l.c)
 	m := &reweighting{problem: p, loss: l, residuals: p.perRow()}
 	if err := m.run(); undetermined(err) {

@@ -37,12 +37,13 @@ func FitQuantile(d *lsq.Design, y []float64, tau float64, opts ...Option) (*Resu
 }
 
 // fitQuantile reports the loss times multiple.
-func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Option, call string) (*Result, error) {
+func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Option, call string) (_ *Result, err error) {
 	p, err := newProblem((*rows.Design)(d), y, opts, common, call)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
+	defer p.Options.Catch(&err)
 	if err := p.fitQuantile(tau, multiple); err != nil {
 		return nil, err
 	}

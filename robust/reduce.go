@@ -2,6 +2,7 @@ package robust
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/order"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -223,10 +225,10 @@ func (r *reduction) newSorter(stride int, share float64) *sorter {
 	middle := max(negative, min((r.tau-r.shift)*n, negative+ties)) + r.shift*n
 	s.lo, s.hi = math.Inf(-1), math.Inf(1)
 	if place := middle - share*n/2; place > 0 {
-		s.lo = between(keys, place)
+		s.lo = order.Between(keys, place)
 	}
 	if place := middle + share*n/2; place < n-1 {
-		s.hi = between(keys, place)
+		s.hi = order.Between(keys, place)
 	}
 	return s
 }
@@ -277,6 +279,7 @@ func (r *reduction) gather(s *sorter, stride int, crossed []int) (*band, error) 
 	}
 	for k := range width {
 		all.values[k] = make([]float64, 0, len(all.rows)+2)
+		r.Options.Poll()
 		for _, part := range parts {
 			if part.values != nil {
 				all.values[k], all.below[k], all.above[k] = append(all.values[k], part.values[k]...), all.below[k].Add(part.below[k]), all.above[k].Add(part.above[k])
@@ -301,8 +304,8 @@ func (r *reduction) solveBand(s *sorter, stride int, crossed []int) ([]int, *ref
 	y = append(y, b.below[len(r.columns)].Hi-far, b.above[len(r.columns)].Hi+far)
 	weights := append(b.weights, 1, 1)
 	// The current fit is near the minimum, which the fit of least squares is not, so that begins at 0.
-	small, err := newProblem(d, make([]float64, len(y)), []Option{lsq.Workers(cmp.Or(r.Options.Workers, math.MaxInt))}, common, "")
-	if err != nil {
+	small, err := newProblem(d, make([]float64, len(y)), []Option{lsq.Workers(cmp.Or(r.Options.Workers, math.MaxInt)), lsq.Context(cmp.Or(r.Options.Context, context.Background()))}, common, "")
+	if r.Options.Poll(); err != nil {
 		return nil, r.current
 	}
 	defer small.Close()

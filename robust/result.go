@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -71,7 +72,7 @@ func (r *Result) Weights() []float64 { return slices.Clone(r.orNone().weights) }
 
 // Predict is [lsq.Result.Predict] for this fit.
 func (r *Result) Predict(d *lsq.Design) ([]float64, error) {
-	return r.orNone().fit.Predict((*rows.Design)(d))
+	return r.orNone().fit.Predict((*rows.Design)(d), check.Watch{})
 }
 
 // Residuals is [lsq.Result.Residuals] for this fit.
@@ -85,7 +86,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 	if err != nil {
 		return nil, nil, err
 	}
-	_, stdErr, err := r.errors.PredictWithErrors((*rows.Design)(d))
+	_, stdErr, err := r.errors.PredictWithErrors((*rows.Design)(d), check.Watch{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -45,10 +45,11 @@ type problem struct {
 }
 
 // newProblem fits least squares. Close the problem afterwards.
-func newProblem(d *rows.Design, y []float64, opts []Option, allowed option.Kind, call string) (*problem, error) {
+func newProblem(d *rows.Design, y []float64, opts []Option, allowed option.Kind, call string) (_ *problem, err error) {
 	p := &problem{Problem: refit.Open(opts, allowed, call), y: y, fit: new(refit.Predictor)}
 	p.iterating = &p.Options
-	err := p.Take(d, y)
+	defer p.Options.Catch(&err)
+	err = p.Take(d, y)
 	if err == nil {
 		err = p.solve(p.fit, nil)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/order"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -57,7 +58,7 @@ func (g *program) firstVertex() (*vertex, error) {
 // nearest returns that many rows, in order of the sizes of their residuals.
 func (g *program) nearest(count int) []int {
 	size := func(i int) float64 { return math.Abs(g.residuals[i]) }
-	limit := nth(g.sizes(), count-1)
+	limit := order.Nth(g.sizes(), count-1)
 	rows := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return size(i) > limit })
 	slices.SortFunc(rows, func(i, k int) int { return cmp.Or(cmp.Compare(size(i), size(k)), i-k) })
 	return rows[:count]

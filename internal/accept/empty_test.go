@@ -48,7 +48,7 @@ func TestNilAndZeroResultsBehaveAlike(t *testing.T) {
 				if embedsResult {
 					_, promoted = reflect.PointerTo(embedded.Type).MethodByName(name)
 				}
-				if slices.Contains([]string{"Format", "MarshalJSON", "UnmarshalJSON", "Digits", "Origin"}, name) ||
+				if slices.Contains([]string{"Format", "MarshalJSON", "UnmarshalJSON", "MarshalBinary", "LogValue", "Digits", "Origin"}, name) ||
 					r.IsNil() && promoted && name != "String" && name != "Diagnose" { // Go itself cannot reach a field of nil
 					continue
 				}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/nonlinear"
 )
 
 func reloaded[T any](v *T) (loaded *T) {
@@ -92,7 +93,7 @@ func TestNothingSavesSilentlyAsEmpty(t *testing.T) {
 	var loaded checkpoint
 	expect.OK(json.Unmarshal(expect.Must(json.Marshal(checkpoint{*accumulate(lineDesign(baseX), baseY)})), &loaded))
 	expect.AllNear(t, "coefficient", expect.Must(loaded.Sums.Solve()).Coef(), list(1.4, 0.8), 0)
-	for _, v := range []json.Marshaler{lsq.Window{}, lsq.TrendStream{}, lsq.Estimates{}} {
+	for _, v := range []json.Marshaler{lsq.Design{}, lineDesign(baseX), expect.Must(nonlinear.Fit(line, baseX, baseY, list(1, 1)))} {
 		expect.Error(t, expect.Err(json.Marshal(v)), lsq.ErrFormat, "cannot be saved")
 	}
 }

@@ -79,10 +79,10 @@ func TestRowsAndDesignsMix(t *testing.T) {
 
 func TestLevelsHoldAcrossBatches(t *testing.T) {
 	design := func(labels ...string) *lsq.Design { return lsq.NewDesign().Intercept().Factor("g", labels) }
-	n := accumulate(design("a", "b", "c"), list(1, 2, 4))
+	n := accumulate(design("a", "b", "c").Levels("g", "a", "b", "c"), list(1, 2, 4))
 	expect.OK(n.AddDesign(design("c"), list(6)))
 	expect.Error(t, n.AddDesign(design("a", "d"), list(1, 2)), lsq.ErrDomain, `"d"`)
-	expect.Error(t, n.Merge(accumulate(design("a", "b", "d"), list(1, 2, 3))), lsq.ErrShape, "levels")
+	expect.Error(t, n.Merge(accumulate(design("a", "b", "d"), list(1, 2, 3))), lsq.ErrDomain, "Levels")
 	expect.OK(n.Merge(accumulate(design("b").Levels("g", "a", "b", "c"), list(4))))
 	expect.AllNear(t, "coefficient", expect.Must(n.Solve()).Coef(), list(1, 2, 4), 0)
 }

@@ -44,11 +44,11 @@ func TestShardsAreLossless(t *testing.T) {
 func TestGoldenShards(t *testing.T) {
 	n, d, y := richShard()
 	fresh := expect.Must(n.MarshalBinary())
-	if !bytes.Equal(expect.Golden("shard-v2.bin", fresh), fresh) {
+	if !bytes.Equal(expect.Golden("open-v2.bin", fresh), fresh) {
 		t.Error("this architecture or version saves other bytes")
 	}
 	twice := lsq.Counts(slices.Repeat([]int{2}, len(y)))
-	for _, name := range []string{"shard-v1.bin", "shard-v2.bin"} {
+	for _, name := range []string{"shard-v1.bin", "shard-v2.bin", "open-v2.bin"} {
 		var old lsq.NormalEquations
 		expect.OK(old.UnmarshalBinary(expect.Golden(name, nil)))
 		got := everything(expect.Must(shipped(&old).Solve()), d, y, nil, nil)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
@@ -21,6 +22,7 @@ func zeroed(old kernel.Matrix, n int) kernel.Matrix {
 
 // Symmetric holds the inverse of a positive definite matrix G, as WᵀW for a lower triangular W.
 type Symmetric struct {
+	check.Watch
 	n, goroutines int
 	upper, w      kernel.Matrix
 	multiples     []float64
@@ -37,10 +39,12 @@ func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) b
 	}
 	gram.Each(n, span, goroutines, job{s, fill}, func(j job, from, to int) {
 		for i := from; i < to; i++ {
+			j.Poll()
 			j.fill(i, j.upper.Row(i, j.n)[i:])
 		}
 	})
 	for first := 0; first < n; first += block {
+		s.Poll()
 		rows := min(block, n-first)
 		s.multiples = gram.Zeroed(s.multiples, rows*first)
 		m := kernel.ByRows(s.multiples, rows).Transposed() // of the earlier rows, which have been divided by √pivot
@@ -127,6 +131,7 @@ func (s *Symmetric) Inverse() kernel.Matrix {
 	s.upper = zeroed(s.upper, s.n)
 	gram.Each(s.n, span/2, s.goroutines, s, func(s *Symmetric, from, to int) {
 		for ; from < to; from += span / 2 {
+			s.Poll()
 			rows := min(span/2, to-from)
 			kernel.AddProduct(s.upper.From(from, 0), s.w.From(from, from).Transposed(), s.w.From(from, 0), rows, from+rows, s.n-from)
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 )
@@ -106,7 +107,7 @@ func (l *Level) weight(exp int) dd.Num { return l.Weight.Ldexp(l.Exp - exp) }
 // For n rows in the longest level, an offset is off by at most δ = (4n + 24)u² of the mean |x − origin|, and Within adds less than
 // 8u² of it. That moves a sum by δ·‖x − origin‖·‖zᵢ‖, which addErrors shows how to cover. A sparse
 // sum loses terms that are off by 2δ + 18u², in k steps that are each off by 12u², for a column that has k levels.
-func (s *Sums) Eliminate(a *Absorbed, v *Averager, goroutines int) {
+func (s *Sums) Eliminate(a *Absorbed, v *Averager, goroutines int, watch check.Watch) {
 	for j := range s.Axes {
 		s.SetShift(j, 0)
 	}
@@ -129,7 +130,7 @@ func (s *Sums) Eliminate(a *Absorbed, v *Averager, goroutines int) {
 		}
 	}
 	if len(a.Dense) < s.Y() {
-		s.subtractShares(a, goroutines)
+		s.subtractShares(a, goroutines, watch)
 	}
 	s.SetAbsorbed(a)
 	eps := kernel.TileError(int(min(s.Count/32+1, BlockRows))) // at most that of the blocks
@@ -153,12 +154,13 @@ func (s *Sums) Eliminate(a *Absorbed, v *Averager, goroutines int) {
 }
 
 // subtractShares takes Σ W·m·mᵀ from the sums of the sparse columns. Each goroutine has some rows of the triangle, and goes through all the levels.
-func (s *Sums) subtractShares(a *Absorbed, goroutines int) {
+func (s *Sums) subtractShares(a *Absorbed, goroutines int, watch check.Watch) {
 	parts := min(cmp.Or(goroutines, 4), runtime.GOMAXPROCS(0), 4, 1+len(a.Levels)/(1+1<<20/s.Y()))
 	Each(parts, 1, parts, s, func(s *Sums, from, to int) {
 		border := func(part int) int { return int(float64(s.Y()) * math.Sqrt(float64(part)/float64(parts))) }
 		var means Vector
 		for l := range a.Levels {
+			watch.Poll()
 			means.Reset(s.Y())
 			for _, share := range a.Levels[l].Shares {
 				means.Add(share.Column, share.Mean.Ldexp(-s.Axes[share.Column].Exp))

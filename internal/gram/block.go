@@ -85,6 +85,7 @@ func (b *Block) Filled() []int {
 
 // A Panel is the memory that one goroutine needs to work on blocks.
 type Panel struct {
+	check.Watch
 	plain, weighted []kernel.Strip // z and w·z, for the columns that are not all 0
 	slots           []slot         // one for each strip
 	onesRows        int            // how many ones plain[0] holds
@@ -294,6 +295,7 @@ func (p *Panel) sides(used int, weighted bool) []kernel.Strip {
 func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
 	left, slots := p.sides(used, weighted), p.slots[:used]
 	for first := 0; first < used; first += kernel.Width {
+		p.Poll()
 		for i := first; i < used; i += 2 {
 			pair := left[i:min(i+2, used)]
 			last := min(i+len(pair), first+kernel.Width) - 1

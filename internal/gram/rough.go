@@ -41,6 +41,7 @@ func (s *Sums) addRoughly(p *Panel, used, rows int, weighted bool) {
 // eachInner offers the products of each strip i on the left with those on the right up to i, some at a time.
 func (p *Panel) eachInner(left, right []kernel.Strip, used, rows int, take func(i, first int, products []float64)) {
 	for first := 0; first < used; first += kernel.Width {
+		p.Poll()
 		for i := first; i < used; i += 3 {
 			last := min(i+3, used, first+kernel.Width) - 1
 			kernel.Inners(&p.inners, left[i:], right[first:], last-first+1, rows)

@@ -102,17 +102,24 @@ func (s *Sums) Set(o *Sums) {
 	s.WeightExp, s.Count, s.LogWeight, s.Rough, s.Absorbed = o.WeightExp, o.Count, o.LogWeight, o.Rough, o.Absorbed
 }
 
-// Remove takes out column j.
-func (s *Sums) Remove(j int) {
-	kept := s.G[:0]
-	for i := range s.Axes {
-		for k := 0; k <= i && i != j; k++ {
-			if k != j {
-				kept = append(kept, s.At(i, k))
+// NoSource makes a column of zeros, in Select.
+const NoSource = -1
+
+// Select makes each column j what column sources[j] was.
+func (s *Sums) Select(sources []int) {
+	axes, g := make([]Axis, len(sources)), make([]dd.Num, Triangle(len(sources)))
+	for j, from := range sources {
+		if from == NoSource {
+			continue
+		}
+		axes[j] = s.Axes[from]
+		for i, other := range sources[:j+1] {
+			if other != NoSource {
+				g[Triangle(j)+i] = s.At(from, other)
 			}
 		}
 	}
-	s.G, s.Axes = kept, slices.Delete(s.Axes, j, j+1)
+	s.Axes, s.G = axes, g
 }
 
 // Absorb adds o to s. It may move o to other axes.

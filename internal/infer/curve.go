@@ -73,7 +73,7 @@ func (f *Fit) MeanInterval(t dd.Num, level float64) (lo, hi float64) {
 
 // PredictionInterval returns that for a new observation.
 func (f *Fit) PredictionInterval(t dd.Num, level float64, opts []option.Option) (lo, hi float64) {
-	scatter, err := NewScatter(opts, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+	scatter, _, err := NewScatter(opts, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil {
 		return math.NaN(), math.NaN()
 	}

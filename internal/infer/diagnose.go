@@ -38,13 +38,14 @@ type examiner struct {
 }
 
 // Diagnose examines the fit's own rows, which take gives to a sample that has the options.
-func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*rows.Sample, *model.Model) error) (*Diagnostics, error) {
+func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*rows.Sample, *model.Model) error) (_ *Diagnostics, err error) {
 	if f == None {
 		return nil, check.ErrNoFit
 	}
 	f = f.plain()
 	x, s := &f.solution, f.open(opts, allowed, "Diagnose")
 	defer s.Close()
+	defer s.Options.Catch(&err)
 	if err := take(s, x.Model); err != nil {
 		return nil, err
 	}

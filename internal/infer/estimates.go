@@ -1,12 +1,16 @@
 package infer
 
 import (
+	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/wire"
 )
 
 // Estimates are coefficients with their errors. They never change.
@@ -95,3 +99,54 @@ func (e Estimates) Summary(lines ...string) string {
 
 // NoFit is the summary of a nil or zero result.
 const NoFit = "no fit"
+
+// LogValue returns a group of the first coefficients and their errors, and then the statistics.
+func (e Estimates) LogValue(statistics ...slog.Attr) slog.Value {
+	const most = 20
+	if e.coef == nil && statistics == nil {
+		return slog.StringValue(NoFit)
+	}
+	var coef, stdErr []slog.Attr
+	for j, name := range e.names[:min(len(e.names), most)] {
+		coef, stdErr = append(coef, report.Float(name, e.coef[j])), append(stdErr, report.Float(name, e.stdErr[j]))
+	}
+	group := []slog.Attr{{Key: "coef", Value: slog.GroupValue(coef...)}, {Key: "stderr", Value: slog.GroupValue(stdErr...)}}
+	if len(e.names) > most {
+		group = append(group, slog.Int("omitted", len(e.names)-most))
+	}
+	return slog.GroupValue(append(group, statistics...)...)
+}
+
+// savedEstimates is their JSON form.
+type savedEstimates struct {
+	Version    int         `json:"version"`
+	Names      []string    `json:"names"`
+	Coef       []float64   `json:"coef"`
+	StdErr     []float64   `json:"stderr"`
+	Covariance [][]float64 `json:"covariance"`
+	DF         float64     `json:"df"`
+	Positive   []bool      `json:"positive,omitempty"`
+}
+
+// Save returns that.
+func (e Estimates) Save() ([]byte, error) {
+	return wire.MarshalPlain(savedEstimates{wire.Version, e.names, e.coef, e.stdErr, e.covariance, e.df, e.positive})
+}
+
+// Load replaces e with saved estimates.
+func (e *Estimates) Load(data []byte) error {
+	if e == nil {
+		return check.ErrNoFit
+	}
+	var s savedEstimates
+	if err := wire.UnmarshalPlain(data, &s); err != nil || string(data) == "null" {
+		return err
+	}
+	n := len(s.Coef)
+	if s.Version < 2 || s.Version > wire.Version || len(s.Names) != n || len(s.StdErr) != n || len(s.Covariance) != n || s.Positive != nil && len(s.Positive) != n ||
+		slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n }) {
+		return fmt.Errorf("%w: the data is damaged, or is not that of Estimates of version %d", check.ErrFormat, wire.Version)
+	}
+	*e = Estimates{s.Names, s.Coef, s.StdErr, s.Covariance, s.DF, s.Positive}
+	return nil
+}

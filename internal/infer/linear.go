@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 
@@ -190,6 +191,22 @@ func (f *Fit) Summary() string {
 		lines = append(lines, fmt.Sprintf("the arithmetic is sure of only %.0f digits", math.Floor(digits)))
 	}
 	return e.Summary(append(append(lines, f.caveats()...), f.DroppedLine())...)
+}
+
+// LogValue returns the group of the coefficients and the main statistics. A trend has its slope, in a unit that suits it.
+func (f *Fit) LogValue() slog.Value {
+	if f == None {
+		return slog.StringValue(NoFit)
+	}
+	e, score := f.Table(), f.Score()
+	statistics := []slog.Attr{report.Float("rows", score.Count), slog.Int("df", score.DF()), report.Float("sigma", score.Sigma()), report.Float("r2", f.R2())}
+	if f.solution.Model.Form == model.TrendForm {
+		middle, per, unit := f.trendUnits()
+		return slog.GroupValue(append([]slog.Attr{report.Float("slope", f.SlopePer(per)), report.Float("stderr", e.stdErr[1]*float64(per)), slog.String("per", unit),
+			slog.Time("at", middle), report.Float("value", f.AtTime(middle))}, statistics...)...)
+	}
+	e.names = f.Names()
+	return e.LogValue(statistics...)
 }
 
 // caveats say why a statistic is NaN, or does not mean what it usually does.

@@ -61,7 +61,7 @@ func (m *meat) add(s score, times float64) {
 		s.addTo(&m.sum, 1)
 		m.sum.AddOuter(m.lower, dd.Of(times))
 	} else if m.waiting.Add(s.values, 0, times); m.waiting.Rows == gram.BlockRows {
-		m.flush()
+		m.waiting.AddTo(&m.sums, model.DesignForm)
 	}
 }
 
@@ -84,14 +84,9 @@ func (m *meat) endCluster() {
 	}
 }
 
-func (m *meat) flush() {
-	m.waiting.AddTo(&m.sums, 0, model.DesignForm)
-	m.waiting.Rows = 0
-}
-
 // triangle ends the sum, and returns it.
 func (m *meat) triangle() []dd.Num {
-	m.flush()
+	m.waiting.AddTo(&m.sums, model.DesignForm)
 	for k := 0; !m.sparse && k < len(m.columns); k++ {
 		m.sums.SetShift(k+1, 0)
 		for l, i := range m.columns[:k+1] {

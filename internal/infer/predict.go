@@ -17,17 +17,17 @@ import (
 )
 
 // Predict returns the fitted value for each row of d.
-func (f *Fit) Predict(d *rows.Design) ([]float64, error) {
-	values, _, err := f.predict(d, false)
+func (f *Fit) Predict(d *rows.Design, watch check.Watch) ([]float64, error) {
+	values, _, err := f.predict(d, false, watch)
 	return values, err
 }
 
 // PredictWithErrors also returns the standard error of each.
-func (f *Fit) PredictWithErrors(d *rows.Design) (values, stdErr []float64, err error) {
-	return f.predict(d, true)
+func (f *Fit) PredictWithErrors(d *rows.Design, watch check.Watch) (values, stdErr []float64, err error) {
+	return f.predict(d, true, watch)
 }
 
-func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64, err error) {
+func (f *Fit) predict(d *rows.Design, withErrors bool, watch check.Watch) (_, _ []float64, err error) {
 	if f == None {
 		return nil, nil, check.ErrNoFit
 	}
@@ -36,6 +36,8 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 	}
 	s := f.open(nil, 0, "")
 	defer s.Close()
+	defer watch.Catch(&err)
+	s.Options.Watch = watch
 	if err := s.TakeNew(f.solution.Model, d); err != nil {
 		return nil, nil, err
 	}
@@ -45,7 +47,8 @@ func (f *Fit) predict(d *rows.Design, withErrors bool) (values, stdErr []float64
 		}
 		return make([]float64, s.Len())
 	}
-	values = room()
+	values := room()
+	var stdErr []float64
 	s.Follow(&f.solution.Basis, f.solution.Offsets)
 	var r *reader
 	if withErrors {
@@ -134,12 +137,13 @@ func (f *Fit) open(opts []option.Option, allowed option.Kind, call string) *rows
 const fitOptions = option.Reading | option.Solving | option.Errors
 
 // Residuals returns y less the fitted value for each row of d, and NaN for a row that the options leave out.
-func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) ([]float64, error) {
+func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) (_ []float64, err error) {
 	if f == None {
 		return nil, check.ErrNoFit
 	}
 	s := f.open(opts, fitOptions, "Residuals")
 	defer s.Close()
+	defer s.Options.Catch(&err)
 	if err := s.TakeObserved(f.solution.Model, d, y); err != nil {
 		return nil, err
 	}
@@ -204,20 +208,20 @@ func (u *uncertainty) fittedError(x *solve.Solution, z *gram.Vector, own dd.Num,
 type Scatter func(row int) float64
 
 // NewScatter reads the options of a prediction interval for that many rows, after a fit with this σ.
-func NewScatter(opts []option.Option, n int, knownScale, skipsMissing bool, sigma float64) (Scatter, error) {
+func NewScatter(opts []option.Option, n int, knownScale, skipsMissing bool, sigma float64) (_ Scatter, watch check.Watch, err error) {
 	var set option.Set
 	if err := set.Parse(opts, option.Weights|option.Sigmas, "a prediction interval"); err != nil {
-		return nil, err
+		return nil, watch, err
 	}
 	if set.Has(option.Sigmas) != knownScale {
-		return nil, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", check.ErrDomain)
+		return nil, watch, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", check.ErrDomain)
 	}
 	if err := rows.CheckLengths(&set, n); err != nil {
-		return nil, err
+		return nil, watch, err
 	}
 	for i, w := range set.Weights {
 		if _, err := rows.Keeps(set.Given, i, w); err != nil && !(skipsMissing && math.IsNaN(w)) {
-			return nil, err
+			return nil, watch, err
 		}
 	}
 	return func(row int) float64 {
@@ -228,7 +232,7 @@ func NewScatter(opts []option.Option, n int, knownScale, skipsMissing bool, sigm
 			return sigma / math.Sqrt(set.Weights[row])
 		}
 		return sigma
-	}, nil
+	}, set.Watch, nil
 }
 
 // Intervals turns fitted values and their standard errors into the two ends of their intervals, in place.
@@ -260,7 +264,7 @@ func widen(values, errors []float64, critical float64) {
 
 // MeanIntervals returns an interval for the mean of y at each row of d.
 func (f *Fit) MeanIntervals(d *rows.Design, level float64) (lo, hi []float64, err error) {
-	return f.intervals(d, level, nil)
+	return f.intervals(d, level, nil, check.Watch{})
 }
 
 // PredictionIntervals returns an interval for a new observation at each row of d.
@@ -268,15 +272,15 @@ func (f *Fit) PredictionIntervals(d *rows.Design, level float64, opts []option.O
 	if err := d.Err(); err != nil {
 		return nil, nil, err
 	}
-	scatter, err := NewScatter(opts, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+	scatter, watch, err := NewScatter(opts, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil && f != None {
 		return nil, nil, err
 	}
-	return f.intervals(d, level, scatter)
+	return f.intervals(d, level, scatter, watch)
 }
 
-func (f *Fit) intervals(d *rows.Design, level float64, scatter Scatter) (lo, hi []float64, err error) {
-	values, stdErr, err := f.PredictWithErrors(d)
+func (f *Fit) intervals(d *rows.Design, level float64, scatter Scatter, watch check.Watch) (lo, hi []float64, err error) {
+	values, stdErr, err := f.PredictWithErrors(d, watch)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/wire"
 )
 
 // A Score is how well a fit of any kind did. Its tests, criteria and comparisons follow from that.
@@ -149,4 +150,12 @@ func (s Score) ScaleLine() string {
 		return s.ChiSquare().String() + ", for the given sigmas"
 	}
 	return fmt.Sprintf("σ %s on %d degrees of freedom", report.Number(s.Sigma()), s.DF())
+}
+
+// Code describes the saved form.
+func (s *Score) Code(c *wire.Codec) {
+	c.Statistics(&s.Loss.Hi, &s.Loss.Lo, &s.Dispersion.Hi, &s.Dispersion.Lo, &s.Tolerance, &s.Count, &s.Spent)
+	c.Int(&s.Exp, math.MinInt16, math.MaxInt16)
+	c.Int(&s.Rank, 0, check.MaxColumns)
+	c.Bool(&s.KnownScale)
 }

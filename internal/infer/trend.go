@@ -61,15 +61,19 @@ func (f *Fit) TrendLine() string {
 	if f == None {
 		return NoFit
 	}
+	middle, per, unit := f.trendUnits()
+	return fmt.Sprintf("y = %s at %s, changing by %s per %s", report.Number(f.AtTime(middle)), middle.Format(time.RFC3339Nano), report.Number(f.SlopePer(per)), unit)
+}
+
+func (f *Fit) trendUnits() (middle time.Time, per time.Duration, unit string) {
 	mean, sd := f.solution.CurveMoments()
-	per, unit := time.Nanosecond, "nanosecond"
+	per, unit = time.Nanosecond, "nanosecond"
 	for name, d := range map[string]time.Duration{"microsecond": time.Microsecond, "millisecond": time.Millisecond, "second": time.Second,
 		"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour} {
 		if d > per && (float64(d) <= sd || d <= time.Second && float64(d) <= 4*sd) { // as for two samples a second apart
 			per, unit = d, name
 		}
 	}
-	middle, _ := timeOf(mean)
-	middle = middle.Round(per)
-	return fmt.Sprintf("y = %s at %s, changing by %s per %s", report.Number(f.AtTime(middle)), middle.Format(time.RFC3339Nano), report.Number(f.SlopePer(per)), unit)
+	middle, _ = timeOf(mean)
+	return middle.Round(per), per, unit
 }

@@ -2,7 +2,13 @@
 
 package kernel
 
-import "github.com/lsq/lsq/internal/dd"
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lsq/lsq/internal/dd"
+)
 
 // supported reports whether the processor has AVX2 and FMA, and the system saves their registers.
 func supported() bool {
@@ -13,11 +19,23 @@ func supported() bool {
 	)
 	leaves, _, _ := cpuid(0)
 	_, _, features := cpuid(1)
-	if leaves < 7 || ^features&(fma|osxsave|avx) != 0 {
+	if switchedOff(os.Getenv("GODEBUG"), "avx", "avx2", "fma") || leaves < 7 || ^features&(fma|osxsave|avx) != 0 {
 		return false
 	}
 	_, extended, _ := cpuid(7)
 	return extended&avx2 != 0 && xgetbv()&xmmAndYMM == xmmAndYMM
+}
+
+// switchedOff reports whether GODEBUG denies the standard library any of the features, as cpu.avx2=off or cpu.all=off does. The last word on each holds.
+func switchedOff(godebug string, features ...string) bool {
+	return slices.ContainsFunc(features, func(feature string) (off bool) {
+		for setting := range strings.SplitSeq(godebug, ",") {
+			if key, value, _ := strings.Cut(setting, "="); (key == "cpu."+feature || key == "cpu.all") && (value == "on" || value == "off") {
+				off = value == "off"
+			}
+		}
+		return off
+	})
 }
 
 func cpuid(leaf uint32) (eax, ebx, ecx uint32)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 )
 
@@ -116,17 +117,23 @@ func (x *Index) grow() {
 }
 
 // Find sets the code of each of the labels.
-func (x *Index) Find(codes []int32, labels []string) { x.findAll(codes, labels, false) }
+func (x *Index) Find(codes []int32, labels []string) { x.findAll(codes, labels, false, check.Watch{}) }
+
+// FindAll is Find for many.
+func (x *Index) FindAll(codes []int32, labels []string, watch check.Watch) {
+	x.findAll(codes, labels, false, watch)
+}
 
 // Add is Find, after giving a code to each label that had none.
-func (x *Index) Add(codes []int32, labels []string) { x.findAll(codes, labels, true) }
+func (x *Index) Add(codes []int32, labels []string) { x.findAll(codes, labels, true, check.Watch{}) }
 
-func (x *Index) findAll(codes []int32, all []string, add bool) {
+func (x *Index) findAll(codes []int32, all []string, add bool, watch check.Watch) {
 	const batch = 64
 	var keys [batch]key
 	var hashes, slots [batch]uint64
 	for from := 0; from < len(all); from += batch {
 		labels := all[from:min(from+batch, len(all))]
+		watch.Poll()
 		setKeys(keys[:], hashes[:], labels)
 		for i, h := range hashes[:len(labels)] {
 			slots[i] = x.slots[h&uint64(len(x.slots)-1)]
@@ -146,18 +153,18 @@ func (x *Index) findAll(codes []int32, all []string, add bool) {
 
 // Collect numbers the labels in the order in which they first occur, on at most that many goroutines (0 for no limit).
 // The index refers to the caller's text until it is told to Own it.
-func Collect(labels []string, goroutines int) (x *Index, codes []int32) {
+func Collect(labels []string, goroutines int, watch check.Watch) (x *Index, codes []int32) {
 	const leastRows, mostParts = 1 << 15, 8 // each part's labels are looked up again, one after another
 	parts := make([]*Index, min(cmp.Or(goroutines, mostParts), runtime.GOMAXPROCS(0), mostParts, len(labels)/leastRows+1))
 	size := len(labels)/len(parts) + 1
 	codes = make([]int32, len(labels))
 	gram.Each(len(labels), size, len(parts), parts, func(parts []*Index, from, to int) {
 		parts[from/size] = NewIndex(nil)
-		parts[from/size].Add(codes[from:to], labels[from:to])
+		parts[from/size].findAll(codes[from:to], labels[from:to], true, watch)
 	})
 	for k, part := range parts[1:] {
 		joint := make([]int32, len(part.Labels))
-		parts[0].Add(joint, part.Labels)
+		parts[0].findAll(joint, part.Labels, true, watch)
 		Recode(codes[(k+1)*size:min((k+2)*size, len(codes))], joint)
 	}
 	return parts[0], codes
@@ -187,7 +194,7 @@ type Groups struct {
 }
 
 // Group sorts the rows, whose codes are below count. Those of one code keep their order.
-func Group(codes []int32, count int) *Groups {
+func Group(codes []int32, count int, watch check.Watch) *Groups {
 	g := &Groups{Codes: codes, Order: make([]int32, len(codes)), starts: make([]int32, count+3)}
 	for _, code := range codes {
 		g.starts[code+3]++
@@ -196,6 +203,9 @@ func Group(codes []int32, count int) *Groups {
 		g.starts[k] += g.starts[k-1]
 	}
 	for i, code := range codes { // which moves each start into its place
+		if i%(1<<16) == 0 {
+			watch.Poll()
+		}
 		g.Order[g.starts[code+2]] = int32(i)
 		g.starts[code+2]++
 	}

@@ -169,7 +169,16 @@ func (m *Model) soundOrigins() bool {
 }
 
 func (t *Term) code(c *wire.Codec) {
-	wire.Enum(c, &t.Kind, Absorbed)
+	const openFactor = Absorbed + 1
+	kind := t.Kind
+	if t.Open {
+		kind = openFactor
+	}
+	if wire.Enum(c, &kind, openFactor); c.Reading() {
+		if t.Kind, t.Open = kind, kind == openFactor; t.Open {
+			t.Kind = Factor
+		}
+	}
 	c.String(&t.Name)
 	switch t.Kind {
 	case Number:
@@ -183,6 +192,11 @@ func (t *Term) code(c *wire.Codec) {
 	case Factor, Absorbed:
 		wire.List(c, &t.Levels, math.MaxInt32, c.String)
 		c.Require(c.Reading() && t.SetLevels(t.Levels), "levels")
+		if t.Open && c.OK() {
+			c.Bool(&t.Whole)
+			c.String(&t.Reference)
+			c.Require(t.Whole || t.Reference == t.Levels[0], "reference")
+		}
 	case Product:
 		c.Int(&t.Of[0], 0, check.MaxColumns)
 		c.Int(&t.Of[1], 0, check.MaxColumns)

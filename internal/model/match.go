@@ -86,24 +86,33 @@ func (m *Model) accepts(t int, got *Term, loosely bool) bool {
 // SameTerms reports whether two models differ at most in their origins.
 func (m *Model) SameTerms(o *Model) bool {
 	return m.Form == o.Form && slices.Equal(m.Columns, o.Columns) && slices.EqualFunc(m.Terms, o.Terms, func(a, b Term) bool {
-		return a.Kind == b.Kind && a.Name == b.Name && a.Power == b.Power && a.Source == b.Source && a.Of == b.Of && a.Spline.Equal(b.Spline) && slices.Equal(a.Levels, b.Levels)
+		return a.Kind == b.Kind && a.Name == b.Name && a.Power == b.Power && a.Source == b.Source && a.Of == b.Of && a.Open == b.Open && (!a.Open || a.Reference == b.Reference) && a.Spline.Equal(b.Spline) && slices.Equal(a.Levels, b.Levels)
 	})
 }
 
-// Join requires o to have m's columns in m's order, and returns m, or o if only that has names.
-func (m *Model) Join(o *Model) (*Model, error) {
+// Join requires o to have m's terms in m's order, and returns the model of both: that is m, unless o has names or levels to add.
+// Bare rows stand for the columns that a fit would have, and so close a factor.
+func (m *Model) Join(o *Model) (_ *Model, err error) {
+	if m.Terms.Unnamed() || o.Terms.Unnamed() {
+		if m, err = m.Closed(); err == nil {
+			o, err = o.Closed()
+		}
+	}
 	switch {
-	case m.Width() != o.Width():
-		return nil, fmt.Errorf("%w: %d columns cannot be added to %d; if a factor's levels differ, set them with Levels", check.ErrShape, o.Width(), m.Width())
+	case err != nil:
+		return nil, err
+	case m.Width() != o.Width() && !(len(m.Terms) == len(o.Terms) && m.Terms.Has(Factor) && o.Terms.Has(Factor)):
+		return nil, fmt.Errorf("%w: %d columns cannot be added to %d", check.ErrShape, o.Width(), m.Width())
 	case m == o || o.Terms.Unnamed() && !m.Terms.reordersBare():
 		return m, nil
 	case m.Terms.Unnamed() && !o.Terms.reordersBare():
 		return o, nil
-	case len(m.Terms) != len(o.Terms) || m.Terms.reordersBare() != o.Terms.reordersBare():
+	case len(m.Terms) != len(o.Terms) || m.Terms.reordersBare() != o.Terms.reordersBare() || m.NeedsOnes != o.NeedsOnes:
 		return nil, fmt.Errorf("%w: the columns %q cannot be added to %q", check.ErrShape, o.Names(), m.Names())
 	}
+	var joint Terms
 	for k := range m.Terms {
-		s, t := &m.Terms[k], &o.Terms[k]
+		s, t := m.Terms[k], &o.Terms[k]
 		if s.Kind != t.Kind || s.Power != t.Power || s.Of != t.Of || s.Name != t.Name && s.Name != "" && t.Name != "" {
 			return nil, fmt.Errorf("%w: %q cannot be added to %q; build each design in the same way", check.ErrShape, o.Terms.Name(k), m.Terms.Name(k))
 		}
@@ -113,9 +122,20 @@ func (m *Model) Join(o *Model) (*Model, error) {
 		if !s.Spline.Equal(t.Spline) {
 			return nil, fmt.Errorf("%w: the knots of spline %q differ, as each shard's first batch places its own", check.ErrShape, m.Terms.Group(k))
 		}
-		if !slices.Equal(s.Levels, t.Levels) {
-			return nil, fmt.Errorf("%w: the levels of factor %q differ; set them with Levels", check.ErrShape, m.Terms.Name(k))
+		if s.Kind != Factor {
+			continue
 		}
+		if changed, err := s.joinLevels(t); err != nil {
+			return nil, err
+		} else if changed {
+			if joint == nil {
+				joint = slices.Clone(m.Terms)
+			}
+			joint[k] = s
+		}
+	}
+	if joint != nil {
+		return m.withTerms(joint)
 	}
 	return m, nil
 }

@@ -71,9 +71,11 @@ const (
 // A Term is one entry of a design.
 type Term struct {
 	Kind      Kind
+	Source    Source
+	Open      bool   // a stream's factor, which may gain levels
+	Whole     bool   // and has columns for its first level too
 	Name      string // "" if the caller gave none
 	Power     int
-	Source    Source
 	Levels    []string
 	Codes     *label.Index // the inverse of Levels
 	Reference string       // the level that is to come first, if the caller chose one
@@ -195,7 +197,7 @@ func (m *Model) Expand() error {
 		case Absorbed:
 			count, m.Effects = 0, len(term.Levels)
 		case Factor:
-			if constant {
+			if constant && !term.Whole {
 				first = 1
 			}
 			count, constant = len(term.Levels), true
@@ -215,7 +217,7 @@ func (m *Model) expandProduct(t int) error {
 	var sides [2][]int
 	for k, of := range m.Terms[t].Of {
 		for j, c := range m.Columns {
-			if c.Term == of && (m.Terms[of].Kind != Factor || c.Level > 0) {
+			if c.Term == of && (m.Terms[of].Kind != Factor || c.Level > 0 || m.Terms[of].Whole) {
 				sides[k] = append(sides[k], j)
 			}
 		}

@@ -56,7 +56,7 @@ func TestJoinKeepsTheNames(t *testing.T) {
 	if expect.Must(Bare(2).Join(named)) != named || expect.Must(named.Join(Bare(2))) != named {
 		t.Error("the names were lost")
 	}
-	expect.Error(t, expect.Err(modelOf(factor("g", "a", "b")).Join(modelOf(factor("g", "a", "c")))), check.ErrShape, "levels")
+	expect.Error(t, expect.Err(modelOf(factor("g", "a", "b")).Join(modelOf(factor("g", "a", "c")))), check.ErrShape, "Levels")
 }
 
 func TestCentresAreShortNumbers(t *testing.T) {

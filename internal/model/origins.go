@@ -241,24 +241,6 @@ func (m *Model) complete(o *Origins) *Origins {
 	return o
 }
 
-// Without returns the origins once a column that nothing contains is taken out.
-func (o *Origins) Without(column int) *Origins {
-	renumbered := func(j int) int {
-		if j > column {
-			return j - 1
-		}
-		return j
-	}
-	c := &Origins{Variables: o.Variables, Lowerings: make([][]Lowering, len(o.Lowerings)-1)}
-	for _, j := range o.Order {
-		c.Order = append(c.Order, renumbered(j))
-		for _, l := range o.Lowerings[j] {
-			c.Lowerings[renumbered(j)] = append(c.Lowerings[renumbered(j)], Lowering{renumbered(l.Linear), l.Power, renumbered(l.Column)})
-		}
-	}
-	return c
-}
-
 // OwnVariables returns the variables of terms that are each their own.
 func (terms Terms) OwnVariables() []int {
 	variables := make([]int, len(terms))

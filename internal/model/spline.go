@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/order"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -23,14 +25,20 @@ type Spline struct {
 }
 
 // Knots returns those for df columns, at the quantiles of x, which it reorders. It reports false if x has too few distinct values.
-func Knots(x []float64, df int) (origin float64, knots []float64, ok bool) {
-	slices.Sort(x)
-	for k := 0; k <= df && len(x) > 0; k++ {
-		i, part := math.Modf(float64(k) * float64(len(x)-1) / float64(df))
-		below, above := x[int(i)]-x[0], x[min(int(i)+1, len(x)-1)]-x[0]
-		knots = append(knots, below+float64(part*(above-below)))
+func Knots(x []float64, df int, watch check.Watch) (origin float64, knots []float64, ok bool) {
+	if len(x) == 0 {
+		return 0, nil, false
 	}
-	if len(x) == 0 || !(knots[df] > 0 && dd.Finite(knots[df])) {
+	origin = slices.Min(x)
+	for k, done := 0, 0; k <= df; k++ { // none of x[:done] is greater than any of the rest
+		watch.Poll()
+		place, part := math.Modf(float64(k) * float64(len(x)-1) / float64(df))
+		i := int(place)
+		below := order.Nth(x[done:], i-done) - origin
+		above := slices.Min(x[min(i+1, len(x)-1):]) - origin
+		knots, done = append(knots, below+float64(part*(above-below))), i
+	}
+	if !(knots[df] > 0 && dd.Finite(knots[df])) {
 		return 0, nil, false
 	}
 	// Ties can put an inner knot on an end. It then goes an eighth of the way to the next knot.
@@ -44,7 +52,7 @@ func Knots(x []float64, df int) (origin float64, knots []float64, ok bool) {
 			inner[k] = most - (most-last)/8
 		}
 	}
-	return x[0], knots, true
+	return origin, knots, true
 }
 
 // WithKnots returns the column for these knots.

@@ -50,6 +50,7 @@ const (
 	Clusters
 	UnequalSpread
 	Autocorrelated
+	Context
 
 	Errors    = Clusters | UnequalSpread | Autocorrelated
 	Weighting = Weights | Sigmas | Counts
@@ -63,7 +64,7 @@ var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMis
 	"Title", "Labels", "LogX", "LogY", "Level",
 	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss",
 	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning",
-	"Censored", "Between", "Truncated", "Profile", "Against", "Clusters", "UnequalSpread", "Autocorrelated"}
+	"Censored", "Between", "Truncated", "Profile", "Against", "Clusters", "UnequalSpread", "Autocorrelated", "Context"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
@@ -71,8 +72,21 @@ func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
 // An Option records itself in a Set.
 type Option func(*Set)
 
+// String names the option.
+func (o Option) String() string {
+	var s Set
+	if o != nil {
+		o(&s)
+	}
+	if s.Given == 0 {
+		return "no option"
+	}
+	return s.Given.String()
+}
+
 // A Set holds the options of one call.
 type Set struct {
+	check.Watch
 	Given    Kind
 	repeated Kind
 	allowed  Kind
@@ -123,7 +137,7 @@ func (s *Set) Has(k Kind) bool { return s.Given&k != 0 }
 
 // Reset empties s. That takes no time for a call that had no options.
 func (s *Set) Reset() {
-	if s.filled || s.Given != 0 {
+	if s.filled || s.Given != 0 || s.Context != nil {
 		*s = Set{}
 	}
 }
@@ -133,6 +147,7 @@ func (s *Set) Takes(k Kind) bool { return s.allowed&k != 0 }
 
 // Parse fills the empty set s from the options that were passed to the named call.
 func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
+	allowed |= Context // which every call takes
 	s.allowed = allowed
 	if len(opts) == 0 {
 		return nil
@@ -174,8 +189,10 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 		return fmt.Errorf("%w: the constant of the loss is %v, and must be finite and positive", check.ErrDomain, s.Tuning)
 	case s.Has(Bounds) && s.Has(DropDependent):
 		return fmt.Errorf("%w: the options Bounds and DropDependent conflict, as a dropped column can matter at a bound", check.ErrDomain)
+	case s.Has(Context) && s.Context == nil:
+		return fmt.Errorf("%w: the Context is nil", check.ErrDomain)
 	}
-	return nil
+	return s.Watch.Err()
 }
 
 // NeedsRank reports whether a fit needs as many rows as it has coefficients.
@@ -204,7 +221,7 @@ func (s *Set) Box(n int) (lower, upper []float64, err error) {
 // Step reports an iteration to the Callback, counting from 1, and enforces the
 // limit on iterations, which is usually unless MaxIterations gave one.
 func (s *Set) Step(iteration, usually int, coef []float64, loss float64) error {
-	if iteration > cmp.Or(s.MaxIterations, usually) {
+	if s.Poll(); iteration > cmp.Or(s.MaxIterations, usually) {
 		return fmt.Errorf("%w: the limit of %d iterations is reached; raise it with MaxIterations", check.ErrNoConvergence, iteration-1)
 	}
 	if s.Callback != nil {

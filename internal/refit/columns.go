@@ -25,11 +25,11 @@ type Columns struct {
 
 var columnsPool = sync.Pool{New: func() any { return new(Columns) }}
 
-// OpenColumns takes the limit on goroutines from the options of the fit.
+// OpenColumns takes the limit on goroutines, and the context, from the options of the fit.
 func OpenColumns(options *option.Set) *Columns {
 	c := columnsPool.Get().(*Columns)
 	c.sample, c.solver = rows.Open(nil, 0, ""), solve.Open()
-	c.sample.Options.Given, c.sample.Options.Workers = options.Given&option.Workers, options.Workers
+	c.sample.Options.Given, c.sample.Options.Workers, c.sample.Options.Watch = options.Given&(option.Workers|option.Context), options.Workers, options.Watch
 	return c
 }
 
@@ -71,7 +71,7 @@ func (c *Columns) Step(e *model.Equations, damping, lower, upper []float64) ([]f
 			return nil, err
 		}
 	}
-	c.options = option.Set{Lower: lower, Upper: upper}
+	c.options = option.Set{Watch: c.sample.Options.Watch, Lower: lower, Upper: upper}
 	if lower != nil {
 		c.options.Given = option.Bounds
 	}
@@ -96,8 +96,7 @@ func (c *Columns) addRows(e *model.Equations, diagonal []float64) error {
 			return rows.CheckRow(nil, c.row, 0, k)
 		}
 		if k == n-1 || c.penalty.Rows == gram.BlockRows {
-			c.penalty.AddTo(&e.Sums, 0, model.DesignForm)
-			c.penalty.Rows = 0
+			c.penalty.AddTo(&e.Sums, model.DesignForm)
 		}
 	}
 	return nil
@@ -128,7 +127,7 @@ func (c *Columns) fit(rows solve.Rows, rule option.Kind) (*solve.Solution, error
 	if err != nil {
 		return nil, err
 	}
-	c.options = option.Set{Given: rule}
+	c.options = option.Set{Watch: c.sample.Options.Watch, Given: rule}
 	return c.solver.Step(e, rows, &c.options)
 }
 

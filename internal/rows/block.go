@@ -53,6 +53,7 @@ var blocks = sync.Pool{New: func() any { return new(Block) }}
 
 func (s *Sample) open(p *pass) *Block {
 	b := blocks.Get().(*Block)
+	b.panel.Watch = s.Options.Watch
 	b.sample, b.pass, b.values = s, *p, gram.Zeroed(b.values, len(s.inputs))
 	return b
 }
@@ -67,6 +68,7 @@ func (b *Block) Work(from, to int) error {
 		from, to = g.Border(from), g.Border(to)
 	}
 	for span := gram.BlockRows * max(1, b.pass.stride); from < to; from += min(span*max(1, b.sample.thinning), to-from) {
+		b.panel.Poll()
 		err := b.read(from, from+min(span, to-from))
 		if err == nil && b.Rows > 0 {
 			err = b.pass.visit(b)
@@ -92,7 +94,7 @@ func (b *Block) Close() {
 	clear(b.levels)
 	clear(b.gathered[:cap(b.gathered)])
 	b.sample, b.pass, b.Y, b.W, b.expanded, b.layout = nil, pass{}, nil, nil, nil, nil
-	b.Levels, b.Absorbed, b.Offsets = nil, nil, nil
+	b.Levels, b.Absorbed, b.Offsets, b.panel.Watch = nil, nil, nil, check.Watch{}
 	blocks.Put(b)
 }
 
@@ -202,6 +204,7 @@ func (b *Block) readTerms(from, to int) error {
 		case in.f != nil || in.table != nil && b.Rows != b.span:
 			b.values[t] = b.Buffer()
 			for i := range b.Rows {
+				b.panel.Poll()
 				b.values[t][i] = in.at(b.Row(i))
 			}
 		case in.table != nil:
@@ -213,7 +216,7 @@ func (b *Block) readTerms(from, to int) error {
 			for k := range columns {
 				columns[k] = b.Buffer()
 			}
-			if err := in.table.read(columns, in.field, from, to, &b.copied); err != nil {
+			if err := in.table.read(columns, in.field, from, to, &b.copied, b.panel.Watch); err != nil {
 				return err
 			}
 			t += run - 1

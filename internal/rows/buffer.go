@@ -14,17 +14,17 @@ import (
 
 // A Buffer holds bare rows, by field, until there are enough for a block.
 type Buffer struct {
-	Rows     int
-	Width    int       // of a row
-	values   []float64 // the row's fields, then y, then the weights
-	stride   int       // from one field to the next
-	weighted bool
+	Rows, Room int
+	Width      int       // of a row
+	values     []float64 // the row's fields, then y, then the weights
+	stride     int       // from one field to the next
+	weighted   bool
 }
 
 // NewBuffer has a little more room than was asked for, which puts the fields in different sets of the cache.
 func NewBuffer(width, rows int) Buffer {
 	stride := rows + rows/32
-	return Buffer{values: make([]float64, (width+2)*stride), Width: width, stride: stride}
+	return Buffer{values: make([]float64, (width+2)*stride), Room: rows, Width: width, stride: stride}
 }
 
 // CheckRow checks the bare row with that number, for a model that is nil if there is none yet.
@@ -68,27 +68,36 @@ func (b *Buffer) Add(row []float64, y, w float64) bool {
 // Field returns value k of each row. Field Width is y.
 func (b *Buffer) Field(k int) []float64 { return b.values[k*b.stride:][:b.Rows] }
 
-// AddTo adds the rows from the given one on. For a trend, a row is the two parts of a time.
-func (b *Buffer) AddTo(s *gram.Sums, from int, form model.Form) {
-	if from == b.Rows {
+// Append stores the rows of o from the given one on, which have no weights.
+func (b *Buffer) Append(o *Buffer, from int) {
+	for k := range b.Width + 1 {
+		copy(b.values[k*b.stride+b.Rows:], o.Field(k)[from:])
+	}
+	b.Rows += o.Rows - from
+}
+
+// AddTo moves the rows, which are at most a block, to the sums. For a trend, a row is the two parts of a time.
+func (b *Buffer) AddTo(s *gram.Sums, form model.Form) {
+	if b.Rows == 0 {
 		return
 	}
 	block := blocks.Get().(*Block)
 	block.arena.Reset()
 	columns := append(block.Columns[:0], gram.Column{})
 	for k := range b.Width + 1 {
-		columns = append(columns, gram.Column{Hi: b.Field(k)[from:]})
+		columns = append(columns, gram.Column{Hi: b.Field(k)})
 	}
 	if form == model.TrendForm {
-		columns[gram.LineIntercept], columns[gram.LineX] = gram.OnesColumn(b.Rows-from), gram.Column{Hi: b.Field(0)[from:], Lo: b.Field(1)[from:]}
+		columns[gram.LineIntercept], columns[gram.LineX] = gram.OnesColumn(b.Rows), gram.Column{Hi: b.Field(0), Lo: b.Field(1)}
 	}
-	block.Block = gram.Block{Rows: b.Rows - from, Columns: columns}
+	block.Block = gram.Block{Rows: b.Rows, Columns: columns}
 	if b.weighted {
-		block.W = b.Field(b.Width + 1)[from:]
+		block.W = b.Field(b.Width + 1)
 	}
 	block.Weigh(option.Weights)
 	s.AddBlock(&block.Block, &block.panel) // cannot fail, as the rows are finite
 	block.Close()
+	b.Rows = 0
 }
 
 // exponentPlusOne carries into the top bit only for NaN and the infinities, whose exponent is all ones.

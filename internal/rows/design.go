@@ -19,7 +19,7 @@ type Design struct {
 	rows   int
 	sized  bool // some term has fixed the number of rows
 	err    error
-	cached atomic.Pointer[model.Model] // see cachedModel
+	cached *atomic.Pointer[model.Model] // see cachedModel; nil until there is a term
 }
 
 // NewDesign returns a design with no columns, and room for a few.
@@ -28,8 +28,9 @@ func NewDesign() *Design {
 		Design
 		terms  [4]model.Term
 		inputs [4]input
+		cached atomic.Pointer[model.Model]
 	})
-	d.Design.terms, d.Design.inputs = d.terms[:0], d.inputs[:0]
+	d.Design.terms, d.Design.inputs, d.Design.cached = d.terms[:0], d.inputs[:0], &d.cached
 	return &d.Design
 }
 
@@ -38,7 +39,7 @@ func (d *Design) Clone() *Design {
 	if d == nil {
 		return nil
 	}
-	return &Design{terms: slices.Clip(d.terms), inputs: slices.Clip(d.inputs), rows: d.rows, sized: d.sized, err: d.err}
+	return &Design{terms: slices.Clip(d.terms), inputs: slices.Clip(d.inputs), rows: d.rows, sized: d.sized, err: d.err, cached: new(atomic.Pointer[model.Model])}
 }
 
 // anyRows is the length of a term that has no data of its own.
@@ -231,8 +232,8 @@ func (d *Design) add(t model.Term, in input, rows int) *Design {
 		d.rows, d.sized = rows, true
 	}
 	d.terms, d.inputs = append(d.terms, t), append(d.inputs, in)
-	if d.cached.Load() != nil {
-		d.cached.Store(nil)
+	if d.cached == nil || d.cached.Load() != nil {
+		d.cached = new(atomic.Pointer[model.Model])
 	}
 	return d
 }

@@ -56,6 +56,7 @@ func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient
 			return err
 		}
 		for i := range b.Rows {
+			s.Options.Poll()
 			for j := 1; j < y; j++ { // the caller's columns
 				switch c, t := m.Columns[j], m.TermOf(j); {
 				case t.Kind == model.Product:

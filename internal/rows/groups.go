@@ -39,7 +39,7 @@ func (s *Sample) findAbsorbed() error {
 	if err := checkGroupable(s.rows); err != nil {
 		return err
 	}
-	found, codes := label.Collect(s.inputs[t].labels, s.Options.Workers)
+	found, codes := label.Collect(s.inputs[t].labels, s.Options.Workers, s.Options.Watch)
 	term := &s.model.Terms[t]
 	s.inputs = slices.Clone(s.inputs)
 	if s.inputs[t].codes = codes; !s.chooses() && found.Code("") == label.Unknown {
@@ -74,7 +74,7 @@ func (s *Sample) findAbsorbed() error {
 // byLevel returns the rows by the levels of the absorbed factor, or nil if there is none.
 func (s *Sample) byLevel() *label.Groups {
 	if s.groups == nil && s.model.Effects > 0 {
-		s.groups = label.Group(s.inputs[s.model.Terms.Absorbed()].codes, s.model.Effects)
+		s.groups = label.Group(s.inputs[s.model.Terms.Absorbed()].codes, s.model.Effects, s.Options.Watch)
 	}
 	return s.groups
 }
@@ -88,8 +88,8 @@ func (s *Sample) ByCluster() (*label.Groups, error) {
 	if err := checkGroupable(len(labels)); err != nil {
 		return nil, err
 	}
-	index, codes := label.Collect(labels, s.Options.Workers)
-	return label.Group(codes, len(index.Labels)), nil
+	index, codes := label.Collect(labels, s.Options.Workers, s.Options.Watch)
+	return label.Group(codes, len(index.Labels), s.Options.Watch), nil
 }
 
 // average finds the mean of each of m's columns in each level of the absorbed factor.

@@ -197,7 +197,7 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 			continue
 		}
 		if m.Effects > 0 {
-			e.Sums.Eliminate(s.absorbed, averager, s.Options.Workers)
+			e.Sums.Eliminate(s.absorbed, averager, s.Options.Workers, s.Options.Watch)
 		}
 		if try >= mostTries || e.Sums.Count == 0 {
 			return e, nil

@@ -104,17 +104,26 @@ func (s *Sample) TakeBatch(m *model.Model, d *Design, y []float64) error {
 	if err := d.RefuseAbsorbed("a stream"); err != nil {
 		return err
 	}
-	if s.batch = true; m == nil {
+	if s.batch = true; m == nil || d.Err() != nil || m.InOrder(d.terms) {
 		return s.Take(d, y)
 	}
 	if err := s.takeDesign(d, y); err != nil {
 		return err
 	}
-	if err := s.conform(m, d); err != nil {
-		return err
+	places, err := s.match(m, d)
+	if err == nil && m.Terms.HasOpen() { // the batch has its own levels
+		terms := slices.Clone(m.Terms)
+		for t := range terms {
+			if term, given := &terms[t], &d.terms[places[t]]; term.Open {
+				*term = model.Term{Kind: model.Factor, Name: term.Name, Levels: given.Levels, Codes: given.Codes, Reference: given.Reference}
+			}
+		}
+		err = s.layOut(terms)
 	}
-	s.plan(nil)
-	return nil
+	if err == nil {
+		s.plan(nil)
+	}
+	return err
 }
 
 // TakeObserved reads a design and its y as the columns of a finished fit.
@@ -234,14 +243,20 @@ func (s *Sample) conform(m *model.Model, d *Design) error {
 		}
 		return nil
 	}
-	places, err := m.Match(d.terms)
+	_, err := s.match(m, d)
+	return err
+}
+
+// match is conform for terms that are matched by name. It returns their places in d.
+func (s *Sample) match(m *model.Model, d *Design) (places []int, err error) {
+	places, err = m.Match(d.terms)
 	s.model, s.inputs = m, make([]input, len(places))
 	for t, k := range places {
 		if k >= 0 {
 			s.inputs[t] = d.inputs[k].through(m.Terms[t].Spline)
 		}
 	}
-	return err
+	return places, err
 }
 
 // conformToFit also requires the powers that the fit summed together to be of one x again.

@@ -146,15 +146,19 @@ func (b *Block) integers() []int32 {
 }
 
 // places returns, for each row, which of term t's columns has its value, or a number below 0 for none. As in an
-// interaction, a factor's first level has no column here. It also returns the number of those columns.
+// interaction, a factor's reference has no column here. It also returns the number of those columns.
 func (b *Block) places(t int) (places []int32, count int32) {
 	term, places := &b.sample.model.Terms[t], b.integers()
 	switch term.Kind {
 	case model.Factor:
-		for i, level := range b.levels[t] {
-			places[i] = level - 1
+		skipped := int32(1)
+		if term.Whole {
+			skipped = 0
 		}
-		return places, int32(len(term.Levels) - 1)
+		for i, level := range b.levels[t] {
+			places[i] = level - skipped
+		}
+		return places, int32(len(term.Levels)) - skipped
 	case model.Product:
 		first, width := b.places(term.Of[0])
 		second, height := b.places(term.Of[1])

@@ -20,9 +20,8 @@ import (
 
 // layOut gives s the model for these terms.
 func (s *Sample) layOut(terms model.Terms) error {
-	s.model = &model.Model{Terms: slices.Clip(terms)}
+	s.model = &model.Model{Terms: slices.Clone(terms)} // as a design's terms share their memory with its data
 	if terms.NeedRows() {
-		s.model.Terms = slices.Clone(terms)
 		if err := s.findKnots(); err != nil {
 			return err
 		}
@@ -45,7 +44,7 @@ func (s *Sample) layOutDesign(d *Design) (err error) {
 // findKnots places those of each spline among the rows that take part, and has its columns read through it.
 func (s *Sample) findKnots() error {
 	for t, term := range s.model.Terms {
-		if term.Spline == nil || term.Spline.Index > 0 {
+		if term.Spline == nil || term.Spline.Index > 0 || term.Spline.Knots != nil {
 			continue
 		}
 		var x []float64
@@ -55,7 +54,7 @@ func (s *Sample) findKnots() error {
 		}); err != nil {
 			return err
 		}
-		origin, knots, ok := model.Knots(slices.DeleteFunc(x, func(v float64) bool { return !dd.Finite(v) }), term.Spline.DF)
+		origin, knots, ok := model.Knots(slices.DeleteFunc(x, func(v float64) bool { return !dd.Finite(v) }), term.Spline.DF, s.Options.Watch)
 		if !ok {
 			return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows", check.ErrSingular, s.model.Terms.Group(t))
 		}
@@ -115,11 +114,12 @@ func (s *Sample) findLevels() error {
 		term := &m.Terms[t]
 		if m.NeedsOnes = m.NeedsOnes || ones[t].Load(); found[t] != nil {
 			term.SetLevels(slices.Sorted(slices.Values(slices.DeleteFunc(found[t].Own().Labels, func(l string) bool { return l == "" }))))
+			term.Open, term.Whole = s.batch, s.batch
 		}
-		if k := term.Codes.Code(term.Reference); term.Reference != "" && k != label.Unknown {
-			term.SetLevels(slices.Concat(term.Levels[k:k+1], term.Levels[:k], term.Levels[k+1:]))
-		} else if term.Reference != "" {
-			return fmt.Errorf("%w: the Reference %q is no level of %q", check.ErrDomain, term.Reference, term.Name)
+		if term.Reference != "" && !term.Open {
+			if err := term.PutFirst(term.Reference); err != nil {
+				return err
+			}
 		}
 	}
 	return s.findAbsorbed()
@@ -136,7 +136,7 @@ func (s *Sample) Resolve() {
 	for t := range s.inputs {
 		if in := &s.inputs[t]; in.labels != nil && in.codes == nil {
 			in.codes = make([]int32, len(in.labels))
-			s.model.Terms[t].Codes.Find(in.codes, in.labels)
+			s.model.Terms[t].Codes.FindAll(in.codes, in.labels, s.Options.Watch)
 		}
 	}
 }
@@ -166,6 +166,7 @@ func (s *Sample) findVariables() []int {
 func (s *Sample) sameX(t, v int) bool {
 	a, b := &s.inputs[t], &s.inputs[v]
 	for i := 0; i < s.rows && !sameMemory(a, b); i++ {
+		s.Options.Poll()
 		if x, y := a.at(i), b.at(i); x != y && (x == x || y == y) {
 			return false
 		}
@@ -216,12 +217,14 @@ func (s *Sample) guessCentre(in *input) float64 {
 	var count, mean, largest float64
 	stride := max(1, s.rows/gram.BlockRows) | 1
 	for i := stride / 2; i < s.rows; i += stride {
+		s.Options.Poll()
 		if x := in.at(i); dd.Finite(x) {
 			count++
 			mean += x/count - mean/count
 		}
 	}
 	for i := stride / 2; i < s.rows; i += stride {
+		s.Options.Poll()
 		largest = max(largest, math.Abs(in.at(i)-mean))
 	}
 	if math.Abs(mean) < largest/16 { // about 0, x needs no low part

@@ -44,10 +44,11 @@ func (t *table) findFlat(rows int) {
 }
 
 // read copies the rows from … to−1 of the fields that begin at first.
-func (t *table) read(columns [][]float64, first, from, to int, copied *[]float64) error {
+func (t *table) read(columns [][]float64, first, from, to int, copied *[]float64, watch check.Watch) error {
 	if t.matrix != nil && t.viewer == nil {
 		for i := from; i < to; i++ {
 			for k, c := range columns {
+				watch.Poll()
 				c[i-from] = t.matrix.At(i, first+k)
 			}
 		}

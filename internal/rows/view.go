@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"log/slog"
 	"math"
 	"slices"
 	"strconv"
@@ -118,6 +119,15 @@ func (d *Design) String() string {
 		cells = append(cells, line)
 	}
 	return report.Table(cells, 2) + "(" + strconv.Itoa(d.Len()) + " × " + strconv.Itoa(len(names)) + ")"
+}
+
+// LogValue gives the size of M, or the design's mistake.
+func (d *Design) LogValue() slog.Value {
+	m, err := d.currentModel()
+	if err != nil {
+		return slog.StringValue("invalid design: " + err.Error())
+	}
+	return slog.GroupValue(slog.Int("rows", d.Len()), slog.Int("columns", m.Width()))
 }
 
 const gap, heading = -1, -2

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -17,6 +18,7 @@ import (
 //
 // It keeps G = L·D·Lᵀ for the free columns, and updates that in O(columns × free) as one comes or goes.
 type activeSet struct {
+	check.Watch
 	g            [][]dd.Num // the sums in full, y's column included
 	lower, upper []float64  // of γ
 	gamma        []dd.Num   // and −1 for y, so that G·γ is the gradient
@@ -48,8 +50,9 @@ func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64)
 	s.begin(e, constant, start)
 
 	n := x.Y() + 1
-	a := &activeSet{lower: make([]float64, n), upper: make([]float64, n), gamma: make([]dd.Num, n), isFree: make([]bool, n), work: make([]dd.Num, n)}
+	a := &activeSet{Watch: s.system.watch(), lower: make([]float64, n), upper: make([]float64, n), gamma: make([]dd.Num, n), isFree: make([]bool, n), work: make([]dd.Num, n)}
 	for j := range n {
+		a.Poll()
 		row := make([]dd.Num, n)
 		for i := range row {
 			row[i] = x.Sums.At(i, j)
@@ -79,6 +82,7 @@ func (a *activeSet) minimise(sums *gram.Sums) {
 	refused := make([]bool, len(a.gamma)) // since the loss last fell
 	var loss dd.Num
 	for first := true; ; first = false {
+		a.Poll()
 		gradient, perturbation := a.work, 0.0
 		clear(gradient)
 		for j, c := range a.gamma {
@@ -148,6 +152,7 @@ func (a *activeSet) hold(k int) {
 // descend moves to the minimum over the free coefficients, of which fewer may be left.
 func (a *activeSet) descend() {
 	for {
+		a.Poll()
 		target := append(a.work[:0], a.gamma...)
 		for _, p := range slices.Backward(a.free) {
 			var sum dd.Num

@@ -88,7 +88,7 @@ func (s *System) factorRoughly() bool {
 	if s.options != nil {
 		goroutines = s.options.Workers
 	}
-	if s.N == 0 || !s.rough.Factor(s.N, goroutines, func(k int, row []float64) {
+	if s.rough.Watch = s.watch(); s.N == 0 || !s.rough.Factor(s.N, goroutines, func(k int, row []float64) {
 		for l, j := range s.unknowns[k:] {
 			row[l] = sums.At(s.unknowns[k], j).Hi
 		}

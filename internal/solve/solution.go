@@ -118,7 +118,7 @@ func (x *Solution) codeRung(c *wire.Codec) {
 // Code describes the saved form, as model.Equations.Code does.
 func (x *Solution) Code(c *wire.Codec) {
 	x.Equations.Code(c)
-	c.Require(x.Model != nil, "fit")
+	c.Require(x.Model != nil && !x.Model.Terms.HasOpen(), "fit")
 	if !c.OK() {
 		return
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
@@ -55,7 +56,7 @@ func Open() *Solver { return solvers.Get().(*Solver) }
 // Close keeps the memory for another call.
 func (s *Solver) Close() {
 	s.rows, s.solution.Model, s.system.basis, s.system.options = nil, nil, nil, nil
-	s.solution.Sums.Absorbed, s.solution.Offsets = nil, nil
+	s.solution.Sums.Absorbed, s.solution.Offsets, s.system.rough.Watch = nil, nil, check.Watch{}
 	solvers.Put(s)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
@@ -73,6 +74,7 @@ func (s *System) factor(x *Solution, rule RankRule) bool {
 	if s.factors = &s.rough; !x.Wide {
 		s.G = slices.Grow(s.G[:0], n*n)[:n*n]
 		for k, j := range s.unknowns {
+			s.Poll()
 			for l, i := range s.unknowns[:k+1] {
 				v := x.Sums.At(i, j)
 				s.G[k*n+l], s.G[l*n+k] = v, v
@@ -87,6 +89,16 @@ func (s *System) factor(x *Solution, rule RankRule) bool {
 		s.byColumn[j] = s.Sensitivity[k]
 	}
 	return true
+}
+
+// Poll ends the solve if its context is cancelled.
+func (s *System) Poll() { s.watch().Poll() }
+
+func (s *System) watch() check.Watch {
+	if s.options == nil {
+		return check.Watch{}
+	}
+	return s.options.Watch
 }
 
 // WasDropped reports whether the fit that settled the rank dropped unknown k.
@@ -154,6 +166,7 @@ func (s *System) solve(v []dd.Num) {
 }
 
 func (s *System) solveByFactors(v []dd.Num) {
+	s.Poll()
 	s.right = s.right[:0]
 	for _, j := range s.unknowns {
 		s.right = append(s.right, v[j])

@@ -9,29 +9,27 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// joinable says why o cannot be added to e, if it cannot.
-func joinable(e, o *model.Equations) error {
+// join returns the model that e would have with the rows of o, which has some, or says why they cannot be added.
+func join(e, o *model.Equations) (*model.Model, error) {
 	switch err := check.Count(e.Sums.Count + o.Sums.Count); {
-	case o.Sums.Count == 0 || e.Model == nil || err != nil:
-		return err
+	case e.Model == nil || err != nil:
+		return o.Model, err
 	case e.KnownScale != o.KnownScale:
-		return errMixedScales
+		return nil, errMixedScales
 	}
-	_, err := e.Model.Join(o.Model)
-	return err
+	return e.Model.Join(o.Model)
 }
 
-// merge adds o, which is joinable, to e. It may change o.
-func merge(e, o *model.Equations) {
-	if o.Sums.Count == 0 {
-		return
-	}
+// merge adds o to e, in their joint model. It may change o.
+func merge(e, o *model.Equations, joint *model.Model) {
 	if e.Model == nil {
 		e.Set(o)
 		return
 	}
-	named, _ := e.Model.Join(o.Model)
-	renamed := named != e.Model
+	e.Relevel(joint)
+	if joint.Terms.Has(model.Factor) {
+		o.Relevel(joint)
+	}
 	if a, b := e.Model.Origins, o.Model.Origins; a != b {
 		origins := sharedOrigins(e.Model, o.Model)
 		e.SetOrigins(origins)
@@ -40,8 +38,8 @@ func merge(e, o *model.Equations) {
 	shareCentres(e, o)
 	e.Sums.Absorb(&o.Sums)
 	e.Faded, e.SkipsMissing = e.Faded || o.Faded, e.SkipsMissing || o.SkipsMissing
-	if renamed {
-		e.Model = named.About(e.Model.Origins, e.Model.Centres)
+	if e.Model.Terms.Unnamed() {
+		e.Model = joint.Uncentred()
 	}
 }
 
@@ -91,24 +89,31 @@ func shareCentres(e, o *model.Equations) {
 	o.MoveCentres(shared)
 }
 
-// spareLevel returns the reference level of a factor that kept them all, if one of
-// the caller's columns has turned out to hold nothing but ones. Otherwise it is model.NoColumn.
-func spareLevel(e *model.Equations) int {
-	reference, _ := e.Model.WholeFactor()
-	if j := e.FindConstant(); j == model.NoColumn || !e.IsOnes(j) {
-		return model.NoColumn
+// relevel lays out the sums for other levels.
+func (s *sums) relevel(to *model.Model) {
+	if s.faded.Relevel(to); s.squared != nil {
+		s.squared.Relevel(to)
 	}
-	return reference
 }
 
-// removeLevel codes the factor for those ones.
-func removeLevel(e *model.Equations, reference int) {
-	m := *e.Model
-	m.NeedsOnes = true
-	m.Expand() // cannot fail, with one column fewer
-	if m.Origins != nil {
-		m.Origins, m.Centres = m.Origins.Without(reference), slices.Delete(slices.Clone(m.Centres), reference, reference+1)
+// close gives the sums the columns that a fit of the levels so far has.
+func (s *sums) close() error {
+	closed, err := s.faded.Model.Closed()
+	if err == nil {
+		s.relevel(closed)
 	}
-	e.Model = &m
-	e.Sums.Remove(reference)
+	return err
+}
+
+// codeForOnes takes its reference from a factor that kept all its levels, if one of the caller's columns has turned out to hold nothing but ones.
+func (s *sums) codeForOnes() {
+	e := &s.faded
+	if from, to := e.Model.WholeFactor(); from == to {
+		return
+	}
+	if j := e.FindConstant(); j != model.NoColumn && e.IsOnes(j) {
+		m := &model.Model{Terms: e.Model.Terms, NeedsOnes: true}
+		m.Expand() // cannot fail, with one column fewer
+		s.relevel(m)
+	}
 }

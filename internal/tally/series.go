@@ -3,6 +3,8 @@ package tally
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
+	"math"
 	"slices"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/wire"
 )
 
 // A Series holds the samples of a trend: all of them, or those in the latest span of time.
@@ -88,15 +91,86 @@ func (s *Series) Snapshot() *Snapshot {
 		return &Snapshot{err: err}
 	}
 	snapshot := s.run.queue.snapshot(nil, 0)
-	for late := range slices.Chunk(s.run.late, 2*segmentRows) {
-		ends := snapshot.buffer(2)
+	for late := range slices.Chunk(s.run.late, 2*pageRows) {
+		ends := snapshot.buffer(2, 2*pageRows)
 		for _, v := range late {
 			ends.Add([]float64{v.time.Hi, v.time.Lo}, v.y, 1)
 		}
-		ends.AddTo(&snapshot.faded.Sums, 0, model.TrendForm)
+		ends.AddTo(&snapshot.faded.Sums, model.TrendForm)
 	}
 	return snapshot
 }
+
+func (s *Series) String() string {
+	switch {
+	case s == nil:
+		return "no stream"
+	case s.span == 0:
+		return fmt.Sprintf("a trend stream with %d samples", s.seen)
+	}
+	return fmt.Sprintf("a trend window of %v with %d samples", s.span, s.run.size())
+}
+
+// LogValue gives the same.
+func (s *Series) LogValue() slog.Value {
+	if s.span == 0 {
+		return slog.GroupValue(slog.Int("rows", s.seen))
+	}
+	return slog.GroupValue(slog.Int("rows", s.run.size()), slog.Duration("span", s.span))
+}
+
+const seriesMagic = "lsqT"
+
+// code describes the saved form.
+func (s *Series) code(c *wire.Codec) {
+	if c.Require(c.Since(2), "version"); c.Reading() {
+		s.owner.claim()
+	}
+	wire.Word(c, &s.span)
+	c.Count(&s.seen)
+	c.Count(&s.streak)
+	s.run.code(c, s.span)
+	s.rival.code(c, s.span)
+	c.Require(s.span >= 0, "span")
+}
+
+func (r *run) code(c *wire.Codec, span time.Duration) {
+	begun, most := r.queue.model != nil, math.MaxInt32
+	if c.Bool(&begun); !begun {
+		return
+	}
+	if c.Reading() {
+		r.queue.model = trend
+	}
+	if span == 0 {
+		most = pageRows - 1
+	}
+	if !c.OK() {
+		return
+	}
+	r.queue.code(c, most)
+	wire.List(c, &r.late, math.MaxInt32, func(v *sample) {
+		c.Num(&v.time)
+		c.Finite(&v.y)
+	})
+	if c.Require(span == 0 && r.queue.head == 0 && r.late == nil || span > 0 && r.queue.rows > 0, "samples"); c.Reading() && span > 0 {
+		r.latest = r.at(r.queue.rows - 1).time
+		c.Require(math.Abs(r.latest.Hi)+math.Abs(r.latest.Lo) < 1e29 && !slices.ContainsFunc(r.late, func(v sample) bool { return !(v.time.Sub(r.latest).Hi < 0) }), "times")
+	}
+}
+
+// Save returns the binary form.
+func (s *Series) Save() ([]byte, error) {
+	if err := s.usable(); err != nil {
+		return nil, err
+	}
+	return wire.Encode(seriesMagic, s.code), nil
+}
+
+// Load replaces s with a saved series.
+func (s *Series) Load(data []byte) error { return load(s, data, seriesMagic, (*Series).code) }
+
+var trend = model.Curve(model.TrendForm, 1, false)
 
 type sample struct {
 	time dd.Num // in nanoseconds
@@ -126,13 +200,14 @@ func (r *run) side(v sample, span dd.Num) int {
 }
 
 func (r *run) push(v sample) {
-	r.queue.model, r.latest = model.Curve(model.TrendForm, 1, false), v.time
+	r.queue.model, r.latest = trend, v.time
 	r.queue.push([]float64{v.time.Hi, v.time.Lo}, v.y)
 }
 
-func (r *run) oldest() sample {
-	first, i := r.queue.segments[0], r.queue.expired
-	return sample{dd.Num{Hi: first.Field(0)[i], Lo: first.Field(1)[i]}, first.Field(2)[i]}
+// at returns sample k of those that came in order.
+func (r *run) at(k int) sample {
+	page, i := r.queue.page(r.queue.head+k), (r.queue.head+k)%pageRows
+	return sample{dd.Num{Hi: page.Field(0)[i], Lo: page.Field(1)[i]}, page.Field(2)[i]}
 }
 
 func (r *run) add(v sample, span dd.Num) {
@@ -147,7 +222,7 @@ func (r *run) add(v sample, span dd.Num) {
 	}
 	r.push(v)
 	cutoff := sample{time: v.time.Sub(span)}
-	for byTime(r.oldest(), cutoff) <= 0 {
+	for byTime(r.at(0), cutoff) <= 0 {
 		r.queue.pop()
 	}
 	for len(r.late) > 0 && byTime(r.late[0], cutoff) <= 0 {
@@ -158,11 +233,11 @@ func (r *run) add(v sample, span dd.Num) {
 func (r *run) mergeLate() {
 	var merged run
 	for r.size() > 0 {
-		if len(r.late) > 0 && byTime(r.late[0], r.oldest()) < 0 { // each is before the latest, so the queue ends last
+		if len(r.late) > 0 && byTime(r.late[0], r.at(0)) < 0 { // each is before the latest, so the queue ends last
 			merged.push(r.late[0])
 			r.late = r.late[1:]
 		} else {
-			merged.push(r.oldest())
+			merged.push(r.at(0))
 			r.queue.pop()
 		}
 	}

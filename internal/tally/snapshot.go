@@ -28,10 +28,10 @@ func newSnapshot(opts []option.Option, allowed option.Kind) *Snapshot {
 	return s
 }
 
-// buffer returns empty room for two segments of rows.
-func (s *Snapshot) buffer(width int) *rows.Buffer {
-	if s.ends.Width != width {
-		s.ends = rows.NewBuffer(width, 2*segmentRows)
+// buffer returns empty room for that many rows.
+func (s *Snapshot) buffer(width, room int) *rows.Buffer {
+	if s.ends.Width != width || s.ends.Room != room {
+		s.ends = rows.NewBuffer(width, room)
 	}
 	s.ends.Rows = 0
 	return &s.ends

@@ -5,6 +5,7 @@ package tally
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
@@ -19,7 +20,8 @@ import (
 type Tally struct {
 	owner owner
 	sums
-	pending rows.Buffer // bare rows that wait for a full block
+	pending   rows.Pending
+	takesBare bool // the pending rows are by column, and the model is closed
 }
 
 // sums are those of some rows. Where rows have faded by factors f, the coefficients have the
@@ -43,17 +45,14 @@ func (t *Tally) usable() error {
 
 // Add adds a bare row.
 func (t *Tally) Add(row []float64, y, w float64) error {
-	if t == nil || !(w > 0 && w <= math.MaxFloat64) || !t.owner.current() || !t.pending.Add(row, y, w) {
+	if t == nil || !(w > 0 && w <= math.MaxFloat64) || !t.owner.current() || !t.takesBare || t.pending.Rows == t.pending.Room || !t.pending.Add(row, y, w) {
 		return t.addSlowly(row, y, w)
 	}
 	t.owner.claim()
-	if t.pending.Rows == gram.BlockRows {
-		t.flush()
-	}
 	return nil
 }
 
-// addSlowly takes the first row, or one that is bad or has weight 0.
+// addSlowly takes a row that has no room yet, or is bad, or has weight 0.
 func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if err := t.usable(); err != nil {
 		return err
@@ -63,34 +62,103 @@ func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if keep, err := rows.Keeps(option.Weights, number, w); !keep {
 		return err
 	}
-	if err := rows.CheckRow(e.Model, row, y, number); err != nil {
+	m := e.Model
+	if m != nil && !t.takesBare {
+		if err := t.flush(); err != nil {
+			return err
+		}
+		closed, err := e.Model.Closed()
+		if m = closed; err != nil {
+			return err
+		}
+	}
+	if err := rows.CheckRow(m, row, y, number); err != nil {
 		return err
 	}
 	if e.KnownScale {
 		return errMixedScales
 	}
-	if e.Model == nil {
+	if t.owner.claim(); m == nil {
 		e.Model = model.Bare(len(row))
 		e.Sums.Reset(e.Model.Y())
+	} else {
+		t.relevel(m)
 	}
-	t.owner.claim()
-	t.pending = rows.NewBuffer(len(row), gram.BlockRows)
-	t.pending.Add(row, y, w)
+	err := t.makeRoom(1, false)
+	if err == nil {
+		t.pending.Add(row, y, w)
+	}
+	return err
+}
+
+// room is how many rows may wait. A stream may be one of millions, so it has little until it has shown itself to be a busy one.
+// Rows by term cost more to sum, and a pass over the sums of many levels must be shared among many.
+func (t *Tally) room(byTerm bool) int {
+	const busy = 1 << 14
+	m := t.faded.Model
+	room := min(max(16, 4*m.Width()), gram.BlockRows)
+	if t.faded.Sums.Count >= busy {
+		room = gram.BlockRows
+	}
+	if byTerm {
+		room = max(room, 64, gram.Triangle(m.Y())/(4*len(m.Terms)))
+	}
+	return room
+}
+
+// makeRoom prepares for that many more pending rows, which are no more than there can be.
+func (t *Tally) makeRoom(count int, byTerm bool) error {
+	p := &t.pending
+	if p.ByTerm == byTerm && p.Rows+count <= p.Room {
+		return nil
+	}
+	if err := t.flush(); err != nil {
+		return err
+	}
+	if room := t.room(byTerm); p.ByTerm != byTerm || room > p.Room {
+		*p, t.takesBare = rows.NewPending(t.faded.Model, byTerm, room), !byTerm
+	}
 	return nil
 }
 
-func (t *Tally) flush() {
-	t.addRows(&t.pending)
-	t.pending.Rows = 0
+func (t *Tally) flush() error {
+	if t.pending.Rows == 0 {
+		return nil
+	}
+	t.owner.claim()
+	err := t.addRows(&t.pending)
+	if err == nil {
+		t.pending.Rows = 0
+	}
+	return err
 }
 
-func (s *sums) addRows(b *rows.Buffer) {
+// addRows leaves p as it is.
+func (s *sums) addRows(p *rows.Pending) error {
+	if p.Rows > 0 && p.ByTerm {
+		batch := rows.Open(nil, 0, "")
+		defer batch.Close()
+		return s.addBatch(batch, batch.TakePending(s.faded.Model, p))
+	}
 	for _, e := range [...]*model.Equations{&s.faded, s.squared} {
-		if e != nil && b.Rows > 0 {
+		if b := p.Buffer; e != nil && b.Rows > 0 {
 			e.SetOrigins(nil) // a bare row's powers and products are about 0
-			b.AddTo(&e.Sums, 0, model.DesignForm)
+			b.AddTo(&e.Sums, model.DesignForm)
 		}
 	}
+	return nil
+}
+
+// addBatch adds a sample, unless taking its rows gave an error.
+func (s *sums) addBatch(batch *rows.Sample, err error) error {
+	if err != nil {
+		return err
+	}
+	e, err := batch.NormalEquations()
+	if err != nil {
+		return err
+	}
+	return s.absorb(&sums{faded: *e})
 }
 
 // startFading gives the sums their squared twin.
@@ -101,36 +169,54 @@ func (s *sums) startFading() {
 	}
 }
 
-// absorb adds o, which it may change. If it fails, t is as it was.
-func (t *Tally) absorb(o *sums) error {
-	if err := joinable(&t.faded, &o.faded); err != nil || o.faded.Sums.Count == 0 {
+// absorb adds o, which it may change. If it fails, s is as it was.
+func (s *sums) absorb(o *sums) error {
+	if o.faded.Sums.Count == 0 {
+		return nil
+	}
+	joint, err := join(&s.faded, &o.faded)
+	if err != nil {
 		return err
 	}
-	t.owner.claim()
-	if t.squared != nil || o.squared != nil {
-		t.startFading()
+	if s.squared != nil || o.squared != nil {
+		s.startFading()
 		o.startFading()
-		merge(t.squared, o.squared)
+		merge(s.squared, o.squared, joint)
 	}
-	merge(&t.faded, &o.faded)
+	merge(&s.faded, &o.faded, joint)
 	return nil
 }
 
 // AddDesign adds a batch.
-func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) error {
+func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (err error) {
 	if err := t.usable(); err != nil {
 		return err
 	}
 	batch := rows.Open(opts, option.Reading, "AddDesign")
 	defer batch.Close()
-	if err := batch.TakeBatch(t.faded.Model, d, y); err != nil {
-		return err
+	defer batch.Options.Catch(&err)
+	if e := &t.faded; e.Model != nil && !e.KnownScale && len(y) > 0 && batch.Only(option.Weights|option.SkipMissing|option.Context) {
+		if repeats, byTerm := d.Repeats(e.Model, y); repeats && len(y) <= t.room(byTerm)/2 && t.makeRoom(len(y), byTerm) == nil && t.pending.AddDesign(e.Model, d, y, &batch.Options) {
+			t.owner.claim()
+			e.SkipsMissing = e.SkipsMissing || batch.Options.Has(option.SkipMissing)
+			return nil
+		}
 	}
-	e, err := batch.NormalEquations()
-	if err != nil {
-		return err
+	return t.change(func() error { return t.addBatch(batch, batch.TakeBatch(t.faded.Model, d, y)) })
+}
+
+// change makes one that may add levels, or close a factor. Pending labels go first, as they might then be refused.
+func (t *Tally) change(f func() error) (err error) {
+	if t.pending.ByTerm {
+		err = t.flush()
 	}
-	return t.absorb(&sums{faded: *e})
+	if err == nil {
+		err = f()
+	}
+	if err == nil {
+		t.owner.claim()
+	}
+	return err
 }
 
 // Merge adds the rows that other has seen.
@@ -138,7 +224,12 @@ func (t *Tally) Merge(other *Tally) error {
 	if err := cmp.Or(t.usable(), other.usable()); err != nil {
 		return err
 	}
-	return t.absorb(other.copyTo(new(sums)))
+	o := newSnapshot(nil, 0)
+	defer o.Close()
+	if err := other.copyTo(&o.sums); err != nil || o.faded.Model == nil {
+		return err
+	}
+	return t.change(func() error { return t.absorb(&o.sums) })
 }
 
 // Forget multiplies the weight of every row so far.
@@ -148,30 +239,32 @@ func (t *Tally) Forget(factor float64) error {
 		return err
 	case !(factor > 0 && factor <= 1):
 		return fmt.Errorf("%w: the factor is %v, and must be above 0 and at most 1", check.ErrDomain, factor)
-	case t.faded.Model != nil && factor < 1:
-		t.owner.claim()
-		t.flush()
-		t.faded.Faded = true
-		t.startFading()
-		t.faded.Sums.Fade(factor)
-		t.squared.Sums.Fade(factor)
-		t.squared.Sums.Fade(factor)
+	case t.faded.Model == nil || factor == 1:
+		return nil
 	}
+	if err := t.flush(); err != nil {
+		return err
+	}
+	t.owner.claim()
+	t.faded.Faded = true
+	t.startFading()
+	t.faded.Sums.Fade(factor)
+	t.squared.Sums.Fade(factor)
+	t.squared.Sums.Fade(factor)
 	return nil
 }
 
 // copyTo makes s, which is empty, the sums of all the rows, the pending ones included.
-func (t *Tally) copyTo(s *sums) *sums {
+func (t *Tally) copyTo(s *sums) error {
 	if t.faded.Model == nil {
-		return s
+		return nil
 	}
 	s.faded.Set(&t.faded)
 	if t.squared != nil {
 		s.squared = new(model.Equations)
 		s.squared.Set(t.squared)
 	}
-	s.addRows(&t.pending)
-	return s
+	return s.addRows(&t.pending)
 }
 
 // Snapshot returns the sums as they stand, for a solve with these options.
@@ -180,16 +273,28 @@ func (t *Tally) Snapshot(opts []option.Option) *Snapshot {
 		return &Snapshot{err: err}
 	}
 	s := newSnapshot(opts, option.Solving)
-	if t.copyTo(&s.sums).faded.Model == nil {
+	if s.err != nil || t.faded.Model == nil {
 		return s
 	}
-	if reference := spareLevel(&s.faded); reference != model.NoColumn {
-		removeLevel(&s.faded, reference)
-		if s.squared != nil {
-			removeLevel(s.squared, reference)
-		}
+	if s.err = t.copyTo(&s.sums); s.err == nil {
+		s.err = s.close()
+	}
+	if s.err == nil {
+		s.codeForOnes()
 	}
 	return s
+}
+
+// LogValue gives the observations so far, and the columns.
+func (t *Tally) LogValue() slog.Value {
+	s := t.Snapshot(nil)
+	defer s.Close()
+	if s.err != nil {
+		return slog.StringValue(s.err.Error())
+	} else if s.faded.Model == nil {
+		return slog.GroupValue(slog.Float64("rows", 0))
+	}
+	return slog.GroupValue(slog.Float64("rows", s.faded.Sums.Count), slog.Int("columns", s.faded.Model.Width()))
 }
 
 const magic = "lsqN"
@@ -198,6 +303,9 @@ const magic = "lsqN"
 func (s *sums) code(c *wire.Codec) {
 	s.faded.Code(c)
 	c.Require(s.faded.Model == nil || s.faded.Model.Form == model.DesignForm && s.faded.Model.Effects == 0, "kind")
+	if c.Reading() && !c.Since(2) && s.faded.Model != nil {
+		s.faded.OpenFactors()
+	}
 	if !s.faded.Faded || !c.OK() {
 		return
 	}
@@ -213,19 +321,28 @@ func (t *Tally) Save() ([]byte, error) {
 	if err := t.usable(); err != nil {
 		return nil, err
 	}
-	return wire.Encode(magic, t.copyTo(new(sums)).code), nil
+	s := newSnapshot(nil, 0)
+	defer s.Close()
+	if err := t.copyTo(&s.sums); err != nil {
+		return nil, err
+	}
+	return wire.Encode(magic, s.code), nil
 }
 
 // Load replaces t with a saved tally.
 func (t *Tally) Load(data []byte) error {
-	if t == nil {
+	return load(t, data, magic, func(t *Tally, c *wire.Codec) { t.code(c); t.owner.claim() })
+}
+
+// load replaces a stream with a saved one, or leaves it as it is.
+func load[T Tally | Window | Series](stream *T, data []byte, magic string, code func(*T, *wire.Codec)) error {
+	if stream == nil {
 		return errNil
 	}
-	var s sums
-	if err := wire.Decode(data, magic, s.code); err != nil {
-		return err
+	var loaded T
+	err := wire.Decode(data, magic, func(c *wire.Codec) { code(&loaded, c) })
+	if err == nil {
+		*stream = loaded
 	}
-	*t = Tally{sums: s}
-	t.owner.claim()
-	return nil
+	return err
 }

@@ -2,11 +2,13 @@ package tally
 
 import (
 	"fmt"
+	"log/slog"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/wire"
 )
 
 // A Window holds the latest rows.
@@ -14,6 +16,7 @@ type Window struct {
 	owner owner
 	size  int
 	queue queue
+	seen  int // ever, for messages
 }
 
 // NewWindow returns a window of that many rows.
@@ -37,7 +40,7 @@ func (w *Window) Add(row []float64, y float64) error {
 		return err
 	}
 	q := &w.queue
-	if err := rows.CheckRow(q.model, row, y, q.seen); err != nil {
+	if err := rows.CheckRow(q.model, row, y, w.seen); err != nil {
 		return err
 	}
 	if q.model == nil {
@@ -45,6 +48,7 @@ func (w *Window) Add(row []float64, y float64) error {
 	}
 	w.owner.claim()
 	q.push(row, y)
+	w.seen++
 	if q.rows > w.size {
 		q.pop()
 	}
@@ -58,3 +62,49 @@ func (w *Window) Snapshot(opts []option.Option) *Snapshot {
 	}
 	return w.queue.snapshot(opts, option.Solving)
 }
+
+func (w *Window) String() string {
+	if err := w.usable(); err != nil {
+		return "no window"
+	}
+	return fmt.Sprintf("a window with %d of %d rows", w.queue.rows, w.size)
+}
+
+// LogValue gives the same.
+func (w *Window) LogValue() slog.Value {
+	return slog.GroupValue(slog.Int("rows", w.queue.rows), slog.Int("size", w.size))
+}
+
+const windowMagic = "lsqW"
+
+// code describes the saved form.
+func (w *Window) code(c *wire.Codec) {
+	width := 0
+	if w.queue.model != nil {
+		width = w.queue.model.Width()
+	}
+	if c.Require(c.Since(2), "version"); c.Reading() {
+		w.owner.claim()
+	}
+	c.Count(&w.size)
+	c.Count(&w.seen)
+	c.Int(&width, 0, check.MaxColumns)
+	if c.Require(w.size > 0 || width == 0, "size"); c.Reading() && width > 0 {
+		w.queue.model = model.Bare(width)
+	}
+	if w.queue.model != nil {
+		w.queue.code(c, w.size)
+		c.Require(w.queue.rows > 0, "rows")
+	}
+}
+
+// Save returns the binary form.
+func (w *Window) Save() ([]byte, error) {
+	if err := w.owner.check(); err != nil {
+		return nil, err
+	}
+	return wire.Encode(windowMagic, w.code), nil
+}
+
+// Load replaces w with a saved window.
+func (w *Window) Load(data []byte) error { return load(w, data, windowMagic, (*Window).code) }

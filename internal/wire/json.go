@@ -52,11 +52,6 @@ func Unmarshal(data []byte, magic string, describe func(*Codec), heading func() 
 	return true, nil
 }
 
-// Unsaved is the error of a value that has no saved form, where encoding/json would save nothing and not say so.
-func Unsaved(what string) error {
-	return fmt.Errorf("%w: %s cannot be saved; save the fit instead", check.ErrFormat, what)
-}
-
 // Nested is a String that holds the JSON of another fit, which must not be null.
 func Nested(c *Codec, v interface {
 	json.Marshaler

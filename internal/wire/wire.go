@@ -102,6 +102,24 @@ func Enum[T ~uint8](c *Codec, v *T, last T) {
 	}
 }
 
+// Word is a field of 64 bits.
+func Word[T ~int64 | ~uint64](c *Codec, v *T) {
+	if c.reading {
+		*v = T(binary.LittleEndian.Uint64(c.next(8)))
+	} else {
+		c.data = binary.LittleEndian.AppendUint64(c.data, uint64(*v))
+	}
+}
+
+// Count is a Word of 0 or more. Where an int cannot hold it, it is the largest that one can.
+func (c *Codec) Count(v *int) {
+	n := int64(*v)
+	Word(c, &n)
+	if c.Require(n >= 0, "count"); c.Reading() {
+		*v = int(min(n, math.MaxInt))
+	}
+}
+
 // Bool is an Int of 0 or 1.
 func (c *Codec) Bool(v *bool) {
 	n := 0
@@ -141,6 +159,11 @@ func (c *Codec) Statistics(values ...*float64) {
 			c.Float(v, 0)
 		}
 	}
+}
+
+// Floats is an Array of those.
+func (c *Codec) Floats(list *[]float64, n int) {
+	Array(c, list, n, func(v *float64) { c.Statistics(v) })
 }
 
 // String is a length, and that many bytes.

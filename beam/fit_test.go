@@ -1,0 +1,194 @@
+package lsqbeam
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/ptest"
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/glm"
+	"github.com/lsq/lsq/mle"
+	"github.com/lsq/lsq/nonlinear"
+	"github.com/lsq/lsq/robust"
+)
+
+func TestMain(m *testing.M) { ptest.Main(m) }
+
+func init() {
+	register.Function2x0(generate)
+	register.Function2x0(keep)
+	register.Function1x0(keepWhole)
+	register.Function2x0(pack)
+	register.Function2x0(packOwnModel)
+	register.Function2x0(unpack)
+	register.Function2x0(packAlone)
+	register.Function2x0(unpackAlone)
+	register.Emitter2[int, Row]()
+	register.Emitter2[int, parcel]()
+	register.Emitter2[int, *lsq.Line]()
+	register.Iter1[parcel]()
+	register.Iter1[*lsq.Line]()
+}
+
+// arrived holds what the pipelines give, as Prism runs them in this process.
+var arrived sync.Map
+
+func keep(key int, o Outcome) { arrived.Store(key, o) }
+func keepWhole(o Outcome)     { arrived.Store("whole", o) }
+
+// So many keys overflow the table in which a worker combines, and so force merges.
+const keys, rounds = 20_000, 9
+
+var model = Model{Intercept: true, Columns: []string{"time", "size"}, Factors: []string{"host"}, Weighted: true}
+
+// rowOf gives each key's early rows other levels than its late ones. Keys 0 to 2 cannot be fitted.
+func rowOf(key, round int) Row {
+	rng := rand.New(rand.NewPCG(uint64(key), uint64(round)))
+	r := Row{Y: rng.NormFloat64(), X: []float64{1.7e9 + 60*rng.Float64(), rng.NormFloat64()}, Labels: []string{"cba"[round/3:][:1]}, Weight: 1 + rng.Float64()}
+	switch {
+	case key == 0:
+		r.X[1] = 4
+	case key == 1 && round == 5:
+		r.Y = math.NaN()
+	case key == 2 && round == 7:
+		r.Labels = nil
+	}
+	return r
+}
+
+func generate(first int, emit func(int, Row)) {
+	for round := range rounds {
+		for key := first; key < keys; key++ {
+			emit(key, rowOf(key, round))
+		}
+	}
+}
+
+// agrees compares with lsq.Fit on the rows of the keys from … to−1, to within a unit in the last place.
+func agrees(t *testing.T, name any, from, to int) {
+	t.Helper()
+	var times, sizes, y, w []float64
+	var hosts []string
+	for i := from * rounds; i < to*rounds; i++ {
+		r := rowOf(i/rounds, i%rounds)
+		times, sizes, hosts, y, w = append(times, r.X[0]), append(sizes, r.X[1]), append(hosts, r.Labels[0]), append(y, r.Y), append(w, r.Weight)
+	}
+	want, err := lsq.Fit(lsq.NewDesign().Intercept().Column("time", times).Column("size", sizes).Factor("host", hosts), y, lsq.Weights(w))
+	value, _ := arrived.Load(name)
+	o, _ := value.(Outcome)
+	near := func(a, b float64) bool { return a == b || math.Nextafter(a, b) == b }
+	if got := o.Result; err != nil || o.Err() != nil || !slices.Equal(got.Names(), want.Names()) || !slices.EqualFunc(append(got.Coef(), got.StdErr()...), append(want.Coef(), want.StdErr()...), near) {
+		t.Fatalf("%v gives %v and %v, want %v and %v", name, got.Coef(), o.Err(), want.Coef(), err)
+	}
+}
+
+func TestFitPerKeyMerges(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	beam.ParDo0(s, keep, FitPerKey(s, model, beam.ParDo(s, generate, beam.Create(s, 0))))
+	var count int64
+	for _, counter := range ptest.RunAndValidate(t, p).Metrics().AllMetrics().Counters() {
+		if counter.Name() == "merges" {
+			count += counter.Result()
+		}
+	}
+	if t.Log(count, "merges"); count < keys {
+		t.Errorf("%d keys had only %d merges", keys, count)
+	}
+	for key, want := range []error{lsq.ErrSingular, lsq.ErrNotFinite, lsq.ErrShape} {
+		if o, _ := arrived.Load(key); !errors.Is(o.(Outcome).Err(), want) || errors.Is(o.(Outcome).Err(), lsq.ErrDomain) || o.(Outcome).Result != nil {
+			t.Errorf("key %d gives %v, want %v", key, o, want)
+		}
+	}
+	for key := 3; key < keys; key++ {
+		agrees(t, key, key, key+1)
+	}
+}
+
+func TestFitOfAWholeCollection(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	rows := beam.Reshuffle(s, beam.DropKey(s, beam.ParDo(s, generate, beam.Create(s, keys-2000))))
+	beam.ParDo0(s, keepWhole, beam.Reshuffle(s, Fit(s, model, rows)))
+	ptest.RunAndValidate(t, p)
+	agrees(t, "whole", keys-2000, keys)
+}
+
+// A parcel is a caller's struct, with results in every kind of place.
+type parcel struct {
+	Name      string
+	Fit, None *lsq.Result
+	Line      lsq.Line
+	Trends    []*lsq.Trend
+	ByName    map[string]glm.Result
+	Robust    *robust.Result
+	Curve     *nonlinear.Result
+	Gamma     *mle.Distribution
+	Inner     struct{ Estimates lsq.Estimates }
+	Window    *lsq.Window
+	Test      lsq.Test
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+var x, y = []float64{1, 2, 3, 4, 5}, []float64{1, 3, 2, 5, 4}
+
+func newParcel() parcel {
+	d, noon := lsq.NewDesign().Intercept().Column("x", x), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	p := parcel{Name: "all", Fit: must(lsq.Fit(d, y)), Line: *must(lsq.FitLine(x, y)), ByName: map[string]glm.Result{"counts": *must(glm.FitPoisson(d, y))},
+		Trends: []*lsq.Trend{must(lsq.FitTrend([]time.Time{noon, noon.Add(time.Hour)}, y[:2]))}, Robust: must(robust.FitHuber(d, y)),
+		Curve: must(nonlinear.FitPower(x, y)), Gamma: must(mle.Fit(mle.Gamma, y)), Window: must(lsq.NewWindow(7))}
+	p.Inner.Estimates, p.Test = p.Gamma.Estimates, p.Fit.FTest()
+	return p
+}
+
+func pack(key int, emit func(int, parcel))         { emit(key, newParcel()) }
+func packAlone(key int, emit func(int, *lsq.Line)) { emit(key, must(lsq.FitLine(x, y))) }
+
+func packOwnModel(key int, emit func(int, parcel)) {
+	emit(key, parcel{Curve: must(nonlinear.Fit(func(x float64, b []float64) float64 { return b[0] * x }, x, y, []float64{1}))})
+}
+
+func unpack(_ int, next func(*parcel) bool) {
+	for p := (parcel{}); next(&p); {
+		arrived.Store("parcel", fmt.Sprint(p))
+	}
+}
+
+func unpackAlone(_ int, next func(**lsq.Line) bool) {
+	for l := (*lsq.Line)(nil); next(&l); {
+		arrived.Store("line", l.String())
+	}
+}
+
+func TestResultsSurviveAShuffle(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	beam.ParDo0(s, unpack, beam.GroupByKey(s, beam.ParDo(s, pack, beam.Create(s, 1))))
+	beam.ParDo0(s, unpackAlone, beam.GroupByKey(s, beam.ParDo(s, packAlone, beam.Create(s, 1))))
+	ptest.RunAndValidate(t, p)
+	for name, want := range map[string]string{"parcel": fmt.Sprint(newParcel()), "line": "y = 0.6 + 0.8·x"} {
+		if got, _ := arrived.Load(name); got != want {
+			t.Errorf("the %s arrives as %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestWhatCannotBeSavedFailsTheJob(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	beam.ParDo0(s, unpack, beam.GroupByKey(s, beam.ParDo(s, packOwnModel, beam.Create(s, 1))))
+	if err := ptest.Run(p); err == nil || !strings.Contains(err.Error(), "cannot be saved") {
+		t.Errorf("got the error %v", err)
+	}
+}
