@@ -1,7 +1,9 @@
 package lsq_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -282,6 +284,14 @@ func ExampleDesign_Absorb() {
 	}
 	fmt.Println(fit.Coef(), fit.Effects())
 	// Output: [-2.25] map[Ely:20.5 York:37.25]
+}
+
+func ExampleContext() {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	_, err := lsq.FitLine([]float64{0, 1, 2}, []float64{1, 3, 2}, lsq.Context(ctx))
+	fmt.Println(err, errors.Is(err, context.Canceled))
+	// Output: lsq: stopped: context canceled true
 }
 
 func ExampleResult_Combine() {

@@ -22,9 +22,10 @@ func SolveGauss(a [][]float64, b []float64) ([]float64, error) {
 // gauss holds a matrix as the row operations leave it: the upper triangle U,
 // and below the diagonal the multiples that were added to make zeros there.
 type gauss struct {
-	n     int
-	a     []dd.Num
-	swaps [][2]int // the row and the column that came to each pivot; none for normal equations
+	normal *solve.System // if that is what it holds
+	n      int
+	a      []dd.Num
+	swaps  [][2]int // the row and the column that came to each pivot; none for normal equations
 
 	// For the rank of normal equations.
 	lower, storage, resolution []float64
@@ -101,9 +102,11 @@ func (g *gauss) Solve(b []dd.Num, m int) {
 	}
 	first := max(0, slices.IndexFunc(b[:n*m], func(v dd.Num) bool { return v.Hi != 0 })) / max(1, m) // rows of zeros stay so
 	for i := first; i < n; i++ {
+		g.poll()
 		combine(b[i*m:i*m+m], g.a[i*n+first:i*n+i], b[first*m:], 1)
 	}
 	for i := n - 1; i >= 0; i-- {
+		g.poll()
 		row, pivot := b[i*m:i*m+m], g.a[i*n+i]
 		if pivot.Hi == 0 {
 			clear(row)
@@ -116,6 +119,12 @@ func (g *gauss) Solve(b []dd.Num, m int) {
 	}
 	for k, swap := range slices.Backward(g.swaps) {
 		swapRows(b, m, k, swap[1])
+	}
+}
+
+func (g *gauss) poll() {
+	if g.normal != nil {
+		g.normal.Poll()
 	}
 }
 
@@ -145,7 +154,7 @@ func combine(row, multiples, b []dd.Num, sign float64) {
 //   - what the sums can resolve.
 func (g *gauss) factorNormal(s *solve.System) {
 	n := s.N
-	*g = gauss{n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
+	*g = gauss{normal: s, n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
 	variance := s.Sensitivity // until the end
 	for k := range n {
 		s.Poll()

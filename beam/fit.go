@@ -72,7 +72,9 @@ func failure(err error) (f Failure) {
 func (f Failure) Error() string { return f.Message }
 
 // Is reports whether the target is the failure's kind.
-func (f Failure) Is(target error) bool { return slices.Contains(kinds, target) && target.Error() == f.Kind }
+func (f Failure) Is(target error) bool {
+	return slices.Contains(kinds, target) && target.Error() == f.Kind
+}
 
 // Fit turns a PCollection<Row> into a PCollection<Outcome>, with one element for each window that has rows.
 func Fit(s beam.Scope, m Model, rows beam.PCollection) beam.PCollection {

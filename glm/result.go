@@ -59,6 +59,7 @@ func (n *newton) result() (r *Result, err error) {
 	if r.null, err = n.nullDeviance(n.mean.y / n.mean.trials); err != nil {
 		return nil, err
 	}
+	linear.Prepare(n.Options.Watch)
 	return r.estimated(), nil
 }
 

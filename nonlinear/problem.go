@@ -149,6 +149,7 @@ type loop struct {
 
 // each shares a loop over many rows among the goroutines that the model may use. The body must capture nothing, or it would be allocated.
 func (p *problem) each(v loop, body func(loop)) {
+	p.opts.Poll()
 	type job struct {
 		loop
 		body func(loop)

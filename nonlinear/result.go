@@ -158,6 +158,7 @@ func (s *search) huberErrors(r *Result) {
 	var psi infer.Psi
 	unit, columns, curved := max(min(s.opts.Tuning, s.at.norm), math.SmallestNonzeroFloat64), pick(s.columns, r.moving), make([][]float64, len(r.moving))
 	for i, y := range s.y {
+		s.opts.Poll()
 		root, rootSlope, slope := s.loss(y - s.at.f[i])
 		psi.Add(0, root*rootSlope/unit, slope)
 		for k, column := range columns {
@@ -173,7 +174,7 @@ func (s *search) huberErrors(r *Result) {
 	}
 	plain.Set(fit)
 	fit, _ = s.solver.Fit(curved, s.one, 0)
-	errors, scale, unknown := psi.Errors(&plain, fit, unit)
+	errors, scale, unknown := psi.Errors(&plain, fit, unit, s.opts.Watch)
 	r.unknown, r.sigma, r.note = unknown, unit*psi.Scale(len(r.moving)), "the loss is robust, and the standard errors are Huber's"
 	if r.scaleErrors(errors, scale); unknown != nil {
 		r.note = "no standard errors for " + report.List(pick(s.names, r.moving), unknown) + ": every row that bears on that is discounted"

@@ -341,7 +341,7 @@ func (m *reweighting) findErrors(r *Result) {
 		solution = nil
 	}
 	r.loss = psi.Loss * unit * unit
-	r.errors, r.scale, r.unknown = psi.Errors(&m.First, solution, unit)
+	r.errors, r.scale, r.unknown = psi.Errors(&m.First, solution, unit, m.Options.Watch)
 	if r.unknown != nil {
 		r.note = "no standard errors for " + report.List(r.fit.Names(), r.unknown) + ": every row that bears on that is discounted"
 	}

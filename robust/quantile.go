@@ -176,9 +176,9 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	// The meat goes as the square of the weights, so it is brought to the bread's size, and the scale makes up for that.
 	shift := (bread.Sums.WeightExp - meat.Sums.WeightExp) / 2
 	meat.Sums.WeightExp += 2 * shift
-	r.errors = infer.New(&bread.Solution).Sandwiched(meat)
+	r.errors = infer.New(&bread.Solution).Sandwiched(meat).Prepare(p.Options.Watch)
 	r.scale, r.df = dd.Ldexp(math.Sqrt(tau*(1-tau))*unit/(2*h), -shift), min(r.df, math.Ceil(4*h*n/rank))
-	plain := infer.New(&p.First).Scaled(1, 1).StdErr()
+	plain := infer.New(&p.First).Prepare(p.Options.Watch).Scaled(1, 1).StdErr()
 	for k, se := range r.errors.Scaled(r.scale, r.df).StdErr() {
 		if se > 1e5*plain[k]*unit*p.typicalRoot() {
 			r.unknown = append(r.unknown, k)

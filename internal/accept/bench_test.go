@@ -95,3 +95,12 @@ func BenchmarkPeak(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkOneRowDesign(b *testing.B) {
+	var n lsq.NormalEquations
+	x := expect.Normal(expect.Rand(1), 1024, 0, 1)
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i = (i + 1) % len(x) {
+		expect.OK(n.AddDesign(lineDesign(x[i:i+1]), x[i:i+1]))
+	}
+}

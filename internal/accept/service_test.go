@@ -243,8 +243,10 @@ func TestContextCancelsEveryCall(t *testing.T) {
 		},
 	} {
 		burning = &fuse{Context: context.Background()}
-		burning.left.Store(math.MaxInt64)
-		expect.OK(call(lsq.Context(burning)))
+		for range 2 { // the first may also work out a fit's errors
+			burning.left.Store(math.MaxInt64)
+			expect.OK(call(lsq.Context(burning)))
+		}
 		looks := math.MaxInt64 - burning.left.Load()
 		for k := range int64(9) {
 			burning.left.Store(k * (looks - 1) / 8)

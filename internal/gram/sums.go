@@ -8,7 +8,6 @@ package gram
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
@@ -91,9 +90,11 @@ func (s *Sums) Reset(y int) {
 
 // Zeroed returns n zero values, in old's memory if they fit.
 func Zeroed[T any](old []T, n int) []T {
-	old = slices.Grow(old[:0], n)[:n]
-	clear(old)
-	return old
+	if cap(old) < n {
+		return make([]T, n)
+	}
+	clear(old[:n])
+	return old[:n]
 }
 
 // Set makes s a copy of o.

@@ -81,7 +81,7 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 		}
 	}
 	for k := 0; e.sparse && k < len(e.meat); k++ {
-		e.meat[k] = e.u.SandwichDiagonal(x, e.meat[k])
+		e.meat[k] = e.u.SandwichDiagonal(x, e.meat[k], s.Options.Watch)
 	}
 	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
 	if e.count != x.Sums.Count || s.Options.Has(option.Sigmas) != x.KnownScale || !(math.Abs(e.squares.Sub(x.RSS).Hi) <= 1e-9*x.RSS.Hi+1e-22*size) {
@@ -155,6 +155,7 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 			v.residual = dd.Num{}
 		}
 		// Plain float64 will do where nothing cancels: in 1 − h, in the RSS without the row, or in y − r.
+		b.Poll()
 		h *= v.weight.Hi
 		var pulls [3]float64
 		if r := dd.Ldexp(v.residual.Hi, yExp); h > 1e-200 && h < 0.75 && share < x.RSS.Hi/8 && math.Abs(b.Y[i]-r) > 1e-12*math.Abs(r) {

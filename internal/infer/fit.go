@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
@@ -104,15 +105,23 @@ func (f *Fit) OrNone() *Fit {
 func (f *Fit) Solution() *solve.Solution { return &f.solution }
 
 // uncertainty factors the sums again, inverts them, and estimates σ.
-func (f *Fit) uncertainty() *uncertainty {
+func (f *Fit) uncertainty() *uncertainty { return f.findUncertainty(check.Watch{}) }
+
+// Prepare finds the whole inverse now, while that can be cancelled, and returns f.
+func (f *Fit) Prepare(watch check.Watch) *Fit {
+	f.findUncertainty(watch).Complete(watch)
+	return f
+}
+
+func (f *Fit) findUncertainty(watch check.Watch) *uncertainty {
 	if u := f.lazy.Load(); u != nil {
 		return u
 	}
-	u := f.invert()
+	u := f.invert(watch)
 	score := f.score(u)
 	u.scale, u.df = score.Dispersion.Sqrt(), score.ErrorDF()
 	if f.HasOwnErrors() {
-		f.publishOwnErrors(u)
+		f.publishOwnErrors(u, watch)
 		return u
 	}
 	if score.KnownScale && f.solution.Ridge() == 0 && !f.tooFaded() {
@@ -122,13 +131,13 @@ func (f *Fit) uncertainty() *uncertainty {
 	return u
 }
 
-func (f *Fit) invert() *uncertainty {
+func (f *Fit) invert(watch check.Watch) *uncertainty {
 	u, solver := new(uncertainty), solve.Open()
 	defer solver.Close()
 	u.Lend(u.room[:])
-	solver.Invert(&u.Inverse, &f.solution)
+	solver.Invert(&u.Inverse, &f.solution, watch)
 	if f.meat != nil {
-		u.spent = u.Sandwich(&f.solution, f.meat)
+		u.spent = u.Sandwich(&f.solution, f.meat, watch)
 	}
 	return u
 }
@@ -147,7 +156,7 @@ func (f *Fit) publish(u *uncertainty) {
 func (f *Fit) Scaled(sigma, df float64) *Fit {
 	u := f.lazy.Load()
 	if u == nil {
-		u = f.invert()
+		u = f.invert(check.Watch{})
 	}
 	fraction, exp := math.Frexp(sigma)
 	u.scale, u.exp, u.df = dd.Of(fraction), exp-f.solution.Unit(), df

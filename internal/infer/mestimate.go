@@ -3,6 +3,7 @@ package infer
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/solve"
 )
 
@@ -45,8 +46,8 @@ const LeastSlope = 1e-12
 // Huber's formula takes ψ′ to be alike along every column, and so uses the plain equations. curved has each
 // row weighted by its ψ′, or is nil if those are singular. If it shows a coefficient to rest on far
 // fewer rows than the rest do, it gives the covariance instead. One that rests on none has no error.
-func (p Psi) Errors(plain, curved *solve.Solution, unit float64) (errors *Fit, scale float64, unknown []int) {
-	errors, scale = New(plain), unit*p.Scale(plain.Rank())
+func (p Psi) Errors(plain, curved *solve.Solution, unit float64, watch check.Watch) (errors *Fit, scale float64, unknown []int) {
+	errors, scale = New(plain).Prepare(watch), unit*p.Scale(plain.Rank())
 	usual, worst, mean := errors.Scaled(1, 1).StdErr(), 0.0, p.slopes/p.count
 	if curved == nil || math.IsNaN(scale) {
 		for k := range usual {
@@ -54,7 +55,7 @@ func (p Psi) Errors(plain, curved *solve.Solution, unit float64) (errors *Fit, s
 		}
 		return errors, math.NaN(), unknown
 	}
-	other := New(curved)
+	other := New(curved).Prepare(watch)
 	for k, se := range other.Scaled(1, 1).StdErr() {
 		inflation := mean * (se / usual[k]) * (se / usual[k]) // of its variance, and NaN if it was dropped
 		if inflation > worst {

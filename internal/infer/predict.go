@@ -73,6 +73,7 @@ func (r *reader) fittedErrors(b *rows.Block) []float64 {
 	scale := dd.Ldexp(u.scale.Hi, u.exp+x.YAxis().Exp)
 	for i, h := range errors {
 		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) {
+			b.Poll()
 			_, own := x.Sums.LevelOf(&b.Block, i)
 			errors[i] = u.fittedError(x, b.WorkingRow(&x.Basis, i), own, &b.Scratch)
 		}
@@ -89,9 +90,9 @@ type reader struct {
 }
 
 func (f *Fit) newReader(s *rows.Sample) *reader {
-	r := &reader{x: &f.solution, u: f.uncertainty(), sparse: s.Sparse()}
+	r := &reader{x: &f.solution, u: f.Prepare(s.Options.Watch).uncertainty(), sparse: s.Sparse()}
 	if !r.sparse {
-		r.rough = r.u.Rough(r.x, s.Len())
+		r.rough = r.u.Rough(r.x, s.Len(), s.Options.Watch)
 	}
 	return r
 }
@@ -120,6 +121,7 @@ func (r *reader) leverages(b *rows.Block) (leverages []float64, z kernel.Matrix)
 
 // leverage is one of those in double-double: zᵀG⁻¹z, and that of an absorbed level.
 func (r *reader) leverage(b *rows.Block, i int) dd.Num {
+	b.Poll()
 	_, own := r.x.Sums.LevelOf(&b.Block, i)
 	return r.u.Leverage(b.WorkingRow(&r.x.Basis, i), &b.Scratch).Add(own)
 }
@@ -161,7 +163,7 @@ func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.Num) []float64, visit func(*rows.Block, []float64)) error {
 	x, gamma := &f.solution, f.solution.AnyRow(nil, s.Model() != f.solution.Model)
 	if len(x.Dropped) > 0 {
-		f.uncertainty() // once, before the goroutines start
+		f.Prepare(s.Options.Watch) // once, before the goroutines start
 	}
 	return s.Each(func(b *rows.Block) error {
 		if err := b.Expand(s.Columns(x.Model)); err != nil {

@@ -114,6 +114,7 @@ func (c *scorer) each(groups *label.Groups, least int, take func(m *meat, b *row
 					return fmt.Errorf("%w: row %d alone fixes a coefficient, so UnequalSpread has no residual to go by; remove that row or column", check.ErrSingular, b.Row(i))
 				}
 			}
+			b.Poll()
 			pull := w.Hi * r / spare
 			if m.sparse {
 				m.score.set(b.WorkingRow(&x.Basis, i), pull)
@@ -233,8 +234,8 @@ func (f *Fit) plain() *Fit {
 
 // publishOwnErrors is publish for those. Scores that cancel in every cluster, as those of a column that marks
 // one do, say nothing of that coefficient's error. Nor does a fit that has no rows to spare.
-func (f *Fit) publishOwnErrors(u *uncertainty) {
-	x, plain := &f.solution, f.plain().invert()
+func (f *Fit) publishOwnErrors(u *uncertainty, watch check.Watch) {
+	x, plain := &f.solution, f.plain().invert(watch)
 	if u.scale, u.exp = dd.Of(1), 0; f.spread.kind == clustered {
 		u.df = float64(f.spread.size - 1)
 	}

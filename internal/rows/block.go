@@ -68,7 +68,7 @@ func (b *Block) Work(from, to int) error {
 		from, to = g.Border(from), g.Border(to)
 	}
 	for span := gram.BlockRows * max(1, b.pass.stride); from < to; from += min(span*max(1, b.sample.thinning), to-from) {
-		b.panel.Poll()
+		b.Poll()
 		err := b.read(from, from+min(span, to-from))
 		if err == nil && b.Rows > 0 {
 			err = b.pass.visit(b)
@@ -97,6 +97,9 @@ func (b *Block) Close() {
 	b.Levels, b.Absorbed, b.Offsets, b.panel.Watch = nil, nil, nil, check.Watch{}
 	blocks.Put(b)
 }
+
+// Poll ends the call if its context is cancelled.
+func (b *Block) Poll() { b.panel.Poll() }
 
 // Row returns the caller's number for row i of the block.
 func (b *Block) Row(i int) int {
@@ -204,7 +207,7 @@ func (b *Block) readTerms(from, to int) error {
 		case in.f != nil || in.table != nil && b.Rows != b.span:
 			b.values[t] = b.Buffer()
 			for i := range b.Rows {
-				b.panel.Poll()
+				b.Poll()
 				b.values[t][i] = in.at(b.Row(i))
 			}
 		case in.table != nil:

@@ -180,6 +180,7 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 		if s.response != nil {
 			s.response.Begin()
 		}
+		s.Options.Poll()
 		var averager *gram.Averager
 		if m.Effects > 0 {
 			if s.absorbed, averager, err = s.average(m); err != nil {

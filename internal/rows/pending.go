@@ -16,8 +16,9 @@ import (
 // model's columns, or else its terms, where those are more than constants and plain numbers.
 type Pending struct {
 	Buffer
-	ByTerm bool
-	labels [][]string // by term
+	ByTerm    bool
+	labels    [][]string // by term
+	strangers int        // how many of those are no level yet
 }
 
 // NewPending has room for that many rows of m.
@@ -57,6 +58,9 @@ func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, options *opt
 	if options.Has(option.Weights) && len(options.Weights) != len(y) {
 		return false
 	}
+	if p.Rows == 0 {
+		p.strangers = 0
+	}
 	var few [16]float64
 	before, row := p.Buffer, append(few[:0], make([]float64, len(d.terms))...)
 	for i, y := range y {
@@ -84,12 +88,13 @@ func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, options *opt
 	return true
 }
 
-// level returns a label as text that is not the caller's. A new one will do if no number of them could make too many columns.
+// level returns a label as text that is not the caller's. A new one will do if it cannot make too many columns.
 func (p *Pending) level(m *model.Model, term *model.Term, text string) (string, bool) {
 	if code := term.Codes.Code(text); code != label.Unknown {
 		return term.Levels[code], true
 	}
-	return strings.Clone(text), term.Open && text != "" && !m.Terms.Has(model.Product) && m.Width()+p.Room*len(m.Terms) <= check.MaxColumns
+	p.strangers++
+	return strings.Clone(text), term.Open && text != "" && !m.Terms.Has(model.Product) && m.Width()+p.strangers <= check.MaxColumns
 }
 
 // TakePending is TakeBatch for rows that are held by term.

@@ -50,7 +50,7 @@ func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64)
 	s.begin(e, constant, start)
 
 	n := x.Y() + 1
-	a := &activeSet{Watch: s.system.watch(), lower: make([]float64, n), upper: make([]float64, n), gamma: make([]dd.Num, n), isFree: make([]bool, n), work: make([]dd.Num, n)}
+	a := &activeSet{Watch: s.system.Watch, lower: make([]float64, n), upper: make([]float64, n), gamma: make([]dd.Num, n), isFree: make([]bool, n), work: make([]dd.Num, n)}
 	for j := range n {
 		a.Poll()
 		row := make([]dd.Num, n)

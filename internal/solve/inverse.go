@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -14,8 +16,8 @@ import (
 // An Inverse is what standard errors and intervals need from a solution's equations.
 type Inverse struct {
 	g          []dd.Num // see Matrix
-	deferred   *Solution
-	once       sync.Once
+	deferred   atomic.Pointer[Solution]
+	turn       sync.Mutex
 	diagonal   []dd.Num // of that in the caller's columns, as Basis.CovarianceToCaller leaves it
 	relations  []relation
 	sandwiched bool // G is a covariance of another form
@@ -30,8 +32,8 @@ type relation struct {
 
 // Invert makes v, which is new, the inverse for x, which must not change afterwards.
 // The inverse of rough sums is large, and standard errors need only its diagonal, so the rest waits for Matrix.
-func (s *Solver) Invert(v *Inverse, x *Solution) {
-	if !defers(x) {
+func (s *Solver) Invert(v *Inverse, x *Solution, watch check.Watch) {
+	if s.system.Watch = watch; !defers(x) {
 		s.invert(v, x)
 		v.diagonal, s.step = x.VariancesToCaller(v.diagonal, s.step, v.g)
 		return
@@ -40,7 +42,8 @@ func (s *Solver) Invert(v *Inverse, x *Solution) {
 	if sensitivities == nil && s.system.factor(x, RankRule{Settled: true}) {
 		sensitivities = s.roughSensitivities(x)
 	}
-	v.deferred, v.diagonal = x, make([]dd.Num, x.Y())
+	v.deferred.Store(x)
+	v.diagonal = make([]dd.Num, x.Y())
 	for j, root := range sensitivities {
 		v.diagonal[j] = dd.Product(root, root).Ldexp(-2 * model.Headroom)
 	}
@@ -61,14 +64,24 @@ func (s *Solver) roughSensitivities(x *Solution) (all []float64) {
 
 // Matrix returns G⁻¹ by rows, indexed by column, with zeros outside the unknowns.
 func (v *Inverse) Matrix() []dd.Num {
-	if v.deferred != nil {
-		v.once.Do(func() {
-			s := Open()
-			defer s.Close()
-			s.invert(v, v.deferred)
-		})
-	}
+	v.Complete(check.Watch{})
 	return v.g
+}
+
+// Complete finds that now, if it was put off.
+func (v *Inverse) Complete(watch check.Watch) {
+	if v.deferred.Load() == nil {
+		return
+	}
+	v.turn.Lock()
+	defer v.turn.Unlock()
+	if x := v.deferred.Load(); x != nil {
+		s := Open()
+		defer s.Close()
+		s.system.Watch = watch
+		s.invert(v, x)
+		v.deferred.Store(nil)
+	}
 }
 
 func (s *Solver) invert(v *Inverse, x *Solution) {
@@ -99,13 +112,14 @@ func (v *Inverse) Lend(room []dd.Num) {
 
 // Sandwich replaces the covariance G⁻¹ with G⁻¹·meat·G⁻¹, and returns the trace of G⁻¹·meat.
 // The meat is a lower triangle, by rows, in the units of x's sums.
-func (v *Inverse) Sandwich(x *Solution, meat []dd.Num) (trace float64) {
+func (v *Inverse) Sandwich(x *Solution, meat []dd.Num, watch check.Watch) (trace float64) {
+	v.Complete(watch)
 	y, g := x.Y(), v.Matrix()
 	v.sandwiched = true
 	left := make([]dd.Num, y*y)
-	multiply(left, g, y, false, func(i, k int) dd.Num { return meat[gram.Triangle(max(i, k))+min(i, k)] })
+	multiply(left, g, y, false, watch, func(i, k int) dd.Num { return meat[gram.Triangle(max(i, k))+min(i, k)] })
 	product := make([]dd.Num, y*y)
-	multiply(product, left, y, true, func(i, k int) dd.Num { return g[i*y+k] })
+	multiply(product, left, y, true, watch, func(i, k int) dd.Num { return g[i*y+k] })
 	for i := range y {
 		trace += left[i*y+i].Hi
 		for k := range i + 1 {
@@ -120,9 +134,10 @@ func (v *Inverse) Sandwich(x *Solution, meat []dd.Num) (trace float64) {
 const slab = 32
 
 // multiply adds a·b to c, or only its lower triangle, for n×n matrices by rows.
-func multiply(c, b []dd.Num, n int, lower bool, a func(i, k int) dd.Num) {
+func multiply(c, b []dd.Num, n int, lower bool, watch check.Watch, a func(i, k int) dd.Num) {
 	gram.Each(n, slab, 0, c, func(c []dd.Num, from, to int) {
 		for k := range n {
+			watch.Poll()
 			for i := from; i < to; i++ {
 				if m, row := a(i, k), c[i*n:i*n+n]; m.Hi != 0 && lower {
 					kernel.AddMul(row[:i+1], m, b[k*n:])
@@ -191,10 +206,11 @@ func (v *Inverse) Leverage(z *gram.Vector, work *[]dd.Num) dd.Num {
 }
 
 // SandwichDiagonal returns that of G⁻¹·meat·G⁻¹ in the caller's columns, held down by the headroom. The meat is as for Sandwich.
-func (v *Inverse) SandwichDiagonal(x *Solution, meat []dd.Num) []dd.Num {
+func (v *Inverse) SandwichDiagonal(x *Solution, meat []dd.Num, watch check.Watch) []dd.Num {
 	y := x.Y()
 	influence, half, diagonal := slices.Clone(v.Matrix()), make([]dd.Num, y), make([]dd.Num, y)
 	for i := range y {
+		watch.Poll()
 		row := influence[i*y : i*y+y]
 		for j := range row {
 			row[j] = row[j].Ldexp(-model.Headroom / 2)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
@@ -11,6 +12,7 @@ import (
 
 // A RoughInverse is G⁻¹ in plain float64, for the rows of a whole block at once. Those come as the columns of a matrix z.
 type RoughInverse struct {
+	check.Watch
 	Columns   []int         // the unknowns, which are the rows of z
 	halved    kernel.Matrix // the lower triangle, doubled off the diagonal
 	influence kernel.Matrix // a row for each column of the model
@@ -24,7 +26,7 @@ const RoughRows = 32
 //
 // With G scaled to a unit diagonal, zᵀG⁻¹z is off by at most (2n + 3)u·‖z‖²·trace(G⁻¹), and is itself at
 // least ‖z‖² over G's largest eigenvalue. No eigenvalue exceeds the largest sum of magnitudes in a row.
-func (v *Inverse) Rough(x *Solution, rows int) *RoughInverse {
+func (v *Inverse) Rough(x *Solution, rows int, watch check.Watch) *RoughInverse {
 	const leastRows = 128
 	if rows < leastRows || v.sandwiched {
 		return nil
@@ -33,6 +35,7 @@ func (v *Inverse) Rough(x *Solution, rows int) *RoughInverse {
 	n := len(columns)
 	halved, sums, lengths, trace := kernel.ByRows(make([]float64, n*n), n), make([]float64, n), make([]float64, n), 0.0
 	for k, j := range columns {
+		watch.Poll()
 		inflation, row := g[j*y+j].Hi*x.Sums.Square(j), halved.Row(k, k+1)
 		if !(inflation <= MostInflation) {
 			return nil
@@ -46,12 +49,13 @@ func (v *Inverse) Rough(x *Solution, rows int) *RoughInverse {
 	if n == 0 || !(float64(2*n+3)*dd.U*trace*slices.Max(sums) <= 1e-6) {
 		return nil
 	}
-	return &RoughInverse{Columns: columns, halved: halved}
+	return &RoughInverse{Columns: columns, halved: halved, Watch: watch}
 }
 
 // Leverages adds zᵀG⁻¹z to each entry of out.
 func (r *RoughInverse) Leverages(out []float64, z, scratch kernel.Matrix) {
 	for first := 0; first < len(r.Columns); first += RoughRows {
+		r.Poll()
 		count := min(RoughRows, len(r.Columns)-first)
 		product(scratch, r.halved.From(first, 0), z, count, len(out), first+count)
 		for k := range count {
@@ -75,6 +79,7 @@ func (r *RoughInverse) FindInfluence(v *Inverse, x *Solution) {
 	r.influence, r.width = kernel.ByRows(make([]float64, y*n), n), x.Model.Width()
 	column := make([]dd.Num, y)
 	for k, j := range r.Columns {
+		r.Poll()
 		copy(column, v.Matrix()[j*y:])
 		x.ToCaller(column)
 		for i, c := range column {
@@ -86,6 +91,7 @@ func (r *RoughInverse) FindInfluence(v *Inverse, x *Solution) {
 // EachInfluence offers entry j of G⁻¹z for each of that many rows, as Basis.ToCaller leaves it, and held down by half the headroom.
 func (r *RoughInverse) EachInfluence(z kernel.Matrix, rows int, scratch kernel.Matrix, take func(j int, influence []float64)) {
 	for first := 1; first <= r.width; first += RoughRows {
+		r.Poll()
 		count := min(RoughRows, r.width+1-first)
 		product(scratch, r.influence.From(first, 0), z, count, rows, len(r.Columns))
 		for k := range count {

@@ -66,6 +66,7 @@ func (f *roughFactors) invertInto(g []dd.Num, width int, unknowns []int) {
 	inverse := f.Inverse()
 	gram.Each(len(unknowns), tile, 0, g, func(g []dd.Num, from, to int) {
 		for first := 0; first < len(unknowns); first += tile {
+			f.Poll()
 			for k := from; k < to; k++ {
 				for l := first; l < min(first+tile, len(unknowns)); l++ {
 					g[unknowns[k]*width+unknowns[l]].Hi = inverse.Data[max(k, l)*inverse.Stride+min(k, l)]
@@ -88,7 +89,7 @@ func (s *System) factorRoughly() bool {
 	if s.options != nil {
 		goroutines = s.options.Workers
 	}
-	if s.rough.Watch = s.watch(); s.N == 0 || !s.rough.Factor(s.N, goroutines, func(k int, row []float64) {
+	if s.rough.Watch = s.Watch; s.N == 0 || !s.rough.Factor(s.N, goroutines, func(k int, row []float64) {
 		for l, j := range s.unknowns[k:] {
 			row[l] = sums.At(s.unknowns[k], j).Hi
 		}

@@ -56,7 +56,7 @@ func Open() *Solver { return solvers.Get().(*Solver) }
 // Close keeps the memory for another call.
 func (s *Solver) Close() {
 	s.rows, s.solution.Model, s.system.basis, s.system.options = nil, nil, nil, nil
-	s.solution.Sums.Absorbed, s.solution.Offsets, s.system.rough.Watch = nil, nil, check.Watch{}
+	s.solution.Sums.Absorbed, s.solution.Offsets, s.system.Watch, s.system.rough.Watch = nil, nil, check.Watch{}, check.Watch{}
 	solvers.Put(s)
 }
 
@@ -75,6 +75,7 @@ func (s *Solver) Step(e *model.Equations, rows Rows, options *option.Set) (*Solu
 
 func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
 	s.rows, s.system.options, s.exactPowers, s.lightest, s.fixed = rows, options, false, lightest{}, fixed{}
+	s.system.Watch = options.Watch
 	if err := e.Model.CheckCount(e.Sums.Count, options.NeedsRank() && !e.Faded); err != nil {
 		return nil, err
 	}
@@ -150,7 +151,9 @@ func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error
 // begin starts a solution from a copy of the sums.
 func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) {
 	x := &s.solution
+	s.system.Poll()
 	x.Equations.Set(e)
+	s.system.Poll()
 	x.Constant, x.Constraints, x.Dropped, x.Skipped, x.Unresolved = constant, c, nil, nil, false
 	// Only a constant can take up the shifts.
 	for j := 1; !x.HasConstant() && j <= x.Y(); j++ {
@@ -158,6 +161,7 @@ func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) {
 	}
 	s.addPenalty()
 	x.Sums.Normalise()
+	s.system.Poll()
 	s.makeRoomForHeld()
 	x.Convert()
 }

@@ -28,6 +28,7 @@ var NewFactoring func() Factoring
 
 // A System is the normal equations in the N columns that are to be solved for, the unknowns.
 type System struct {
+	check.Watch
 	N    int
 	G    []dd.Num // N×N, by rows
 	Rule RankRule
@@ -89,16 +90,6 @@ func (s *System) factor(x *Solution, rule RankRule) bool {
 		s.byColumn[j] = s.Sensitivity[k]
 	}
 	return true
-}
-
-// Poll ends the solve if its context is cancelled.
-func (s *System) Poll() { s.watch().Poll() }
-
-func (s *System) watch() check.Watch {
-	if s.options == nil {
-		return check.Watch{}
-	}
-	return s.options.Watch
 }
 
 // WasDropped reports whether the fit that settled the rank dropped unknown k.

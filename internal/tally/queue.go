@@ -22,14 +22,14 @@ import (
 //
 // A row's place is counted from the start of the first segment.
 type queue struct {
-	model *model.Model  // nil until there is a row
+	model *model.Model   // nil until there is a row
 	pages []*rows.Buffer // which hold the rows
-	head  int           // the place of the oldest
+	head  int            // the place of the oldest
 	rows  int
 
 	middle         []*gram.Sums // of each segment between the first and the last
-	older          int         // how many of those are on the older stack
-	newer, between gram.Sums   // of the rest of them, and of all
+	older          int          // how many of those are on the older stack
+	newer, between gram.Sums    // of the rest of them, and of all
 
 	sparePage *rows.Buffer
 	spareSums *gram.Sums
