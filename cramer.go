@@ -76,6 +76,9 @@ func (c *cramer) Solve(b []dd.Num, m int) {
 	}
 }
 
+// LogDet implements [solve.Factors].
+func (c *cramer) LogDet() float64 { return math.Log(c.det.Hi) }
+
 // factorNormal takes normal equations, and reports whether the rule is sure of them.
 //
 // A determinant is off by up to 64u² times the product D of the diagonal, however

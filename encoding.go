@@ -139,6 +139,12 @@ func (s TrendStream) LogValue() slog.Value { return (*tally.Series)(&s).LogValue
 // Format makes package fmt print a value as it does a pointer.
 func (s TrendStream) Format(f fmt.State, verb rune) { report.Format(f, verb, s.String()) }
 
+// LogValue gives log/slog the text.
+func (f Forecast) LogValue() slog.Value { return slog.StringValue(f.String()) }
+
+// Format makes package fmt print a pointer as it does a value.
+func (f Forecast) Format(s fmt.State, verb rune) { report.Format(s, verb, f.String()) }
+
 // MarshalJSON always fails, as a design only refers to the caller's data.
 func (d Design) MarshalJSON() ([]byte, error) { return nil, errDesignUnsaved }
 

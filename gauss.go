@@ -122,6 +122,16 @@ func (g *gauss) Solve(b []dd.Num, m int) {
 	}
 }
 
+// LogDet implements [solve.Factors]. The determinant is the product of the pivots.
+func (g *gauss) LogDet() (sum float64) {
+	for k := range g.n {
+		if pivot := g.a[k*g.n+k].Hi; pivot != 0 {
+			sum += math.Log(pivot)
+		}
+	}
+	return sum
+}
+
 func (g *gauss) poll() {
 	if g.normal != nil {
 		g.normal.Poll()

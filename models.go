@@ -42,6 +42,15 @@ func (l *Line) PredictionInterval(x, level float64, opts ...Option) (lo, hi floa
 	return (*curve)(l).predictionInterval(x, level, opts)
 }
 
+// Inverse reads an unknown off the curve. It returns the x at which the curve has the value y, and the least and
+// the most x whose prediction interval, at a level such as 0.95 and for a weight of 1, holds y.
+//
+// No such x is [ErrDomain], and several are [ErrSingular]. An end that the data does not set is
+// infinite, or 0 for a curve of positive x. After a fit with [Sigmas] it gives x alone, and ErrDomain.
+func (l *Line) Inverse(y, level float64) (x, lo, hi float64, err error) {
+	return (*curve)(l).fit().Inverse(y, level)
+}
+
 // Diagnose is [Result.Diagnose] for the points that were fitted.
 func (l *Line) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 	return (*curve)(l).diagnose(x, y, opts)
@@ -75,6 +84,12 @@ func (p *Polynomial) MeanInterval(x, level float64) (lo, hi float64) {
 // PredictionInterval is as for [Line.PredictionInterval].
 func (p *Polynomial) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return (*curve)(p).predictionInterval(x, level, opts)
+}
+
+// Inverse is as for [Line.Inverse]. A crossing within the range of the fitted x counts
+// first, and otherwise one that the curve reaches from an end of that range without turning.
+func (p *Polynomial) Inverse(y, level float64) (x, lo, hi float64, err error) {
+	return (*curve)(p).fit().Inverse(y, level)
 }
 
 // Diagnose is [Result.Diagnose] for the points that were fitted.
@@ -117,6 +132,11 @@ func (e *Exponential) PredictionInterval(x, level float64, opts ...Option) (lo, 
 	return (*curve)(e).predictionInterval(x, level, opts)
 }
 
+// Inverse is as for [Line.Inverse], in the units of x and y.
+func (e *Exponential) Inverse(y, level float64) (x, lo, hi float64, err error) {
+	return (*curve)(e).fit().Inverse(y, level)
+}
+
 // Diagnose is [Result.Diagnose] for the points that were fitted, on the log scale.
 func (e *Exponential) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 	return (*curve)(e).diagnose(x, y, opts)
@@ -154,6 +174,11 @@ func (p *Power) MeanInterval(x, level float64) (lo, hi float64) {
 // PredictionInterval is as for [Line.PredictionInterval], in the units of y.
 func (p *Power) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return (*curve)(p).predictionInterval(x, level, opts)
+}
+
+// Inverse is as for [Line.Inverse], in the units of x and y.
+func (p *Power) Inverse(y, level float64) (x, lo, hi float64, err error) {
+	return (*curve)(p).fit().Inverse(y, level)
 }
 
 // Diagnose is [Result.Diagnose] for the points that were fitted, on the log scale.

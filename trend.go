@@ -65,6 +65,7 @@ func (t *Trend) PredictionInterval(when time.Time, level float64, opts ...Option
 
 // Reaches returns the first time, at or after from, at which the line has the
 // value y. It returns false for never: the line is flat, or is moving away from y.
+// For a limit, [Trend.RisesTo] and [Trend.FallsTo] also give a range, and tell never from already past.
 func (t *Trend) Reaches(y float64, from time.Time) (when time.Time, ok bool) {
 	return t.fit().Reaches(y, from)
 }

@@ -13,6 +13,7 @@ import (
 // weight 1, with the response y, n trials, and the linear predictor η.
 type family interface {
 	name() string
+	canonical() bool                         // its curvature does not depend on y, and so is its information
 	demands(y, n float64, whole bool) string // what y must be, or "" if it is that
 	link(mean float64) float64
 	means(eta []float64)        // replaces each η with its mean
@@ -91,6 +92,7 @@ func anyGap(y float64) float64 {
 type poisson struct{ logLink }
 
 func (poisson) name() string               { return "Poisson" }
+func (poisson) canonical() bool            { return true }
 func (poisson) start(y, _ float64) float64 { return kernel.Log(y + 0.1) }
 
 func (poisson) perfect(v *batch, out []float64) {
@@ -132,6 +134,7 @@ func (poisson) side(y, _ float64) float64 {
 type gamma struct{ logLink }
 
 func (gamma) name() string               { return "gamma" }
+func (gamma) canonical() bool            { return false }
 func (gamma) start(y, _ float64) float64 { return kernel.Log(y) }
 func (gamma) side(_, _ float64) float64  { return 0 }
 
@@ -169,6 +172,7 @@ func (gamma) deviances(v *batch) []float64 {
 type logistic struct{}
 
 func (logistic) name() string               { return "logistic" }
+func (logistic) canonical() bool            { return true }
 func (logistic) link(mean float64) float64  { return kernel.Log(mean / (1 - mean)) }
 func (logistic) start(y, n float64) float64 { return kernel.Log((y + 0.5) / (n - y + 0.5)) }
 

@@ -1,6 +1,6 @@
 // Package glm fits generalised linear models by maximum likelihood: Poisson
-// regression for counts, logistic regression for outcomes, and gamma regression
-// for positive amounts. Each has the form
+// and negative binomial regression for counts, logistic regression for outcomes, and gamma
+// regression for positive amounts. Each has the form
 //
 //	link(mean of y) = Mc + offset
 //
@@ -8,11 +8,12 @@
 // weighted least-squares fit, and it runs to full precision.
 //
 // Where no estimate exists, because some columns separate the outcomes, a fit
-// returns [ErrSeparated] and names them.
+// returns [ErrSeparated] and names them. [Firth] then gives a finite one.
 //
 // Besides the options here, a fit takes [lsq.Weights], which multiply the rows'
 // log-likelihoods, [lsq.Counts], [lsq.SkipMissing], [lsq.DropDependent],
-// [lsq.Workers], [lsq.MaxIterations], [lsq.Callback], [lsq.Clusters], [lsq.UnequalSpread] and [lsq.Autocorrelated].
+// [lsq.Workers], [lsq.MaxIterations], [lsq.Callback], [lsq.Clusters], [lsq.UnequalSpread], [lsq.Autocorrelated],
+// [lsq.Context], [lsq.Ridge], which adds its penalty to the deviance, and Profile, of package mle.
 package glm
 
 import (
@@ -51,16 +52,27 @@ func Trials(n []int) Option {
 // R's quasipoisson or quasibinomial. y need not be whole, and there is no AIC.
 func Overdispersed() Option { return option.New(option.Overdispersed, nil) }
 
-const common = option.Weights | option.Counts | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating | option.Offset | option.Errors
+// Firth adds half of ln det(information) to the log-likelihood of a logistic or Poisson fit. The estimate is then
+// finite even where the outcomes are separated, and is less biased. Ask for a profile, as Wald's intervals are then poor.
+func Firth() Option { return option.New(option.Firth, nil) }
+
+const common = option.Weights | option.Counts | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating | option.Offset |
+	option.Errors | option.Ridge | option.Profile
 
 // FitPoisson fits counts y, whose mean is exp(Mc).
 func FitPoisson(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fit(poisson{}, d, y, opts, common|option.Exposure|option.Overdispersed, "glm.FitPoisson")
+	return fit(poisson{}, d, y, opts, common|option.Exposure|option.Overdispersed|option.Firth, "glm.FitPoisson")
+}
+
+// FitNegativeBinomial fits counts y, whose mean μ is exp(Mc), and whose variance is μ + μ²/[Result.Size]. It estimates the size too,
+// as MASS's glm.nb does. If the counts vary no more than Poisson's do, the size is +Inf, and the fit is the Poisson one.
+func FitNegativeBinomial(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
+	return fit(negativeBinomial{}, d, y, opts, common|option.Exposure, "glm.FitNegativeBinomial")
 }
 
 // FitLogistic fits outcomes y of 0 or 1, or successes out of [Trials]. The chance of a success is 1/(1 + exp(−Mc)).
 func FitLogistic(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
-	return fit(logistic{}, d, y, opts, common|option.Trials|option.Overdispersed, "glm.FitLogistic")
+	return fit(logistic{}, d, y, opts, common|option.Trials|option.Overdispersed|option.Firth, "glm.FitLogistic")
 }
 
 // FitGamma fits positive amounts y, whose mean is exp(Mc), and whose standard deviation is proportional to that.
@@ -72,8 +84,11 @@ func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kin
 	problem := refit.Open(opts, allowed, call)
 	defer problem.Close()
 	defer problem.Options.Catch(&err)
-	data := &observations{family: f, Problem: problem}
-	if err := data.take((*rows.Design)(d), y); err != nil {
+	data := &observations{family: f, Problem: problem, iterating: &problem.Options}
+	if _, data.seeksSize = f.(negativeBinomial); data.seeksSize {
+		data.family = poisson{}
+	}
+	if err := data.take(y, func() error { return problem.Take((*rows.Design)(d), y) }); err != nil {
 		return nil, err
 	}
 	for _, thinning := range data.thinnings() {

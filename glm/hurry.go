@@ -3,6 +3,7 @@ package glm
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
@@ -15,7 +16,7 @@ import (
 // thinnings lists the shares of the rows from which hurry may start: one block in so many.
 func (o *observations) thinnings() []int {
 	switch thinning := o.Len() / max(1<<14, 400*o.Model().Width()); {
-	case !o.Ascends():
+	case !o.Ascends() || o.penalised():
 		return nil
 	case thinning >= 3:
 		return []int{thinning, 1}
@@ -41,20 +42,21 @@ func (n *newton) hurry(thinning int) (*Result, error) {
 		}
 		n.Thin(1)
 	}
-	// The information is that at this point, so it must be right to 11 digits. Gamma's last fit is no step, so it needs them all.
-	kind, tolerance := newtonStep, 1e-11
-	if (n.family == gamma{}) {
-		kind, tolerance = information, 1e-14
+	// The information is that at this point, so it must be right to 11 digits. If the last fit is no step, it needs them all.
+	tolerance := 1e-11
+	if n.lastKind() == information {
+		tolerance = 1e-14
 	}
 	if arrived, err := n.ascend(ascent, tolerance, true); !arrived {
 		return nil, err
 	}
-	n.response.still = true
-	if there, err := n.try(kind, point{{1, ascent.At}}); err != nil || !dd.Finite(there.deviance.Hi) {
+	n.response.still, n.at, n.coef = true, point{{1, ascent.At}}, slices.Clone(ascent.At.Own())
+	there, err := n.try(n.lastKind(), n.at)
+	if n.loss = there.loss; err != nil || !dd.Finite(n.loss) {
 		return nil, nil
 	}
 	r, err := n.result()
-	if errors.Is(err, lsq.ErrSingular) { // on which the general path gives the verdict
+	if errors.Is(err, lsq.ErrSingular) && !n.seeksSize { // on which the general path gives the verdict
 		return nil, nil
 	}
 	return r, err
@@ -69,7 +71,7 @@ func (n *newton) ascend(a *refit.Ascent, tolerance float64, counted bool) (arriv
 		moved := a.Step(func(b *rows.Block, linear []float64) (pull, curvature []float64) {
 			v := n.batch(b)
 			kernel.AddScaled(linear, base, kernel.Ones)
-			n.observations.at(v, linear)
+			n.slopesAt(v, linear)
 			if counted && n.Options.Callback != nil {
 				deviances[b.Chunk] += kernel.Inner(v.weight, n.deviances(v))
 			}

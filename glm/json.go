@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/wire"
@@ -41,9 +42,10 @@ func (r *Result) heading() wire.Heading {
 // code describes the saved form, for writing and for reading.
 func (r *Result) code(c *wire.Codec) {
 	families := []family{poisson{}, logistic{}, gamma{}}
-	kind := slices.Index(families, r.family)
-	c.Int(&kind, 0, len(families)-1)
-	r.family = families[kind]
+	kind := max(0, slices.Index(families, r.family)) // a negative binomial is Poisson with a size
+	if c.Int(&kind, 0, len(families)-1); r.family == nil {
+		r.family = families[kind]
+	}
 	wire.Nested(c, r.linear)
 	c.Int(&r.iterations, 0, math.MaxInt32)
 	c.Int(&r.digest, math.MinInt32, math.MaxInt32)
@@ -54,6 +56,18 @@ func (r *Result) code(c *wire.Codec) {
 	c.Bool(&r.quasi)
 	c.Float(&r.count, 1<<53)
 	c.Statistics(&r.weight, &r.total, &r.deviance, &r.null, &r.pearson, &r.perfect)
+	if !c.Since(2) || !c.More() {
+		return
+	}
+	size := r.Size()
+	c.Statistics(&size)
+	if c.Require(math.IsNaN(size) || size > 0 && kind == 0, "size"); c.Reading() {
+		if r.sized = size > 0; dd.Finite(size) {
+			r.family = negativeBinomial{size: size}
+		}
+	}
+	c.Bool(&r.firth)
+	r.profile.Code(c, len(r.linear.OrNone().Coef()))
 }
 
 // MarshalBinary returns the JSON, for encoding/gob.

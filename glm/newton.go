@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
@@ -17,53 +19,114 @@ import (
 // newton climbs the likelihood. One pass over the rows judges a step, and sums the equations of the next.
 type newton struct {
 	*observations
+	state
 	response response
-
-	at       point
-	coef     []float64
-	deviance float64
 	last     progress  // of the last full step
 	stride   []float64 // and its change in c
 }
 
+// A state is where the climb stands.
+type state struct {
+	at   point
+	coef []float64
+	loss float64
+}
+
+func (s state) clone() state { return state{s.at, slices.Clone(s.coef), s.loss} }
+
 const usualIterations = 200
 
 func (n *newton) run() error {
+	if n.ridge > 0 && n.side(n.mean.y/n.mean.trials, 1) != 0 && n.Model().Terms.Has(model.Constant) {
+		return fmt.Errorf("%w: all the outcomes are alike, and Ridge does not hold back the constant; pass Firth() instead, or add data", ErrSeparated)
+	}
 	if err := n.begin(); err != nil {
 		return err
 	}
-	for previous := math.Inf(1); ; previous = n.last.relative {
+	return n.converge()
+}
+
+// resume converges again, after the family has changed, or a coefficient has come to be held.
+func (n *newton) resume() error {
+	n.response.still = false
+	there, err := n.try(newtonStep, n.at)
+	if n.loss = there.loss; err == nil && n.Held != nil { // which takes a whole step
+		var next *refit.Predictor
+		if next, err = n.propose(); err == nil {
+			n.advance(next, 1)
+			n.loss = n.last.loss
+		}
+	}
+	if err == nil && !dd.Finite(n.loss) {
+		err = errOverflow
+	}
+	if err != nil {
+		return err
+	}
+	return n.converge()
+}
+
+var errOverflow = fmt.Errorf("%w: the deviance overflows; rescale y or the offset", lsq.ErrNotFinite)
+
+// converge steps from a point whose equations have been summed.
+func (n *newton) converge() error {
+	firth, limit := n.Options.Has(option.Firth), n.iterations+usualIterations
+	if firth {
+		limit += 4 * usualIterations
+	}
+	for previous, rate := math.Inf(1), 0.0; ; {
 		n.iterations++
-		if err := n.Options.Step(n.iterations, usualIterations, n.coef, n.deviance); err != nil {
+		if err := n.iterating.Step(n.iterations, limit, n.coef, n.loss); err != nil {
 			return n.explain(err)
 		}
 		next, err := n.propose()
 		if err != nil {
 			return n.explain(err)
 		}
-		// Each step about squares the error, and the result's own fit is one more, except for gamma.
-		switch size := n.last; {
-		case size.absolute < 1e-6 && n.family != (gamma{}) || size.relative < 1e-9 || size.relative < 1e-7 && size.relative > previous/2:
+		// Each of Newton's steps about squares the error, and a fit that ends with one more can stop the sooner. So can one whose loss is all that matters.
+		size, sooner := n.last, n.lastKind() == newtonStep && !firth || n.Held != nil
+		switch small := size.absolute < 1e-6 && sooner || size.relative < 1e-9 || size.relative < 1e-7 && size.relative > previous/2; {
+		case small && (!firth || sooner || size.relative < 1e-13 || size.relative < 1e-10 && size.relative > previous):
 			n.advance(next, 1)
-			if (n.family == gamma{}) { // whose information is not its curvature
-				_, err = n.try(information, n.at)
-			}
-			return err
-		case size.recedes():
+			n.loss = size.loss
+			return nil
+		case size.recedes() && !n.penalised() && n.Held == nil && n.family.canonical():
 			return n.separation()
 		}
-		if err := n.climb(next); err != nil {
+		share := 1.0
+		if firth {
+			share = stretch(size.relative/previous, rate)
+		}
+		if previous, rate = size.relative, size.relative/previous; share > 1 {
+			previous = math.Inf(1)
+		}
+		if err := n.climb(next, share); err != nil {
 			return err
 		}
 	}
 }
 
+// lastKind is that of the fit's last sums, from which its errors come.
+func (o *observations) lastKind() responseKind {
+	if o.ridge == 0 && (!o.canonical() || o.Options.Has(option.Firth)) {
+		return information
+	}
+	return newtonStep
+}
+
 // try sums the equations for a response at a point, and describes the move there.
 func (n *newton) try(kind responseKind, at point) (progress, error) {
 	r := &n.response
-	r.observations, r.kind, r.at, r.from = n.observations, kind, at, n.at
+	r.observations, r.kind, r.at, r.from, r.leverages = n.observations, kind, at, n.at, nil
 	err := n.Sum(r)
-	return r.total(), err
+	there, penalty := r.total(), n.ridgePenalty(at)
+	if err == nil && kind == newtonStep && n.Options.Has(option.Firth) && dd.Finite(there.deviance.Hi) {
+		penalty, err = n.adjust()
+	}
+	if there.loss = there.deviance.Hi + penalty; math.IsNaN(there.loss) {
+		there.loss = math.Inf(1)
+	}
+	return there, err
 }
 
 // propose solves the latest equations, and tries the full step to their solution.
@@ -73,8 +136,9 @@ func (n *newton) propose() (*refit.Predictor, error) {
 		return nil, err
 	}
 	if n.coef == nil {
-		n.coef, n.stride = make([]float64, len(next.Own())), make([]float64, len(next.Own()))
+		n.coef = make([]float64, len(next.Own()))
 	}
+	n.stride = gram.Zeroed(n.stride, len(n.coef))
 	for j, c := range next.Own() {
 		n.stride[j] = c - n.coef[j]
 	}
@@ -111,32 +175,42 @@ func (n *newton) begin() error {
 	if err != nil {
 		return err
 	}
-	return n.shorten(next, func(share, deviance float64) bool { return dd.Finite(deviance) || share < 2e-9 })
+	return n.shorten(next, 1, func(share, loss float64) bool { return dd.Finite(loss) || share < 2e-9 })
 }
 
-// climb halves the step until it lowers the deviance. A Newton step that moves no
-// η by more than 1 always does, as no row's curvature then grows by more than a factor of e.
-func (n *newton) climb(next *refit.Predictor) error {
-	return n.shorten(next, func(share, deviance float64) bool {
-		return deviance <= n.deviance*(1+1e-14) || !(share*n.last.absolute > 1)
+// climb halves the step until it lowers the loss. A Newton step that moves no η by more than 1 always does,
+// as no row's curvature then grows by more than a factor of e. Firth's steps are judged for as long as the loss can tell.
+func (n *newton) climb(next *refit.Predictor, share float64) error {
+	safe := 1.0
+	if n.Options.Has(option.Firth) {
+		safe = 1e-6
+	}
+	return n.shorten(next, share, func(share, loss float64) bool {
+		return loss <= n.loss+1e-14*math.Abs(n.loss) || !(share*n.last.absolute > safe)
 	})
 }
 
-// shorten halves the step that was last proposed until it is good enough, and takes it.
-func (n *newton) shorten(next *refit.Predictor, good func(share, deviance float64) bool) (err error) {
-	share, there := 1.0, n.last
-	for !good(share, there.deviance.Hi) {
-		share /= 2
+// shorten halves a share of the step that was last proposed until it is good enough, and takes it.
+func (n *newton) shorten(next *refit.Predictor, share float64, good func(share, loss float64) bool) (err error) {
+	there := n.last
+	for tried := share == 1; !tried || !good(share, there.loss); tried = true {
+		if tried {
+			share = min(share/2, 1)
+		}
 		if there, err = n.try(newtonStep, n.at.towards(next, share)); err != nil {
 			return err
 		}
 	}
-	if !dd.Finite(there.deviance.Hi) {
-		return fmt.Errorf("%w: the deviance overflows; rescale y or the offset", lsq.ErrNotFinite)
+	if !dd.Finite(there.loss) {
+		return errOverflow
 	}
 	n.advance(next, share)
-	n.deviance = there.deviance.Hi
+	n.loss = there.loss
 	return nil
+}
+
+func undetermined(err error) bool {
+	return errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows)
 }
 
 // explain turns a failure of the search into separation, if that is its cause:
@@ -144,7 +218,7 @@ func (n *newton) shorten(next *refit.Predictor, good func(share, deviance float6
 func (n *newton) explain(err error) error {
 	stuck := errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrNoConvergence)
 	cutShort := n.Options.Has(option.MaxIterations) && n.iterations > n.Options.MaxIterations
-	if stuck && !cutShort && n.last.moving && !n.last.unsure {
+	if stuck && !cutShort && !n.penalised() && n.Held == nil && n.last.moving && !n.last.unsure {
 		return n.separation()
 	}
 	return err
@@ -156,6 +230,8 @@ func (n *newton) nullDeviance(mean float64) (float64, error) {
 	lo, hi, c := n.link(mean)-n.mostOffset, n.link(mean)-n.leastOffset, n.link(mean)-n.mean.offset
 	if n.First.Constants() == 0 {
 		lo, hi, c = 0, 0, 0
+	} else if math.IsInf(c, 0) { // all the outcomes are alike
+		return 0, nil
 	}
 	for previous := math.Inf(1); ; {
 		deviance, step, err := n.atLevel(c)
@@ -176,22 +252,37 @@ func (n *newton) nullDeviance(mean float64) (float64, error) {
 
 // atLevel returns the deviance where every Mc is c, and Newton's step from there.
 func (o *observations) atLevel(c float64) (deviance, step float64, err error) {
-	var chunks [gram.MostChunks][3]dd.Num
-	err = o.Each(func(b *rows.Block) error {
-		v, linear := o.batch(b), b.Buffer()
+	sums, err := o.total(func(b *rows.Block) ([]float64, error) {
+		linear := b.Buffer()
 		clear(linear)
 		kernel.AddScaled(linear, c, kernel.Ones)
-		o.at(v, linear)
-		for k, terms := range [...][]float64{o.deviances(v), v.score, v.curvature} {
-			chunks[b.Chunk][k] = chunks[b.Chunk][k].Plus(kernel.Inner(v.weight, terms))
+		return linear, nil
+	}, func(v *batch) (a, b, c []float64) { return o.deviances(v), v.score, v.curvature })
+	return sums[0], sums[1] / sums[2], err
+}
+
+// total returns Σ w·term for up to three terms of each row, which are worked out after the slopes at some Mc.
+func (o *observations) total(at func(*rows.Block) ([]float64, error), terms func(v *batch) (a, b, c []float64)) (totals [3]float64, err error) {
+	var chunks [gram.MostChunks][3]dd.Num
+	err = o.Each(func(block *rows.Block) error {
+		linear, err := at(block)
+		if err != nil {
+			return err
+		}
+		v := o.batch(block)
+		o.slopesAt(v, linear)
+		a, b, c := terms(v)
+		for k, terms := range [...][]float64{a, b, c} {
+			chunks[block.Chunk][k] = chunks[block.Chunk][k].Plus(kernel.Inner(terms, v.weight))
 		}
 		return nil
 	})
-	var all [3]dd.Num
-	for _, sums := range chunks {
-		for k := range all {
-			all[k] = all[k].Add(sums[k])
+	for k := range totals {
+		var sum dd.Num
+		for _, sums := range chunks {
+			sum = sum.Add(sums[k])
 		}
+		totals[k] = sum.Hi
 	}
-	return all[0].Hi, all[1].Hi / all[2].Hi, err
+	return totals, err
 }

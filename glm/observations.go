@@ -22,6 +22,9 @@ type observations struct {
 	census
 	weightExp  int // weights are taken times 2^−weightExp, so that they sum to about 1
 	iterations int
+	iterating  *option.Set            // the options that bear on those
+	ridge      float64                // as the caller gave it
+	seeksSize  bool                   // the fit goes on from Poisson to negative binomial
 	batches    [gram.MostChunks]batch // one for each goroutine
 }
 
@@ -61,8 +64,8 @@ func (o *observations) batch(b *rows.Block) *batch {
 	return v
 }
 
-// at finds the slopes of a batch where Mc is linear.
-func (o *observations) at(v *batch, linear []float64) {
+// slopesAt finds the slopes of a batch where Mc is linear.
+func (o *observations) slopesAt(v *batch, linear []float64) {
 	v.eta, v.score, v.curvature = linear, v.Buffer(), v.Buffer()
 	if o.Options.Has(offsetOptions) {
 		v.eta = append(v.Buffer()[:0], linear...)
@@ -130,13 +133,13 @@ func (o *observations) checkY(row int, trials float64) error {
 	return nil
 }
 
-// take chooses the rows, checks them, and takes the census.
-func (o *observations) take(d *rows.Design, y []float64) error {
+// take chooses the rows that read gives the sample, checks them, and takes the census.
+func (o *observations) take(y []float64, read func() error) error {
 	o.y = y
 	if o.Options.Has(rowOptions) {
 		o.Admit = o.admit
 	}
-	if err := o.Take(d, y); err != nil {
+	if err := read(); err != nil {
 		return err
 	}
 	var chunks [gram.MostChunks]census
@@ -157,6 +160,7 @@ func (o *observations) take(d *rows.Design, y []float64) error {
 		o.absorb(c)
 	}
 	o.weightExp = max(dd.Exponent(o.weights.Hi), -1000) &^ 1
+	o.ridge, o.Options.Ridge = o.Options.Ridge, dd.Ldexp(o.Options.Ridge, -o.weightExp)
 	return err
 }
 

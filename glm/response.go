@@ -23,7 +23,7 @@ type part struct {
 // towards returns the point that is a share of the way to fit.
 func (p point) towards(fit *refit.Predictor, share float64) point {
 	mix := point{{share, fit}}
-	for i := 0; share < 1 && i < len(p); i++ {
+	for i := 0; share != 1 && i < len(p); i++ {
 		mix = append(mix, part{p[i].share * (1 - share), p[i].fit})
 	}
 	return mix
@@ -47,10 +47,11 @@ func (p point) linear(b *rows.Block) ([]float64, error) {
 // the working response is z = Mc + score/curvature, with the weights times the curvature.
 type response struct {
 	*observations
-	kind     responseKind
-	at, from point
-	still    bool                      // no move is to be described
-	chunks   [gram.MostChunks]progress // which are fixed, so that no sum depends on the goroutines
+	kind      responseKind
+	at, from  point
+	still     bool                                 // no move is to be described
+	leverages func(*rows.Block) ([]float64, error) // for Firth's step, and otherwise nil
+	chunks    [gram.MostChunks]progress            // which are fixed, so that no sum depends on the goroutines
 }
 
 type responseKind int
@@ -60,12 +61,13 @@ const (
 	ownStart                 // from an η near each row's own, in place of a point
 	levelStart               // towards one η for all the rows
 	scoring                  // the same weights, with residuals that give each row's score
-	information              // stay at the point, with gamma's information of 1 in place of the curvature
+	information              // stay at the point, with the information in place of the curvature
 )
 
 // progress describes a point, and the move to it from another.
 type progress struct {
 	deviance, pearson  dd.Num  // the first is +Inf if a working response overflows
+	loss               float64 // the deviance with any penalty
 	absolute, relative float64 // the largest change in any row's Mc: as it is, and over 1 + |Mc|
 	with, against      float64 // the largest change towards a row's outcome, and any other beyond rounding
 	moving, unsure     bool    // some row moves, and some such row is not yet all but certain of its outcome
@@ -91,8 +93,13 @@ func (r *response) Respond(b *rows.Block, z, w []float64) error {
 			linear[i] = r.start(y, v.trials[i]) - v.offset[i]
 		}
 	}
-	r.observations.at(v, linear)
+	r.slopesAt(v, linear)
 	p.deviance = p.deviance.Plus(kernel.Inner(v.weight, r.deviances(v)))
+	if r.leverages != nil {
+		if err := r.addFirth(b, v); err != nil {
+			return err
+		}
+	}
 	pearson, weight, scores, curvatures := b.Buffer(), v.weight[:len(z)], v.score[:len(z)], v.curvature[:len(z)]
 	for i, expected := range v.information {
 		// The floor keeps z within reach of the other rows. It moves no maximum, as curvature·(z − Mc) is still the score.
@@ -105,9 +112,9 @@ func (r *response) Respond(b *rows.Block, z, w []float64) error {
 			pearson[i] = score * (score / max(expected, 1e-280))
 		}
 		if r.kind == information {
-			step, curvature = 0, 1
+			step, curvature = 0, max(expected, 1e-280)
 		} else if r.kind == scoring && expected != curvatures[i] {
-			step, curvature = score, 1
+			step, curvature = score/max(expected, 1e-280), max(expected, 1e-280)
 		}
 		z[i], w[i] = linear[i]+step, weight[i]*unit*curvature
 		if !dd.Finite(z[i] + w[i]) {
@@ -115,7 +122,7 @@ func (r *response) Respond(b *rows.Block, z, w []float64) error {
 		}
 	}
 	p.pearson = p.pearson.Plus(kernel.Inner(weight, pearson))
-	if !r.still {
+	if !r.still && r.leverages == nil {
 		before, err := r.from.linear(b)
 		if err != nil {
 			return err
@@ -150,7 +157,7 @@ func (p *progress) move(from, to, offset, side float64) {
 // total joins the chunks.
 func (r *response) total() (all progress) {
 	for _, p := range r.chunks {
-		all = progress{all.deviance.Add(p.deviance), all.pearson.Add(p.pearson), max(all.absolute, p.absolute), max(all.relative, p.relative),
+		all = progress{all.deviance.Add(p.deviance), all.pearson.Add(p.pearson), 0, max(all.absolute, p.absolute), max(all.relative, p.relative),
 			max(all.with, p.with), max(all.against, p.against), all.moving || p.moving, all.unsure || p.unsure}
 	}
 	return all

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -19,8 +20,12 @@ func (p progress) recedes() bool { return p.with > 0.1 && p.against <= 1e-14*min
 
 // separation names the columns of the last step, or those that are enough by themselves.
 func (n *newton) separation() error {
+	firth := ""
+	if n.Options.Takes(option.Firth) {
+		firth = "pass glm.Firth() for a finite estimate, or "
+	}
 	if level := n.pureLevel(); level != "" {
-		return fmt.Errorf("%w: %s, which separates the outcomes, so the fit improves for ever as the coefficients grow; merge that level with another, or add data", ErrSeparated, level)
+		return fmt.Errorf("%w: %s, which separates the outcomes, so the fit improves for ever as the coefficients grow; %smerge that level with another, or add data", ErrSeparated, level, firth)
 	}
 	// Each part of the step is measured in the first fit's standard errors, which removes the units.
 	first := infer.New(&n.First).Scaled(1, 1)
@@ -47,8 +52,8 @@ func (n *newton) separation() error {
 	if len(columns) == 1 {
 		what = "column"
 	}
-	return fmt.Errorf("%w: %s %s separates the outcomes, so the fit improves for ever as the coefficients grow; remove a column, merge levels, or add data",
-		ErrSeparated, what, report.List(first.Names(), columns))
+	return fmt.Errorf("%w: %s %s separates the outcomes, so the fit improves for ever as the coefficients grow; %sremove a column, merge levels, or add data",
+		ErrSeparated, what, report.List(first.Names(), columns), firth)
 }
 
 // pureLevel describes the levels of a factor whose rows all have the same extreme outcome, the reference level included.

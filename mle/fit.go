@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -19,7 +20,7 @@ import (
 //
 // The units of x change nothing, nor does its origin for a family that has a location. Where a
 // Student t's df or a negative binomial's size is best infinite, that is the answer. Where no estimate
-// exists, it returns [lsq.ErrSingular] and says why. To fix a parameter, give it equal [lsq.Bounds].
+// exists, it returns [lsq.ErrSingular] and says why. To fix a parameter, pass [FixedAt].
 func Fit(family Family, x []float64, opts ...Option) (_ *Distribution, err error) {
 	k := family.kind()
 	if k == nil {
@@ -69,9 +70,9 @@ func (k *kind) degenerate(s *sample, bounded bool) error {
 	case s.exactWeight == s.weight:
 		why = "the values are all equal; add data, or give the range that each was rounded from with Between"
 	case len(s.exact.x) > 0 && len(s.stretches) == 0:
-		why = "the only failure is at the last time; add data, or fix the shape with Bounds, or fit Exponential"
+		why = "the only failure is at the last time; add data, or fix the shape with FixedAt, or fit Exponential"
 	default:
-		why = "one point lies in every range, so they say nothing of the spread; use finer ones, or fix a parameter with Bounds"
+		why = "one point lies in every range, so they say nothing of the spread; use finer ones, or fix a parameter with FixedAt"
 	}
 	return fmt.Errorf("%w: %s", errNoEstimate, why)
 }
@@ -99,7 +100,7 @@ func (d *Distribution) fit(s *sample, set *option.Set) error {
 	if errors.As(err, new(stopped)) {
 		return err
 	} else if err != nil {
-		return fmt.Errorf("%w for the %s family: %w; try another, or add data, or fix a parameter with Bounds", errNoEstimate, k.name, err)
+		return fmt.Errorf("%w for the %s family: %w; try another, or add data, or fix a parameter with FixedAt", errNoEstimate, k.name, err)
 	}
 	f.conclude(top, covariance)
 	if check.Finite("the estimate", d.coef[1:]) != nil || math.IsNaN(d.coef[0]) || k.limit == "" && !dd.Finite(d.coef[0]) {
@@ -336,7 +337,7 @@ func (f *fitting) findProfile(top summit, level float64) {
 	if f.limit != "" { // from the limit itself no slope shows
 		s.upper[0] = min(s.upper[0], f.coordinate(0, infinite))
 	}
-	f.profile(level, func(j int, sign, z float64) float64 {
+	f.profile = infer.NewProfile(level, math.Inf(1), len(f.coef), func(j int, sign, z float64) float64 {
 		from, stride := slices.Clone(phi), f.stdErr[j]/f.units[j]
 		if f.kind.positive[j] {
 			stride = f.stdErr[j] / f.coef[j]

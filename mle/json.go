@@ -57,11 +57,8 @@ func (r *Result) code(c *wire.Codec) {
 	c.Int(&r.rank, 0, n)
 	c.Int(&r.iterations, 0, math.MaxInt32)
 	wire.Word(c, &r.digest)
-	c.Statistics(&r.count, &r.weight, &r.logLik, &r.level)
-	if r.level != 0 {
-		c.Floats(&r.lows, n)
-		c.Floats(&r.highs, n)
-	}
+	c.Statistics(&r.count, &r.weight, &r.logLik)
+	r.profile.Code(c, n)
 }
 
 // MarshalJSON saves the distribution, as [lsq.Result.MarshalJSON] does.

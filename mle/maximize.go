@@ -9,6 +9,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -36,6 +37,7 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 	if s.names, s.lower, s.upper, err = set.Parameters(start); err != nil {
 		return nil, err
 	}
+	start = set.Start(start)
 	var kept []int
 	var weights []float64
 	r, b := new(Result), slices.Clone(start)
@@ -99,7 +101,7 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 	}
 	r.describe(c, covariance, spans)
 	if set.Has(option.Profile) {
-		r.profile(set.Level, func(j int, sign, z float64) float64 {
+		r.profile = infer.NewProfile(set.Level, math.Inf(1), len(start), func(j int, sign, z float64) float64 {
 			return s.profileEnd(c, c.at, j, sign*z*cmp.Or(math.Sqrt(covariance[j*len(start)+j]), 1e-3)*spans[j], z)
 		})
 	}

@@ -15,7 +15,6 @@ import (
 	"math/bits"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -44,6 +43,7 @@ func Truncated(lower, upper float64) Option {
 }
 
 // Profile also finds the profile-likelihood intervals at a level such as 0.95: see [Result.ProfileIntervals].
+// The fits of packages glm and nonlinear take this option too.
 func Profile(level float64) Option {
 	return option.New(option.Profile, func(s *option.Set) { s.Level = level })
 }
@@ -53,14 +53,17 @@ func Names(names ...string) Option {
 	return option.New(option.Names, func(s *option.Set) { s.Names = names })
 }
 
-// Fixed keeps the parameters of [Maximize] with these numbers at their starting values. To fix one in [Fit], give it equal [lsq.Bounds].
+// Fixed keeps the parameters of [Maximize] with these numbers at their starting values.
 func Fixed(parameters ...int) Option {
 	return option.New(option.Fixed, func(s *option.Set) { s.Fixed = parameters })
 }
 
+// FixedAt keeps the parameter with that number at a value, and so needs no start. Pass it once for each such parameter.
+func FixedAt(parameter int, value float64) Option { return option.NewFixedAt(parameter, value) }
+
 const (
 	rowOptions      = option.Weights | option.Counts | option.SkipMissing | option.Workers
-	searchOptions   = option.Bounds | option.Iterating | option.Profile
+	searchOptions   = option.Bounds | option.FixedAt | option.Iterating | option.Profile
 	sampleOptions   = option.Censored | option.Between | option.Truncated
 	usualIterations = 2000
 )
@@ -69,11 +72,6 @@ func parse(opts []Option, allowed option.Kind, call string, length int) (*option
 	set := new(option.Set)
 	if err := set.Parse(opts, allowed, call); err != nil {
 		return nil, err
-	}
-	if set.Has(option.Profile) {
-		if err := check.Level(set.Level); err != nil {
-			return nil, err
-		}
 	}
 	return set, rows.CheckLengths(set, length)
 }

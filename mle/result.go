@@ -7,7 +7,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
 )
@@ -24,8 +23,7 @@ type Result struct {
 	held                     []int // at a bound or a limit
 	rank, iterations         int
 	logLik                   float64
-	level                    float64
-	lows, highs              []float64 // of the profile, if there is one
+	profile                  infer.Profile
 }
 
 var none = &Result{logLik: math.NaN()}
@@ -51,17 +49,6 @@ func (r *Result) describe(c *climb, covariance, slopes []float64) {
 		for i := range n {
 			r.covariance[j*n+i] = covariance[max(i, j)*n+min(i, j)] * slopes[min(i, j)] * slopes[max(i, j)]
 		}
-	}
-}
-
-func (r *Result) profile(level float64, end func(j int, sign, z float64) float64) {
-	z := dist.Critical(level, math.Inf(1))
-	for j := range r.coef {
-		a, b := end(j, -1, z), end(j, +1, z)
-		if b < a {
-			a, b = b, a
-		}
-		r.level, r.lows, r.highs = level, append(r.lows, a), append(r.highs, b)
 	}
 }
 
@@ -110,11 +97,7 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 // ProfileIntervals returns the intervals that [Profile] asked for, or NaN without that. Each holds the values of a parameter
 // that a likelihood-ratio test would accept. An end that the data does not set is the parameter's bound.
 func (r *Result) ProfileIntervals() (lo, hi []float64) {
-	if r = r.orNone(); r.lows == nil && r != none {
-		lo = slices.Repeat([]float64{math.NaN()}, len(r.coef))
-		return lo, slices.Clone(lo)
-	}
-	return slices.Clone(r.lows), slices.Clone(r.highs)
+	return r.orNone().profile.Intervals(len(r.Coef()))
 }
 
 // String returns a table of the parameters, and the statistics of the fit.
@@ -125,10 +108,7 @@ func (r *Result) summary(notes ...string) string {
 		return infer.NoFit
 	}
 	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s", report.Number(r.logLik), report.Exact(r.count), report.Number(r.AIC()))}
-	for j, lo := range r.lows {
-		lines = append(lines, fmt.Sprintf("%s%% profile interval for %s: %s to %s", report.Number(100*r.level), report.Name(r.names[j]), report.Number(lo), report.Number(r.highs[j])))
-	}
-	return infer.Estimates(r.Estimates).Summary(append(lines, notes...)...)
+	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.names), notes)...)
 }
 
 // Format makes package fmt print a value as it does a pointer.

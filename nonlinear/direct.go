@@ -15,15 +15,17 @@ import (
 // trouble it returns no result, and leaves the fit to solve.
 func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []float64) (*Result, error) {
 	const mostSteps, worstCondition = 40, 1e5
-	if p.opts.Has(option.Loss) {
+	if p.opts.Has(option.Loss) || len(p.free) < len(start) {
 		return nil, nil
 	}
 	vector := vectors(3, len(start))
 	b, sensitivity, lengths := append(vector()[:0], start...), vector(), vector()
+	first, last := f.places()
 	linearise := func(from int, columns [][]float64, r []float64) {
-		x, shape, last := x[from:][:len(r)], columns[0], len(b)-1
-		f.shape(shape, x, origin, b)
-		f.slopes(columns[1:], shape, x, origin, b)
+		height, offset, own := f.split(b)
+		x, shape := x[from:][:len(r)], columns[first]
+		f.shape(shape, x, origin, own)
+		f.slopes(columns[first+1:], shape, x, origin, height, own)
 		copy(r, p.y[from:])
 		if f.offset {
 			copy(columns[last], kernel.Ones)
@@ -32,9 +34,11 @@ func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []
 			p.weighFrom(from, column)
 		}
 		if f.offset {
-			kernel.AddScaled(r, -b[last], columns[last])
+			kernel.AddScaled(r, -offset, columns[last])
 		}
-		kernel.AddScaled(r, -b[0], shape)
+		if kernel.AddScaled(r, -height, shape); f.plateaus {
+			kernel.AddScaled(columns[last], -1, shape)
+		}
 	}
 	before, stride := math.Inf(1), math.Inf(1) // the last step's ‖r‖ and ‖Jδ‖
 	for steps := range mostSteps {
@@ -62,10 +66,12 @@ func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []
 		done, sigma, rate := steps > 0, length/math.Sqrt(float64(len(x))), min(1, max(3*slack/stride, 1e-3))
 		for j := range b {
 			done = done && (negligible(rate*step[j], b[j], sigma*sensitivity[j]) || slack <= floor)
-			b[j] += step[j]
+			if b[j] += step[j]; b[j] <= p.lower[j] || b[j] >= p.upper[j] {
+				return nil, nil
+			}
 		}
 		if done {
-			return p.directResult(b, fit, lengths), nil
+			return p.directResult(f, b, fit, lengths), nil
 		}
 		before, stride = length, slack
 	}
@@ -73,12 +79,14 @@ func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []
 }
 
 // directResult is success for solveDirectly, whose last fit is on columns of those lengths.
-func (p *problem) directResult(b []float64, fit *solve.Solution, lengths []float64) *Result {
+func (p *problem) directResult(f *family, b []float64, fit *solve.Solution, lengths []float64) *Result {
 	onJ := infer.New(fit)
 	r := p.newResult(b, dd.Ldexp(fit.RSS.Sqrt().Hi, fit.Unit()), Converged)
 	r.moving, r.lower, r.upper, r.steps = p.free, p.lower, p.upper, make([]float64, len(b))
+	height, _, _ := f.split(b)
+	first, _ := f.places()
 	for j, length := range lengths { // a small share of the change that would double the curve
-		r.steps[j] = max(3e-4*math.Abs(b[0])*lengths[0]/length, smallestStep(b[j]))
+		r.steps[j] = max(3e-4*math.Abs(height)*lengths[first]/length, smallestStep(b[j]))
 	}
 	r.scaleErrors(onJ, r.usualScale())
 	r.estimate(p.names)

@@ -1,11 +1,14 @@
 package nonlinear
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
@@ -14,17 +17,18 @@ import (
 	"github.com/lsq/lsq/internal/rows"
 )
 
-// A family is the curves b[0]·shape, plus a last parameter if it has an offset.
+// A family is the curves height·shape, plus an offset if it has one. The height is b[0], and the offset
+// is last. With plateaus, b begins with the offset and their sum, and the shape's own parameters are counted from the sum.
 type family struct {
-	name     string
-	names    []string
-	equation string
-	offset   bool
-	ratios   bool // x is 0 or more
+	name             string
+	names            []string
+	equation         string
+	offset, plateaus bool
+	ratios           bool // x is 0 or more
 
 	// shape sets out to the shape at each x. Given those values, slopes sets out[k−1] to the model's derivatives in the shape's own parameters b[k].
 	shape  func(out, x []float64, origin float64, b []float64)
-	slopes func(out [][]float64, shape, x []float64, origin float64, b []float64)
+	slopes func(out [][]float64, shape, x []float64, origin, height float64, b []float64)
 
 	guesses func(s *sketch) []guess          // in runs, of which each is a line through the shape's parameters
 	reach   func(g guess) (from, to float64) // outside which the shape is about 0; may be nil
@@ -37,43 +41,78 @@ type family struct {
 // withOffset returns the family of the same curves on a baseline.
 func (f family) withOffset() *family {
 	f.name, f.names, f.equation, f.offset = f.name+" with offset", append(slices.Clip(f.names), "offset"), f.equation+" + offset", true
+	f.reach = nil
 	return &f
+}
+
+// places returns the numbers of the parameters that multiply the shape, and that add to it.
+func (f *family) places() (first, offset int) {
+	if f.plateaus {
+		return 1, 0
+	}
+	return 0, len(f.names) - 1
+}
+
+// split returns the height and the offset, and the parameters as the shape counts them.
+func (f *family) split(b []float64) (height, offset float64, own []float64) {
+	first, last := f.places()
+	if height, own = b[first], b[first:]; f.offset {
+		offset = b[last]
+	}
+	if f.plateaus {
+		height -= offset
+	}
+	return height, offset, own
 }
 
 // about returns the curve, for many x at once.
 func (f *family) about(origin float64) func(b, x, out []float64) {
 	return func(b, x, out []float64) {
-		out, offset := out[:len(x)], 0.0
-		if f.offset {
-			offset = b[len(b)-1]
-		}
-		f.shape(out, x, origin, b)
+		height, offset, own := f.split(b)
+		out = out[:len(x)]
+		f.shape(out, x, origin, own)
 		for i, v := range out {
-			out[i] = b[0]*v + offset
+			out[i] = height*v + offset
 		}
 	}
 }
 
+// takeBounds is takeParameters for a family. It reports whether the scale has a bound, other than on its sign, which holds only at the usual origin.
+func (p *problem) takeBounds(f *family) (pinned bool, err error) {
+	if p.lower, p.upper, err = p.opts.Box(len(f.names)); err != nil {
+		return false, err
+	}
+	for _, j := range p.opts.Fixed {
+		if j < 0 || j >= len(f.names) || p.lower[j] != p.upper[j] {
+			return false, fmt.Errorf("%w: this curve has no start for Fixed to keep parameter %d at; use FixedAt", lsq.ErrDomain, j)
+		}
+	}
+	p.names, p.supplied = f.names, true
+	p.findFree()
+	limits := func(v float64) bool { return v != 0 && dd.Finite(v) }
+	return f.toZero != nil && (limits(p.lower[0]) || limits(p.upper[0])), p.checkRows()
+}
+
 func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result, err error) {
-	sample := rows.Open(opts, dataOptions, call)
+	sample := rows.Open(opts, dataOptions|option.Fixed, call)
 	defer sample.Close()
 	defer sample.Options.Catch(&err)
 	p, x, err := takePoints(sample, x, y)
 	if err != nil {
 		return nil, err
 	}
-	for i := 0; f.ratios && i < len(x); i++ {
+	for i := 0; f.ratios && p.span[0] < 0 && i < len(x); i++ {
 		if x[i] < 0 {
 			return nil, check.Domain("x", p.row(i), x[i], "0 or more")
 		}
 	}
-	p.opts.Given, p.opts.Names = p.opts.Given|option.Names, f.names
-	if err := p.takeParameters(make([]float64, len(f.names))); err != nil {
+	pinned, err := p.takeBounds(f)
+	if err != nil {
 		return nil, err
 	}
 	p.solver = refit.OpenColumns(p.opts)
 	defer p.solver.Close()
-	start, origin, err := newSketch(p, f, x).start()
+	start, origin, err := newSketch(p, f, x, pinned).start()
 	if err != nil {
 		return nil, err
 	}
@@ -85,15 +124,41 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result
 	}
 	p.takeCurve(f.about(origin), x)
 	r, err := p.watched(func() (*Result, error) {
-		if r, err := p.solveDirectly(f, x, origin, start); r != nil {
-			return r, err
+		r, err := p.solveDirectly(f, x, origin, start)
+		if r == nil {
+			r, err = p.solve(start)
 		}
-		return p.solve(start)
+		if f.present(r, origin); err == nil && p.opts.Has(option.Profile) {
+			p.profileFamily(r, x)
+		}
+		return r, err
 	})
-	if r != nil {
+	if r != nil && r.family == nil { // it was cancelled
 		f.present(r, origin)
 	}
 	return r, err
+}
+
+// profileFamily profiles a scale about the origin at which it is reported.
+func (p *problem) profileFamily(r *Result, x []float64) {
+	f, reported := r.family, *p
+	if f.toZero != nil {
+		reported.takeCurve(f.about(cmp.Or(r.origin, f.usualOrigin())), x)
+	}
+	r.profile = infer.NewProfile(p.opts.Level, r.score.ErrorDF(), len(r.b), func(j int, sign, critical float64) float64 {
+		if j == 0 {
+			return reported.profileEnd(r, r.Coef(), r.StdErr()[0], j, sign, critical)
+		}
+		return p.profileEnd(r, r.b, r.StdErr()[j], j, sign, critical)
+	})
+}
+
+// usualOrigin is the x at which a scale is the curve's value.
+func (f *family) usualOrigin() float64 {
+	if f.ratios {
+		return 1
+	}
+	return 0
 }
 
 // takeCurve makes the curve the problem's model. It is this package's own, and so safe on any number of goroutines.
@@ -140,14 +205,22 @@ func (f *family) present(r *Result, origin float64) {
 	}
 	// The new scale changes by factor·(δb₀ + lever·δb₁).
 	coef, stdErr, c, lever := r.Coef(), r.StdErr(), r.Covariance(), r.b[0]*distance
-	rho, moved := 0.0, lever*stdErr[1]
-	if r.errors != nil {
+	rho, moved := 0.0, 0.0
+	switch k := slices.Index(r.moving, 1); {
+	case k < 0 || lever == 0: // the rate is held, or has no bearing
+		lever = 0
+	case k == 1 && r.errors != nil:
 		rho = r.errors.Correlation(1, 2)
+		fallthrough
+	default:
+		moved = lever * stdErr[1]
 	}
 	coef[0] *= factor
 	stdErr[0] = factor * math.Hypot(stdErr[0]+rho*moved, math.Sqrt(max(0, 1-rho*rho))*moved)
 	for j := 1; j < len(c); j++ {
-		c[0][j] = factor * (c[0][j] + lever*c[1][j])
+		if c[0][j] *= factor; lever != 0 {
+			c[0][j] += factor * lever * c[1][j]
+		}
 		c[j][0] = c[0][j]
 	}
 	c[0][0] = stdErr[0] * stdErr[0]

@@ -15,7 +15,7 @@
 // Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas],
 // [lsq.SkipMissing], [lsq.Bounds], [lsq.MaxIterations], [lsq.Callback], [lsq.Context] and
 // [lsq.Workers]. The model runs on one goroutine unless Workers allows more.
-// The curves that find their own start do not take Bounds, [Fixed], [Names] or [Gradient].
+// It also takes Profile, of package mle. The curves that find their own start take [FixedAt] in place of [Fixed], and no [Names] or [Gradient].
 package nonlinear
 
 import (
@@ -32,8 +32,8 @@ import (
 )
 
 const (
-	dataOptions  = option.Weights | option.Sigmas | option.SkipMissing | option.Workers | option.Iterating | option.Loss
-	modelOptions = option.Bounds | option.Names | option.Fixed | option.Gradient
+	dataOptions  = option.Weights | option.Sigmas | option.SkipMissing | option.Workers | option.Iterating | option.Loss | option.Bounds | option.FixedAt | option.Profile
+	modelOptions = option.Names | option.Fixed | option.Gradient
 )
 
 // Fit finds the parameters b, beginning at start, that
@@ -75,7 +75,11 @@ func takePoints[X any](sample *rows.Sample, x []X, y []float64) (*problem, []X, 
 	if err := p.takeRows(sample, y, plain); err != nil {
 		return nil, nil, err
 	}
-	return p, pick(x, p.kept), nil
+	x = pick(x, p.kept)
+	if plain, ok := any(x).([]float64); ok {
+		p.span = rows.Widen(rows.NoSpan, plain)
+	}
+	return p, x, nil
 }
 
 // pointwise evaluates the model at each x. The model gets a copy of b, so it cannot disturb the fit.
@@ -167,5 +171,5 @@ func (p *problem) solveFrom(start []float64) (*Result, error) {
 	}
 	p.solver = refit.OpenColumns(p.opts)
 	defer p.solver.Close()
-	return p.watched(func() (*Result, error) { return p.solve(start) })
+	return p.watched(func() (*Result, error) { return p.profiled(p.solve(p.opts.Start(start))) })
 }

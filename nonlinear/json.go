@@ -60,6 +60,9 @@ func (r *Result) code(c *wire.Codec) {
 	c.Statistics(&r.mean, &r.variation, &r.logWeight, &r.sigma, &r.scale)
 	c.Bool(&r.robust)
 	c.Bool(&r.skipsMissing)
+	c.Finite(&r.span[0])
+	c.Finite(&r.span[1])
+	r.profile.Code(c, n)
 	hasErrors := r.errors != nil
 	if c.Bool(&hasErrors); !hasErrors {
 		return

@@ -8,7 +8,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 )
 
@@ -107,7 +106,7 @@ func (s *search) size(j int, sizes []float64) float64 {
 
 // advise ends an error with what the caller can do: own for a model of the caller's own, and supplied for one of this package's.
 func (p *problem) advise(err error, own, supplied string) error {
-	if !p.opts.Takes(option.Fixed) {
+	if p.supplied {
 		own = supplied
 	}
 	return fmt.Errorf("%w; %s", err, own)

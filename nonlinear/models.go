@@ -6,11 +6,10 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// The fits in this file find their own start. They take the options of Fit that
-// do not speak of parameters. For bounds or fixed parameters, write the model out.
+// The fits in this file find their own start.
 
 // families are in the order of their saved numbers.
-var families = []*family{&exponential, exponentialOffset, &power, &logistic, &gaussian, &michaelisMenten}
+var families = []*family{&exponential, exponentialOffset, &power, &logistic, &gaussian, &michaelisMenten, gaussianOffset, &doseResponse}
 
 // FitExponential fits y = scale·exp(rate·x) on the original scale, which suits
 // errors of one size. For errors proportional to y, use [lsq.FitExponential].
@@ -35,9 +34,9 @@ var exponential = family{name: "exponential", names: []string{"scale", "rate"}, 
 		}
 		kernel.Exps(out, out)
 	},
-	slopes: func(out [][]float64, shape, x []float64, origin float64, b []float64) {
+	slopes: func(out [][]float64, shape, x []float64, origin, height float64, b []float64) {
 		for i, v := range x {
-			out[0][i] = b[0] * shape[i] * (v - origin)
+			out[0][i] = height * shape[i] * (v - origin)
 		}
 	},
 	toZero: func(origin float64) float64 { return -origin },
@@ -61,9 +60,9 @@ var power = family{name: "power", names: []string{"scale", "exponent"}, equation
 		}
 		kernel.Exps(out, out)
 	},
-	slopes: func(out [][]float64, shape, x []float64, origin float64, b []float64) {
+	slopes: func(out [][]float64, shape, x []float64, origin, height float64, b []float64) {
 		for i, v := range kernel.LogRatios(out[0], x, origin) {
-			out[0][i] = b[0] * shape[i] * max(v, -math.MaxFloat64)
+			out[0][i] = height * shape[i] * max(v, -math.MaxFloat64)
 		}
 	},
 	toZero: func(origin float64) float64 { return -kernel.Log(origin) },
@@ -89,9 +88,9 @@ var logistic = family{name: "logistic", names: []string{"limit", "rate", "midpoi
 			out[i] = 1 / (1 + v)
 		}
 	},
-	slopes: func(out [][]float64, shape, x []float64, _ float64, b []float64) {
+	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
 		for i, v := range shape {
-			slope := b[0] * v * (1 - v)
+			slope := height * v * (1 - v)
 			out[0][i], out[1][i] = slope*(x[i]-b[2]), -slope*b[1]
 		}
 	},
@@ -120,8 +119,8 @@ var gaussian = family{name: "Gaussian", names: []string{"height", "centre", "wid
 		}
 		kernel.Exps(out, out)
 	},
-	slopes: func(out [][]float64, shape, x []float64, _ float64, b []float64) {
-		centre, per, height, inCentre, inWidth, shape := b[1], 1/b[2], b[0]/b[2], out[0][:len(x)], out[1][:len(x)], shape[:len(x)]
+	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
+		centre, per, height, inCentre, inWidth, shape := b[1], 1/b[2], height/b[2], out[0][:len(x)], out[1][:len(x)], shape[:len(x)]
 		for i, v := range x {
 			z := (v - centre) * per
 			inCentre[i] = height * shape[i] * z
@@ -153,6 +152,13 @@ var gaussian = family{name: "Gaussian", names: []string{"height", "centre", "wid
 	},
 }
 
+// FitGaussianOffset fits a peak, or with a negative height a dip, on a baseline: y = height·exp(−((x − centre)/width)²/2) + offset.
+func FitGaussianOffset(x, y []float64, opts ...Option) (*Result, error) {
+	return fitFamily("nonlinear.FitGaussianOffset", x, y, opts, gaussianOffset)
+}
+
+var gaussianOffset = gaussian.withOffset()
+
 // FitMichaelisMenten fits y = limit·x/(half + x), for x of 0 or more. Those are also called Vmax and Km.
 func FitMichaelisMenten(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitMichaelisMenten", x, y, opts, &michaelisMenten)
@@ -164,10 +170,55 @@ var michaelisMenten = family{name: "Michaelis-Menten", names: []string{"limit", 
 			out[i] = v / (b[1] + v)
 		}
 	},
-	slopes: func(out [][]float64, shape, x []float64, _ float64, b []float64) {
+	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
 		for i, v := range x {
-			out[0][i] = -b[0] * shape[i] / (b[1] + v)
+			out[0][i] = -height * shape[i] / (b[1] + v)
 		}
 	},
 	guesses: func(s *sketch) []guess { return run(make([]guess, 0, 32), s.leastAbove0()/30, s.most()*30, 1.5, 0) },
+}
+
+// FitDoseResponse fits the four-parameter logistic curve, for doses x of 0 or more:
+//
+//	y = bottom + (top − bottom)/(1 + (half/x)^slope)
+//
+// The coefficients are bottom, top, half and slope. Half is also called EC50 or IC50.
+// The top is above the bottom, so a curve that falls has a negative slope, unless bounds or fixed values rule that out.
+func FitDoseResponse(x, y []float64, opts ...Option) (*Result, error) {
+	return fitFamily("nonlinear.FitDoseResponse", x, y, opts, &doseResponse)
+}
+
+var doseResponse = family{name: "dose-response", names: []string{"bottom", "top", "half", "slope"}, equation: "bottom + (top - bottom)/(1 + (half/x)^slope)",
+	ratios: true, offset: true, plateaus: true,
+	shape: func(out, x []float64, _ float64, b []float64) {
+		if !(b[1] > 0) {
+			b = []float64{1: 1, 2: math.NaN()}
+		}
+		for i, v := range kernel.LogRatios(out, x, b[1]) {
+			out[i] = -b[2] * v
+		}
+		kernel.Exps(out, out)
+		for i, v := range out {
+			out[i] = 1 / (1 + v)
+		}
+	},
+	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
+		inHalf, per := out[0][:len(x)], -b[2]/b[1]
+		for i, v := range kernel.LogRatios(out[1], x, b[1]) {
+			slope := height * shape[i] * (1 - shape[i])
+			if inHalf[i], out[1][i] = slope*per, 0; slope != 0 {
+				out[1][i] = slope * v
+			}
+		}
+	},
+	guesses: func(s *sketch) (all []guess) {
+		least := s.leastAbove0()
+		span := max(kernel.LogRatio(s.most(), least), 0.01)
+		margin := kernel.Exp(min(span/4, 3))
+		for slope := 2 / span; slope < 300/span; slope *= 2.2 {
+			factor := kernel.Exp(max(0.7/slope, span/40))
+			all = run(run(all, least/margin, s.most()*margin, factor, slope), least/margin, s.most()*margin, factor, -slope)
+		}
+		return all
+	},
 }

@@ -18,6 +18,10 @@ func Fixed(parameters ...int) Option {
 	return option.New(option.Fixed, func(s *option.Set) { s.Fixed = parameters })
 }
 
+// FixedAt keeps the parameter with that number at a value, such as a known top. It needs no
+// start, so the curves that find their own take it. Pass it once for each such parameter.
+func FixedAt(parameter int, value float64) Option { return option.NewFixedAt(parameter, value) }
+
 // Gradient supplies the model's derivatives: f sets gradient[j] to ∂model/∂b[j].
 // The fit compares them with differences once, at its end, and gives [lsq.ErrDomain] if they are wrong.
 func Gradient[X any](f func(x X, b, gradient []float64)) Option {

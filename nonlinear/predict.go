@@ -1,6 +1,7 @@
 package nonlinear
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -30,6 +31,34 @@ func (r *Result) MeanInterval(x, level float64) (lo, hi float64) {
 // PredictionInterval is [PredictionIntervals] for one float64, and gives NaN where that gives an error.
 func (r *Result) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return only(PredictionIntervals(r, []float64{x}, level, opts...))
+}
+
+// Inverse is [lsq.Polynomial.Inverse] for a fit whose x was a float64.
+func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
+	nan := math.NaN()
+	if _, err := modelOf[float64](r); err != nil || infer.CheckInverse(y, level) != nil {
+		return nan, nan, nan, cmp.Or(err, infer.CheckInverse(y, level))
+	}
+	c := infer.Calibration{At: r.At, DF: r.score.ErrorDF(), Least: r.span[0], Most: r.span[1], Edge: math.Inf(-1), Marks: r.b}
+	if r.family != nil && r.family.ratios {
+		c.Edge = 0
+	}
+	c.Errors = func(x []float64) []float64 {
+		model, values := valuesAt(r, x, check.Watch{}), make([]float64, len(x))
+		model(r.b, values)
+		errors, err := r.fittedErrors(model, values)
+		if err != nil {
+			return slices.Repeat([]float64{nan}, len(x))
+		}
+		for i, v := range errors {
+			errors[i] = math.Hypot(v, r.sigma)
+		}
+		return errors
+	}
+	if x, lo, hi, err = c.Inverse(y, level); err == nil && r.score.KnownScale {
+		return x, nan, nan, infer.ErrUnknownSigma
+	}
+	return x, lo, hi, err
 }
 
 func only(lo, hi []float64, err error) (float64, float64) {

@@ -24,10 +24,12 @@ type problem struct {
 	gradient func(b []float64, columns [][]float64)  // the caller's, if any
 	some     func(rows []int) func(b, out []float64) // values for some of the rows, if the model can give those alone
 	bare     bool                                    // the values are residuals
+	supplied bool                                    // the model is one of this package's
 
-	kept  []int     // the caller's numbers for the rows, or nil if all take part
-	y     []float64 // weighted
-	roots []float64 // √w, or nil
+	kept  []int      // the caller's numbers for the rows, or nil if all take part
+	y     []float64  // weighted
+	roots []float64  // √w, or nil
+	span  [2]float64 // of x, if that is a float64
 
 	names        []string
 	lower, upper []float64 // equal for a fixed parameter
@@ -97,6 +99,10 @@ func (p *problem) takeParameters(start []float64) (err error) {
 		return err
 	}
 	p.findFree()
+	return p.checkRows()
+}
+
+func (p *problem) checkRows() error {
 	if free := len(p.free); len(p.y) < free {
 		return fmt.Errorf("%w: %d parameters need as many rows, and there are %d", lsq.ErrTooFewRows, free, len(p.y))
 	}

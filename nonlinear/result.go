@@ -32,6 +32,8 @@ type Result struct {
 	sigma           float64
 	robust          bool
 	skipsMissing    bool
+	span            [2]float64
+	profile         infer.Profile
 
 	// What predictions need.
 	curve        func(b, x, out []float64) // the same for many x at once, if this package supplies it
@@ -59,7 +61,7 @@ func (r *Result) orNone() *Result {
 
 // newResult describes the point b, whose residuals have that length.
 func (p *problem) newResult(b []float64, length float64, stop Stop) *Result {
-	r := &Result{stop: stop, iterations: p.iterations, b: slices.Clone(b), robust: p.opts.Has(option.Loss), skipsMissing: p.opts.Has(option.SkipMissing), variation: math.NaN(), sigma: math.NaN()}
+	r := &Result{stop: stop, span: p.span, iterations: p.iterations, b: slices.Clone(b), robust: p.opts.Has(option.Loss), skipsMissing: p.opts.Has(option.SkipMissing), variation: math.NaN(), sigma: math.NaN()}
 	for _, j := range p.free {
 		if b[j] == p.lower[j] || b[j] == p.upper[j] {
 			r.atBound = append(r.atBound, j)
@@ -273,7 +275,8 @@ func (r *Result) String() string {
 	if !math.IsNaN(r.ChiSquare().Statistic) {
 		scale = r.score.ScaleLine()
 	}
-	return r.equation + infer.Estimates(r.Estimates).Summary(scale, r.note, infer.HeldLine(r.Names(), r.atBound), fmt.Sprintf("%v at iteration %d", r.stop, r.iterations))
+	return r.equation + infer.Estimates(r.Estimates).Summary(slices.Concat([]string{scale}, r.profile.Lines(r.Names()),
+		[]string{r.note, infer.HeldLine(r.Names(), r.atBound), fmt.Sprintf("%v at iteration %d", r.stop, r.iterations)})...)
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.

@@ -19,10 +19,12 @@ type sketch struct {
 	level       float64 // the median of y if the curve has an offset, from which a robust gain is counted
 	unit        float64 // a power of two that brings y to about 1
 
+	bounded, pinned bool // some parameter has a bound; the scale has one that holds at the usual origin
+
 	shape, b []float64 // scratch
 }
 
-func newSketch(p *problem, f *family, x []float64) *sketch {
+func newSketch(p *problem, f *family, x []float64, pinned bool) *sketch {
 	const mostPoints, mostSorted = 256, 1 << 15
 	type point struct{ x, y, root float64 }
 	byY := func(a, b point) int { return cmp.Compare(a.y, b.y) }
@@ -41,7 +43,7 @@ func newSketch(p *problem, f *family, x []float64) *sketch {
 	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
 	size := (len(points) + mostPoints - 1) / mostPoints
 	vector := vectors(5, max((len(points)+size-1)/size, len(f.names)))
-	s := &sketch{family: f, whole: p, x: vector()[:0], y: vector()[:0], roots: vector()[:0], shape: vector(), b: vector()[:len(f.names)]}
+	s := &sketch{family: f, whole: p, pinned: pinned, bounded: p.opts.Has(option.Bounds | option.FixedAt), x: vector()[:0], y: vector()[:0], roots: vector()[:0], shape: vector(), b: vector()[:len(f.names)]}
 	for group := range slices.Chunk(points, size) {
 		if p.opts.Has(option.Loss) { // a mean would keep the outliers
 			slices.SortFunc(group, byY)

@@ -18,7 +18,7 @@ func (s *sketch) start() (b []float64, origin float64, err error) {
 	}
 	rivals := s.rivals(s.guesses(s))
 	if len(rivals) == 0 {
-		return nil, 0, fmt.Errorf("%w: no curve of this kind can be evaluated on these x; rescale them", lsq.ErrNotFinite)
+		return nil, 0, fmt.Errorf("%w: no curve of this kind can be evaluated on these x, within any bounds; rescale them", lsq.ErrNotFinite)
 	}
 	least := math.Inf(1)
 	for k, g := range rivals {
@@ -37,7 +37,11 @@ func (s *sketch) start() (b []float64, origin float64, err error) {
 // rivals returns the best guesses, of which no two are in one valley: halfway between two, the gain is less than at either.
 func (s *sketch) rivals(guesses []guess) (rivals []guess) {
 	const mostRivals, mostTried = 4, 30
+	first, _ := s.family.places()
 	for k := range guesses {
+		for i, j := 0, first+1; s.bounded && i < 2 && j < len(s.b); i, j = i+1, j+1 {
+			guesses[k].b[i] = s.whole.clamp(j, guesses[k].b[i])
+		}
 		guesses[k].gain = s.try(guesses[k])
 	}
 	var peaks []guess
@@ -63,6 +67,8 @@ func (s *sketch) rivals(guesses []guess) (rivals []guess) {
 // origin is the high end of an exponential or a power.
 func (s *sketch) origin(g guess) float64 {
 	switch {
+	case s.pinned:
+		return s.usualOrigin()
 	case g.b[0] >= 0:
 		return s.most()
 	case s.ratios:
@@ -75,15 +81,16 @@ func (s *sketch) origin(g guess) float64 {
 // That only ranks the guesses, so plain float64 is enough.
 func (s *sketch) try(g guess) (gain float64) {
 	from, to := 0, len(s.x)
-	if s.reach != nil {
+	if s.reach != nil && !s.bounded {
 		least, most := s.reach(g)
 		from, _ = slices.BinarySearch(s.x, least)
 		to, _ = slices.BinarySearch(s.x, most)
 	}
-	copy(s.b[1:], g.b[:])
+	first, last := s.family.places()
+	copy(s.b[first+1:], g.b[:])
 	shape, y, roots := s.shape[from:to], s.y[from:to], s.roots[from:to]
-	s.family.shape(shape, s.x[from:to], s.origin(g), s.b)
-	if !slices.ContainsFunc(shape, func(v float64) bool { return v > 1e-3 }) {
+	s.family.shape(shape, s.x[from:to], s.origin(g), s.b[first:])
+	if !s.pinned && !slices.ContainsFunc(shape, func(v float64) bool { return v > 1e-3 }) {
 		return -1
 	}
 	var height, offset float64
@@ -118,13 +125,64 @@ func (s *sketch) try(g guess) (gain float64) {
 		}
 		gain = max(gain, 0)
 	}
-	if s.b[0] = height; s.offset {
-		s.b[len(s.b)-1] = offset
+	if s.b[first] = height; s.offset {
+		s.b[last] = offset
 	}
-	if !dd.Finite(gain + height + offset) {
+	if s.plateaus {
+		s.b[first] += offset
+	}
+	if s.bounded {
+		gain = s.confine(shape)
+	}
+	switch height, offset, _ = s.split(s.b); {
+	case !dd.Finite(gain + height + offset):
 		return -1
+	case s.plateaus && height < 0 && !(s.bounded && (p.lower[3] >= 0 || p.upper[3] <= 0)):
+		return gain * 1e-30 // the other sign of the slope gives this curve upright, so it is a last resort, and no way round a bound
 	}
 	return gain
+}
+
+func (p *problem) clamp(j int, v float64) float64 { return max(p.lower[j], min(v, p.upper[j])) }
+
+// confine brings the height and the offset within their bounds, and fits each in turn. It returns the reciprocal of the loss, as a gain.
+func (s *sketch) confine(shape []float64) float64 {
+	first, last := s.family.places()
+	p, linear, loss := s.whole, []int{first, last}, 0.0
+	if !s.offset {
+		linear = linear[:1]
+	}
+	for _, j := range linear {
+		if !dd.Finite(s.b[j]) {
+			s.b[j] = 0
+		}
+		s.b[j] = p.clamp(j, s.b[j])
+	}
+	for round := range 2*len(linear) + 1 { // of which the last only finds the loss
+		j := linear[round%len(linear)]
+		height, offset, _ := s.split(s.b)
+		var squares, products float64
+		loss = 0
+		for i, v := range shape {
+			r, column, weight := s.heaviest*(s.y[i]-s.roots[i]*(height*v+offset)), v, 1.0
+			if j != first && s.plateaus {
+				column = 1 - v
+			} else if j != first {
+				column = 1
+			}
+			root := r
+			if p.opts.Has(option.Loss) && r != 0 {
+				root, weight, _ = p.loss(r)
+				weight *= root / r
+			}
+			column, r, root = column*s.roots[i], r/s.heaviest*s.unit, root/s.heaviest*s.unit
+			squares, products, loss = squares+weight*column*column, products+weight*column*r, loss+root*root
+		}
+		if step := products / squares / s.unit; dd.Finite(step) && round < 2*len(linear) {
+			s.b[j] = p.clamp(j, s.b[j]+step)
+		}
+	}
+	return 1 / (loss + 1e-300)
 }
 
 // descend returns the bottom of the valley in which b lies, and the length of the residuals there.

@@ -3,15 +3,17 @@ package plot
 import (
 	"math"
 	"strconv"
+	"time"
 )
 
 // An axis is a range of values. Positions along it run from 0 to 1.
 type axis struct {
 	log         bool
 	least, most float64
+	epoch       *time.Time // if it is an axis of time
 }
 
-func newAxis(log bool) axis { return axis{log, math.Inf(1), math.Inf(-1)} }
+func newAxis(log bool) axis { return axis{log: log, least: math.Inf(1), most: math.Inf(-1)} }
 
 func (a *axis) include(v float64) { a.least, a.most = min(a.least, v), max(a.most, v) }
 

@@ -50,6 +50,7 @@ func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) er
 		width = math.Ceil(width)
 		least, bars = math.Floor(least)-0.5, math.Floor((most-math.Floor(least))/width)+1
 	}
+	var curve []point
 	c.y.include(0)
 	for k := 0.0; k < bars; k++ {
 		from, to := least+k*width, least+(k+1)*width
@@ -67,14 +68,14 @@ func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) er
 		c.y.include(height)
 		if counts {
 			chance := (d.CDF(to) - d.CDF(from)) / width
-			c.curve = append(c.curve, point{from, chance}, point{to, chance})
+			curve = append(curve, point{from, chance}, point{to, chance})
 		}
 	}
 	for k := 0; !counts && k <= curveSteps; k++ {
 		at := c.x.between(float64(k) / curveSteps)
-		c.curve = append(c.curve, point{at, d.Density(at)})
+		curve = append(curve, point{at, d.Density(at)})
 	}
-	c.y.makeRoom(c.curve)
+	c.lines = []line{{points: curve}}
 	return c.write(w)
 }
 
@@ -144,14 +145,15 @@ func QQ(w io.Writer, values []float64, opts ...Option) error {
 		return sorted[int(i)]*(1-part) + sorted[min(int(i)+1, last)]*part
 	}
 	lo, hi := quartile(0.25)/2, quartile(0.75)/2
+	var curve []point
 	for _, q := range []float64{c.x.least, c.x.most} {
 		if fitted {
-			c.curve = append(c.curve, point{q, q})
+			curve = append(curve, point{q, q})
 		} else {
-			c.curve = append(c.curve, point{q, lo + hi + (hi-lo)*q/normalQuantile(0.75)})
+			curve = append(curve, point{q, lo + hi + (hi-lo)*q/normalQuantile(0.75)})
 		}
 	}
-	c.y.makeRoom(c.curve)
+	c.lines = []line{{points: curve}}
 	return c.write(w)
 }
 

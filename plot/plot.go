@@ -1,22 +1,26 @@
-// Package plot draws a fit, its residuals or a distribution as SVG, with the standard library alone.
+// Package plot draws a fit, a trend, residuals or a distribution as SVG, with the standard library alone.
 //
 // A picture has its own background, light or dark as the viewer prefers. Points
 // that fall on the same spot are drawn once, so any number of them makes a file
 // under 1 MB, with every outlier in it.
 //
-// Besides the options here, Fit and Histogram take [lsq.SkipMissing], to leave out points that hold a NaN.
+// Besides the options here, Fit, Trend and Histogram take [lsq.SkipMissing], to leave out points that hold a NaN.
 // Residuals and QQ always leave those out, as diagnostics have NaN for each row that a fit left out.
 package plot
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/order"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // An Option is the module's one option type.
@@ -35,12 +39,27 @@ func Labels(x, y string) Option {
 // LogX makes the x axis of [Fit] logarithmic.
 func LogX() Option { return option.New(option.LogX, nil) }
 
-// LogY makes the y axis of [Fit] logarithmic.
+// LogY makes the y axis of [Fit] or [Trend] logarithmic.
 func LogY() Option { return option.New(option.LogY, nil) }
 
-// Level sets the confidence level of the band in [Fit]. The default is 0.95.
+// Level sets that of the bands in [Fit] and [Trend]. The default is 0.95.
 func Level(level float64) Option {
 	return option.New(option.Level, func(s *option.Set) { s.Level = level })
+}
+
+// PredictionBand adds a wider band, for a new observation, from the curve's PredictionInterval. If the
+// fit had [lsq.Sigmas], pass those too: the new observation then has their median.
+func PredictionBand() Option { return option.New(option.PredictionBand, nil) }
+
+// Groups gives each point of [Fit] the colour of its label, with a legend. There may be up to 10. Each group that
+// is in curves gets its own curve, over the range of its points, and Fit's own curve may then be nil.
+func Groups(labels []string, curves map[string]Curve) Option {
+	return option.New(option.Groups, func(s *option.Set) {
+		s.Groups, s.Curves = labels, map[string]option.Curve{}
+		for label, curve := range curves {
+			s.Curves[label] = curve
+		}
+	})
 }
 
 // A Curve is anything that can be evaluated, such as an [lsq.Line]. If it also
@@ -53,36 +72,80 @@ type banded interface {
 	MeanInterval(x, level float64) (lo, hi float64)
 }
 
+type predictive interface {
+	PredictionInterval(x, level float64, opts ...Option) (lo, hi float64)
+}
+
 const curveSteps = 240
 
-const common = option.Title | option.Labels | option.SkipMissing
+const (
+	common       = option.Title | option.Labels | option.SkipMissing
+	curveOptions = option.LogY | option.Level | option.Sigmas | option.PredictionBand
+)
 
-// Fit draws the points (x[i], y[i]) with the curve and its confidence band.
+// Fit draws the points (x[i], y[i]) with the curve and its confidence band. With [lsq.Sigmas], each point has an error bar of one sigma each way.
 func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) error {
-	c, err := newChart("Fit", "x", "y", opts, common|option.LogX|option.LogY|option.Level)
+	c, err := newChart("Fit", "x", "y", opts, common|curveOptions|option.LogX|option.Groups)
 	if err != nil {
 		return err
 	}
-	if curve == nil {
+	if curve == nil && len(c.Curves) == 0 {
 		return fmt.Errorf("%w: the curve is nil", lsq.ErrShape)
 	}
 	if err := c.addPoints(x, y); err != nil {
 		return err
 	}
-	band, _ := curve.(banded)
-	for k := range curveSteps + 1 {
-		at := c.x.between(float64(k) / curveSteps)
-		c.curve = append(c.curve, point{at, curve.At(at)})
-		if band != nil {
-			lo, hi := band.MeanInterval(at, c.Level)
-			c.lower, c.upper = append(c.lower, point{at, lo}), append(c.upper, point{at, hi})
+	for _, label := range slices.Sorted(maps.Keys(c.Curves)) {
+		k := slices.Index(c.legend, label)
+		if k < 0 || c.Curves[label] == nil {
+			return fmt.Errorf("%w: the curve of group %q is nil, or has no points", lsq.ErrShape, label)
+		}
+		if err := c.addCurve(c.Curves[label], k+1, c.extents[k]); err != nil {
+			return err
 		}
 	}
-	if !slices.ContainsFunc(c.curve, func(p point) bool { return !math.IsNaN(p.y) }) {
+	if curve != nil {
+		if err := c.addCurve(curve, 0, c.x); err != nil {
+			return err
+		}
+	}
+	return c.write(w)
+}
+
+// addCurve follows a curve along some of the x axis.
+func (c *chart) addCurve(curve Curve, group int, along axis) error {
+	l := line{group: group}
+	for k := range curveSteps + 1 {
+		at := along.between(float64(k) / curveSteps)
+		l.points = append(l.points, point{at, curve.At(at)})
+	}
+	drawable := func(p point) bool { return !math.IsNaN(p.y) }
+	if !slices.ContainsFunc(l.points, drawable) {
 		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64", lsq.ErrShape)
 	}
-	c.y.makeRoom(slices.Concat(c.curve, c.lower, c.upper))
-	return c.write(w)
+	follow := func(interval func(x float64) (lo, hi float64)) (b band) {
+		for _, p := range l.points {
+			lo, hi := interval(p.x)
+			b.lower, b.upper = append(b.lower, point{p.x, lo}), append(b.upper, point{p.x, hi})
+		}
+		return b
+	}
+	if curve, ok := curve.(banded); ok {
+		l.mean = follow(func(x float64) (lo, hi float64) { return curve.MeanInterval(x, c.Level) })
+	}
+	if curve, ok := curve.(predictive); ok && c.Has(option.PredictionBand) {
+		l.prediction = follow(func(x float64) (lo, hi float64) {
+			if lo, hi = curve.PredictionInterval(x, c.Level); math.IsNaN(lo) && c.sigma != nil {
+				return curve.PredictionInterval(x, c.Level, lsq.Sigmas(c.sigma))
+			}
+			return lo, hi
+		})
+	}
+	if c.Has(option.PredictionBand) && !slices.ContainsFunc(l.prediction.upper, drawable) {
+		return fmt.Errorf("%w: the curve has no prediction intervals; if it was fitted with Sigmas, pass them here too", lsq.ErrDomain)
+	}
+	c.lines = append(c.lines, l)
+	return nil
 }
 
 // Residuals draws residuals against fitted values, as [lsq.Diagnostics] holds
@@ -97,7 +160,7 @@ func Residuals(w io.Writer, fitted, residuals []float64, opts ...Option) error {
 		return err
 	}
 	c.y.include(0)
-	c.curve = []point{{c.x.least, 0}, {c.x.most, 0}}
+	c.lines = []line{{points: []point{{c.x.least, 0}, {c.x.most, 0}}, fixed: true}}
 	return c.write(w)
 }
 
@@ -106,11 +169,25 @@ type point struct{ x, y float64 }
 // A chart is what is to be drawn, in the data's units.
 type chart struct {
 	option.Set
-	x, y                axis
-	xs, ys              []float64
-	curve, lower, upper []point
-	bars                []point // the outline of a histogram
+	x, y    axis
+	xs, ys  []float64
+	lines   []line
+	bars    []point   // the outline of a histogram
+	legend  []string  // the groups, in order
+	extents []axis    // of their x
+	sigma   []float64 // the median one alone, if there are any
+	limit   *limit
 }
+
+// A line is a curve as it is drawn, in the colour of a group, counted from 1, or of none.
+type line struct {
+	points           []point
+	mean, prediction band
+	group            int
+	fixed            bool // the y axis does not grow for it
+}
+
+type band struct{ lower, upper []point }
 
 func newChart(call, xLabel, yLabel string, opts []Option, allowed option.Kind) (*chart, error) {
 	c := new(chart)
@@ -144,6 +221,10 @@ func (c *chart) addPoints(x, y []float64) error {
 	if err := check.Length("y", len(y), len(x)); err != nil {
 		return err
 	}
+	if err := cmp.Or(rows.CheckLengths(&c.Set, len(x)), c.findGroups(len(x))); err != nil {
+		return err
+	}
+	var sigmas []float64
 	for i := range x {
 		hasX, err := c.accepts(&c.x, "x", i, x[i])
 		if err != nil {
@@ -153,16 +234,50 @@ func (c *chart) addPoints(x, y []float64) error {
 		if err != nil {
 			return err
 		}
-		if hasX && hasY {
-			c.x.include(x[i])
-			c.y.include(y[i])
+		if !hasX || !hasY {
+			continue
 		}
+		c.x.include(x[i])
+		if c.y.include(y[i]); c.legend != nil {
+			c.extents[c.groupOf(i)-1].include(x[i])
+		}
+		if c.Has(option.Sigmas) && !(math.IsNaN(c.Weights[i]) && c.Has(option.SkipMissing)) {
+			if _, err := rows.Keeps(option.Sigmas, i, c.Weights[i]); err != nil {
+				return err
+			}
+			sigmas = append(sigmas, c.Weights[i])
+		}
+	}
+	if sigmas != nil {
+		c.sigma = []float64{order.Nth(sigmas, len(sigmas)/2)}
 	}
 	c.xs, c.ys = x, y
 	if c.x.least > c.x.most {
 		return errNoPoints
 	}
 	return nil
+}
+
+func (c *chart) findGroups(points int) error {
+	if !c.Has(option.Groups) {
+		return nil
+	}
+	for _, label := range c.Groups {
+		if k, found := slices.BinarySearch(c.legend, label); !found && len(c.legend) == len(palette)-1 {
+			return fmt.Errorf("%w: there are more than %d groups, which is all that colours can tell apart", lsq.ErrTooLarge, len(c.legend))
+		} else if !found {
+			c.legend, c.extents = slices.Insert(c.legend, k, label), append(c.extents, c.x)
+		}
+	}
+	return check.Length("Groups", len(c.Groups), points)
+}
+
+// groupOf returns that of a point, counted from 1, or 0 if there are none.
+func (c *chart) groupOf(i int) int {
+	if c.legend == nil {
+		return 0
+	}
+	return slices.Index(c.legend, c.Groups[i]) + 1
 }
 
 var errNoPoints = fmt.Errorf("%w: there are no points to draw", lsq.ErrTooFewRows)

@@ -26,13 +26,14 @@ func drawn(t *testing.T, draw func(w io.Writer) error) (svg string, texts []stri
 	var b bytes.Buffer
 	expect.OK(draw(&b))
 	var picture struct {
-		Texts []string `xml:"g>text"`
+		Texts  []string `xml:"g>text"`
+		Inside []string `xml:"svg>text"`
 	}
 	expect.OK(xml.Unmarshal(b.Bytes(), &picture))
 	if svg = b.String(); strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 		t.Errorf("the picture has a number that is not finite:\n%s", svg)
 	}
-	return svg, picture.Texts
+	return svg, append(picture.Texts, picture.Inside...)
 }
 
 func path(svg, class string) string {
@@ -45,7 +46,7 @@ func TestFit(t *testing.T) {
 	svg, texts := drawn(t, func(w io.Writer) error {
 		return Fit(w, x, y, expect.Must(lsq.FitLine(x, y)), Title(label), Labels("t\x00", label))
 	})
-	if want := []string{"t\uFFFD", label, label}; !slices.Equal(texts[len(texts)-3:], want) {
+	if want := []string{"t\uFFFD", label}; texts[0] != label || !slices.Equal(texts[len(texts)-2:], want) {
 		t.Errorf("the labels read %q", texts)
 	}
 	if strings.Count(path(svg, "points"), "M") != 5 || path(svg, "band") == "" {
@@ -54,8 +55,50 @@ func TestFit(t *testing.T) {
 	svg, _ = drawn(t, func(w io.Writer) error {
 		return Fit(w, x, y, function(func(x float64) float64 { return math.Sqrt((x - 1) * (x - 3)) }), LogY())
 	})
-	if strings.Count(path(svg, "curve"), "M") != 2 || path(svg, "band") != "" {
+	if strings.Count(path(svg, "curve"), "M") != 2 || strings.Contains(svg, `class="lsq-band"`) {
 		t.Errorf("want a curve in two pieces, and no band:\n%s", svg)
+	}
+}
+
+func TestBarsBandsAndGroups(t *testing.T) {
+	x, y, sigmas := []float64{0, 1, 2, 3, 4, 5}, []float64{1, 3, 2, 5, 4, 7}, []float64{1, 1, 2, 1, 1, 3}
+	line := expect.Must(lsq.FitLine(x, y, lsq.Sigmas(sigmas)))
+	svg, _ := drawn(t, func(w io.Writer) error { return Fit(w, x, y, line, lsq.Sigmas(sigmas), PredictionBand()) })
+	if strings.Count(path(svg, "points"), "V") != 6 || strings.Count(svg, `class="lsq-band"`) != 2 {
+		t.Errorf("want six bars and two bands:\n%s", svg)
+	}
+	expect.Error(t, Fit(io.Discard, x, y, line, PredictionBand()), lsq.ErrDomain, "Sigmas")
+	labels := []string{"b", "<a>", "b", "<a>", "b", "<a>"}
+	svg, texts := drawn(t, func(w io.Writer) error { return Fit(w, x, y, nil, Groups(labels, map[string]Curve{"b": line})) })
+	if !slices.Equal(texts[:2], []string{"<a>", "b"}) || strings.Count(svg, palette[1]) != 2 || strings.Count(svg, palette[2]) != 4 {
+		t.Errorf("want a key and points for both groups, and a curve and a band for the second:\n%s", svg)
+	}
+	expect.Error(t, Fit(io.Discard, x, y, nil, Groups(labels, map[string]Curve{"c": line})), lsq.ErrShape, `"c"`)
+	expect.Error(t, Fit(io.Discard, x, y, line, Groups(labels[1:], nil)), lsq.ErrShape, "Groups")
+	expect.Error(t, Fit(io.Discard, x, y, line, Groups(strings.Split("abcdefghijk", ""), nil)), lsq.ErrTooLarge, "groups")
+}
+
+func TestCrowdedPictureStaysSmall(t *testing.T) {
+	const n = 400_000
+	rng := expect.Rand(1)
+	uniform := func(int) float64 { return rng.Float64() }
+	x, y, labels, curves := expect.Fill(n, uniform), expect.Fill(n, uniform), make([]string, n), map[string]Curve{}
+	line := expect.Must(lsq.FitLine(x, y))
+	for i := range labels {
+		labels[i] = string(rune('a' + i%10))
+		curves[labels[i]] = line
+	}
+	sigmas := lsq.Sigmas(expect.Fill(n, func(int) float64 { return 1e-3 }))
+	if svg, _ := drawn(t, func(w io.Writer) error { return Fit(w, x, y, line, sigmas, Groups(labels, curves), PredictionBand()) }); len(svg) >= 1e6 {
+		t.Errorf("the picture has %d bytes", len(svg))
+	}
+}
+
+func TestLongTitleWraps(t *testing.T) {
+	title := strings.TrimSpace(strings.Repeat("Absorbance of the standards ", 6))
+	_, texts := drawn(t, func(w io.Writer) error { return Residuals(w, []float64{1, 2}, []float64{1, -1}, Title(title)) })
+	if strings.Join(texts[:3], " ") != title || len(texts[0]) > 85 {
+		t.Errorf("the title is set as %q", texts[:3])
 	}
 }
 
@@ -64,12 +107,12 @@ func TestTicksAreRound(t *testing.T) {
 		axis
 		want string
 	}{
-		{axis{false, -0.04, 0.73}, "0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
-		{axis{false, -37, 110}, "-20 0 20 40 60 80 100"},
-		{axis{false, 1.7e9 - 1, 1.7e9 + 1.2}, "1699999999 1699999999.5 1700000000 1700000000.5 1700000001"},
-		{axis{false, 0, 3.1e-20}, "0 5e-21 1e-20 1.5e-20 2e-20 2.5e-20 3e-20"},
-		{axis{true, 0.3, 11}, "0.5 1 2 5 10"},
-		{axis{true, 1e-31, 2e30}, "1e-30 1e-20 1e-10 1e+00 1e+10 1e+20 1e+30"},
+		{axis{false, -0.04, 0.73, nil}, "0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
+		{axis{false, -37, 110, nil}, "-20 0 20 40 60 80 100"},
+		{axis{false, 1.7e9 - 1, 1.7e9 + 1.2, nil}, "1699999999 1699999999.5 1700000000 1700000000.5 1700000001"},
+		{axis{false, 0, 3.1e-20, nil}, "0 5e-21 1e-20 1.5e-20 2e-20 2.5e-20 3e-20"},
+		{axis{true, 0.3, 11, nil}, "0.5 1 2 5 10"},
+		{axis{true, 1e-31, 2e30, nil}, "1e-30 1e-20 1e-10 1e+00 1e+10 1e+20 1e+30"},
 	} {
 		var labels []string
 		for _, tick := range c.ticks(8) {

@@ -1,4 +1,4 @@
-// Forecast reads timestamp,value lines from standard input, and says when their trend will reach a limit.
+// Forecast reads timestamp,value lines from standard input, and says when their trend will rise to a limit, with a range.
 //
 //	go run ./examples/forecast -limit 100 < examples/forecast/disk.csv
 //
@@ -66,10 +66,19 @@ func forecast(in io.Reader, out io.Writer, limit float64, span time.Duration) (e
 		fmt.Fprintf(out, " (95%%: %.4g to %.4g)", lo, hi)
 	}
 	verdict := fmt.Sprintf("It is below %g and not rising, so it never reaches that.", limit)
-	if when, ok := trend.Reaches(limit, latest); ok {
-		verdict = fmt.Sprintf("It reaches %g at %s.", limit, when.Round(time.Second).Format(time.RFC3339))
-	} else if now > limit {
-		verdict = fmt.Sprintf("It is already above %g, and not falling.", limit)
+	f, err := trend.RisesTo(limit, latest, 0.95)
+	show := func(t time.Time) string { return t.Round(time.Second).Format(time.RFC3339) }
+	switch {
+	case err != nil:
+		return err
+	case f.Past:
+		verdict = fmt.Sprintf("It is already above %g, or at it.", limit)
+	case !f.When.IsZero() && !f.Latest.IsZero():
+		verdict = fmt.Sprintf("It reaches %g at %s (95%%: %s to %s).", limit, show(f.When), show(f.Earliest), show(f.Latest))
+	case !f.When.IsZero():
+		verdict = fmt.Sprintf("It reaches %g at %s (95%%: %s at the earliest, and perhaps never).", limit, show(f.When), show(f.Earliest))
+	case !f.Earliest.IsZero():
+		verdict = fmt.Sprintf("It is below %g and not rising, so it never reaches that (95%%: %s at the earliest).", limit, show(f.Earliest))
 	}
 	if lo < 0 && hi > 0 {
 		verdict += " But the data cannot tell whether it rises or falls."

@@ -113,6 +113,14 @@ func (s *Symmetric) Growth() float64 {
 	return mostInRow * slices.Max(columns)
 }
 
+// LogDet returns the logarithm of the determinant of G.
+func (s *Symmetric) LogDet() (sum float64) {
+	for i := range s.n {
+		sum -= 2 * math.Log(s.Root(i)[i])
+	}
+	return sum
+}
+
 // Root returns row i of W, as far as the diagonal.
 func (s *Symmetric) Root(i int) []float64 { return s.w.Row(i, i+1) }
 

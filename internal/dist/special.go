@@ -30,6 +30,20 @@ func Stirling(a float64) float64 {
 	return (1.0/12 - r*(1.0/360-r*(1.0/1260-r*(1.0/1680-r*(1.0/1188-r*(691.0/360360-r*(1.0/156-r*(3617.0/122400-r*(43867.0/244188-r*174611/125400))))))))) / a
 }
 
+// StirlingSlope returns the derivative of that: ψ(a) − ln a + 1/(2a).
+func StirlingSlope(a float64) float64 {
+	const large = 12
+	if a < large { // by ψ(a) = ψ(a + 1) − 1/a
+		b, sum := a, 0.5/a
+		for ; b < large; b++ {
+			sum -= 1 / b
+		}
+		return StirlingSlope(b) - 0.5/b + kernel.LogRatio(b, a) + sum
+	}
+	r := 1 / (a * a)
+	return -r * (1.0/12 - r*(1.0/120-r*(1.0/252-r*(1.0/240-r*(1.0/132-r*(691.0/32760-r*(1.0/12-r*3617/8160)))))))
+}
+
 // gammaTails evaluates the incomplete gamma function of shape a at x.
 func gammaTails(a float64, x, logX dd.Num) tails {
 	t := tails{density: logX.Times(a).Sub(x).Sub(LogGamma(dd.Of(a))), upper: x.Hi >= a+1}

@@ -126,6 +126,34 @@ func (r *reader) leverage(b *rows.Block, i int) dd.Num {
 	return r.u.Leverage(b.WorkingRow(&r.x.Basis, i), &b.Scratch).Add(own)
 }
 
+// Leverages returns a function that gives that of a weight of 1, in the caller's units, for each row of a block of the sample. Goroutines may share it.
+func (f *Fit) Leverages(s *rows.Sample) func(b *rows.Block) ([]float64, error) {
+	r := f.newReader(s)
+	return func(b *rows.Block) ([]float64, error) {
+		if err := b.Expand(s.Columns(r.x.Model)); err != nil {
+			return nil, err
+		}
+		leverages, _ := r.leverages(b)
+		for i, h := range leverages {
+			if h == 0 {
+				h = r.leverage(b, i).Hi
+			}
+			leverages[i] = dd.Ldexp(h, -r.x.Sums.WeightExp)
+		}
+		return leverages, nil
+	}
+}
+
+// Examine offers each block of the fit's own rows, in any order, with its fitted values and those leverages.
+func (f *Fit) Examine(s *rows.Sample, visit func(b *rows.Block, fitted, leverages []float64)) error {
+	s.Follow(&f.solution.Basis, f.solution.Offsets)
+	leveragesOf := f.plain().Leverages(s)
+	return f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) {
+		leverages, _ := leveragesOf(b) // which has been expanded
+		visit(b, fitted, leverages)
+	})
+}
+
 // open begins a sample that leaves out missing rows if the fit did.
 func (f *Fit) open(opts []option.Option, allowed option.Kind, call string) *rows.Sample {
 	s := rows.Open(opts, allowed, call)

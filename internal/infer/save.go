@@ -31,6 +31,11 @@ func (f *Fit) code(c *wire.Codec) {
 		wire.Enum(c, &f.spread.kind, autocorrelated)
 		c.Int(&f.spread.size, 0, math.MaxInt32)
 	}
+	if span := &f.solution.Span; f.solution.Model.Bends() && c.More() {
+		c.Finite(&span[0])
+		c.Finite(&span[1])
+		c.Require(span[0] <= span[1], "span")
+	}
 }
 
 // MarshalJSON saves the fit, and None as null.

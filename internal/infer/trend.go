@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/report"
@@ -46,10 +47,7 @@ func (f *Fit) Reaches(y float64, from time.Time) (time.Time, bool) {
 	if f.AtTime(from) == y {
 		return from.UTC(), true
 	}
-	x, gamma := &f.solution, f.solution.Gamma
-	t, response := x.Sums.Axes[gram.LineX], x.YAxis()
-	z := dd.Sum(dd.Ldexp(y, -response.Exp), -response.Shift).Sub(gamma[gram.Ones]).Div(gamma[gram.LineX])
-	when, ok := timeOf(z.Plus(t.Shift).Ldexp(t.Exp).Plus(x.CurveCentre()))
+	when, ok := timeOf(f.abscissaOf(f.lineGap(dd.Num{}, dd.Of(y)).Neg().Div(f.solution.Gamma[gram.LineX])))
 	if !ok || when.Before(from.Round(0)) {
 		return time.Time{}, false
 	}
@@ -76,4 +74,75 @@ func (f *Fit) trendUnits() (middle time.Time, per time.Duration, unit string) {
 	}
 	middle, _ = timeOf(mean)
 	return middle.Round(per), per, unit
+}
+
+// A Forecast is the root package's.
+type Forecast struct {
+	When, Earliest, Latest time.Time
+	Past                   bool
+}
+
+// Forecast finds when the line, and each edge of its band, is first at or beyond the limit: above it for a sign of +1, and below it for −1.
+func (f *Fit) Forecast(limit, sign float64, from time.Time, level float64) (Forecast, error) {
+	if f == None {
+		return Forecast{}, check.ErrNoFit
+	} else if err := CheckInverse(limit, level); err != nil {
+		return Forecast{}, err
+	}
+	from = from.UTC()
+	z := f.solution.CurveRow(nil, rows.Nanoseconds(from))[gram.LineX]
+	gap, slope := f.lineGap(z, dd.Of(limit)).Scaled(sign), f.solution.Gamma[gram.LineX].Scaled(sign)
+	after := func(d dd.Num) (when time.Time) {
+		if d.Hi >= 0 {
+			when, _ = timeOf(f.abscissaOf(z.Add(d)))
+		}
+		return when
+	}
+	forecast := Forecast{When: from, Past: sign*(f.AtTime(from)-limit) >= 0}
+	if !forecast.Past {
+		forecast.When = after(gap.Neg().Div(slope))
+	}
+	b := f.bandAt(z, level, 0)
+	switch half := math.Sqrt(b.v0); {
+	case math.IsNaN(half): // no sample is spare, so any time may be right
+		forecast.Earliest = from
+	case half == 0:
+		forecast.Earliest, forecast.Latest = forecast.When, forecast.When
+	default:
+		first, second := b.meets(gap.Hi, slope.Hi)
+		// An edge that is short of the limit gets there at the first root ahead that is its own. The near edge has those where the line is short too.
+		reaches := func(edge float64) time.Time {
+			if gap.Hi+edge*half >= 0 {
+				return from
+			}
+			if slope.Hi*slope.Hi > b.v2 && slope.Hi > 0 { // each edge has one
+				return after(dd.Of(map[bool]float64{true: first, false: second}[edge > 0]))
+			}
+			for _, d := range []float64{first, second} {
+				if d > 0 && edge*(gap.Hi+slope.Hi*d) < 0 {
+					return after(dd.Of(d))
+				}
+			}
+			return time.Time{}
+		}
+		forecast.Earliest, forecast.Latest = reaches(+1), reaches(-1)
+	}
+	return forecast, nil
+}
+
+func (f Forecast) String() string {
+	show := func(t time.Time) string {
+		if t.IsZero() {
+			return "never"
+		}
+		return t.Round(time.Second).Format(time.RFC3339)
+	}
+	when := show(f.When)
+	if f.Past {
+		when = "already past"
+	}
+	if f.Earliest.Equal(f.Latest) {
+		return when
+	}
+	return fmt.Sprintf("%s (%s to %s)", when, show(f.Earliest), show(f.Latest))
 }

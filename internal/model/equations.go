@@ -11,17 +11,22 @@ import (
 type Equations struct {
 	Model        *Model // nil until there is a row
 	Sums         gram.Sums
-	KnownScale   bool // the rows came with Sigmas
-	Faded        bool // Forget has made the count less than the number of rows
-	SkipsMissing bool // rows that hold a NaN were to be left out
-	Wide         bool // they are many, and are to be factored in plain float64 if that will do
+	KnownScale   bool       // the rows came with Sigmas
+	Faded        bool       // Forget has made the count less than the number of rows
+	SkipsMissing bool       // rows that hold a NaN were to be left out
+	Span         [2]float64 // the least and the most x of a polynomial that bends
+	Wide         bool       // they are many, and are to be factored in plain float64 if that will do
 }
 
 // Set makes e a copy of o.
 func (e *Equations) Set(o *Equations) {
 	e.Model, e.KnownScale, e.Faded, e.SkipsMissing, e.Wide = o.Model, o.KnownScale, o.Faded, o.SkipsMissing, o.Wide
+	e.Span = o.Span
 	e.Sums.Set(&o.Sums)
 }
+
+// Bends reports whether the model is a polynomial of degree 2 or more.
+func (m *Model) Bends() bool { return m.Form == PolynomialForm && len(m.Terms) > 2 }
 
 // NoColumn stands where a column is looked for and there is none. No model's own column has its number.
 const NoColumn = gram.Ones

@@ -4,6 +4,7 @@ package option
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"math/bits"
 	"slices"
@@ -51,20 +52,26 @@ const (
 	UnequalSpread
 	Autocorrelated
 	Context
+	FixedAt
+	Firth
+	Groups
+	PredictionBand
+	Limit
 
 	Errors    = Clusters | UnequalSpread | Autocorrelated
 	Weighting = Weights | Sigmas | Counts
 	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
 	Solving   = DropDependent | Ridge | Bounds
 	Iterating = MaxIterations | Callback
-	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread
+	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread | FixedAt | Firth | PredictionBand
 )
 
 var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
 	"Title", "Labels", "LogX", "LogY", "Level",
 	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss",
 	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning",
-	"Censored", "Between", "Truncated", "Profile", "Against", "Clusters", "UnequalSpread", "Autocorrelated", "Context"}
+	"Censored", "Between", "Truncated", "Profile", "Against", "Clusters", "UnequalSpread", "Autocorrelated", "Context",
+	"FixedAt", "Firth", "Groups", "PredictionBand", "Limit"}
 
 // String names the first option of k.
 func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
@@ -100,6 +107,9 @@ type Set struct {
 	Title, XLabel, YLabel string
 	Level                 float64
 	Quantile              func(p float64) float64 // of Against
+	Groups                []string
+	Curves                map[string]Curve // of those
+	Limit                 float64
 
 	Ridge        float64
 	Lower, Upper []float64
@@ -109,6 +119,7 @@ type Set struct {
 
 	Names    []string
 	Fixed    []int
+	FixedAt  map[int]float64
 	Gradient any     // a func(x X, b, gradient []float64), for the X of the call
 	Cauchy   bool    // and otherwise Huber
 	Tuning   float64 // of a robust loss
@@ -119,6 +130,21 @@ type Set struct {
 	Running []bool
 	Ends    []float64  // the upper ones, of Between
 	Window  [2]float64 // of Truncated
+}
+
+// A Curve is that of package plot.
+type Curve interface{ At(x float64) float64 }
+
+// NewFixedAt returns the option FixedAt.
+func NewFixedAt(parameter int, value float64) Option {
+	return New(FixedAt, func(s *Set) {
+		if before, twice := s.FixedAt[parameter]; twice && before != value {
+			s.repeated |= FixedAt
+		} else if s.FixedAt == nil {
+			s.FixedAt = map[int]float64{}
+		}
+		s.FixedAt[parameter] = value
+	})
 }
 
 // New returns an option of kind k. Its values, if it has any, are stored by store.
@@ -168,7 +194,14 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 			w |= s.Given & Counts // which have no order
 		}
 	}
+	for _, rivals := range [...]Kind{Profile | Errors, Profile | Ridge, Profile | Loss, Firth | Ridge, Firth | Overdispersed} {
+		if w&(w-1) == 0 {
+			w = s.Given & rivals
+		}
+	}
 	switch {
+	case s.Has(Profile&allowed) && check.Level(s.Level) != nil:
+		return check.Level(s.Level)
 	case s.Has(^allowed):
 		return fmt.Errorf("%w: the option %v does not apply to %s", check.ErrDomain, s.Given&^allowed, call)
 	case s.repeated != 0:
@@ -210,6 +243,20 @@ func (s *Set) Box(n int) (lower, upper []float64, err error) {
 	}
 	copy(lower, s.Lower)
 	copy(upper, s.Upper)
+	var fixed []int
+	if s.FixedAt != nil {
+		fixed = slices.Sorted(maps.Keys(s.FixedAt))
+	}
+	for _, j := range fixed {
+		switch v := s.FixedAt[j]; {
+		case j < 0 || j >= n:
+			return nil, nil, fmt.Errorf("%w: FixedAt names parameter %d, and there are %d", check.ErrShape, j, n)
+		case !(lower[j] <= v && v <= upper[j] && dd.Finite(v)):
+			return nil, nil, fmt.Errorf("%w: parameter %d is fixed at %v, which must be finite and within its bounds", check.ErrDomain, j, v)
+		default:
+			lower[j], upper[j] = v, v
+		}
+	}
 	for j := range lower {
 		if !(lower[j] <= upper[j]) || math.IsInf(lower[j], 1) || math.IsInf(upper[j], -1) {
 			return nil, nil, fmt.Errorf("%w: coefficient %d has the bounds %v and %v, and no value lies between them", check.ErrDomain, j, lower[j], upper[j])
@@ -232,6 +279,17 @@ func (s *Set) Step(iteration, usually int, coef []float64, loss float64) error {
 	return nil
 }
 
+// Start returns the start of a search with the values of FixedAt in it, once those have been checked.
+func (s *Set) Start(start []float64) []float64 {
+	if s.FixedAt != nil {
+		start = slices.Clone(start)
+	}
+	for j, v := range s.FixedAt {
+		start[j] = v
+	}
+	return start
+}
+
 // Parameters checks the start of a search, and returns the names and the bounds. Those of a fixed parameter are equal.
 func (s *Set) Parameters(start []float64) (names []string, lower, upper []float64, err error) {
 	switch n := len(start); {
@@ -246,6 +304,7 @@ func (s *Set) Parameters(start []float64) (names []string, lower, upper []float6
 		return nil, nil, nil, err
 	}
 	names = append(make([]string, 0, len(start)), s.Names...)
+	start = s.Start(start)
 	for j, b := range start {
 		if len(names) == j {
 			names = append(names, "b"+strconv.Itoa(j))

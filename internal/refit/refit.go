@@ -18,12 +18,22 @@ import (
 type Problem struct {
 	*rows.Sample
 	First solve.Solution // which fixes the columns that are estimated
+	Held  *Held          // a coefficient that each solution is to have, or nil
 
 	solver      *solve.Solver
 	equations   *model.Equations
 	sensitivity float64      // of the first solution
 	centred     *model.Model // about the centres of the last solution
 }
+
+// Held is the coefficient of a column.
+type Held struct {
+	Column int
+	Value  float64
+}
+
+// LogDet is solve.Solver.LogDet for the last solution.
+func (p *Problem) LogDet() float64 { return p.solver.LogDet() }
 
 // Open is rows.Open for a Problem.
 func Open(opts []option.Option, allowed option.Kind, call string) *Problem {
@@ -72,7 +82,9 @@ func (p *Problem) Solve(fit *Predictor) error {
 	case !slices.Equal(x.Dropped, p.First.Dropped):
 		return fmt.Errorf("%w: the rows that count do not determine every coefficient", check.ErrSingular)
 	}
-	p.centred = x.Model
+	if p.centred = x.Model; p.Held != nil {
+		p.solver.Hold(p.Held.Column, p.Held.Value)
+	}
 	fit.Set(x)
 	fit.gamma = x.AnyRow(fit.gamma, false)
 	return nil
@@ -114,12 +126,8 @@ func (f *Predictor) Moved(columns []int, steps []float64) *Predictor {
 	for k, j := range columns {
 		c.Gamma[j] = c.Gamma[j].Plus(dd.Ldexp(steps[k], -f.YAxis().Exp))
 	}
-	coef := slices.Clone(c.Gamma)
-	c.CoefToCaller(coef)
-	for j := 1; j < len(coef); j++ {
-		c.Coef[j] = dd.Ldexp(coef[j].Hi, c.Exp(j))
-	}
-	c.gamma = c.AnyRow(coef, false)
+	c.FollowGamma()
+	c.gamma = c.AnyRow(c.gamma, false)
 	return c
 }
 

@@ -45,6 +45,7 @@ type Block struct {
 	panel    gram.Panel
 	sums     gram.Sums     // of the chunk
 	gradient gram.Gradient // of the chunk
+	xSpan    [2]float64    // of the chunk
 	balance  gram.Balance
 	averager gram.Averager
 }

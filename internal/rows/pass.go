@@ -1,6 +1,8 @@
 package rows
 
 import (
+	"math"
+
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/label"
@@ -176,6 +178,7 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 	e = &s.equations
 	for try := 1; ; try++ {
 		e.Model, e.KnownScale, e.SkipsMissing = m, s.weighting() == option.Sigmas, s.Options.Has(option.SkipMissing)
+		e.Span = [2]float64{}
 		e.Sums.Reset(m.Y())
 		if s.response != nil {
 			s.response.Begin()
@@ -212,12 +215,15 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 
 func (b *Block) startSums() {
 	b.sums.Reset(b.pass.model.Y())
-	b.sums.Rough = b.pass.rough
+	b.sums.Rough, b.xSpan = b.pass.rough, NoSpan
 }
 
 func (b *Block) addSums() error {
 	if err := b.prepare(b.pass.model); err != nil || b.Rows == 0 {
 		return err
+	}
+	if b.pass.model.Bends() {
+		b.xSpan = Widen(b.xSpan, b.values[1])
 	}
 	if !b.sums.AddBlock(&b.Block, &b.panel) {
 		return b.NotFinite()
@@ -225,7 +231,30 @@ func (b *Block) addSums() error {
 	return nil
 }
 
+// NoSpan is that of no values.
+var NoSpan = [2]float64{math.Inf(1), math.Inf(-1)}
+
+// Widen returns the least and the most of a span and some more values.
+func Widen(span [2]float64, values []float64) [2]float64 {
+	least, most := span[0], span[1]
+	for _, v := range values {
+		if v < least {
+			least = v
+		}
+		if v > most {
+			most = v
+		}
+	}
+	return [2]float64{least, most}
+}
+
 func (b *Block) commitSums() {
+	if e := &b.sample.equations; b.pass.model.Bends() && b.sums.Count > 0 {
+		if e.Sums.Count == 0 {
+			e.Span = b.xSpan
+		}
+		e.Span = Widen(e.Span, b.xSpan[:])
+	}
 	if total := &b.sample.equations.Sums; total.Count == 0 {
 		*total, b.sums = b.sums, *total
 	} else {

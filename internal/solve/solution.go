@@ -44,6 +44,15 @@ func (x *Solution) Set(o *Solution) {
 // Own returns the coefficients of the model's own columns, without the hidden ones.
 func (x *Solution) Own() []float64 { return x.Coef[1:] }
 
+// FollowGamma sets the caller's coefficients from a Gamma that has been moved.
+func (x *Solution) FollowGamma() {
+	coef := slices.Clone(x.Gamma)
+	x.CoefToCaller(coef)
+	for j := 1; j < len(coef); j++ {
+		x.Coef[j] = dd.Ldexp(coef[j].Hi, x.Exp(j))
+	}
+}
+
 // Ridge returns the penalty, or 0.
 func (x *Solution) Ridge() float64 {
 	if x.Constraints == nil {

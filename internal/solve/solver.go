@@ -17,6 +17,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -101,6 +102,28 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 
 // Sensitivity returns the largest √G⁻¹ⱼⱼ of the last solve, which is about its condition number.
 func (s *Solver) Sensitivity() float64 { return slices.Max(s.system.byColumn) }
+
+// LogDet returns ln det(MᵀWM) for the last solve, less a constant. Shifts and centres leave a determinant as it is, and scales do not.
+func (s *Solver) LogDet() float64 {
+	x, exp := &s.solution, 0
+	for _, j := range x.Unknowns() {
+		exp += 2*x.Sums.Axes[j].Exp + x.Sums.WeightExp
+	}
+	return s.system.factors.LogDet() + float64(exp)*math.Ln2
+}
+
+// Hold moves the last solution to the best one in which column j has that coefficient. Then it only predicts.
+// For that coefficient aᵀγ, the move is along G⁻¹a.
+func (s *Solver) Hold(j int, value float64) {
+	x, unit := &s.solution, make([]float64, s.solution.Model.Width())
+	unit[j-1] = 1
+	a := x.WorkingRow(unit)
+	miss := dd.Dot(a, x.Gamma).AddMul(a[gram.Ones], dd.Of(x.YAxis().Shift)).Plus(-dd.Ldexp(value, -x.YAxis().Exp))
+	way := slices.Clone(a)
+	s.system.solve(way)
+	kernel.AddMul(x.Gamma, miss.Div(dd.Dot(a, way)).Neg(), way)
+	x.FollowGamma()
+}
 
 // SensitivityOf returns √G⁻¹ⱼⱼ for the last solve, as the caller's column j has it. The model must have no origins.
 func (s *Solver) SensitivityOf(j int) float64 { return s.sensitivityOf(&s.solution, j) }

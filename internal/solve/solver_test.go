@@ -34,6 +34,8 @@ func (o *oracle) Factor(s *System) Factors {
 	return o
 }
 
+func (o *oracle) LogDet() float64 { return math.NaN() }
+
 func (o *oracle) Solve(b []dd.Num, m int) {
 	for k := range m {
 		for i, v := range exact.Apply(o.inverse, expect.Fill(len(o.inverse), func(i int) *big.Float { return wide(b[i*m+k]) })) {

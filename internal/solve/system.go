@@ -21,6 +21,8 @@ type Factoring interface {
 type Factors interface {
 	// Solve replaces the n×m matrix b, by rows, with the inverse times b.
 	Solve(b []dd.Num, m int)
+	// LogDet returns the logarithm of the determinant of normal equations, without their dependent columns.
+	LogDet() float64
 }
 
 // NewFactoring is set by the root package, where the two algorithms are, and which every caller of this one imports.

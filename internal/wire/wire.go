@@ -61,6 +61,9 @@ func (c *Codec) Reading() bool { return c.reading && c.err == nil }
 // Since reports whether the data has the fields that came with that version.
 func (c *Codec) Since(version int) bool { return c.version >= version }
 
+// More reports whether there are fields after this place, where they may end. Writing always has them.
+func (c *Codec) More() bool { return c.OK() && (!c.reading || len(c.data) > 0) }
+
 // OK reports whether all is well so far.
 func (c *Codec) OK() bool { return c.err == nil }
 
