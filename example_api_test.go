@@ -228,16 +228,39 @@ func ExampleFitTrend() {
 		log.Fatal(err)
 	}
 	fmt.Println(trend)
-	if when, ok := trend.Reaches(100, day(7)); ok {
-		fmt.Println("full on", when.Format(time.DateOnly))
+	full, err := trend.RisesTo(100, day(7), 0.95)
+	if err != nil {
+		log.Fatal(err)
 	}
-	if _, ok := trend.Reaches(0, day(7)); !ok {
-		fmt.Println("never empty")
+	switch {
+	case full.Past:
+		fmt.Println("already full")
+	case full.When.IsZero():
+		fmt.Println("never full")
+	case full.Latest.IsZero():
+		fmt.Println("not before", full.Earliest.Format("Jan 2"), "and perhaps never")
+	default:
+		fmt.Println("full on", full.When.Format("Jan 2"), "or from", full.Earliest.Format("Jan 2"), "to", full.Latest.Format("Jan 2"))
 	}
 	// Output:
 	// y = 66 at 2026-03-04T00:00:00Z, changing by 2 per day
-	// full on 2026-03-21
-	// never empty
+	// full on Mar 21 or from Mar 14 to Apr 26
+}
+
+// Calibration: fit the standards, and read an unknown off the line. The data is R's Formaldehyde, from Bennett and Franklin (1954).
+func ExampleLine_Inverse() {
+	millilitres := []float64{0.1, 0.3, 0.5, 0.6, 0.7, 0.9}
+	density := []float64{0.086, 0.269, 0.446, 0.538, 0.626, 0.782}
+	line, err := lsq.FitLine(millilitres, density)
+	if err != nil {
+		log.Fatal(err)
+	}
+	x, lo, hi, err := line.Inverse(0.4, 0.95)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.4f ml (%.4f to %.4f)\n", x, lo, hi)
+	// Output: 0.4507 ml (0.4208 to 0.4803)
 }
 
 func ExampleTrendStream() {

@@ -85,6 +85,17 @@ func regression[R estimates](fit func(*lsq.Design, []float64, ...lsq.Option) (R,
 	return func(d *lsq.Design, y []float64) estimates { return must(fit(d, y)) }
 }
 
+// count draws from a Poisson distribution whose mean is exp(eta).
+func count(eta float64) (k float64) {
+	for time := rng.ExpFloat64(); time < math.Exp(eta); time += rng.ExpFloat64() {
+		k++
+	}
+	return k
+}
+
+// outcome draws 1 with the log-odds eta, and otherwise 0.
+func outcome(eta float64) float64 { return math.Floor(rng.Float64() + 1/(1+math.Exp(-eta))) }
+
 func regressions() {
 	r := startR()
 	defer r.stop()
@@ -95,12 +106,6 @@ func regressions() {
 			eta += 10 + 20*rng.Float64()
 		}
 		return scattered(eta)
-	}
-	count := func(eta float64) (k float64) {
-		for time := rng.ExpFloat64(); time < math.Exp(eta); time += rng.ExpFloat64() {
-			k++
-		}
-		return k
 	}
 	quantile := func(tau float64) func(*lsq.Design, []float64) estimates {
 		return func(d *lsq.Design, y []float64) estimates { return must(robust.FitQuantile(d, y, tau)) }
@@ -114,7 +119,7 @@ func regressions() {
 		job, who  string
 		tolerance float64
 	}{
-		{"logistic", func(eta float64) float64 { return math.Floor(rng.Float64() + 1/(1+math.Exp(-eta))) }, regression(glm.FitLogistic), python, "glm LogisticRegression", "scikit-learn", 1e-4},
+		{"logistic", outcome, regression(glm.FitLogistic), python, "glm LogisticRegression", "scikit-learn", 1e-4},
 		{"Poisson", count, regression(glm.FitPoisson), python, "glm PoissonRegressor", "scikit-learn", 1e-4},
 		{"gamma", func(eta float64) float64 { return math.Exp(eta) * (rng.ExpFloat64() + rng.ExpFloat64()) }, regression(glm.FitGamma), python, "glm GammaRegressor", "scikit-learn", 1e-4},
 		{"Huber, 5% outliers", outlying, regression(robust.FitHuber), python, "huber", "scikit-learn", 0.2}, // which finds its scale in another way

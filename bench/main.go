@@ -39,6 +39,7 @@ var sections = []struct {
 	{"windows", windows},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
+	{"jobs", jobs},
 	{"mle", likelihoods},
 }
 

@@ -6,6 +6,17 @@ jobs <- list(
   clustered = panel(X8 ~ X1 + X2 + X3 + X4 + X5 | X6, ~X6),
   crossed = panel(X8 ~ X1 + X2 + X3 + X4 + X5 | X6 + X7, "iid"),
   weibull = function(x, y, ...) with(survival::survreg(survival::Surv(y, x) ~ 1), c(1 / scale, exp(coefficients))),
+  negative = function(x, y, ...) coef(MASS::glm.nb(y ~ x - 1)),
+  firth = function(x, y, ...) coef(glm(y ~ x - 1, binomial, method = brglm2::brglmFit, type = "MPL_Jeffreys")),
+  ridge = function(x, y, ...) c(as.vector(coef(glmnet::glmnet(x[, -ncol(x)], y, "binomial", alpha = 0, lambda = 1000 / length(y), standardize = FALSE, thresh = 1e-12))))[c(2:ncol(x), 1)],
+  diagnose = function(x, y, ...) {
+    fit <- glm(y ~ x - 1, binomial)
+    seconds <<- system.time(found <- c(hatvalues(fit)[1], cooks.distance(fit)[1], rstudent(fit)[1]))[["elapsed"]]
+    found
+  },
+  profile = function(x, y, ...) suppressMessages(confint(glm(y ~ x - 1, binomial)))[, 1],
+  dose = function(x, y, ...) with(as.list(coef(nls(y ~ SSfpl(log(x), A, B, xmid, scal)))), c(A, B, exp(xmid), 1 / scal)),
+  dip = function(x, y, ...) coef(nls(y ~ a * exp(-((x - b) / c)^2 / 2) + d, start = c(a = -2, b = 0, c = 1, d = 4))),
   quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
 needed <- tail(commandArgs(), 1)
 invisible(loadNamespace(needed))
@@ -23,7 +34,8 @@ repeat {
     y <- table[, shape[2]]
     if (needed == "fixest") frame <- transform(data.frame(table), X6 = paste("level", X6), X7 = paste("level", X7))
   } else {
-    seconds <- system.time(results <- jobs[[words[1]]](x, y, as.numeric(words[2])))[["elapsed"]]
-    cat("[", toString(c(seconds, results)), "]", fill = 1e6)
+    seconds <- NULL # unless the job times a part of itself
+    whole <- system.time(results <- jobs[[words[1]]](x, y, as.numeric(words[2])))[["elapsed"]]
+    cat("[", toString(c(c(seconds, whole)[1], results)), "]", fill = 1e6)
   }
 }

@@ -1,12 +1,15 @@
 package glm_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
+	"github.com/lsq/lsq/mle"
 )
 
 // Are the weekly accidents becoming more frequent?
@@ -59,4 +62,49 @@ func ExampleFitGamma() {
 	fmt.Printf("a van's claim is %.4g times as large\n", math.Exp(fit.Coef()[1]))
 	// Output:
 	// a van's claim is 3 times as large
+}
+
+// Did the new release crash less? Crashes come in bursts, so a Poisson fit is far too sure that it did.
+func ExampleFitNegativeBinomial() {
+	release := slices.Concat(slices.Repeat([]string{"old"}, 8), slices.Repeat([]string{"new"}, 8))
+	crashes := []float64{0, 9, 2, 14, 1, 0, 23, 5, 1, 0, 4, 0, 2, 9, 0, 1}
+	d := lsq.NewDesign().Intercept().Factor("release", release)
+	plain, err := glm.FitPoisson(d, crashes)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("Poisson: p = %.5f, but the dispersion is %.1f\n", plain.PValues()[1], plain.Dispersion())
+
+	fit, err := glm.FitNegativeBinomial(d, crashes)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("negative binomial: p = %.3f, with a size of %.3f\n", fit.PValues()[1], fit.Size())
+	found, err := fit.Diagnose(d, crashes)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("the row with most influence is", slices.Index(found.Cook, slices.Max(found.Cook)))
+	// Output:
+	// Poisson: p = 0.00003, but the dispersion is 7.2
+	// negative binomial: p = 0.101, with a size of 0.594
+	// the row with most influence is 13
+}
+
+// A side effect in 0 of 500 controls and 12 of 500 patients has no plain odds ratio.
+func ExampleFirth() {
+	d := lsq.NewDesign().Intercept().Factor("group", []string{"control", "treated"})
+	cases, patients := []float64{0, 12}, glm.Trials([]int{500, 500})
+	_, err := glm.FitLogistic(d, cases, patients)
+	fmt.Println(errors.Is(err, glm.ErrSeparated))
+
+	fit, err := glm.FitLogistic(d, cases, patients, glm.Firth(), mle.Profile(0.95))
+	if err != nil {
+		log.Fatal(err)
+	}
+	lo, hi := fit.ProfileIntervals()
+	fmt.Printf("odds ratio %.1f (%.2f to %.0f)\n", math.Exp(fit.Coef()[1]), math.Exp(lo[1]), math.Exp(hi[1]))
+	// Output:
+	// true
+	// odds ratio 25.6 (3.36 to 3285)
 }

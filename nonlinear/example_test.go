@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 )
 
@@ -80,6 +81,30 @@ func ExampleFitGaussian() {
 func ExampleFitMichaelisMenten() {
 	show(nonlinear.FitMichaelisMenten([]float64{1, 2, 4, 10}, []float64{4, 6, 8, 10}))
 	// Output: [limit half] = [12 2]
+}
+
+// An absorption line: a dip of 16 in a continuum of 100.
+func ExampleFitGaussianOffset() {
+	show(nonlinear.FitGaussianOffset([]float64{0, 8, 9, 10, 11, 12}, []float64{100, 99, 92, 84, 92, 99}))
+	// Output: [height centre width offset] = [-16 10 0.849322 100]
+}
+
+// Which dose halves the survival of cells, and which leaves a quarter? With no dose it is 100%, by definition.
+func ExampleFitDoseResponse() {
+	dose := []float64{0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10}
+	survival := []float64{101, 97, 95, 78, 47, 19, 8, 5}
+	const top, half = 1, 2
+	fit, err := nonlinear.FitDoseResponse(dose, survival, nonlinear.FixedAt(top, 100), mle.Profile(0.95))
+	if err != nil {
+		log.Fatal(err)
+	}
+	lo, hi := fit.ProfileIntervals()
+	fmt.Printf("IC50 %.3f (%.3f to %.3f)\n", fit.Coef()[half], lo[half], hi[half])
+	x, _, _, err := fit.Inverse(25, 0.95)
+	fmt.Printf("25%% survive at %.4f %v\n", x, err)
+	// Output:
+	// IC50 0.257 (0.238 to 0.278)
+	// 25% survive at 0.7016 <nil>
 }
 
 // Which circle passes through these points?
