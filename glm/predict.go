@@ -15,23 +15,23 @@ import (
 // Predict returns the mean of y, or for a logistic fit the chance of a success,
 // at each row of d. The design is as for [lsq.Result.Predict]. A fit that had an
 // [Offset] or an [Exposure] needs one for these rows: exposures of 1 give rates.
-func (r *Result) Predict(d *lsq.Design, opts ...Option) (eta []float64, err error) {
+func (r *Result) Predict(d *lsq.Design, opts ...Option) (means []float64, err error) {
 	set, err := r.parse(opts)
 	if err == nil {
-		eta, err = r.linear.Predict((*rows.Design)(d), set.Watch)
+		means, err = r.linear.Predict((*rows.Design)(d), set.Watch)
 	}
 	if err == nil {
-		eta, err = r.addOffsets(eta, set)
+		means, err = r.addOffsets(means, set)
 	}
 	if err == nil {
-		if i := slices.IndexFunc(r.means(eta), func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
-			err = check.NotFinite("the prediction", i, eta[i])
+		if i := slices.IndexFunc(r.means(means), func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
+			err = check.NotFinite("the prediction", i, means[i])
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return eta, nil
+	return means, nil
 }
 
 // MeanIntervals returns a confidence interval for each value of [Result.Predict], at a level

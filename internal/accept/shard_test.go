@@ -225,3 +225,14 @@ func TestFadedErrorsAreTheSandwich(t *testing.T) {
 		}
 	}
 }
+
+// Saving borrows pooled memory, which must keep nothing of the last accumulator.
+func TestEmptyShardAfterAFadedOne(t *testing.T) {
+	var faded, empty lsq.NormalEquations
+	expect.OK(faded.Add(list(1), 2))
+	expect.OK(faded.Forget(0.5))
+	for range 5 {
+		shipped(&faded)
+		expect.Error(t, expect.Err(shipped(&empty).Solve()), lsq.ErrTooFewRows, "no rows")
+	}
+}

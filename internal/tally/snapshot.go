@@ -40,7 +40,7 @@ func (s *Snapshot) buffer(width, room int) *rows.Buffer {
 // Close keeps the memory for another call.
 func (s *Snapshot) Close() {
 	s.Options.Reset()
-	s.faded.Model, s.squared = nil, nil
+	s.faded, s.squared = model.Equations{Sums: s.faded.Sums}, nil
 	snapshots.Put(s)
 }
 
