@@ -33,15 +33,13 @@ func Log(x float64) float64 {
 	e += float64(int(bits>>52) - 1023)
 	f := math.Float64frombits(bits&(1<<52-1)+rootHalf) - 1
 	s, h := f/(2+f), float64(0.5*f*f)
-	square, series := float64(s*s), logSeries[len(logSeries)-1]
-	for k := len(logSeries) - 2; k >= 0; k-- {
-		series = math.FMA(series, square, logSeries[k])
-	}
+	square, c := float64(s*s), &logSeries
+	series := horner(horner(horner(c[9], square, c[8], c[7], c[6]), square, c[5], c[4], c[3]), square, c[2], c[1], c[0])
 	small := math.FMA(s, math.FMA(series, square, h), float64(e*ln2Lo))
 	return math.FMA(e, ln2Hi, f-(h-small))
 }
 
-var logTable = spread(append([]float64{0x1p-1022, math.MaxFloat64, math.Float64frombits(1023<<52 - rootHalf), math.Float64frombits(1<<52 - 1),
+var logTable = spread(append([]float64{math.Float64frombits(1<<64 - 1<<52), math.Float64frombits(1 << 52), math.Float64frombits(1023<<52 - rootHalf), math.Float64frombits(1<<52 - 1),
 	math.Float64frombits(rootHalf), 0x1p52, 0x1p52 + 1023, 1, 2, 0.5, ln2Hi, ln2Lo}, logSeries[:]...))
 
 // Logs sets dst[i] to Log(x[i]).
@@ -49,7 +47,7 @@ func Logs(dst, x []float64) {
 	dst = dst[:len(x)]
 	for i := 0; i < len(x); {
 		if whole := min(len(x)-i, Rows) &^ 3; Vector && whole > 0 {
-			done := logAVX(&dst[i], &x[i], whole, &logTable[0]) // which stops at four that are not all normal and positive
+			done := logAsm(&dst[i], &x[i], whole, &logTable[0]) // which stops at four that are not all normal and positive
 			if i += done; done == whole {
 				continue
 			}
@@ -69,13 +67,14 @@ var expTable = spread(append([]float64{-746, 710, math.Log2E, rounder, -ln2Hi, -
 
 // Exp returns eˣ, as 2ᵏ·(1 + r + r²·series) for x = k·ln 2 + r.
 func Exp(x float64) float64 {
-	x = max(-746, min(x, 710))
+	if x > 710 || x < -746 {
+		x = max(-746, min(x, 710))
+	}
 	k := math.FMA(x, math.Log2E, rounder) - rounder
 	r := math.FMA(k, -ln2Lo, math.FMA(k, -ln2Hi, x))
-	series := expSeries[len(expSeries)-1]
-	for i := len(expSeries) - 2; i >= 0; i-- {
-		series = math.FMA(series, r, expSeries[i])
-	}
+	c := &expSeries
+	series := math.FMA(math.FMA(c[11], r, c[10]), r, c[9])
+	series = horner(horner(horner(series, r, c[8], c[7], c[6]), r, c[5], c[4], c[3]), r, c[2], c[1], c[0])
 	half := math.FMA(k, 0.5, rounder) // 2ᵏ may be out of range, and its two halves are not
 	rest := (k - (half - rounder)) + rounder
 	return (1 + math.FMA(float64(r*r), series, r)) * math.Float64frombits(math.Float64bits(half)<<52) * math.Float64frombits(math.Float64bits(rest)<<52)
@@ -86,13 +85,16 @@ func Exps(dst, x []float64) {
 	dst = dst[:len(x)]
 	for Vector && len(x) >= 4 {
 		whole := min(len(x), Rows) &^ 3
-		expAVX(&dst[0], &x[0], whole, &expTable[0])
+		expAsm(&dst[0], &x[0], whole, &expTable[0])
 		dst, x = dst[whole:], x[whole:]
 	}
 	for i, v := range x {
 		dst[i] = Exp(v)
 	}
 }
+
+// horner takes three steps of Horner's rule.
+func horner(p, x, a, b, c float64) float64 { return math.FMA(math.FMA(math.FMA(p, x, a), x, b), x, c) }
 
 // spread repeats each constant in every lane.
 func spread(constants []float64) (table []lanes) {

@@ -1,11 +1,11 @@
-// Package kernel holds the hot loops. Each has an AVX2+FMA version, which
+// Package kernel holds the hot loops. Each has a version for AVX2 and one for NEON, which
 // gen writes, and a twin in portable.go that gives the same bits.
 //
 // No call works on more than a block of rows or one row of a matrix, so none
 // holds off the scheduler or the garbage collector for long.
 package kernel
 
-//go:generate go run ./gen kernel_amd64.s
+//go:generate go run ./gen
 
 import (
 	"math"
@@ -61,9 +61,9 @@ func Shift(dst *Strip, x []float64, scale, shift float64) (s Scan) {
 	case !Vector:
 		s = shiftGo(dst, x[:whole], scale, shift)
 	case shift == 0:
-		scaleAVX(dst, &x[0], whole, scale, 0, &s)
+		scaleAsm(dst, &x[0], whole, scale, 0, &s)
 	default:
-		shiftAVX(dst, &x[0], whole, scale, shift, &s)
+		shiftAsm(dst, &x[0], whole, scale, shift, &s)
 	}
 	for i := len(x); i%granule != 0; i++ {
 		if dst.Hi[i] = 0; shift != 0 {
@@ -87,7 +87,7 @@ func Multiply(dst, a, b *Strip, n int) (sum, squares float64) {
 		return multiplyGo(dst, a, b, Padded(n))
 	}
 	var s Scan
-	multiplyAVX(dst, a, b, Padded(n), &s)
+	multiplyAsm(dst, a, b, Padded(n), &s)
 	return s.Sum, s.Squares
 }
 
@@ -118,17 +118,17 @@ func Tiles(out *Products, a, b []Strip, count, n int, lows Lows) {
 	case !Vector:
 		tilesGo(out, a, b[:count], n, lows)
 	case flat && lows == Neither:
-		flatAVX(out, tiles, &a[0], &b[0], n)
+		flatAsm(out, tiles, &a[0], &b[0], n)
 	case flat && lows == Left:
-		flatLeftAVX(out, tiles, &a[0], &b[0], n)
+		flatLeftAsm(out, tiles, &a[0], &b[0], n)
 	case flat:
-		flatBothAVX(out, tiles, &a[0], &b[0], n)
+		flatBothAsm(out, tiles, &a[0], &b[0], n)
 	case lows == Neither:
-		squareAVX(out, tiles, &a[0], &b[0], n)
+		squareAsm(out, tiles, &a[0], &b[0], n)
 	case lows == Left:
-		squareLeftAVX(out, tiles, &a[0], &b[0], n)
+		squareLeftAsm(out, tiles, &a[0], &b[0], n)
 	default:
-		squareBothAVX(out, tiles, &a[0], &b[0], n)
+		squareBothAsm(out, tiles, &a[0], &b[0], n)
 	}
 }
 
@@ -157,9 +157,9 @@ func (p *Pair) Sum(x, y []float64, shiftX, shiftY float64) {
 	}
 	p.bias[0] = 1.75 * math.Sqrt(float64(len(x)))
 	if y = y[:len(x)]; Vector {
-		pairAVX(p, &x[0], &y[0], whole, &tail, shiftX, shiftY)
+		pairAsm(p, &x[0], &y[0], whole, &tail, shiftX, shiftY)
 	} else {
-		pairGo(p, x[:whole], y, &tail, shiftX, shiftY)
+		pairGo(p, grouped(x), grouped(y), &tail, shiftX, shiftY)
 	}
 }
 
@@ -176,7 +176,7 @@ func Transpose(columns [][]float64, first int, rows [][]float64) {
 		done = len(rows) &^ 3
 		for k := 0; k < len(columns); k += 4 {
 			k := min(k, len(columns)-4) // the last four may overlap the four before
-			transposeAVX(&columns[k], &rows[0], done, first+k)
+			transposeAsm(&columns[k], &rows[0], done, first+k)
 		}
 	}
 	transposeGo(columns, first, rows, done)
@@ -195,7 +195,7 @@ func SumOfLogs(x []float64) float64 {
 	whole := len(x) &^ (granule - 1)
 	f := factors{product: 1}
 	if Vector && whole > 0 {
-		significandsAVX(&x[0], whole, &f)
+		significandsAsm(&x[0], whole, &f)
 	} else {
 		f = significandsGo(x[:whole])
 	}
@@ -213,7 +213,7 @@ func SumOfLogs(x []float64) float64 {
 // Subtract takes c·z from the n rows of r. It leaves r's parts overlapping.
 func Subtract(r *Strip, z *[Rows]float64, c dd.Num, n int) {
 	if Vector {
-		subtractAVX(r, z, Padded(n), -c.Hi, -c.Lo)
+		subtractAsm(r, z, Padded(n), -c.Hi, -c.Lo)
 	} else {
 		subtractGo(r, z, Padded(n), c.Neg())
 	}
@@ -227,7 +227,7 @@ func Subtract(r *Strip, z *[Rows]float64, c dd.Num, n int) {
 // summed over a bias of their own size. What those three lose is the fifth number.
 func Dot(z *[Rows]float64, r *Strip, n int) (parts [5]float64) {
 	if Vector {
-		dotAVX(z, r, Padded(n), &parts)
+		dotAsm(z, r, Padded(n), &parts)
 		return parts
 	}
 	return dotGo(z, r, Padded(n))
@@ -239,7 +239,7 @@ func AddMul(y []dd.Num, m dd.Num, x []dd.Num) {
 	done := 0
 	if Vector && len(y) >= 4 {
 		done = len(y) &^ 3
-		addMulAVX(&y[0], &x[0], done, m.Hi, m.Lo)
+		addMulAsm(&y[0], &x[0], done, m.Hi, m.Lo)
 	}
 	for i := done; i < len(y); i++ {
 		y[i] = y[i].AddMul(m, x[i])

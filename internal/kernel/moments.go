@@ -18,7 +18,7 @@ func (m *Moments) Sum(x, y, w []float64, shiftX, shiftY float64) {
 	whole := len(x) &^ 3
 	y, w = y[:len(x)], w[:len(x)]
 	if m.Lightest = 1; whole > 0 && Vector {
-		momentsAVX(m, &x[0], &y[0], &w[0], whole, shiftX, shiftY)
+		momentsAsm(m, &x[0], &y[0], &w[0], whole, shiftX, shiftY)
 	} else if whole > 0 {
 		var lanes [4]Moments
 		for i := range whole {
@@ -39,23 +39,27 @@ func (m *Moments) Sum(x, y, w []float64, shiftX, shiftY float64) {
 }
 
 func (m *Moments) add(a, b, w float64) {
-	times := func(p dd.Num, v float64) dd.Num {
-		q := dd.Product(p.Hi, v)
-		return dd.Num{Hi: q.Hi, Lo: math.FMA(p.Lo, v, q.Lo)}
-	}
 	wa, wb := dd.Product(w, a), dd.Product(w, b)
-	for k, term := range [...]dd.Num{dd.Of(w), wa, wb, times(wa, a), times(wa, b), times(wb, b)} {
-		m.plus(k, term.Hi, term.Lo)
-	}
+	m.plus(0, dd.Of(w))
+	m.plus(1, wa)
+	m.plus(2, wb)
+	m.plus(3, times(wa, a))
+	m.plus(4, times(wa, b))
+	m.plus(5, times(wb, b))
 }
 
-func (m *Moments) plus(k int, hi, lo float64) {
-	s := dd.Sum(m.Hi[k], hi)
-	m.Hi[k], m.Lo[k] = s.Hi, m.Lo[k]+(s.Lo+lo)
+func times(p dd.Num, v float64) dd.Num {
+	q := dd.Product(p.Hi, v)
+	return dd.Num{Hi: q.Hi, Lo: math.FMA(p.Lo, v, q.Lo)}
+}
+
+func (m *Moments) plus(k int, term dd.Num) {
+	s := dd.Sum(m.Hi[k], term.Hi)
+	m.Hi[k], m.Lo[k] = s.Hi, m.Lo[k]+(s.Lo+term.Lo)
 }
 
 func (m *Moments) absorb(o *Moments) {
 	for k := range m.Hi {
-		m.plus(k, o.Hi[k], o.Lo[k])
+		m.plus(k, dd.Num{Hi: o.Hi[k], Lo: o.Lo[k]})
 	}
 }

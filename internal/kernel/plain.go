@@ -16,7 +16,7 @@ func Inner(a, b []float64) (sum float64) {
 	for len(a) >= 16 {
 		whole, part := min(len(a), longest)&^15, 0.0
 		if Vector {
-			innerAVX(&a[0], &b[0], whole, &part)
+			innerAsm(&a[0], &b[0], whole, &part)
 		} else {
 			part = innerGo(a[:whole], b)
 		}
@@ -30,8 +30,15 @@ func Inner(a, b []float64) (sum float64) {
 
 func innerGo(a, b []float64) float64 {
 	var sums [16]float64
-	for i, v := range a {
-		sums[i&15] = math.FMA(v, b[i], sums[i&15])
+	left := grouped(a)
+	right := grouped(b)[:len(left)]
+	for g := range uint(4) {
+		var s0, s1, s2, s3 float64
+		for i := g; i < uint(len(left)); i += 4 {
+			x, y := &left[i], &right[i]
+			s0, s1, s2, s3 = math.FMA(x[0], y[0], s0), math.FMA(x[1], y[1], s1), math.FMA(x[2], y[2], s2), math.FMA(x[3], y[3], s3)
+		}
+		*(*lanes)(sums[4*g:]) = lanes{s0, s1, s2, s3}
 	}
 	for i := range granule {
 		sums[i] += sums[i+granule]
@@ -44,7 +51,7 @@ func AddScaled(y []float64, m float64, x []float64) {
 	x = x[:len(y)]
 	for Vector && len(y) >= granule {
 		whole := min(len(y), longest) &^ (granule - 1)
-		addScaledAVX(&y[0], &x[0], whole, m)
+		addScaledAsm(&y[0], &x[0], whole, m)
 		y, x = y[whole:], x[whole:]
 	}
 	for i, v := range x {
@@ -57,7 +64,7 @@ func Times(dst, a, b []float64) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	for Vector && len(dst) >= granule {
 		whole := min(len(dst), longest) &^ (granule - 1)
-		timesAVX(&dst[0], &a[0], &b[0], whole)
+		timesAsm(&dst[0], &a[0], &b[0], whole)
 		dst, a, b = dst[whole:], a[whole:], b[whole:]
 	}
 	for i := range dst {
@@ -69,23 +76,28 @@ func Times(dst, a, b []float64) {
 func Inners(out *[3][Width]float64, a, b []Strip, count, n int) {
 	_, _, _ = a[2], b[(count-1)|3], out[0][count-1]
 	if n = Padded(n); Vector {
-		innersAVX(out, (count+3)/4, &a[0], &b[0], n)
+		innersAsm(out, (count+3)/4, &a[0], &b[0], n)
 		return
 	}
-	for i := range out {
-		for j := 0; j < (count+3)&^3; j += 2 {
-			out[i][j], out[i][j+1] = twoInnersGo(a[i].Hi[:n], &b[j].Hi, &b[j+1].Hi)
+	for j := 0; j < (count+3)&^3; j += 2 {
+		sums := innersGo((*[3]Strip)(a), (*[2]Strip)(b[j:]), n)
+		for k := range sums {
+			out[k/2][j+k%2] = sums[k].total()
 		}
 	}
 }
 
-func twoInnersGo(a []float64, b, c *[Rows]float64) (float64, float64) {
-	var s0, s1, s2, s3, t0, t1, t2, t3 float64
-	for k := 0; k < len(a)-3 && k < Rows-3; k += 4 {
-		s0, s1, s2, s3 = math.FMA(a[k], b[k], s0), math.FMA(a[k+1], b[k+1], s1), math.FMA(a[k+2], b[k+2], s2), math.FMA(a[k+3], b[k+3], s3)
-		t0, t1, t2, t3 = math.FMA(a[k], c[k], t0), math.FMA(a[k+1], c[k+1], t1), math.FMA(a[k+2], c[k+2], t2), math.FMA(a[k+3], c[k+3], t3)
+// innersGo returns the lanes of a tile of 3×2.
+func innersGo(a *[3]Strip, b *[2]Strip, n int) (sums [6]lanes) {
+	for lane := range uint(4) {
+		var s0, s1, s2, s3, s4, s5 float64
+		for i := lane; i < uint(len(a[0].Hi[:n])); i += 4 {
+			x, y, z, u, v := a[0].Hi[i], a[1].Hi[i], a[2].Hi[i], b[0].Hi[i], b[1].Hi[i]
+			s0, s1, s2, s3, s4, s5 = math.FMA(x, u, s0), math.FMA(x, v, s1), math.FMA(y, u, s2), math.FMA(y, v, s3), math.FMA(z, u, s4), math.FMA(z, v, s5)
+		}
+		sums[0][lane], sums[1][lane], sums[2][lane], sums[3][lane], sums[4][lane], sums[5][lane] = s0, s1, s2, s3, s4, s5
 	}
-	return (s0 + s1) + (s2 + s3), (t0 + t1) + (t2 + t3)
+	return sums
 }
 
 // InnersError bounds the error of Inners on n rows, as a multiple of the product of the lengths: a rounding
@@ -123,7 +135,7 @@ func (m Matrix) Row(i, n int) []float64 { return m.Data[i*m.Stride:][:n] }
 func AddProduct(c, a, b Matrix, rows, columns, depth int) {
 	const deepest = 128
 	tall, wide := rows&^3, columns&^7
-	if !Vector || depth == 0 || wide == 0 {
+	if depth == 0 || wide == 0 {
 		tall = 0
 	}
 	if tall > 0 {
@@ -137,7 +149,13 @@ func AddProduct(c, a, b Matrix, rows, columns, depth int) {
 					some[k] = row
 				}
 				for i := 0; i < tall; i += 4 {
-					addProductAVX(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride+first*a.Step], a.Stride, a.Step, &some[0], len(some))
+					if Vector {
+						addProductAsm(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride+first*a.Step], a.Stride, a.Step, &some[0], len(some))
+						continue
+					}
+					for r := range 4 {
+						addProductGo((*[8]float64)(c.Data[(i+r)*c.Stride+j:]), a.Data[(i+r)*a.Stride+first*a.Step:], a.Step, some)
+					}
 				}
 			}
 		}
@@ -151,4 +169,15 @@ func AddProduct(c, a, b Matrix, rows, columns, depth int) {
 			AddScaled(c.Row(i, columns)[from:], a.Data[i*a.Stride+k*a.Step], b.Row(k, columns)[from:])
 		}
 	}
+}
+
+// addProductGo takes one row of a tile.
+func addProductGo(c *[8]float64, a []float64, step int, b [][8]float64) {
+	s0, s1, s2, s3, s4, s5, s6, s7 := c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
+	for k := range b {
+		m, x := a[k*step], &b[k]
+		s0, s1, s2, s3 = math.FMA(m, x[0], s0), math.FMA(m, x[1], s1), math.FMA(m, x[2], s2), math.FMA(m, x[3], s3)
+		s4, s5, s6, s7 = math.FMA(m, x[4], s4), math.FMA(m, x[5], s5), math.FMA(m, x[6], s6), math.FMA(m, x[7], s7)
+	}
+	*c = [8]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 }

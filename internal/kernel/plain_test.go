@@ -8,15 +8,18 @@ import (
 	"testing"
 )
 
+const margin = 40
+
+// normals has guard words beyond its length.
 func normals(rng *rand.Rand, n int) []float64 {
-	v := make([]float64, n)
+	v := slices.Repeat([]float64{guard}, n+margin)[:n]
 	for i := range v {
 		v[i] = rng.NormFloat64()
 	}
 	return v
 }
 
-func runPlain(n int) (out []float64) {
+func runPlain(t *testing.T, n int) (out []float64) {
 	rng := rand.New(rand.NewPCG(3, uint64(n)))
 	a, b, c := normals(rng, n), normals(rng, n), normals(rng, n)
 	out = append(out, Inner(a, b))
@@ -28,6 +31,12 @@ func runPlain(n int) (out []float64) {
 	a[rng.IntN(n)] = []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0}[n%4]
 	Exps(a, a)
 	Logs(c, a)
+	logs := normals(rng, n)
+	for i := range logs {
+		logs[i] = math.Exp(200 * logs[i])
+	}
+	logs[rng.IntN(n)] = []float64{-1, 0x1p-1022, 0x1p-1023, math.MaxFloat64, math.Inf(-1), math.Copysign(0, -1), -0x1p-1030, math.Inf(1), -math.NaN()}[n%9]
+	Logs(logs, logs)
 	var strips [12]Strip
 	for i := range strips {
 		strips[i] = randomStrip(rng, n)
@@ -37,7 +46,12 @@ func runPlain(n int) (out []float64) {
 	rows, columns := 1+n%13, 1+n%29
 	product := normals(rng, rows*columns)
 	AddProduct(ByRows(product, columns), ByRows(normals(rng, n*rows), rows).Transposed(), ByRows(normals(rng, n*columns), columns), rows, columns, n)
-	return slices.Concat(out, a, b, c, inners[0][:], inners[1][:], inners[2][:], product)
+	for _, v := range [][]float64{a, b, c, logs, product} {
+		if slices.ContainsFunc(v[len(v):][:margin], func(v float64) bool { return v != guard }) {
+			t.Fatalf("a guard word was overwritten after %d rows", n)
+		}
+	}
+	return slices.Concat(out, a, b, c, logs, inners[0][:], inners[1][:], inners[2][:], product)
 }
 
 func TestPlainTwinsAgree(t *testing.T) {
@@ -47,9 +61,9 @@ func TestPlainTwinsAgree(t *testing.T) {
 	defer func() { Vector = true }()
 	for n := 1; n <= Rows; n++ {
 		Vector = true
-		vector := runPlain(n)
+		vector := runPlain(t, n)
 		Vector = false
-		if slices.Compare(vector, runPlain(n)) != 0 {
+		if slices.Compare(vector, runPlain(t, n)) != 0 {
 			t.Fatalf("the twins differ on %d rows", n)
 		}
 	}
