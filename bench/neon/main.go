@@ -107,7 +107,7 @@ func (p *program) innerLoops(call []int) (loops [][]int) {
 		if repeats++; call[i] != call[start] {
 			repeats = 0
 		}
-		if body := call[start:i]; repeats == 4 && strings.Contains(p.symbol[call[i]], "Asm") && !slices.ContainsFunc(loops, func(l []int) bool { return l[0] == call[i] }) {
+		if body := call[start:i]; repeats == 2 && strings.Contains(p.symbol[call[i]], "Asm") && !slices.ContainsFunc(loops, func(l []int) bool { return l[0] == call[i] }) {
 			loops = append(loops, slices.Clone(body))
 		}
 		start = i

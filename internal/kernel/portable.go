@@ -211,7 +211,7 @@ const (
 func dotGo(z *[Rows]float64, r *Strip, n int) [5]float64 {
 	var size [granule]float64
 	for i, v := range z[:n] {
-		size[i%granule] += math.Abs(float64(v * r.Hi[i]))
+		size[i%granule] = math.FMA(math.Abs(v), math.Abs(r.Hi[i]), size[i%granule])
 	}
 	total := wideTotal(&size)
 	bias := [4]float64{float64(dotBias * total), float64(dotBiasLost * total), float64(dotBiasSmall * total), float64(dotBiasSmall * total)}

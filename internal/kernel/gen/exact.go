@@ -334,15 +334,14 @@ func (w *writer) dot() {
 	left, right, n, out := w.argument("z", "*[Rows]float64"), w.argument("r", "*Strip"), w.argument("n", "int"), w.argument("out", "*[5]float64")
 	s, c, z, r, p, e, t := w.vectors(4), w.vector(), w.vector(), w.vector(), w.vector(), w.vector(), w.vector()
 	bias := []vec{w.uniform(), w.uniform(), w.uniform(), w.uniform()}
-	both := func(a, b vec) vec { return slices.Concat(a, b) }
-	w.zero(c, z)
-	w.constant(t, magnitudeBits)
-	w.sweep(n, func(group int) {
-		products := both(r, p)
-		w.load(products, left.at("", group))
-		w.mul(products, products, right.at("Strip_Hi", group))
-		w.do(and, products, products, t)
-		w.add(both(c, z), both(c, z), products)
+	size, factors, magnitude := slices.Concat(c, z), [2]vec{slices.Concat(r, p), slices.Concat(e, t)}, w.constant(bias[0], magnitudeBits)
+	w.zero(size)
+	w.sweep(n, 8, func(g int) {
+		for k, from := range []mem{left.at("", g), right.at("Strip_Hi", g)} {
+			w.load(factors[k], from)
+			w.do(and, factors[k], factors[k], magnitude)
+		}
+		w.fma(size, factors[0], factors[1])
 	})
 	w.add(c, c, z)
 	w.fold(add, c, t)

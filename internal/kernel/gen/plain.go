@@ -158,9 +158,9 @@ func (w *writer) inner() {
 	a, b, n, out := w.argument("a", "*float64"), w.argument("b", "*float64"), w.argument("n", "int"), w.argument("out", "*float64")
 	s, x := w.vectors(4), w.wide(16)
 	w.zero(s...)
-	w.loop(n, 16, func() {
-		w.load(x, a.at("", 0))
-		w.fma(slices.Concat(s...), x, b.at("", 0))
+	w.sweep(n, 16, func(g int) {
+		w.load(x, a.at("", g))
+		w.fma(slices.Concat(s...), x, b.at("", g))
 	})
 	w.add(s[0], s[0], s[2])
 	w.add(s[1], s[1], s[3])
@@ -169,7 +169,7 @@ func (w *writer) inner() {
 
 func (w *writer) addScaled() {
 	y, x, n, m, v := w.argument("y", "*float64"), w.argument("x", "*float64"), w.argument("n", "int"), w.number("m"), w.wide(8)
-	w.sweep(n, func(g int) {
+	w.sweep(n, 8, func(g int) {
 		w.load(v, y.at("", g))
 		w.fma(v, m, x.at("", g))
 		w.store(y.at("", g), v)
@@ -178,7 +178,7 @@ func (w *writer) addScaled() {
 
 func (w *writer) times() {
 	dst, a, b, n, v := w.argument("dst", "*float64"), w.argument("a", "*float64"), w.argument("b", "*float64"), w.argument("n", "int"), w.wide(8)
-	w.sweep(n, func(g int) {
+	w.sweep(n, 8, func(g int) {
 		w.load(v, a.at("", g))
 		w.mul(v, v, b.at("", g))
 		w.store(dst.at("", g), v)
@@ -192,7 +192,7 @@ func (w *writer) inners() {
 	s, a, b := w.vectors(12), w.vectors(3), w.vector()
 	w.eachTile(count, left, 3, func(ahead mem) {
 		w.zero(s...)
-		w.sweep(n, func(first int) {
+		w.sweep(n, 8, func(first int) {
 			w.emit(prefetchFar, ahead.plus(32*first))
 			for g := first; g < first+2; g++ {
 				for i := range a {

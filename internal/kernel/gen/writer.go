@@ -217,14 +217,14 @@ func (w *writer) resume(n word, step int, body func()) {
 	w.label(w.exit)
 }
 
-// sweep runs body on each 8 of n rows, which begin at that group of four. It takes 32 at a time while it can, to spread the cost of the loop.
-func (w *writer) sweep(n word, body func(group int)) {
-	w.loop(n, 32, func() {
+// sweep is loop with four steps at a time while they last, to spread its cost. Body gets the group of four rows at which its step begins.
+func (w *writer) sweep(n word, step int, body func(group int)) {
+	w.loop(n, 4*step, func() {
 		for k := range 4 {
-			body(2 * k)
+			body(k * step / 4)
 		}
 	})
-	w.resume(n, 8, func() { body(0) })
+	w.resume(n, step, func() { body(0) })
 }
 
 // fold combines v's lanes as (0 o 1) o (2 o 3), into every lane.
