@@ -1,5 +1,5 @@
 // Package kernel holds the hot loops. Each has a version for AVX2 and one for NEON, which
-// gen writes, and a twin in portable.go that gives the same bits.
+// gen writes, and a twin in Go that gives the same bits.
 //
 // No call works on more than a block of rows or one row of a matrix, so none
 // holds off the scheduler or the garbage collector for long.
