@@ -105,8 +105,8 @@ func (r *Result) Compare(other *Result) (Test, error) {
 	return Test(test), err
 }
 
-// TestTerm tests whether all the coefficients of a term are 0, given the other terms. The name is that of a column, such as
-// "x" or "x^2", or of a factor, a spline or an interaction, such as "x:g". It is Wald's test, with the fit's own
+// TestTerm tests whether all the coefficients of a term are 0, given the other terms. The name is that of a number, such as
+// "x" or "x^2", or of a whole factor, spline or interaction, such as "x:g". It is Wald's test, with the fit's own
 // covariance. For a plain fit that is the F test of R's drop1.
 func (r *Result) TestTerm(name string) (Test, error) {
 	test, err := r.fit().TestTerm(name, r.Coef())

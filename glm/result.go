@@ -66,10 +66,13 @@ func (n *newton) result() (r *Result, err error) {
 	}
 	there, linear := n.response.total(), infer.New(&last.Solution)
 	n.response.kind, n.response.still = scoring, true
+	x := linear.Solution()
+	if n.Options.Has(option.Errors) { // which go by the observations and their residuals, where a step may have neither
+		x.Sums.Count, x.RSS = n.count, there.pearson.Ldexp(-2*x.Unit()-n.weightExp)
+	}
 	if err := linear.FindErrors(n.Sample, true); err != nil {
 		return nil, err
 	}
-	x := linear.Solution()
 	estimated := n.Options.Has(option.Overdispersed) || n.family == gamma{} // the dispersion
 	x.KnownScale, x.Sums.WeightExp = !(estimated && linear.HasOwnErrors()), x.Sums.WeightExp+n.weightExp
 	r = &Result{family: n.family, linear: linear, iterations: n.iterations, digest: int(n.digest >> 33),

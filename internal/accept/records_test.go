@@ -111,7 +111,11 @@ func TestRelatedErrorsAtTheirEdges(t *testing.T) {
 	expect.AllNear(t, "counts in a GLM", expect.Must(glm.FitPoisson(d, v.Count, lsq.Counts(slices.Repeat([]int{8}, n)), lsq.Clusters(v.User))).StdErr(),
 		expect.Must(glm.FitPoisson(lineDesign(slices.Repeat(v.X, 8)), slices.Repeat(v.Count, 8), lsq.Clusters(slices.Repeat(v.User, 8)))).StdErr(), 1e-10)
 
+	expect.AllNear(t, "their degrees of freedom", expect.Must(glm.FitGamma(d, v.Y, lsq.Counts(twice), lsq.UnequalSpread())).PValues(),
+		expect.Must(glm.FitGamma(repeated, slices.Repeat(v.Y, 2), lsq.UnequalSpread())).PValues(), 1e-9)
+
 	r := expect.Must(lsq.Fit(d, v.Y, lsq.UnequalSpread()))
+	expect.Near(t, "tiny weights", expect.Must(r.Combine(list(0, 1e-200))).StdErr()[0], 1e-200*r.StdErr()[1], 1e-14)
 	expect.AllNear(t, "HC3", r.StdErr(), expect.Must(r.Diagnose(d, v.Y)).HC[3], 1e-12)
 	expect.Near(t, "the F test", r.FTest().P, r.PValues()[1], 1e-12)
 	far := expect.Must(lsq.FitPolynomial(affine(grid(n, 0, 1), 1, 1.7e9), v.Y, 2, lsq.Clusters(v.User)))
@@ -138,11 +142,73 @@ func TestRelatedErrorsAtTheirEdges(t *testing.T) {
 		{expect.Err(lsq.Fit(d, v.Y, lsq.Clusters(append([]string{""}, v.User[1:]...)))), lsq.ErrNotFinite, "row 0"},
 		{expect.Err(lsq.Fit(d, v.Y, lsq.Clusters(slices.Repeat([]string{"a"}, n)))), lsq.ErrTooFewRows, "two"},
 		{expect.Err(lsq.Fit(d, v.Y, lsq.Autocorrelated(n))), lsq.ErrDomain, "lag"},
+		{expect.Err(lsq.Fit(d, v.Y, lsq.Autocorrelated(math.MaxInt))), lsq.ErrDomain, "lag"},
+		{expect.Err(glm.FitPoisson(d, v.Count, glm.Firth(), lsq.Clusters(v.User))), lsq.ErrDomain, "conflict"},
+		{expect.Err(marked.TestTerm("g=b")), lsq.ErrShape, `the term "g"`},
+		{expect.Err(dependent.Combine(list(0, 1e200, 0))), lsq.ErrSingular, "again"},
 		{expect.Err(lsq.Fit(d.Clone().Factor("g", v.G).Reference("g", "z"), v.Y)), lsq.ErrDomain, `"z"`},
 		{expect.Err(lsq.Fit(lsq.NewDesign().Spline("x", same(n, 1), 3), v.Y)), lsq.ErrSingular, "does not vary"},
 	} {
 		expect.Error(t, c.err, c.want, c.words)
 	}
+}
+
+// The levels that lie in one cluster lose their errors, and nothing else does.
+func TestLevelsThatShowNoNoise(t *testing.T) {
+	for seed := range expect.Cases(120) {
+		rng, levels := expect.Rand(seed), []int{3, 9, 70}[seed%3]
+		n, lone := 30*levels, rng.IntN(levels+1) // there may be none
+		g := expect.Fill(n, func(i int) string { return fmt.Sprintf("%02d", i%levels) })
+		users := expect.Fill(n, func(i int) string { return fmt.Sprint(min(1, (i%levels)^lone) * (1 + i/levels%25)) })
+		x, y := expect.Normal(rng, n, pick(rng, 0, 1.7e9), 1), expect.Fill(n, func(int) float64 { return 1 + poisson(rng, 1+9*rng.ExpFloat64()) })
+		d, clusters := lsq.NewDesign().Intercept().Factor("g", g).Column("x", x), lsq.Clusters(users)
+		linear := reloaded(expect.Must(lsq.Fit(d, y, clusters)))
+		r, lo := questioned(linear), joinedOrPanic(linear.MeanIntervals(d, 0.95))
+		if seed%2 == 1 {
+			counts := expect.Must(pick(rng, glm.FitPoisson, glm.FitGamma, glm.FitNegativeBinomial)(d, y, clusters))
+			r, lo = counts, joinedOrPanic(counts.MeanIntervals(d, 0.95))
+		}
+		for j, se := range r.StdErr() {
+			lost, either := j < levels && (lone == j || lone == 0), j == 0 && lone == 0 && x[0] > 1e9 // far from the data, the constant's error is the slope's
+			if math.IsNaN(se) != lost && !either || j < levels && math.IsNaN(lo[j]) != (lone == j) {
+				t.Fatalf("seed %d: level %d is in one cluster, and column %d has the error %v and the end %v", seed, lone, j, se, lo[j])
+			}
+		}
+		if lone < levels-2 && !(expect.Must(r.Combine(append(same(levels-2, 0), -1, 1, 0))).StdErr()[0] > 0) {
+			t.Errorf("seed %d: the contrast of two other levels has no error", seed)
+		}
+		absorbed := expect.Must(lsq.Fit(lsq.NewDesign().Absorb("user", users).Column("x", x).Column("once", append(list(1), same(n-1, 0)...)), y, clusters))
+		if se := absorbed.StdErr(); math.IsNaN(se[0]) || !math.IsNaN(se[1]) {
+			t.Errorf("seed %d: beside an absorbed factor, the errors are %v", seed, se)
+		}
+	}
+
+	g, y := strings.Fields("a b a b a b a b c"), list(1, 5, 2, 7, 4, 6, 3, 9, 8)
+	single := expect.Must(lsq.Fit(lsq.NewDesign().Intercept().Factor("g", g), y, lsq.Autocorrelated(1)))
+	expect.Near(t, "a level of one row", single.StdErr()[2], nan, 0)
+	expect.Contains(t, single.String(), "no standard errors for what rests")
+	for _, option := range []lsq.Option{lsq.Clusters(strings.Fields("p p q q r r s s")), lsq.UnequalSpread(), lsq.Autocorrelated(1)} {
+		d := lsq.NewDesign().Absorb("g", g[:8])
+		alone := reloaded(expect.Must(lsq.Fit(d, y[:8], option)))
+		_, _, err := alone.MeanIntervals(d, 0.95)
+		expect.Error(t, err, lsq.ErrDomain, "absorbed")
+		expect.Near(t, "the F test of an absorbed factor alone", alone.FTest().P, nan, 0)
+	}
+}
+
+func TestKnots(t *testing.T) {
+	x, y, counts := list(3, 0, 9, 1, 4, 7, 2, 8), list(2, 1, 7, 3, 3, 9, 4, 5), []int{1, 9, 0, 4, 1, 2, 3, 1}
+	var allX, allY []float64
+	for i, count := range counts {
+		allX, allY = append(allX, same(count, x[i])...), append(allY, same(count, y[i])...)
+	}
+	spline := func(x []float64, df int) *lsq.Design { return lsq.NewDesign().Intercept().Spline("x", x, df) }
+	expect.AllNear(t, "counts", expect.Must(lsq.Fit(spline(x, 3), y, lsq.Counts(counts))).Coef(), expect.Must(lsq.Fit(spline(allX, 3), allY)).Coef(), 1e-14)
+
+	// In R: x <- c(-8:-1, rep(0, 30), 1:8); deviance(lm(cos(x) ~ splines::ns(x, 7)))
+	x = slices.Concat(grid(8, -8, 1), same(30, 0), grid(8, 1, 1))
+	y = expect.Fill(len(x), func(i int) float64 { return math.Cos(x[i]) })
+	expect.Near(t, "four knots at one place", expect.Must(lsq.Fit(spline(x, 7), y, lsq.DropDependent())).RSS(), 4.4364379374259, 1e-10)
 }
 
 // A matrix of the same zeros and ones is summed as any other columns are.

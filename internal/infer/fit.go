@@ -32,6 +32,7 @@ type uncertainty struct {
 	df     float64 // of Student's t, or +Inf for the normal distribution
 	spent  float64 // the degrees of freedom that the fit takes from the RSS, if it has a meat
 	stdErr []float64
+	blind  []dd.Num // see findBlind
 
 	// The memory for a line.
 	room      [12]dd.Num

@@ -241,7 +241,9 @@ func (f *Fit) bandAt(z dd.Num, level, own float64) band {
 	u, y := f.uncertainty(), f.solution.Y()
 	g, critical := u.Matrix(), dist.Critical(level, u.df)
 	k := u.scale.Ldexp(u.exp).Times(critical)
-	k = k.Mul(k)
+	if k = k.Mul(k); u.blind != nil {
+		k = dd.Of(math.NaN())
+	}
 	g00, g01, g11 := g[0].Mul(k).Plus(own*critical*own*critical), g[gram.LineX].Mul(k), g[gram.LineX*y+gram.LineX].Mul(k)
 	v1 := g01.AddMul(g11, z)
 	return band{g00.AddMul(g01.Add(v1), z).Hi, v1.Hi, g11.Hi, g00.Mul(g11).Sub(g01.Mul(g01)).Hi}

@@ -72,7 +72,7 @@ func (r *reader) fittedErrors(b *rows.Block) []float64 {
 	errors, _ := r.leverages(b)
 	scale := dd.Ldexp(u.scale.Hi, u.exp+x.YAxis().Exp)
 	for i, h := range errors {
-		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) {
+		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) || u.blind != nil {
 			b.Poll()
 			_, own := x.Sums.LevelOf(&b.Block, i)
 			errors[i] = u.fittedError(x, b.WorkingRow(&x.Basis, i), own, &b.Scratch)
@@ -228,7 +228,7 @@ func (u *uncertainty) fittedError(x *solve.Solution, z *gram.Vector, own dd.Num,
 	far := max(0, dd.Exponent(largest)-100) // keeps the square in range
 	z.Scale(-far)
 	leverage := u.Leverage(z, work).Add(own.Ldexp(-2 * far))
-	if leverage.Hi == 0 && len(x.Held()) > 0 { // the value rests on held coefficients alone
+	if leverage.Hi == 0 && len(x.Held()) > 0 || u.restsOnBlind(z) { // in the first case, it rests on held coefficients alone
 		return math.NaN()
 	}
 	return dd.Ldexp(leverage.Sqrt().Mul(u.scale).Hi, far+u.exp+x.YAxis().Exp)

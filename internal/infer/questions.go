@@ -20,7 +20,9 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	}
 	x := &f.solution
 	terms := x.Model.Terms.Find(name)
-	if terms == nil {
+	if k := slices.Index(f.Names(), name); terms == nil && k >= 0 {
+		return NoTest, fmt.Errorf("%w: %q is one coefficient of the term %q; test that, or see PValues", check.ErrShape, name, x.Model.Terms.Group(x.Model.Columns[k+1].Term))
+	} else if terms == nil {
 		return NoTest, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
 	}
 	if x.Model.Terms[terms[0]].Kind == model.Absorbed {
@@ -35,7 +37,11 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	}
 	test := f.wald(x.CovarianceToCaller(nil, f.uncertainty().Matrix()), columns, ratios)
 	if math.IsNaN(test.P) {
-		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients lack standard errors, or outnumber the clusters", check.ErrSingular, name)
+		reason := "lack standard errors, as the summary explains"
+		if f.spread.kind == clustered {
+			reason += ", or outnumber the clusters"
+		}
+		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients %s", check.ErrSingular, name, reason)
 	}
 	return test, nil
 }
@@ -84,7 +90,7 @@ func (f *Fit) waldOfAll() Test {
 	for _, j := range columns {
 		ratios = append(ratios, x.Gamma[j].Div(u.Matrix()[j*x.Y()+j].Sqrt().Mul(u.scale)))
 	}
-	if x.Implied() || slices.ContainsFunc(u.stdErr, math.IsNaN) && len(x.Dropped) == 0 {
+	if x.Implied() || u.blind != nil || slices.ContainsFunc(u.stdErr, math.IsNaN) && len(x.Dropped) == 0 {
 		return NoTest
 	}
 	return f.wald(u.Matrix(), columns, ratios)
@@ -107,7 +113,11 @@ func (f *Fit) Combine(weights []float64, errors *Fit) (Estimates, error) {
 
 	var work []dd.Num
 	z = errors.solution.WorkingRow(weights)
-	size := dd.Exponent(math.Sqrt(dd.Dot(z, z).Hi))
+	length := 0.0
+	for _, v := range z {
+		length = math.Hypot(length, v.Hi)
+	}
+	size := dd.Exponent(length)
 	for j := range z { // a relation holds up to the rounding of a row of the usual size
 		z[j] = z[j].Ldexp(-size)
 	}
@@ -116,7 +126,8 @@ func (f *Fit) Combine(weights []float64, errors *Fit) (Estimates, error) {
 	}
 	stdErr := dd.Ldexp(u.fittedError(&errors.solution, &gram.Vector{Values: z}, dd.Num{}, &work), size)
 	for j, w := range weights {
-		if w != 0 && math.IsNaN(u.stdErr[j]) && !slices.Contains(x.Dropped, j+1) {
+		cancels := u.blind != nil && !slices.Contains(x.Held(), j+1) // or else fittedError has seen that it does not
+		if w != 0 && math.IsNaN(u.stdErr[j]) && !slices.Contains(x.Dropped, j+1) && !cancels {
 			stdErr = math.NaN()
 		}
 	}

@@ -43,9 +43,6 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 	x := &f.solution
 	s.Follow(&x.Basis, x.Offsets)
 	n, k, c := x.Sums.Count, float64(x.Rank()), &scorer{reader: &reader{x: x}, sample: s}
-	if len(x.Unknowns()) == 0 {
-		return nil
-	}
 	var kind spread
 	var factor float64
 	var err error
@@ -172,7 +169,7 @@ func (c *scorer) sumClusters() (clusters int, nested bool, err error) {
 func (c *scorer) sumWindows() error {
 	s := c.sample
 	length := s.Options.Lag + 1
-	if float64(length) > c.x.Sums.Count {
+	if float64(s.Options.Lag) >= c.x.Sums.Count {
 		return fmt.Errorf("%w: the lag is %d, and must be less than the number of rows", check.ErrDomain, s.Options.Lag)
 	}
 	window, next, uses := make([]score, length), 0, make([]int, c.x.Y()) // how many of the window's scores have each column
@@ -232,8 +229,7 @@ func (f *Fit) plain() *Fit {
 	return &Fit{solution: f.solution, lazy: new(atomic.Pointer[uncertainty])}
 }
 
-// publishOwnErrors is publish for those. Scores that cancel in every cluster, as those of a column that marks
-// one do, say nothing of that coefficient's error. Nor does a fit that has no rows to spare.
+// publishOwnErrors is publish for those. Scores that cancel say nothing of an error, nor does a fit that has no rows to spare.
 func (f *Fit) publishOwnErrors(u *uncertainty, watch check.Watch) {
 	x, plain := &f.solution, f.plain().invert(watch)
 	if u.scale, u.exp = dd.Of(1), 0; f.spread.kind == clustered {
@@ -248,18 +244,26 @@ func (f *Fit) publishOwnErrors(u *uncertainty, watch check.Watch) {
 			u.stdErr[j-1] = math.NaN()
 		}
 	}
+	if u.blind = f.findBlind(); u.blind != nil {
+		u.hideBlind(f, plain)
+	}
 	f.lazy.Store(u)
 }
 
 // ErrorsLine is the line of a summary that says how the errors were found, if not in the usual way.
-func (f *Fit) ErrorsLine() string {
+func (f *Fit) ErrorsLine() (line string) {
 	switch f.spread.kind {
+	case oneSpread:
+		return ""
 	case unequal:
-		return "the errors allow for unequal spread (HC3)"
+		line = "the errors allow for unequal spread (HC3)"
 	case clustered:
-		return fmt.Sprintf("the errors allow for %d clusters, and are NaN for a column that only tells those apart", f.spread.size)
+		line = fmt.Sprintf("the errors allow for %d clusters", f.spread.size)
 	case autocorrelated:
-		return fmt.Sprintf("the errors allow for autocorrelation up to a lag of %d (Newey-West)", f.spread.size)
+		line = fmt.Sprintf("the errors allow for autocorrelation up to a lag of %d (Newey-West)", f.spread.size)
 	}
-	return ""
+	if f.uncertainty().blind != nil {
+		line += "\nno standard errors for what rests on a level or column that shows no noise: it lies in one cluster or row, or its y are equal"
+	}
+	return line
 }

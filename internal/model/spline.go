@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/lsq/lsq/internal/check"
@@ -24,19 +26,45 @@ type Spline struct {
 	ends, weights []float64 // the knots with their ends fourfold, and the column in B-splines
 }
 
-// Knots returns those for df columns, at the quantiles of x, which it reorders. It reports false if x has too few distinct values.
-func Knots(x []float64, df int, watch check.Watch) (origin float64, knots []float64, ok bool) {
+// ranked returns how many values there are, if each x stands for its count, and a function that gives the one of
+// a rank, with the next. Ranks must be asked for in order. It may reorder x. Nil counts are all 1.
+func ranked(x, counts []float64) (n float64, pair func(rank float64) (below, above float64)) {
+	done := 0 // none of x[:done] is greater than any of the rest
+	if counts == nil {
+		return float64(len(x)), func(rank float64) (below, above float64) {
+			below, done = order.Nth(x[done:], int(rank)-done), int(rank)
+			return below, slices.Min(x[min(done+1, len(x)-1):])
+		}
+	}
+	type run struct{ x, end float64 }
+	runs := make([]run, len(x))
+	for i := range x {
+		runs[i] = run{x[i], counts[i]}
+	}
+	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.x, b.x) })
+	for i := range runs {
+		n += runs[i].end
+		runs[i].end = n
+	}
+	at := func(rank float64) float64 {
+		return runs[sort.Search(len(runs)-1, func(i int) bool { return runs[i].end > rank })].x
+	}
+	return n, func(rank float64) (below, above float64) { return at(rank), at(rank + 1) }
+}
+
+// Knots returns those for df columns, at the quantiles of x, as ranked takes it. It reports false if x has too few distinct values.
+func Knots(x, counts []float64, df int, watch check.Watch) (origin float64, knots []float64, ok bool) {
 	if len(x) == 0 {
 		return 0, nil, false
 	}
 	origin = slices.Min(x)
-	for k, done := 0, 0; k <= df; k++ { // none of x[:done] is greater than any of the rest
+	n, pair := ranked(x, counts)
+	for k := range df + 1 {
 		watch.Poll()
-		place, part := math.Modf(float64(k) * float64(len(x)-1) / float64(df))
-		i := int(place)
-		below := order.Nth(x[done:], i-done) - origin
-		above := slices.Min(x[min(i+1, len(x)-1):]) - origin
-		knots, done = append(knots, below+float64(part*(above-below))), i
+		rank, part := math.Modf(float64(k) * (n - 1) / float64(df))
+		below, above := pair(rank)
+		below, above = below-origin, above-origin
+		knots = append(knots, below+float64(part*(above-below)))
 	}
 	if !(knots[df] > 0 && dd.Finite(knots[df])) {
 		return 0, nil, false
@@ -92,7 +120,10 @@ func (s *Spline) At(x float64) float64 {
 	case u >= 1:
 		return w[n-1] + float64(3*(w[n-1]-w[n-2])/(1-t[n-1])*(u-1))
 	}
-	k, _ := slices.BinarySearch(t, u) // t[k−1] < u ≤ t[k]
+	k, _ := slices.BinarySearch(t, u)
+	for t[k] == u { // t[k−1] ≤ u < t[k]: the curve jumps where four knots meet, and R takes the right side
+		k++
+	}
 	d := [4]float64(w[k-4:])
 	for r := 1; r < 4; r++ {
 		for j := 3; j >= r; j-- {

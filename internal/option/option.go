@@ -194,7 +194,7 @@ func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
 			w |= s.Given & Counts // which have no order
 		}
 	}
-	for _, rivals := range [...]Kind{Profile | Errors, Profile | Ridge, Profile | Loss, Firth | Ridge, Firth | Overdispersed} {
+	for _, rivals := range [...]Kind{Profile | Errors, Profile | Ridge, Profile | Loss, Firth | Ridge, Firth | Overdispersed, Firth | Errors} {
 		if w&(w-1) == 0 {
 			w = s.Given & rivals
 		}

@@ -47,14 +47,21 @@ func (s *Sample) findKnots() error {
 		if term.Spline == nil || term.Spline.Index > 0 || term.Spline.Knots != nil {
 			continue
 		}
-		var x []float64
+		var x, counts []float64
 		if err := s.InOrder(func(b *Block) error {
-			x = append(x, b.values[t]...)
+			for i, v := range b.values[t] {
+				if !dd.Finite(v) {
+					continue
+				}
+				if x = append(x, v); s.Options.Has(option.Counts) {
+					counts = append(counts, float64(s.Options.Counts[b.Row(i)]))
+				}
+			}
 			return nil
 		}); err != nil {
 			return err
 		}
-		origin, knots, ok := model.Knots(slices.DeleteFunc(x, func(v float64) bool { return !dd.Finite(v) }), term.Spline.DF, s.Options.Watch)
+		origin, knots, ok := model.Knots(x, counts, term.Spline.DF, s.Options.Watch)
 		if !ok {
 			return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows", check.ErrSingular, s.model.Terms.Group(t))
 		}
