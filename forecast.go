@@ -6,7 +6,7 @@ import (
 	"github.com/lsq/lsq/internal/infer"
 )
 
-// A Forecast says when a trend gets to a limit, at or after some time. A zero time stands for never.
+// A Forecast says when a trend gets to a limit, at or after some time. A zero time stands for never, or not by the year 9999.
 type Forecast struct {
 	When time.Time // by the fitted line
 

@@ -93,7 +93,8 @@ func NewTrendWindow(span time.Duration) (*TrendStream, error) {
 	return (*TrendStream)(s), err
 }
 
-// Add adds a sample. A call that returns an error changes nothing.
+// Add adds a sample. One that is too old for a window is an error, but is remembered: if such samples go on until they
+// outnumber the window's, those were the strays, and the window moves back to hold these. Any other error changes nothing.
 func (s *TrendStream) Add(t time.Time, y float64) error { return (*tally.Series)(s).Add(t, y) }
 
 // Solve returns the trend of the samples.

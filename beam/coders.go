@@ -32,16 +32,21 @@ func init() {
 	registerCoder[nonlinear.Result]()
 	registerCoder[mle.Result]()
 	registerCoder[mle.Distribution]()
+	registerCoderOf(lsq.Design.MarshalJSON, (*lsq.Design).UnmarshalJSON) // which always fail
 }
 
 // stored is what a schema holds in the place of each.
 type stored struct{ Data []byte }
 
-// registerCoder does what beam.RegisterSchemaProvider does, but names the type with its package, as five are called Result.
 func registerCoder[T encoding.BinaryMarshaler, P interface {
 	*T
 	encoding.BinaryUnmarshaler
 }]() {
+	registerCoderOf(T.MarshalBinary, func(v *T, data []byte) error { return P(v).UnmarshalBinary(data) })
+}
+
+// registerCoderOf does what beam.RegisterSchemaProvider does, but names the type with its package, as five are called Result.
+func registerCoderOf[T any](save func(T) ([]byte, error), load func(*T, []byte) error) {
 	t, storage := reflect.TypeFor[T](), reflect.TypeFor[stored]()
 	schema.RegisterLogicalType(schema.ToLogicalType(t.PkgPath()+"."+t.Name(), t, storage))
 	beam.RegisterType(t)
@@ -49,7 +54,7 @@ func registerCoder[T encoding.BinaryMarshaler, P interface {
 		func(reflect.Type) (func(any, io.Writer) error, error) {
 			encode, err := coder.RowEncoderForStruct(storage)
 			return func(v any, w io.Writer) error {
-				data, err := v.(T).MarshalBinary()
+				data, err := save(v.(T))
 				if err != nil {
 					return err
 				}
@@ -62,7 +67,7 @@ func registerCoder[T encoding.BinaryMarshaler, P interface {
 				var v T
 				s, err := decode(r)
 				if err == nil {
-					err = P(&v).UnmarshalBinary(s.(stored).Data)
+					err = load(&v, s.(stored).Data)
 				}
 				return v, err
 			}, err

@@ -29,6 +29,7 @@ func init() {
 	register.Function1x0(keepWhole)
 	register.Function2x0(pack)
 	register.Function2x0(packOwnModel)
+	register.Function2x0(packDesign)
 	register.Function2x0(unpack)
 	register.Function2x0(packAlone)
 	register.Function2x0(unpackAlone)
@@ -134,6 +135,7 @@ type parcel struct {
 	Inner     struct{ Estimates lsq.Estimates }
 	Window    *lsq.Window
 	Test      lsq.Test
+	Design    *lsq.Design
 }
 
 func must[T any](v T, err error) T {
@@ -161,6 +163,10 @@ func packOwnModel(key int, emit func(int, parcel)) {
 	emit(key, parcel{Curve: must(nonlinear.Fit(func(x float64, b []float64) float64 { return b[0] * x }, x, y, []float64{1}))})
 }
 
+func packDesign(key int, emit func(int, parcel)) {
+	emit(key, parcel{Design: lsq.NewDesign().Column("x", x)})
+}
+
 func unpack(_ int, next func(*parcel) bool) {
 	for p := (parcel{}); next(&p); {
 		arrived.Store("parcel", fmt.Sprint(p))
@@ -186,9 +192,11 @@ func TestResultsSurviveAShuffle(t *testing.T) {
 }
 
 func TestWhatCannotBeSavedFailsTheJob(t *testing.T) {
-	p, s := beam.NewPipelineWithRoot()
-	beam.ParDo0(s, unpack, beam.GroupByKey(s, beam.ParDo(s, packOwnModel, beam.Create(s, 1))))
-	if err := ptest.Run(p); err == nil || !strings.Contains(err.Error(), "cannot be saved") {
-		t.Errorf("got the error %v", err)
+	for _, packer := range []func(int, func(int, parcel)){packOwnModel, packDesign} {
+		p, s := beam.NewPipelineWithRoot()
+		beam.ParDo0(s, unpack, beam.GroupByKey(s, beam.ParDo(s, packer, beam.Create(s, 1))))
+		if err := ptest.Run(p); err == nil || !strings.Contains(err.Error(), "cannot be saved") {
+			t.Errorf("got the error %v", err)
+		}
 	}
 }

@@ -100,5 +100,9 @@ func (r Result) LogValue() slog.Value {
 	if r.stop == 0 {
 		return slog.StringValue(infer.NoFit)
 	}
-	return infer.Estimates(r.Estimates).LogValue(report.Float("rows", r.score.Count), slog.Int("df", r.DF()), report.Float("sigma", r.sigma), report.Float("r2", r.R2()), slog.String("stop", r.stop.String()))
+	statistics := []slog.Attr{report.Float("rows", r.score.Count), slog.Int("df", r.DF()), report.Float("sigma", r.sigma), report.Float("r2", r.R2()), slog.String("stop", r.stop.String())}
+	if r.origin != 0 {
+		statistics = append(statistics, report.Float("origin", r.origin))
+	}
+	return infer.Estimates(r.Estimates).LogValue(statistics...)
 }

@@ -259,6 +259,52 @@ func TestContextCancelsEveryCall(t *testing.T) {
 	expect.Error(t, expect.Err(lsq.Fit(d, p.y, lsq.Context(none))), lsq.ErrDomain, "nil")
 }
 
+// A caller that keeps accumulators by value puts one back only if the call worked.
+func TestAFailedCallSparesTheStoredCopy(t *testing.T) {
+	stopped, stop := context.WithCancel(context.Background())
+	stop()
+	for _, labelled := range []bool{false, true} {
+		design := func(x []float64, g []string) *lsq.Design {
+			if labelled {
+				return lineDesign(x).Factor("g", g)
+			}
+			return lineDesign(x)
+		}
+		const n = 300
+		var stored lsq.NormalEquations
+		rng, strange := expect.Rand(1), accumulate(lsq.NewDesign().Column("other", baseX), baseY)
+		x, y, g := expect.Normal(rng, n, 0, 1), expect.Normal(rng, n, 0, 1), expect.Fill(n, func(i int) string { return pick(rng, "a", "b", "c") })
+		for i := 0; i < n; {
+			end := min(n, i+pick(rng, 1, 1, 1, 5))
+			d := design(x[i:end], g[i:end])
+			expect.OK(stored.AddDesign(d, y[i:end]))
+			for k, fail := range []func(*lsq.NormalEquations) error{
+				func(c *lsq.NormalEquations) error { return c.AddDesign(d, same(end-i, nan)) },
+				func(c *lsq.NormalEquations) error { return c.AddDesign(design(x[:7], g[:7]), same(7, nan)) },
+				func(c *lsq.NormalEquations) error { return c.AddDesign(d, y[i:end], lsq.Context(stopped)) },
+				func(c *lsq.NormalEquations) error { return c.Add(list(1, nan), 1) },
+				func(c *lsq.NormalEquations) error { return c.Merge(strange) },
+			} {
+				if taken := stored; fail(&taken) == nil || expect.Err(stored.MarshalBinary()) != nil {
+					t.Fatalf("call %d after row %d worked, or spoiled the stored copy", k, i)
+				}
+			}
+			i = end
+		}
+		expect.AllNear(t, "the fit", expect.Must(stored.Solve()).Coef(), expect.Must(lsq.Fit(design(x, g), y)).Coef(), 1e-15)
+	}
+}
+
+func TestRareValuesSave(t *testing.T) {
+	d := lineDesign(baseX).Factor("g", slices.Repeat([]string{"a"}, len(baseX))).Interaction("x", "g")
+	expect.AllNear(t, "an interaction with one level", reloaded(expect.Must(accumulate(d, baseY).Solve())).Coef(), expect.Must(lsq.FitLine(baseX, baseY)).Coef(), 1e-15)
+
+	slow := expect.Must(lsq.FitTrend([]time.Time{noon, noon.AddDate(1, 0, 0)}, list(0, 1)))
+	if far := expect.Must(slow.RisesTo(1e4, noon, 0.95)); !far.When.IsZero() || expect.Err(json.Marshal(far)) != nil {
+		t.Errorf("in 10,000 years: %v", far)
+	}
+}
+
 func TestACallbackStopsTheModel(t *testing.T) {
 	stop, stopped := errors.New("enough"), false
 	model := func(x float64, b []float64) float64 {

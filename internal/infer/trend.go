@@ -96,6 +96,9 @@ func (f *Fit) Forecast(limit, sign float64, from time.Time, level float64) (Fore
 		if d.Hi >= 0 {
 			when, _ = timeOf(f.abscissaOf(z.Add(d)))
 		}
+		if when.Year() > 9999 { // which JSON cannot hold
+			return time.Time{}
+		}
 		return when
 	}
 	forecast := Forecast{When: from, Past: sign*(f.AtTime(from)-limit) >= 0}

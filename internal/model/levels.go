@@ -129,8 +129,9 @@ func (e *Equations) Relevel(to *Model) {
 			}
 		}
 	}
-	o.Order = slices.DeleteFunc(to.byDegree(), func(j int) bool { return o.Lowerings[j] == nil })
-	e.Model = to.About(o, centres)
+	if o.Order = slices.DeleteFunc(to.byDegree(), func(j int) bool { return o.Lowerings[j] == nil }); len(o.Order) > 0 {
+		e.Model = to.About(o, centres)
+	}
 }
 
 // OpenFactors is the migration of a stream that version 1 saved. That kept no column for a factor's reference, and did not say whether

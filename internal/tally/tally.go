@@ -62,29 +62,29 @@ func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if keep, err := rows.Keeps(option.Weights, number, w); !keep {
 		return err
 	}
-	m := e.Model
-	if m != nil && !t.takesBare {
-		if err := t.flush(); err != nil {
-			return err
+	err := t.change(func() (err error) {
+		m := e.Model
+		if m != nil && !t.takesBare {
+			if m, err = m.Closed(); err != nil {
+				return err
+			}
 		}
-		closed, err := e.Model.Closed()
-		if m = closed; err != nil {
+		switch err := rows.CheckRow(m, row, y, number); {
+		case err != nil:
 			return err
+		case e.KnownScale:
+			return errMixedScales
+		case m == nil:
+			e.Model = model.Bare(len(row))
+			e.Sums.Reset(e.Model.Y())
+		default:
+			t.relevel(m)
 		}
+		return nil
+	})
+	if err == nil {
+		err = t.makeRoom(1, false)
 	}
-	if err := rows.CheckRow(m, row, y, number); err != nil {
-		return err
-	}
-	if e.KnownScale {
-		return errMixedScales
-	}
-	if t.owner.claim(); m == nil {
-		e.Model = model.Bare(len(row))
-		e.Sums.Reset(e.Model.Y())
-	} else {
-		t.relevel(m)
-	}
-	err := t.makeRoom(1, false)
 	if err == nil {
 		t.pending.Add(row, y, w)
 	}
@@ -106,16 +106,19 @@ func (t *Tally) room(byTerm bool) int {
 	return room
 }
 
+func (t *Tally) hasRoom(count int, byTerm bool) bool {
+	return t.pending.ByTerm == byTerm && t.pending.Rows+count <= t.pending.Room
+}
+
 // makeRoom prepares for that many more pending rows, which are no more than there can be.
 func (t *Tally) makeRoom(count int, byTerm bool) error {
-	p := &t.pending
-	if p.ByTerm == byTerm && p.Rows+count <= p.Room {
+	if t.hasRoom(count, byTerm) {
 		return nil
 	}
 	if err := t.flush(); err != nil {
 		return err
 	}
-	if room := t.room(byTerm); p.ByTerm != byTerm || room > p.Room {
+	if p, room := &t.pending, t.room(byTerm); p.ByTerm != byTerm || room > p.Room {
 		*p, t.takesBare = rows.NewPending(t.faded.Model, byTerm, room), !byTerm
 	}
 	return nil
@@ -195,25 +198,42 @@ func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (er
 	batch := rows.Open(opts, option.Reading, "AddDesign")
 	defer batch.Close()
 	defer batch.Options.Catch(&err)
-	if e := &t.faded; e.Model != nil && !e.KnownScale && len(y) > 0 && batch.Only(option.Weights|option.SkipMissing|option.Context) {
-		if repeats, byTerm := d.Repeats(e.Model, y); repeats && len(y) <= t.room(byTerm)/2 && t.makeRoom(len(y), byTerm) == nil && t.pending.AddDesign(e.Model, d, y, &batch.Options) {
-			t.owner.claim()
-			e.SkipsMissing = e.SkipsMissing || batch.Options.Has(option.SkipMissing)
-			return nil
-		}
+	e, p := &t.faded, &t.pending
+	var waits, byTerm bool
+	if e.Model != nil && !e.KnownScale && len(y) > 0 && batch.Only(option.Weights|option.SkipMissing|option.Context) {
+		waits, byTerm = d.Repeats(e.Model, y)
+		waits = waits && len(y) <= t.room(byTerm)/2
 	}
-	return t.change(func() error { return t.addBatch(batch, batch.TakeBatch(t.faded.Model, d, y)) })
+	if waits && (p.Rows == 0 || t.hasRoom(len(y), byTerm)) && t.makeRoom(len(y), byTerm) == nil && p.AddDesign(e.Model, d, y, &batch.Options) {
+		t.owner.claim()
+		e.SkipsMissing = e.SkipsMissing || batch.Options.Has(option.SkipMissing)
+	} else if err := t.change(func() error { return t.addBatch(batch, batch.TakeBatch(e.Model, d, y)) }); err != nil {
+		return err
+	}
+	if waits && !t.hasRoom(len(y), byTerm) {
+		_ = t.makeRoom(len(y), byTerm) // now, as the next batch may fail, and must then change nothing. If this fails, so will any use of the rows.
+	}
+	return nil
 }
 
 // change makes one that may add levels, or close a factor. Pending labels go first, as they might then be refused.
-func (t *Tally) change(f func() error) (err error) {
-	if t.pending.ByTerm {
-		err = t.flush()
+// They go into a copy of the sums, so that a change which fails or is cancelled leaves the shared memory as it was.
+func (t *Tally) change(f func() error) error {
+	before, waiting, done := t.sums, t.pending.Rows, false
+	if t.pending.ByTerm && waiting > 0 {
+		var all sums
+		if err := t.copyTo(&all); err != nil {
+			return err
+		}
+		t.sums, t.pending.Rows = all, 0
+		defer func() {
+			if !done {
+				t.sums, t.pending.Rows = before, waiting
+			}
+		}()
 	}
-	if err == nil {
-		err = f()
-	}
-	if err == nil {
+	err := f()
+	if done = err == nil; done {
 		t.owner.claim()
 	}
 	return err
@@ -289,7 +309,7 @@ func (t *Tally) Snapshot(opts []option.Option) *Snapshot {
 func (t *Tally) LogValue() slog.Value {
 	s := t.Snapshot(nil)
 	defer s.Close()
-	if s.err != nil {
+	if s.faded.Model == nil && s.err != nil {
 		return slog.StringValue(s.err.Error())
 	} else if s.faded.Model == nil {
 		return slog.GroupValue(slog.Float64("rows", 0))
