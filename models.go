@@ -46,7 +46,7 @@ func (l *Line) PredictionInterval(x, level float64, opts ...Option) (lo, hi floa
 // the most x whose prediction interval, at a level such as 0.95 and for a weight of 1, holds y.
 //
 // No such x is [ErrDomain], and several are [ErrSingular]. An end that the data does not set is
-// infinite, or 0 for a curve of positive x. After a fit with [Sigmas] it gives x alone, and ErrDomain.
+// infinite, or 0 for a curve of positive x. The ends are NaN where the fit has no standard errors. After a fit with [Sigmas] it gives x alone, and ErrDomain.
 func (l *Line) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	return (*curve)(l).fit().Inverse(y, level)
 }
@@ -88,6 +88,7 @@ func (p *Polynomial) PredictionInterval(x, level float64, opts ...Option) (lo, h
 
 // Inverse is as for [Line.Inverse]. A crossing within the range of the fitted x counts
 // first, and otherwise one that the curve reaches from an end of that range without turning.
+// The interval leaves out any separate stretch beyond that range.
 func (p *Polynomial) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	return (*curve)(p).fit().Inverse(y, level)
 }

@@ -2,6 +2,7 @@ package glm
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
@@ -32,13 +33,33 @@ func (n *newton) findProfile(r *Result) error {
 		}
 		from := top
 		search := root.Search{From: coef[j], Stride: sign * critical * stdErr[j], Bound: math.Inf(int(sign)), Far: 1e6 * stdErr[j]}
-		return infer.ProfileEnd(search, critical, func(at float64) float64 {
-			n.state, n.iterations, n.Held = from.clone(), 0, &refit.Held{Column: j + 1, Value: at}
+		rise := func(start state, at float64) float64 {
+			n.state, n.iterations, n.Held = start.clone(), 0, &refit.Held{Column: j + 1, Value: at}
 			if n.resume() != nil {
 				return math.NaN()
 			}
 			return (n.loss - top.loss) / dispersion
-		}, func() { from = n.state.clone() })
+		}
+		var rivals []func(at float64) float64
+		if r.firth { // whose loss can have other valleys, where the outcomes are more sharply separated
+			for _, factor := range [...]float64{1, 2, 4} {
+				rivals = append(rivals, func(at float64) float64 { return rise(top.times(factor), at) })
+			}
+		}
+		return infer.ProfileEnd(search, critical, func() { from = n.state.clone() }, func(at float64) float64 { return rise(from, at) }, rivals...)
 	})
 	return nil
+}
+
+// times returns the state with every coefficient multiplied. Its loss is yet to be found.
+func (s state) times(factor float64) state {
+	s = s.clone()
+	s.at = slices.Clone(s.at)
+	for k := range s.at {
+		s.at[k].share *= factor
+	}
+	for j := range s.coef {
+		s.coef[j] *= factor
+	}
+	return s
 }

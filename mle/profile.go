@@ -19,7 +19,7 @@ func (s surface) profileEnd(top *climb, from []float64, j int, stride, z float64
 	held, start, span := s, slices.Clone(from), func(i int) float64 { return top.axes[i].span }
 	held.lower, held.upper = slices.Clone(s.lower), slices.Clone(s.upper)
 	var c *climb
-	return infer.ProfileEnd(search, z, func(at float64) float64 {
+	return infer.ProfileEnd(search, z, func() { copy(start, c.at) }, func(at float64) float64 {
 		held.lower[j], held.upper[j] = at, at
 		c = newClimb(held, start, span)
 		for k := 0; k < 2*len(c.free) && !dd.Finite(c.value.Hi); k++ { // as where the move takes the end of the support past a value
@@ -31,5 +31,5 @@ func (s surface) profileEnd(top *climb, from []float64, j int, stride, z float64
 			return math.NaN()
 		}
 		return 2 * top.value.Sub(c.value).Hi
-	}, func() { copy(start, c.at) })
+	})
 }

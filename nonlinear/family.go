@@ -1,7 +1,6 @@
 package nonlinear
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,6 +24,10 @@ type family struct {
 	equation         string
 	offset, plateaus bool
 	ratios           bool // x is 0 or more
+
+	// Some parameters keep their sign, as the other one gives no curve, or the same one mirrored. Each has
+	// the ratio to its estimate beyond which the curve is as good as at its limit.
+	signed map[int]float64
 
 	// shape sets out to the shape at each x. Given those values, slopes sets out[k−1] to the model's derivatives in the shape's own parameters b[k].
 	shape  func(out, x []float64, origin float64, b []float64)
@@ -137,20 +140,6 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result
 		f.present(r, origin)
 	}
 	return r, err
-}
-
-// profileFamily profiles a scale about the origin at which it is reported.
-func (p *problem) profileFamily(r *Result, x []float64) {
-	f, reported := r.family, *p
-	if f.toZero != nil {
-		reported.takeCurve(f.about(cmp.Or(r.origin, f.usualOrigin())), x)
-	}
-	r.profile = infer.NewProfile(p.opts.Level, r.score.ErrorDF(), len(r.b), func(j int, sign, critical float64) float64 {
-		if j == 0 {
-			return reported.profileEnd(r, r.Coef(), r.StdErr()[0], j, sign, critical)
-		}
-		return p.profileEnd(r, r.b, r.StdErr()[j], j, sign, critical)
-	})
 }
 
 // usualOrigin is the x at which a scale is the curve's value.

@@ -56,6 +56,9 @@ func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
 	if len(flat) > 0 {
 		return Flat, s.advise(fmt.Errorf("%w: the model is flat in %s at the best point found", lsq.ErrSingular, report.List(s.names, flat)), "try a start nearer the data", unsuited)
 	}
+	if level == nil && s.supplied && !settled { // our own curves are so only on the way to a limit
+		level = v.moving
+	}
 	if len(level) > 0 {
 		return Confounded, s.confounded(level)
 	}

@@ -107,7 +107,7 @@ func FitGaussian(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitGaussian", x, y, opts, &gaussian)
 }
 
-var gaussian = family{name: "Gaussian", names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)",
+var gaussian = family{name: "Gaussian", names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)", signed: map[int]float64{2: 1e3},
 	shape: func(out, x []float64, _ float64, b []float64) {
 		centre, per := b[1], 1/b[2]
 		if !(per > 0) {
@@ -189,7 +189,7 @@ func FitDoseResponse(x, y []float64, opts ...Option) (*Result, error) {
 }
 
 var doseResponse = family{name: "dose-response", names: []string{"bottom", "top", "half", "slope"}, equation: "bottom + (top - bottom)/(1 + (half/x)^slope)",
-	ratios: true, offset: true, plateaus: true,
+	ratios: true, offset: true, plateaus: true, signed: map[int]float64{2: 1e12, 3: 1e3},
 	shape: func(out, x []float64, _ float64, b []float64) {
 		if !(b[1] > 0) {
 			b = []float64{1: 1, 2: math.NaN()}

@@ -43,7 +43,7 @@ func newSketch(p *problem, f *family, x []float64, pinned bool) *sketch {
 	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
 	size := (len(points) + mostPoints - 1) / mostPoints
 	vector := vectors(5, max((len(points)+size-1)/size, len(f.names)))
-	s := &sketch{family: f, whole: p, pinned: pinned, bounded: p.opts.Has(option.Bounds | option.FixedAt), x: vector()[:0], y: vector()[:0], roots: vector()[:0], shape: vector(), b: vector()[:len(f.names)]}
+	s := &sketch{family: f, whole: p, pinned: pinned, bounded: p.opts.Has(option.Bounds) || len(p.free) < len(f.names), x: vector()[:0], y: vector()[:0], roots: vector()[:0], shape: vector(), b: vector()[:len(f.names)]}
 	for group := range slices.Chunk(points, size) {
 		if p.opts.Has(option.Loss) { // a mean would keep the outliers
 			slices.SortFunc(group, byY)

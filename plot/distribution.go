@@ -29,11 +29,12 @@ func Against(d Distribution) Option {
 }
 
 // Histogram draws the values as bars whose total area is 1, with the density of d. Counts get bars of whole widths.
-func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) error {
+func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) (err error) {
 	c, err := newChart("Histogram", "x", "density", opts, common)
 	if err != nil {
 		return err
 	}
+	defer c.Catch(&err)
 	if d == nil || math.IsNaN(d.Quantile(0.5)) {
 		return errNoDistribution
 	}
@@ -53,6 +54,7 @@ func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) er
 	var curve []point
 	c.y.include(0)
 	for k := 0.0; k < bars; k++ {
+		c.Poll()
 		from, to := least+k*width, least+(k+1)*width
 		inside, _ := slices.BinarySearch(sorted, to)
 		if k == bars-1 {
@@ -72,6 +74,7 @@ func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) er
 		}
 	}
 	for k := 0; !counts && k <= curveSteps; k++ {
+		c.Poll()
 		at := c.x.between(float64(k) / curveSteps)
 		curve = append(curve, point{at, d.Density(at)})
 	}
@@ -98,11 +101,12 @@ func (c *chart) sorted(values []float64) ([]float64, error) {
 
 // QQ draws the sorted values against the quantiles of the normal distribution, with the line through their
 // quartiles. Normal values lie along that line. With [Against], the line is that of equal values.
-func QQ(w io.Writer, values []float64, opts ...Option) error {
+func QQ(w io.Writer, values []float64, opts ...Option) (err error) {
 	c, err := newChart("QQ", "normal quantile", "residual", opts, common|option.Against)
 	if err != nil {
 		return err
 	}
+	defer c.Catch(&err)
 	quantile, fitted := normalQuantile, c.Has(option.Against)
 	if fitted {
 		if quantile = c.Quantile; quantile == nil || math.IsNaN(quantile(0.5)) {
@@ -122,7 +126,10 @@ func QQ(w io.Writer, values []float64, opts ...Option) error {
 		offset = 0.375
 	}
 	quantiles := make([]float64, len(sorted))
-	at := func(i int) float64 { return quantile((float64(i+1) - offset) / (n + 1 - 2*offset)) }
+	at := func(i int) float64 {
+		c.Poll()
+		return quantile((float64(i+1) - offset) / (n + 1 - 2*offset))
+	}
 	// A quantile can be slow to find, so those that are less than a pixel from their neighbours are interpolated.
 	var fill func(lo, hi int, pixel float64)
 	fill = func(lo, hi int, pixel float64) {

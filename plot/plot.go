@@ -68,27 +68,18 @@ type Curve interface {
 	At(x float64) float64
 }
 
-type banded interface {
-	MeanInterval(x, level float64) (lo, hi float64)
-}
-
-type predictive interface {
-	PredictionInterval(x, level float64, opts ...Option) (lo, hi float64)
-}
-
-const curveSteps = 240
-
 const (
 	common       = option.Title | option.Labels | option.SkipMissing
 	curveOptions = option.LogY | option.Level | option.Sigmas | option.PredictionBand
 )
 
 // Fit draws the points (x[i], y[i]) with the curve and its confidence band. With [lsq.Sigmas], each point has an error bar of one sigma each way.
-func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) error {
+func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) (err error) {
 	c, err := newChart("Fit", "x", "y", opts, common|curveOptions|option.LogX|option.Groups)
 	if err != nil {
 		return err
 	}
+	defer c.Catch(&err)
 	if curve == nil && len(c.Curves) == 0 {
 		return fmt.Errorf("%w: the curve is nil", lsq.ErrShape)
 	}
@@ -110,42 +101,6 @@ func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) error {
 		}
 	}
 	return c.write(w)
-}
-
-// addCurve follows a curve along some of the x axis.
-func (c *chart) addCurve(curve Curve, group int, along axis) error {
-	l := line{group: group}
-	for k := range curveSteps + 1 {
-		at := along.between(float64(k) / curveSteps)
-		l.points = append(l.points, point{at, curve.At(at)})
-	}
-	drawable := func(p point) bool { return !math.IsNaN(p.y) }
-	if !slices.ContainsFunc(l.points, drawable) {
-		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64", lsq.ErrShape)
-	}
-	follow := func(interval func(x float64) (lo, hi float64)) (b band) {
-		for _, p := range l.points {
-			lo, hi := interval(p.x)
-			b.lower, b.upper = append(b.lower, point{p.x, lo}), append(b.upper, point{p.x, hi})
-		}
-		return b
-	}
-	if curve, ok := curve.(banded); ok {
-		l.mean = follow(func(x float64) (lo, hi float64) { return curve.MeanInterval(x, c.Level) })
-	}
-	if curve, ok := curve.(predictive); ok && c.Has(option.PredictionBand) {
-		l.prediction = follow(func(x float64) (lo, hi float64) {
-			if lo, hi = curve.PredictionInterval(x, c.Level); math.IsNaN(lo) && c.sigma != nil {
-				return curve.PredictionInterval(x, c.Level, lsq.Sigmas(c.sigma))
-			}
-			return lo, hi
-		})
-	}
-	if c.Has(option.PredictionBand) && !slices.ContainsFunc(l.prediction.upper, drawable) {
-		return fmt.Errorf("%w: the curve has no prediction intervals; if it was fitted with Sigmas, pass them here too", lsq.ErrDomain)
-	}
-	c.lines = append(c.lines, l)
-	return nil
 }
 
 // Residuals draws residuals against fitted values, as [lsq.Diagnostics] holds

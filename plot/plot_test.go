@@ -2,6 +2,7 @@ package plot
 
 import (
 	"bytes"
+	"context"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -76,6 +77,33 @@ func TestBarsBandsAndGroups(t *testing.T) {
 	expect.Error(t, Fit(io.Discard, x, y, nil, Groups(labels, map[string]Curve{"c": line})), lsq.ErrShape, `"c"`)
 	expect.Error(t, Fit(io.Discard, x, y, line, Groups(labels[1:], nil)), lsq.ErrShape, "Groups")
 	expect.Error(t, Fit(io.Discard, x, y, line, Groups(strings.Split("abcdefghijk", ""), nil)), lsq.ErrTooLarge, "groups")
+}
+
+func TestANarrowPeakIsDrawn(t *testing.T) {
+	peak := function(func(x float64) float64 { return 100 * math.Exp(-(x-1506)*(x-1506)/8) })
+	x := expect.Fill(3000, func(i int) float64 { return float64(i) })
+	c := expect.Must(newChart("Fit", "", "", nil, 0))
+	expect.OK(c.addPoints(x, expect.Fill(len(x), func(i int) float64 { return peak(x[i]) })))
+	if points := c.follow(peak, c.x); !slices.Contains(points, point{1506, 100}) || len(points) > curveSteps+3 {
+		t.Errorf("the curve has %d points, or misses the top", len(points))
+	}
+}
+
+func TestALegendKeepsLongLabels(t *testing.T) {
+	labels := []string{"Treatment with drug A, high dose", "Treatment with drug A, low dose"}
+	_, texts := drawn(t, func(w io.Writer) error {
+		return Fit(w, []float64{1, 2}, []float64{1, 2}, function(math.Sqrt), Groups(labels, nil))
+	})
+	expect.Contains(t, strings.Join(texts, "|"), labels...)
+}
+
+func TestAContextStopsTheCurve(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	calls := 0
+	err := Fit(io.Discard, []float64{1, 2}, []float64{1, 2}, function(func(x float64) float64 { cancel(); calls++; return x }), lsq.Context(ctx))
+	if !errors.Is(err, context.Canceled) || calls != 1 {
+		t.Errorf("got %v after %d calls", err, calls)
+	}
 }
 
 func TestCrowdedPictureStaysSmall(t *testing.T) {

@@ -112,7 +112,7 @@ func (c *canvas) drawTitle() {
 func (c *canvas) drawLegend() {
 	x := c.left
 	for k, label := range c.legend {
-		label = clip(report.Name(label), 12, 150)
+		label = clip(report.Name(label), 12, (width-c.left)/float64((len(c.legend)+4)/5)-30) // so that five rows hold them all
 		room := 28 + measure(label, 12)
 		if x+room > width && k > 0 {
 			x, c.top = c.left, c.top+17

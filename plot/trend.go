@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lsq/lsq"
@@ -17,7 +18,7 @@ import (
 func Limit(y float64) Option { return option.New(option.Limit, func(s *option.Set) { s.Limit = y }) }
 
 // Trend is [Fit] for the samples (t[i], y[i]), on an axis of dates in the time zone of the first. It takes [Limit], and no LogX or Groups.
-func Trend(w io.Writer, t []time.Time, y []float64, trend *lsq.Trend, opts ...Option) error {
+func Trend(w io.Writer, t []time.Time, y []float64, trend *lsq.Trend, opts ...Option) (err error) {
 	c, err := newChart("Trend", "time", "y", opts, common|curveOptions|option.Limit)
 	switch {
 	case err != nil:
@@ -27,6 +28,7 @@ func Trend(w io.Writer, t []time.Time, y []float64, trend *lsq.Trend, opts ...Op
 	case math.IsNaN(trend.At(t[0])):
 		return check.ErrNoFit
 	}
+	defer c.Catch(&err)
 	c.x.epoch = &t[0]
 	x := make([]float64, len(t))
 	for i := range t {
@@ -51,9 +53,9 @@ func (c *chart) addForecast(trend *lsq.Trend, latest time.Time) error {
 	if _, err := c.accepts(&c.y, "the limit", 0, c.Limit); err != nil {
 		return err
 	}
-	forecast := trend.RisesTo
+	forecast, side := trend.RisesTo, "below"
 	if trend.At(c.x.time(c.x.least)) > c.Limit {
-		forecast = trend.FallsTo
+		forecast, side = trend.FallsTo, "above"
 	}
 	f, err := forecast(c.Limit, latest, c.Level)
 	if err != nil {
@@ -69,16 +71,22 @@ func (c *chart) addForecast(trend *lsq.Trend, latest time.Time) error {
 		}
 		return c.x.seconds(t)
 	}
+	date := func(t time.Time) string {
+		_, layout := timeStep(cmp.Or(place(t)-now, 1) / 20)
+		return t.In(c.x.epoch.Location()).Format(layout.full)
+	}
 	when, last := place(f.When), place(f.Latest)
 	c.limit.from, c.limit.to = place(f.Earliest), last
 	switch {
 	case f.Past:
 		c.limit.label += ": already past"
+	case f.Earliest.IsZero(): // only the caller knows which side is the safe one
+		c.limit.label += ": the trend stays " + side + " it"
 	case f.When.IsZero():
-		c.limit.label += ": not reached on this trend"
+		c.limit.label += ": the trend stays " + side + " it, but may cross from " + date(f.Earliest)
+		c.x.include(min(now+1.6*(c.limit.from-now), furthest))
 	default:
-		_, layout := timeStep(cmp.Or(when-now, 1) / 20)
-		c.limit.label += ": " + f.When.In(c.x.epoch.Location()).Format(layout.full)
+		c.limit.label += ": " + date(f.When)
 		c.x.include(min(last, now+1.6*(when-now), furthest))
 	}
 	return nil
@@ -148,13 +156,15 @@ func timeStep(least float64) (seconds float64, l layout) {
 	return seconds, layout{"2006", "2006"}
 }
 
-// timeTicks are round on the calendar and the clock. It also returns what their labels leave out: the day or the year of the first.
+// timeTicks are round on the calendar and the clock. It also returns what their labels leave out: the day or the year of the first, and the zones.
 func (a *axis) timeTicks(count int) (ticks []tick, context string) {
 	step, l := timeStep((a.most - a.least) / float64(count))
 	first := a.time(a.least)
 	y, m, d := first.Date()
 	months := int(math.Round(step / month))
 	skipped := int(float64(first.Hour()*3600+first.Minute()*60+first.Second()) / max(step, 1))
+	var zones []string
+	var earliest time.Time
 	for k := 0; k < count+3; k++ {
 		var t time.Time
 		switch {
@@ -163,7 +173,10 @@ func (a *axis) timeTicks(count int) (ticks []tick, context string) {
 		case step >= day:
 			t = time.Date(y, m, d+k*int(step/day), 0, 0, 0, 0, first.Location())
 		case step >= 1:
-			t = time.Date(y, m, d, 0, 0, (skipped+k)*int(step), 0, first.Location())
+			clock := (skipped + k) * int(step)
+			if t = time.Date(y, m, d, 0, 0, clock, 0, first.Location()); t.Hour() != clock/3600%24 { // the clocks went forward over it
+				continue
+			}
 		default:
 			unit := time.Duration(math.Round(step * 1e9))
 			t = first.Truncate(unit).Add(time.Duration(k) * unit)
@@ -173,14 +186,18 @@ func (a *axis) timeTicks(count int) (ticks []tick, context string) {
 			if step < day && t.Equal(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())) {
 				label = t.Format("Jan 2")
 			}
-			ticks = append(ticks, tick{at, label})
+			if ticks = append(ticks, tick{at, label}); len(ticks) == 1 {
+				earliest = t
+			}
+			zones = append(zones, t.Format("MST"))
 		}
 	}
 	switch {
+	case ticks == nil:
 	case step < day:
-		context = first.Format(" (from 2006-01-02, MST)")
+		context = earliest.Format(" (from 2006-01-02, ") + strings.Join(slices.Compact(zones), " then ") + ")"
 	case step < month:
-		context = first.Format(" (from 2006)")
+		context = earliest.Format(" (from 2006)")
 	}
 	return ticks, context
 }

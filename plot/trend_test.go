@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	_ "time/tzdata"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
@@ -33,6 +34,14 @@ func TestDatesAreRound(t *testing.T) {
 	}
 }
 
+func TestDatesOverAChangeOfTheClocks(t *testing.T) {
+	start := time.Date(2026, 3, 7, 23, 30, 0, 0, expect.Must(time.LoadLocation("America/New_York")))
+	ticks, context := (&axis{most: 6 * 3600, epoch: &start}).timeTicks(4)
+	if len(ticks) != 3 || ticks[1].label != "04:00" || context != " (from 2026-03-08, EST then EDT)" {
+		t.Errorf("got the ticks %v and %q", ticks, context)
+	}
+}
+
 func TestTrendShowsItsLimit(t *testing.T) {
 	var times []time.Time
 	for k := range 5 {
@@ -40,12 +49,15 @@ func TestTrendShowsItsLimit(t *testing.T) {
 	}
 	y := []float64{11, 19, 30, 39, 51} // 10 + days, by least squares
 	trend := expect.Must(lsq.FitTrend(times, y))
-	for limit, want := range map[float64]string{110: "limit 110: 2026-07-06", 40: "limit 40: already past", -5: "limit -5: not reached on this trend"} {
+	for limit, want := range map[float64]string{110: "limit 110: 2026-07-06", 40: "limit 40: already past", -5: "limit -5: the trend stays above it"} {
 		_, texts := drawn(t, func(w io.Writer) error { return Trend(w, times, y, trend, Limit(limit), PredictionBand()) })
 		if !slices.Contains(texts, want) {
 			t.Errorf("no %q in %q", want, texts)
 		}
 	}
+	y = []float64{50, 52, 47, 51, 49}
+	_, texts := drawn(t, func(w io.Writer) error { return Trend(w, times, y, expect.Must(lsq.FitTrend(times, y)), Limit(56)) })
+	expect.Contains(t, strings.Join(texts, "|"), "stays below it, but may cross from 2026-")
 	expect.Error(t, Trend(io.Discard, times, y, nil), lsq.ErrShape, "fit")
 	expect.Error(t, Trend(io.Discard, times, y[1:], trend), lsq.ErrShape, "y")
 	expect.Error(t, Trend(io.Discard, times, y, trend, LogX()), lsq.ErrDomain, "LogX")

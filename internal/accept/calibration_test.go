@@ -133,6 +133,52 @@ func TestBoundsOnAScaleHoldAtItsOrigin(t *testing.T) {
 	expect.AllNear(t, "a distribution", expect.Must(mle.Fit(mle.Gamma, y, mle.FixedAt(0, 1))).Coef()[:1], list(1), 0)
 }
 
+func TestInverseFarOut(t *testing.T) {
+	x := grid(6, 0, 1)
+	_, lo, _, err := expect.Must(nonlinear.FitExponentialOffset(x, list(10.3, 5.6, 4.4, 2.1, 2.2, 1.1))).Inverse(10, 0.95)
+	expect.OK(err)
+	expect.Near(t, "an end that only overflow would set", lo, -inf, 0)
+	parabola := expect.Must(lsq.FitPolynomial(x, list(1, 4, 9, 16, 25, 36), 2))
+	at, _, _, err := parabola.Inverse(1e30, 0.95)
+	expect.OK(err)
+	expect.Near(t, "the root of (x + 1)² = 1e30", at, 1e15-1, 1e-14)
+}
+
+// At each finite end, a fit that holds the parameter there has the critical F.
+func TestProfilesOfOurOwnCurves(t *testing.T) {
+	const critical = 18.512820512820 // R's qf(0.95, 1, 2)
+	x := list(1, 2, 4, 8, 16, 32)
+	for seed := range expect.Cases(12) {
+		rng, slope := expect.Rand(seed), list(1.2, -1.2)[seed%2]
+		y := expect.Fill(6, func(i int) float64 { return 100/(1+math.Pow(6/x[i], slope)) + 2*rng.NormFloat64() })
+		r := expect.Must(nonlinear.FitDoseResponse(x, y, mle.Profile(0.95)))
+		lo, hi := r.ProfileIntervals()
+		if !(lo[2] >= 0 && lo[3]*slope >= 0 && hi[3]*slope >= 0) {
+			t.Errorf("seed %d: half or the slope changes its sign, from %v to %v", seed, lo, hi)
+		}
+		for _, end := range list(lo[3], hi[3]) {
+			if end != 0 && !math.IsInf(end, 0) {
+				held, _ := nonlinear.FitDoseResponse(x, y, nonlinear.FixedAt(3, end)) // which may end on its way to a limit
+				expect.Near(t, "F at an end of the slope", (held.RSS()-r.RSS())/r.Sigma()/r.Sigma(), critical, 1e-3)
+			}
+		}
+	}
+
+	// A profile does not depend on whether the parameter is the scale or its logarithm.
+	years, y := grid(6, 2000, 1), list(40, 43, 44, 49, 51, 55)
+	lo, hi := expect.Must(nonlinear.FitExponential(years, y, mle.Profile(0.95))).ProfileIntervals()
+	logLo, logHi := expect.Must(nonlinear.Fit(func(x float64, b []float64) float64 { return math.Exp(b[0] + b[1]*x) }, years, y, list(-123.5, 0.0636), mle.Profile(0.95))).ProfileIntervals()
+	expect.AllNear(t, "a scale far from the data", list(lo[0], hi[0]), list(math.Exp(logLo[0]), math.Exp(logHi[0])), 1e-5)
+
+	// These doses show only a power law, which the curve reaches as half grows without limit.
+	doses := slices.Repeat(expect.Fill(6, func(i int) float64 { return 1e-9 * math.Pow(3.16, float64(i)) }), 2)
+	y = list(102.71821111227524, 106.43567242616763, 87.1041912388134, 81.31393334777181, 73.68318812479438, 55.78597854600594,
+		107.15292421915989, 96.97504927456578, 96.71294333634025, 97.81639117379937, 76.54715909102507, 39.140887659901054)
+	if r, err := nonlinear.FitDoseResponse(doses, y); err == nil {
+		t.Errorf("there is no minimum, and yet:\n%v", r)
+	}
+}
+
 func TestForecasts(t *testing.T) {
 	hours := func(h float64) time.Time { return noon.Add(time.Duration(h * float64(time.Hour))) }
 	times := everyStep(time.Hour)

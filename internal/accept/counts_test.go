@@ -83,6 +83,23 @@ func TestRareOutcomes(t *testing.T) {
 }
 
 // Each penalised estimate must make its own gradient 0, however far the outcomes are separated.
+func TestFirthsProfileFindsTheLowerValley(t *testing.T) {
+	x, y := list(-0.6, 1.5, 1.8, 0, 0.4, 0.3, 1.8, -0.7), list(0, 1, 1, 0, 1, 1, 1, 0)
+	loss := func(a, b float64) (deviance float64) {
+		var s0, s1, s2 float64
+		for i, v := range x {
+			eta := a + b*v
+			w := 0.25 / math.Pow(math.Cosh(eta/2), 2)
+			deviance, s0, s1, s2 = deviance+2*(math.Log1p(math.Exp(eta))-y[i]*eta), s0+w, s1+w*v, s2+w*v*v
+		}
+		return deviance - math.Log(s0*s2-s1*s1)
+	}
+	r := expect.Must(glm.FitLogistic(lineDesign(x), y, glm.Firth(), mle.Profile(0.95)))
+	lo, _ := r.ProfileIntervals()
+	least := slices.Min(expect.Fill(4000, func(k int) float64 { return loss(lo[0], float64(k)/100) }))
+	expect.Near(t, "the rise at the end", least-loss(r.Coef()[0], r.Coef()[1]), 3.841458820694124, 1e-5)
+}
+
 func TestPenalisedFitsEndAtTheirMaxima(t *testing.T) {
 	t.Parallel()
 	for seed := range expect.Cases(150) {

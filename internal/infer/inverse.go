@@ -77,6 +77,9 @@ func (c *Calibration) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	stride := min(width, max(math.Abs(x-c.Least), width*1e-9)) / 1024
 	end := func(from, stride, bound float64) float64 {
 		at, _ := root.Search{From: from, Miss: min(miss(from), 0), Stride: math.Copysign(max(math.Abs(stride), 4*dd.U*math.Abs(from)), stride), Bound: bound, Far: 1e9 * width, Tolerance: 1e-12}.Find(miss)
+		if c.Errors([]float64{at})[0] > min(1e100*own, 1e300) { // only overflow has ended it
+			return bound
+		}
 		return at // which may be where the curve's values end
 	}
 	return x, end(lo, -stride, c.Edge), end(hi, stride, math.Inf(1)), nil
@@ -94,7 +97,7 @@ func (c *Calibration) nodes() (nodes []float64) {
 	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(append(nodes, c.Marks...), func(x float64) bool { return !(c.Least <= x && x <= c.Most) }))))
 }
 
-// walk lists ever longer steps from an end of the data, for as long as they bring the curve nearer to y, and one more.
+// walk lists ever longer steps from an end of the data, for as long as they take the curve no further from y, and one more.
 func (c *Calibration) walk(gap func(float64) float64, from, sign float64) []float64 {
 	nodes, before := []float64{from}, gap(from)
 	for step := sign * max((c.Most-c.Least)/256, 1e-15*math.Abs(from), 1e-300); len(nodes) < 4000; step *= 1.5 {
@@ -106,7 +109,8 @@ func (c *Calibration) walk(gap func(float64) float64, from, sign float64) []floa
 			step /= 6
 			continue
 		}
-		if nodes = append(nodes, x); !(math.Abs(v) < math.Abs(before)) || (v < 0) != (before < 0) {
+		turned := (c.At(x)-c.At(from))*math.Copysign(1, before) > 0 // which a far y would hide in the gap
+		if nodes = append(nodes, x); turned || before == 0 || (v < 0) != (before < 0) {
 			break
 		}
 		from, before = x, v

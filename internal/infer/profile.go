@@ -33,19 +33,32 @@ func NewProfile(level, df float64, n int, end func(j int, sign, critical float64
 // ProfileEnd returns where the rise is the square of the critical value, or the search's bound if it never is, or NaN if the fits fail.
 // rise holds the parameter at a value, fits the others again, and returns by how much −2·ln L has risen, or NaN.
 // If the value proves to be inside the interval, keep is called, so that the next fit can begin there.
-func ProfileEnd(search root.Search, critical float64, rise func(at float64) float64, keep func()) float64 {
-	search.Miss, search.Tolerance = -critical, 1e-10
-	at, ok := search.Find(func(at float64) float64 {
-		miss := math.Sqrt(max(0, rise(at))) - critical // which is nearly linear in the parameter
-		if miss < 0 {
+//
+// Those fits follow one valley. Each rival is a rise that begins elsewhere, and if one finds an end to be inside, the search goes on in its valley.
+func ProfileEnd(search root.Search, critical float64, keep func(), rise func(at float64) float64, rivals ...func(at float64) float64) float64 {
+	const mostValleys, clearly = 10, -1e-4
+	var last float64
+	miss := func(rise func(float64) float64, at float64) float64 {
+		if last = math.Sqrt(max(0, rise(at))) - critical; last < 0 { // which is nearly linear in the parameter
 			keep()
 		}
-		return miss
-	})
-	if !ok {
-		return math.NaN()
+		return last
 	}
-	return at
+	search.Miss, search.Tolerance = -critical, 1e-10
+	for range mostValleys {
+		at, ok := search.Find(func(at float64) float64 { return miss(rise, at) })
+		if !ok {
+			return math.NaN()
+		}
+		for k := 0; k < len(rivals) && at != search.Bound && !(last < clearly); k++ {
+			miss(rivals[k], at)
+		}
+		if at == search.Bound || !(last < clearly) { // and so not a long stride's fit that fell short
+			return at
+		}
+		search.From, search.Miss = at, last
+	}
+	return search.Bound // as the valley goes on, further than the fits can follow
 }
 
 // Intervals returns copies of the ends, or NaN for that many parameters if there are none.

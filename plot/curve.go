@@ -1,0 +1,89 @@
+package plot
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/option"
+)
+
+type banded interface {
+	MeanInterval(x, level float64) (lo, hi float64)
+}
+
+type predictive interface {
+	PredictionInterval(x, level float64, opts ...Option) (lo, hi float64)
+}
+
+const curveSteps = 240
+
+// follow evaluates a curve in even steps. A peak or a dip may be narrower than a step,
+// so it also looks under each step's highest and lowest points, and keeps what a straight line would miss.
+func (c *chart) follow(curve Curve, along axis) (points []point) {
+	var extremes [curveSteps][2]int // points, from 1
+	start := along.even(along.least)
+	per := curveSteps / (along.even(along.most) - start)
+	for i := 0; len(c.xs) > curveSteps/8 && i < len(c.xs); i++ { // fewer cannot show such a peak
+		if step, y := (along.even(c.xs[i])-start)*per, c.ys[i]; step >= 0 && step < curveSteps && !math.IsNaN(y) {
+			e := &extremes[int(step)]
+			if e[0] == 0 || y < c.ys[e[0]-1] {
+				e[0] = i + 1
+			}
+			if e[1] == 0 || y > c.ys[e[1]-1] {
+				e[1] = i + 1
+			}
+		}
+	}
+	on := func(x float64) point {
+		c.Poll()
+		return point{x, curve.At(x)}
+	}
+	points = append(points, on(along.between(0)))
+	for k, e := range extremes {
+		from, to := points[len(points)-1], on(along.between(float64(k+1)/curveSteps))
+		a, b := c.y.position(from.y), c.y.position(to.y)
+		for n := 0; e[0] > 0 && n < 2; n++ {
+			p := on([...]float64{min(c.xs[e[0]-1], c.xs[e[1]-1]), max(c.xs[e[0]-1], c.xs[e[1]-1])}[n])
+			if at := c.y.position(p.y); at < min(a, b)-1.0/height || at > max(a, b)+1.0/height {
+				points = append(points, p)
+			}
+		}
+		points = append(points, to)
+	}
+	return points
+}
+
+// addCurve follows a curve along some of the x axis.
+func (c *chart) addCurve(curve Curve, group int, along axis) error {
+	l := line{group: group, points: c.follow(curve, along)}
+	drawable := func(p point) bool { return !math.IsNaN(p.y) }
+	if !slices.ContainsFunc(l.points, drawable) {
+		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64", lsq.ErrShape)
+	}
+	edges := func(interval func(x float64) (lo, hi float64)) (b band) {
+		for _, p := range l.points {
+			c.Poll()
+			lo, hi := interval(p.x)
+			b.lower, b.upper = append(b.lower, point{p.x, lo}), append(b.upper, point{p.x, hi})
+		}
+		return b
+	}
+	if curve, ok := curve.(banded); ok {
+		l.mean = edges(func(x float64) (lo, hi float64) { return curve.MeanInterval(x, c.Level) })
+	}
+	if curve, ok := curve.(predictive); ok && c.Has(option.PredictionBand) {
+		l.prediction = edges(func(x float64) (lo, hi float64) {
+			if lo, hi = curve.PredictionInterval(x, c.Level); math.IsNaN(lo) && c.sigma != nil {
+				return curve.PredictionInterval(x, c.Level, lsq.Sigmas(c.sigma))
+			}
+			return lo, hi
+		})
+	}
+	if c.Has(option.PredictionBand) && !slices.ContainsFunc(l.prediction.upper, drawable) {
+		return fmt.Errorf("%w: the curve has no prediction intervals; if it was fitted with Sigmas, pass them here too", lsq.ErrDomain)
+	}
+	c.lines = append(c.lines, l)
+	return nil
+}
