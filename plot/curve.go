@@ -44,11 +44,16 @@ func (c *chart) follow(curve Curve, along axis) (points []point) {
 	for k, e := range extremes {
 		from, to := points[len(points)-1], on(along.between(float64(k+1)/curveSteps))
 		a, b := c.y.position(from.y), c.y.position(to.y)
-		for n := 0; e[0] > 0 && n < 2; n++ {
-			p := on([...]float64{min(c.xs[e[0]-1], c.xs[e[1]-1]), max(c.xs[e[0]-1], c.xs[e[1]-1])}[n])
+		look := func(x float64) {
+			p := on(x)
 			if at := c.y.position(p.y); at < min(a, b)-1.0/height || at > max(a, b)+1.0/height {
 				points = append(points, p)
 			}
+		}
+		if e[0] > 0 {
+			lowest, highest := c.xs[e[0]-1], c.xs[e[1]-1]
+			look(min(lowest, highest))
+			look(max(lowest, highest))
 		}
 		points = append(points, to)
 	}

@@ -82,7 +82,6 @@ func TestRareOutcomes(t *testing.T) {
 	expect.Error(t, expect.Err(glm.FitGamma(d, list(1, 2), glm.Firth())), lsq.ErrDomain, "Firth")
 }
 
-// Each penalised estimate must make its own gradient 0, however far the outcomes are separated.
 func TestFirthsProfileFindsTheLowerValley(t *testing.T) {
 	x, y := list(-0.6, 1.5, 1.8, 0, 0.4, 0.3, 1.8, -0.7), list(0, 1, 1, 0, 1, 1, 1, 0)
 	loss := func(a, b float64) (deviance float64) {
@@ -100,6 +99,7 @@ func TestFirthsProfileFindsTheLowerValley(t *testing.T) {
 	expect.Near(t, "the rise at the end", least-loss(r.Coef()[0], r.Coef()[1]), 3.841458820694124, 1e-5)
 }
 
+// Each penalised estimate must make its own gradient 0, however far the outcomes are separated.
 func TestPenalisedFitsEndAtTheirMaxima(t *testing.T) {
 	t.Parallel()
 	for seed := range expect.Cases(150) {

@@ -71,9 +71,7 @@ func (f *Fit) findBlind() (mix []dd.Num) {
 // hideBlind makes NaN of the errors of the coefficients that the mix moves.
 func (u *uncertainty) hideBlind(f *Fit, plain *uncertainty) {
 	moved := slices.Clone(u.blind)
-	for j := range moved {
-		moved[j] = moved[j].Ldexp(-model.Headroom)
-	}
+	(&gram.Vector{Values: moved}).Scale(-model.Headroom)
 	f.solution.ToCaller(moved)
 	for j := 1; j < len(moved); j++ {
 		if math.Abs(moved[j].Hi) > 1e-9*math.Sqrt(plain.Diagonal(j)) {

@@ -46,7 +46,7 @@ func (c *Calibration) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	nan, nodes, gap := math.NaN(), c.nodes(), func(x float64) float64 { return c.At(x) - y }
 	found := crossings(gap, nodes)
 	for side := 0; side < 2 && !slices.ContainsFunc(found, func(x float64) bool { return c.Least <= x && x <= c.Most }); side++ {
-		beyond := crossings(gap, c.walk(gap, [...]float64{c.Least, c.Most}[side], float64(2*side-1)))
+		beyond := crossings(gap, c.walk(y, [...]float64{c.Least, c.Most}[side], float64(2*side-1)))
 		found = append(found, beyond[:min(1, len(beyond))]...)
 	}
 	switch len(found) {
@@ -98,24 +98,24 @@ func (c *Calibration) nodes() (nodes []float64) {
 }
 
 // walk lists ever longer steps from an end of the data, for as long as they take the curve no further from y, and one more.
-func (c *Calibration) walk(gap func(float64) float64, from, sign float64) []float64 {
-	nodes, before := []float64{from}, gap(from)
+func (c *Calibration) walk(y, from, sign float64) []float64 {
+	nodes, before := []float64{from}, c.At(from)
 	for step := sign * max((c.Most-c.Least)/256, 1e-15*math.Abs(from), 1e-300); len(nodes) < 4000; step *= 1.5 {
 		x := max(c.Edge, from+step)
-		v := gap(x)
+		v := c.At(x)
 		if x == from || math.IsInf(x, 0) {
 			break
 		} else if math.IsNaN(v) { // beyond the curve's domain, whose edge it then nears
 			step /= 6
 			continue
 		}
-		turned := (c.At(x)-c.At(from))*math.Copysign(1, before) > 0 // which a far y would hide in the gap
-		if nodes = append(nodes, x); turned || before == 0 || (v < 0) != (before < 0) {
+		turned := (v-before)*math.Copysign(1, before-y) > 0
+		if nodes = append(nodes, x); turned || before == y || (v < y) != (before < y) {
 			break
 		}
 		from, before = x, v
 	}
-	if n := len(nodes); gap(nodes[n-1]) == 0 && n > 1 && gap(2*nodes[n-1]-nodes[0]) == 0 || n > 2 && gap(nodes[n-2]) == 0 && gap(nodes[n-1]) == 0 { // y is a limit, which only rounding reaches
+	if n := len(nodes); c.At(nodes[n-1]) == y && (n > 1 && c.At(2*nodes[n-1]-nodes[0]) == y || n > 2 && c.At(nodes[n-2]) == y) { // y is a limit, which only rounding reaches
 		return nil
 	}
 	return nodes

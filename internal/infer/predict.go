@@ -72,7 +72,7 @@ func (r *reader) fittedErrors(b *rows.Block) []float64 {
 	errors, _ := r.leverages(b)
 	scale := dd.Ldexp(u.scale.Hi, u.exp+x.YAxis().Exp)
 	for i, h := range errors {
-		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) || u.blind != nil {
+		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) {
 			b.Poll()
 			_, own := x.Sums.LevelOf(&b.Block, i)
 			errors[i] = u.fittedError(x, b.WorkingRow(&x.Basis, i), own, &b.Scratch)
@@ -90,8 +90,11 @@ type reader struct {
 }
 
 func (f *Fit) newReader(s *rows.Sample) *reader {
-	r := &reader{x: &f.solution, u: f.Prepare(s.Options.Watch).uncertainty(), sparse: s.Sparse()}
-	if !r.sparse {
+	r := &reader{x: &f.solution, u: f.Prepare(s.Options.Watch).uncertainty()}
+	if r.u.blind != nil { // there is no quick way, as fittedError must see each row
+		return r
+	}
+	if r.sparse = s.Sparse(); !r.sparse {
 		r.rough = r.u.Rough(r.x, s.Len(), s.Options.Watch)
 	}
 	return r

@@ -20,9 +20,10 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	}
 	x := &f.solution
 	terms := x.Model.Terms.Find(name)
-	if k := slices.Index(f.Names(), name); terms == nil && k >= 0 {
-		return NoTest, fmt.Errorf("%w: %q is one coefficient of the term %q; test that, or see PValues", check.ErrShape, name, x.Model.Terms.Group(x.Model.Columns[k+1].Term))
-	} else if terms == nil {
+	if terms == nil {
+		if k := slices.Index(f.Names(), name); k >= 0 {
+			return NoTest, fmt.Errorf("%w: %q is one coefficient of the term %q; test that, or see PValues", check.ErrShape, name, x.Model.Terms.Group(x.Model.Columns[k+1].Term))
+		}
 		return NoTest, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
 	}
 	if x.Model.Terms[terms[0]].Kind == model.Absorbed {
@@ -118,13 +119,12 @@ func (f *Fit) Combine(weights []float64, errors *Fit) (Estimates, error) {
 		length = math.Hypot(length, v.Hi)
 	}
 	size := dd.Exponent(length)
-	for j := range z { // a relation holds up to the rounding of a row of the usual size
-		z[j] = z[j].Ldexp(-size)
-	}
-	if j := u.Breaks(&gram.Vector{Values: z}, &work); j != model.NoColumn {
+	row := &gram.Vector{Values: z}
+	row.Scale(-size) // a relation holds up to the rounding of a row of the usual size
+	if j := u.Breaks(row, &work); j != model.NoColumn {
 		return Estimates{}, fmt.Errorf("%w: that combination cannot be estimated, as it depends on %q being the column that was dropped", check.ErrSingular, x.Model.Name(j))
 	}
-	stdErr := dd.Ldexp(u.fittedError(&errors.solution, &gram.Vector{Values: z}, dd.Num{}, &work), size)
+	stdErr := dd.Ldexp(u.fittedError(&errors.solution, row, dd.Num{}, &work), size)
 	for j, w := range weights {
 		cancels := u.blind != nil && !slices.Contains(x.Held(), j+1) // or else fittedError has seen that it does not
 		if w != 0 && math.IsNaN(u.stdErr[j]) && !slices.Contains(x.Dropped, j+1) && !cancels {

@@ -210,7 +210,7 @@ func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (er
 	} else if err := t.change(func() error { return t.addBatch(batch, batch.TakeBatch(e.Model, d, y)) }); err != nil {
 		return err
 	}
-	if waits && !t.hasRoom(len(y), byTerm) {
+	if waits {
 		_ = t.makeRoom(len(y), byTerm) // now, as the next batch may fail, and must then change nothing. If this fails, so will any use of the rows.
 	}
 	return nil
@@ -219,12 +219,13 @@ func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (er
 // change makes one that may add levels, or close a factor. Pending labels go first, as they might then be refused.
 // They go into a copy of the sums, so that a change which fails or is cancelled leaves the shared memory as it was.
 func (t *Tally) change(f func() error) error {
-	before, waiting, done := t.sums, t.pending.Rows, false
-	if t.pending.ByTerm && waiting > 0 {
+	done := false
+	if t.pending.ByTerm && t.pending.Rows > 0 {
 		var all sums
 		if err := t.copyTo(&all); err != nil {
 			return err
 		}
+		before, waiting := t.sums, t.pending.Rows
 		t.sums, t.pending.Rows = all, 0
 		defer func() {
 			if !done {
