@@ -32,7 +32,10 @@ func (d *Design) Power(name string, x []float64, k int) *Design {
 	return (*Design)(d.data().Power(name, x, k))
 }
 
-// Func adds f(x). The fit may call f more than once for a row, so f must give the same value each time.
+// Func adds f(x). The fit may call f more than once for a row, so f must depend on x alone.
+//
+// A fit remembers the values of f at up to three of its x. A design to predict with,
+// or a stream's later batch, is [ErrShape] if its function gives other values there.
 func (d *Design) Func(name string, x []float64, f func(float64) float64) *Design {
 	return (*Design)(d.data().Func(name, x, f))
 }
@@ -66,10 +69,19 @@ func (d *Design) Reference(name, label string) *Design {
 	return (*Design)(d.data().Reference(name, label))
 }
 
-// Spline adds a smooth curve in x: a natural cubic spline of df columns, called name[1], name[2], …, as R's ns(x, df) does. Its knots are at
-// quantiles of the x that is fitted, and the fit keeps them. Beyond the range of that x it is a straight line. It needs a constant beside it.
+// Spline adds a smooth curve in x: a natural cubic spline of df columns, called name[1], name[2], …, as R's ns(x, df) does.
+// It needs a constant beside it. Its knots are at quantiles of the x that is fitted, unless [Design.Knots] places them,
+// and the fit keeps them. Beyond the first knot and the last it is a straight line.
 func (d *Design) Spline(name string, x []float64, df int) *Design {
 	return (*Design)(d.data().Spline(name, x, df))
+}
+
+// Knots places the knots of the spline with that name, in place of quantiles of x. A spline of df columns
+// has df + 1 knots, in rising order: the first and the last are its ends, beyond which it is a straight line.
+//
+// Use it in a stream, where the knots otherwise come from the first batch alone. Shards merge if their knots are the same.
+func (d *Design) Knots(name string, knots ...float64) *Design {
+	return (*Design)(d.data().Knots(name, knots))
 }
 
 // Interaction adds the products of two earlier terms, which it finds by name:
@@ -108,4 +120,4 @@ func (d *Design) Dims() (r, c int) { return d.data().Dims() }
 func (d *Design) At(i, j int) float64 { return d.data().At(i, j) }
 
 // String shows M under the names of its columns, without the middle of a large one.
-func (d *Design) String() string { return d.data().String() }
+func (d Design) String() string { return d.data().String() }

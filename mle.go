@@ -10,6 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -49,6 +50,12 @@ func PoissonMLE(counts []int) (PoissonEstimate, error) {
 		e.LogLik = total.Mul(lambda.Log().Plus(-1)).Sub(factorials.Sum()).Hi
 	}
 	return e, nil
+}
+
+// String gives the rate, its standard error and the log-likelihood on one line.
+func (e PoissonEstimate) String() string {
+	return fmt.Sprintf("Poisson rate %s (std. error %s), log-likelihood %s for %d counts",
+		report.Number(e.Lambda), report.Number(e.StdErr), report.Number(e.LogLik), e.N)
 }
 
 // Interval returns the exact (Garwood) confidence interval for λ, from the χ²
@@ -100,6 +107,13 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 		LogLik:           mean.LogLik(),
 		StdErr:           dd.Ldexp(s.Dispersion.Div(n).Sqrt().Hi, s.Exp),
 	}, nil
+}
+
+// String gives the mean with its standard error, both variances and the log-likelihood on one line.
+func (e NormalEstimate) String() string {
+	return fmt.Sprintf("normal mean %s (std. error %s), variance %s (unbiased %s), log-likelihood %s for %d values",
+		report.Number(e.Mean), report.Number(e.StdErr), report.Number(e.Variance), report.Number(e.UnbiasedVariance),
+		report.Number(e.LogLik), e.N)
 }
 
 // MeanInterval returns the exact confidence interval for the mean, from

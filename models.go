@@ -59,7 +59,7 @@ func (l *Line) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 // String returns the equation. Where the data lies far from 0, that is written
 // about a point near the data, so that its six digits are of use. For the table
 // of statistics, print the embedded Result.
-func (l *Line) String() string { return (*curve)(l).fit().Equation() }
+func (l Line) String() string { return l.fit().Equation() }
 
 // A Polynomial is y = Σ Coef()[k]·xᵏ.
 //
@@ -99,7 +99,7 @@ func (p *Polynomial) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, err
 }
 
 // String returns the equation, as [Line.String] does.
-func (p *Polynomial) String() string { return (*curve)(p).fit().Equation() }
+func (p Polynomial) String() string { return p.fit().Equation() }
 
 // An Exponential is y = Scale()·exp(Rate()·x). Its [Result] is that of the
 // line ln y = ln Scale + Rate·x, and speaks of that log scale.
@@ -144,7 +144,7 @@ func (e *Exponential) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, er
 }
 
 // String returns the equation, as [Line.String] does.
-func (e *Exponential) String() string { return (*curve)(e).fit().Equation() }
+func (e Exponential) String() string { return e.fit().Equation() }
 
 // A Power is y = Scale()·x^Exponent(). Its [Result] is that of the line
 // ln y = ln Scale + Exponent·ln x, and speaks of that log scale.
@@ -188,7 +188,7 @@ func (p *Power) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 }
 
 // String returns the equation, as [Line.String] does.
-func (p *Power) String() string { return (*curve)(p).fit().Equation() }
+func (p Power) String() string { return p.fit().Equation() }
 
 // A curve is any of those types, or a Trend: a fit of y against one x.
 type curve struct{ Result }

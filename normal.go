@@ -78,10 +78,16 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 // loses digits once the condition number passes 5e5. [Result.Digits] says how
 // many are left, and none is [ErrSingular]. If the sums cannot tell the RSS from 0, as below
 // about 1e-27 of the variation in y, the standard errors and tests are NaN.
+//
+// A spline with no [Design.Knots] takes them from the first batch. If over a tenth of
+// the rows lie outside those, the fit would be poor, and Solve returns [ErrDomain].
 func (n *NormalEquations) Solve(opts ...Option) (_ *Result, err error) {
 	sums := n.sums().Snapshot(opts)
 	defer sums.Close()
 	defer sums.Options.Catch(&err)
+	if err := sums.CheckKnots(); err != nil {
+		return nil, err
+	}
 	return leastSquares(sums, &sums.Options, func(solution *solve.Solution) *Result {
 		return (*Result)(infer.New(solution).Sandwiched(sums.Squared()).Handle())
 	})
@@ -105,7 +111,7 @@ func (n *NormalEquations) system() (m *model.Model, mtm [][]float64, mty []float
 }
 
 // String returns the equations as one would write them down, with the unknowns a, b, c, ….
-func (n *NormalEquations) String() string {
+func (n NormalEquations) String() string {
 	m, mtm, mty := n.system()
 	if mtm == nil {
 		return "no equations"

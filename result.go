@@ -108,6 +108,9 @@ func (r *Result) Compare(other *Result) (Test, error) {
 // TestTerm tests whether all the coefficients of a term are 0, given the other terms. The name is that of a number, such as
 // "x" or "x^2", or of a whole factor, spline or interaction, such as "x:g". It is Wald's test, with the fit's own
 // covariance. For a plain fit that is the F test of R's drop1.
+//
+// After [DropDependent], it tests only what the term adds to all the other columns, the dropped ones included.
+// That can be fewer degrees of freedom than the term has coefficients. If it is none, the error is [ErrSingular].
 func (r *Result) TestTerm(name string) (Test, error) {
 	test, err := r.fit().TestTerm(name, r.Coef())
 	return Test(test), err
@@ -181,4 +184,4 @@ func diagnostics(d *infer.Diagnostics, err error) (*Diagnostics, error) {
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
-func (r *Result) String() string { return r.fit().Summary() }
+func (r Result) String() string { return r.fit().Summary() }

@@ -76,7 +76,7 @@ func (t *Trend) Diagnose(times []time.Time, y []float64, opts ...Option) (*Diagn
 }
 
 // String gives the value at a time among the samples, and the slope in a unit that suits their spacing.
-func (t *Trend) String() string { return t.fit().TrendLine() }
+func (t Trend) String() string { return t.fit().TrendLine() }
 
 // A TrendStream fits a [Trend] to samples as they arrive, with the accuracy of
 // [NormalEquations]. The zero value fits all of them, in any order, in constant
@@ -106,4 +106,4 @@ func (s *TrendStream) Solve() (*Trend, error) {
 }
 
 // String says how many samples the stream has.
-func (s *TrendStream) String() string { return (*tally.Series)(s).String() }
+func (s TrendStream) String() string { return (*tally.Series)(&s).String() }

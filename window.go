@@ -30,4 +30,4 @@ func (w *Window) Solve(opts ...Option) (_ *Result, err error) {
 }
 
 // String says how full the window is.
-func (w *Window) String() string { return (*tally.Window)(w).String() }
+func (w Window) String() string { return (*tally.Window)(&w).String() }

@@ -2,7 +2,6 @@ package glm
 
 import (
 	"fmt"
-	"log/slog"
 	"math"
 	"slices"
 
@@ -10,9 +9,9 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
-	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -53,11 +52,21 @@ func (r *Result) Diagnose(d *lsq.Design, y []float64, opts ...Option) (_ *Diagno
 		*list = slices.Repeat([]float64{math.NaN()}, len(y))
 	}
 	var deviances [gram.MostChunks]dd.Num
-	if err := r.linear.Examine(o.Sample, func(b *rows.Block, linear, leverages []float64) {
-		v := o.batch(b)
-		o.slopesAt(v, linear)
-		deviances[b.Chunk] = deviances[b.Chunk].Plus(r.examine(g, v, leverages, o.Options.Has(option.Counts)))
-	}); err != nil {
+	err = r.linear.Precisely(o.Sample, func(fit *infer.Fit) error {
+		clear(deviances[:])
+		return fit.Examine(o.Sample, func(b *rows.Block, linear, leverages []float64) error {
+			v := o.batch(b)
+			o.slopesAt(v, linear)
+			deviances[b.Chunk] = deviances[b.Chunk].Plus(r.examine(g, v, leverages, o.Options.Has(option.Counts)))
+			for i := 0; fit.InFloat64() && i < b.Rows; i++ {
+				if 1-g.Leverage[b.Row(i)] < infer.LeastSpare {
+					return infer.ErrNeedsPrecision
+				}
+			}
+			return nil
+		})
+	})
+	if err != nil {
 		return nil, err
 	}
 	var deviance dd.Num
@@ -103,11 +112,5 @@ func (r *Result) examine(g *Diagnostics, v *batch, leverages []float64, counts b
 // MarshalJSON writes the fields, as [lsq.Diagnostics.MarshalJSON] does.
 func (d Diagnostics) MarshalJSON() ([]byte, error) { return wire.MarshalPlain(d) }
 
-// UnmarshalJSON reads that.
+// UnmarshalJSON reads the fields, as [lsq.Test.UnmarshalJSON] does.
 func (d *Diagnostics) UnmarshalJSON(data []byte) error { return wire.UnmarshalPlain(data, d) }
-
-// LogValue gives log/slog the number of rows.
-func (d Diagnostics) LogValue() slog.Value { return slog.GroupValue(slog.Int("rows", len(d.Fitted))) }
-
-// Format makes package fmt print a pointer as it does a value.
-func (d Diagnostics) Format(f fmt.State, verb rune) { report.FormatFields(f, verb, d) }

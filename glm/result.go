@@ -218,7 +218,7 @@ func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
-func (r *Result) String() string {
+func (r Result) String() string {
 	if r.orNone() == none {
 		return infer.NoFit
 	}
@@ -241,7 +241,7 @@ func (r *Result) String() string {
 	add(!math.IsNaN(r.AIC()), "AIC "+report.Number(r.AIC()))
 	add(r.firth, "the likelihood has Firth's penalty")
 	add(r.ridge() > 0, "no standard errors or tests: the ridge penalty "+report.Number(r.ridge())+" biases the coefficients")
-	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.Names()), []string{r.linear.ErrorsLine(), r.linear.DroppedLine()})...)
+	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.Names()), []string{r.linear.ErrorsLine()}, r.linear.LeftOutLines())...)
 }
 
 // overdispersed reports whether Pearson's χ² rejects a plain Poisson fit, at the 1% level. A row adds 2 + 1/μ to its variance, and not 2.
@@ -277,6 +277,3 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
 }
-
-// Format makes package fmt print a value as it does a pointer.
-func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }

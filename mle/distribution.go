@@ -13,7 +13,6 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/report"
 )
 
 // A Distribution is the most likely member of a family. Its [Result] has the parameters, their errors and the likelihood.
@@ -184,7 +183,7 @@ func (d *Distribution) Compare(other *Distribution) (lsq.Test, error) {
 }
 
 // String returns the family, a table of its parameters, and the statistics of the fit.
-func (d *Distribution) String() string {
+func (d Distribution) String() string {
 	k, _ := d.law()
 	if k == nil {
 		return infer.NoFit
@@ -195,6 +194,3 @@ func (d *Distribution) String() string {
 	}
 	return k.name + " distribution\n" + d.summary(note, infer.HeldLine(d.names, held))
 }
-
-// Format makes package fmt print a value as it does a pointer.
-func (d Distribution) Format(f fmt.State, verb rune) { report.Format(f, verb, d.String()) }

@@ -23,15 +23,14 @@ func (r Result) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON loads a saved fit, as [lsq.Result.UnmarshalJSON] does.
 func (r *Result) UnmarshalJSON(data []byte) error {
-	if r == nil {
-		return check.ErrNoFit
-	}
-	loaded := new(Result)
-	ok, err := wire.Unmarshal(data, resultMagic, loaded.code, func() wire.Heading { return loaded.heading("likelihood") })
-	if ok {
-		*r = *loaded.estimated()
-	}
-	return err
+	return wire.Replace(r, data, func() (Result, error) {
+		loaded := new(Result)
+		heading := func() wire.Heading { return loaded.heading("likelihood") }
+		if err := wire.Unmarshal(data, resultMagic, loaded.code, heading); err != nil {
+			return Result{}, err
+		}
+		return *loaded.estimated(), nil
+	})
 }
 
 // heading shows an infinite parameter as the largest float64, as JSON has no infinity.
@@ -59,6 +58,9 @@ func (r *Result) code(c *wire.Codec) {
 	wire.Word(c, &r.digest)
 	c.Statistics(&r.count, &r.weight, &r.logLik)
 	r.profile.Code(c, n)
+	if c.Since(3) {
+		c.Statistics(&r.missing)
+	}
 }
 
 // MarshalJSON saves the distribution, as [lsq.Result.MarshalJSON] does.
@@ -71,16 +73,15 @@ func (d Distribution) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON loads a saved distribution, as [lsq.Result.UnmarshalJSON] does.
 func (d *Distribution) UnmarshalJSON(data []byte) error {
-	if d == nil {
-		return check.ErrNoFit
-	}
-	loaded := new(Distribution)
-	ok, err := wire.Unmarshal(data, distributionMagic, loaded.code, func() wire.Heading { return loaded.heading(loaded.family.String()) })
-	if ok {
+	return wire.Replace(d, data, func() (Distribution, error) {
+		loaded := new(Distribution)
+		heading := func() wire.Heading { return loaded.heading(loaded.family.String()) }
+		if err := wire.Unmarshal(data, distributionMagic, loaded.code, heading); err != nil {
+			return Distribution{}, err
+		}
 		loaded.estimated()
-		*d = *loaded
-	}
-	return err
+		return *loaded, nil
+	})
 }
 
 func (d *Distribution) code(c *wire.Codec) {
@@ -110,7 +111,10 @@ func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
 func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
 
 // LogValue gives log/slog the first 20 parameters, their errors, and the main statistics.
-func (r Result) LogValue() slog.Value {
+func (r *Result) LogValue() slog.Value {
+	if r == nil {
+		return report.Nil
+	}
 	if r.coef == nil {
 		return slog.StringValue(infer.NoFit)
 	}
@@ -124,7 +128,10 @@ func (d Distribution) MarshalBinary() ([]byte, error) { return d.MarshalJSON() }
 func (d *Distribution) UnmarshalBinary(data []byte) error { return d.UnmarshalJSON(data) }
 
 // LogValue gives log/slog the family, and then what its Result does.
-func (d Distribution) LogValue() slog.Value {
+func (d *Distribution) LogValue() slog.Value {
+	if d == nil {
+		return report.Nil
+	}
 	if d.point == nil {
 		return slog.StringValue(infer.NoFit)
 	}

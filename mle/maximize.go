@@ -48,11 +48,15 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 			return nil, err
 		} else if w == 0 {
 			continue
+		} else if math.IsNaN(w) {
+			r.missing++
+			continue
 		}
 		set.Poll()
 		copy(b, start)
 		switch v := logDensity(x, b); {
 		case set.Has(option.SkipMissing) && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])):
+			r.missing += timesSeen(set, w)
 			continue
 		case !dd.Finite(v):
 			return nil, fmt.Errorf("%w: at the start, the log density is %v in row %d; check that row, or choose another start", lsq.ErrNotFinite, v, i)

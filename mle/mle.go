@@ -76,15 +76,18 @@ func parse(opts []Option, allowed option.Kind, call string, length int) (*option
 	return set, rows.CheckLengths(set, length)
 }
 
-// weightOf returns the weight of a row, which is 0 if it takes no part.
+// weightOf returns the weight of a row, which is 0 if it takes no part. Under SkipMissing it may be NaN.
 func weightOf(set *option.Set, row int) (w float64, err error) {
 	switch {
 	case set.Has(option.Counts):
 		w = float64(set.Counts[row])
 	case !set.Has(option.Weights):
 		return 1, nil
-	case !math.IsNaN(set.Weights[row]) || !set.Has(option.SkipMissing):
+	default:
 		w = set.Weights[row]
+	}
+	if math.IsNaN(w) && set.Has(option.SkipMissing) {
+		return w, nil
 	}
 	_, err = rows.Keeps(set.Given&option.Weighting, row, w)
 	return w, err
@@ -93,20 +96,26 @@ func weightOf(set *option.Set, row int) (w float64, err error) {
 // A census counts the rows that take part.
 type census struct {
 	count, weight float64
-	digest        uint64 // to tell whether two fits had the same rows
+	missing       float64 // the observations that SkipMissing left out
+	digest        uint64  // to tell whether two fits had the same rows
 }
 
 func (c *census) add(set *option.Set, w float64, values ...float64) {
-	if c.weight += w; set.Has(option.Counts) {
-		c.count += w
-	} else {
-		c.count++
-	}
+	c.weight += w
+	c.count += timesSeen(set, w)
 	h := math.Float64bits(w)
 	for _, v := range values {
 		h = mix(h, v)
 	}
 	c.digest += h
+}
+
+// timesSeen returns the number of observations that a row of weight w stands for.
+func timesSeen(set *option.Set, w float64) float64 {
+	if set.Has(option.Counts) {
+		return w
+	}
+	return 1
 }
 
 func mix(h uint64, v float64) uint64 {

@@ -101,18 +101,15 @@ func (r *Result) ProfileIntervals() (lo, hi []float64) {
 }
 
 // String returns a table of the parameters, and the statistics of the fit.
-func (r *Result) String() string { return r.summary(infer.HeldLine(r.Names(), r.AtBound())) }
+func (r Result) String() string { return r.summary(infer.HeldLine(r.Names(), r.AtBound())) }
 
 func (r *Result) summary(notes ...string) string {
 	if r.orNone() == none {
 		return infer.NoFit
 	}
 	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s", report.Number(r.logLik), report.Exact(r.count), report.Number(r.AIC()))}
-	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.names), notes)...)
+	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.names), []string{infer.MissingLine(r.missing)}, notes)...)
 }
-
-// Format makes package fmt print a value as it does a pointer.
-func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.
 

@@ -115,7 +115,10 @@ func (k *kind) newSample(x []float64, set *option.Set) (*sample, error) {
 		}
 		running := set.Has(option.Censored) && set.Running[i]
 		switch {
-		case w == 0 || set.Has(option.SkipMissing) && (math.IsNaN(lo) || math.IsNaN(hi)):
+		case w == 0:
+			continue
+		case set.Has(option.SkipMissing) && (math.IsNaN(w) || math.IsNaN(lo) || math.IsNaN(hi)):
+			s.missing += timesSeen(set, w)
 			continue
 		case math.IsNaN(lo) || lo == hi && !dd.Finite(lo):
 			return nil, check.NotFinite("x", i, lo)
@@ -198,7 +201,7 @@ func (s *sample) takePlain(k *kind, x []float64) bool {
 		return false
 	}
 	n := float64(len(x))
-	s.exact.x, s.census, s.exactWeight, s.least, s.most = x, census{n, n, digest}, n, least, most
+	s.exact.x, s.census, s.exactWeight, s.least, s.most = x, census{count: n, weight: n, digest: digest}, n, least, most
 	return true
 }
 

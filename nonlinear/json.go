@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/wire"
@@ -27,15 +26,14 @@ func (r Result) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON loads a saved curve, as [lsq.Result.UnmarshalJSON] does.
 func (r *Result) UnmarshalJSON(data []byte) error {
-	if r == nil {
-		return check.ErrNoFit
-	}
-	loaded := new(Result)
-	ok, err := wire.Unmarshal(data, magic, loaded.code, func() wire.Heading { return loaded.restore().heading() })
-	if ok {
-		*r = *loaded
-	}
-	return err
+	return wire.Replace(r, data, func() (Result, error) {
+		loaded := new(Result)
+		heading := func() wire.Heading { return loaded.restore().heading() }
+		if err := wire.Unmarshal(data, magic, loaded.code, heading); err != nil {
+			return Result{}, err
+		}
+		return *loaded, nil
+	})
 }
 
 func (r *Result) heading() wire.Heading {
@@ -60,6 +58,9 @@ func (r *Result) code(c *wire.Codec) {
 	c.Statistics(&r.mean, &r.variation, &r.logWeight, &r.sigma, &r.scale)
 	c.Bool(&r.robust)
 	c.Bool(&r.skipsMissing)
+	if c.Since(3) {
+		c.Statistics(&r.missing)
+	}
 	c.Finite(&r.span[0])
 	c.Finite(&r.span[1])
 	r.profile.Code(c, n)
@@ -96,7 +97,10 @@ func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
 func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
 
 // LogValue gives log/slog the first 20 parameters, their errors, and the main statistics.
-func (r Result) LogValue() slog.Value {
+func (r *Result) LogValue() slog.Value {
+	if r == nil {
+		return report.Nil
+	}
 	if r.stop == 0 {
 		return slog.StringValue(infer.NoFit)
 	}

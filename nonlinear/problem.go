@@ -26,10 +26,11 @@ type problem struct {
 	bare     bool                                    // the values are residuals
 	supplied bool                                    // the model is one of this package's
 
-	kept  []int      // the caller's numbers for the rows, or nil if all take part
-	y     []float64  // weighted
-	roots []float64  // √w, or nil
-	span  [2]float64 // of x, if that is a float64
+	kept    []int      // the caller's numbers for the rows, or nil if all take part
+	missing float64    // how many SkipMissing left out
+	y       []float64  // weighted
+	roots   []float64  // √w, or nil
+	span    [2]float64 // of x, if that is a float64
 
 	names        []string
 	lower, upper []float64 // equal for a fixed parameter
@@ -51,7 +52,10 @@ func (p *problem) takeRows(sample *rows.Sample, y, x []float64) (err error) {
 	if err != nil {
 		return err
 	}
-	p.y = pick(y, p.kept)
+	p.y, p.missing = pick(y, p.kept), sample.Missing()
+	if err := model.Mean.CheckCount(float64(len(p.y)), false); err != nil {
+		return err
+	}
 	if p.opts.Has(option.Weighting) {
 		p.y, p.roots = slices.Clone(p.y), slices.Clone(pick(p.opts.Weights, p.kept))
 		for i, w := range p.roots {

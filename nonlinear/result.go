@@ -32,6 +32,7 @@ type Result struct {
 	sigma           float64
 	robust          bool
 	skipsMissing    bool
+	missing         float64 // the rows that were left out for that
 	span            [2]float64
 	profile         infer.Profile
 
@@ -62,6 +63,7 @@ func (r *Result) orNone() *Result {
 // newResult describes the point b, whose residuals have that length.
 func (p *problem) newResult(b []float64, length float64, stop Stop) *Result {
 	r := &Result{stop: stop, span: p.span, iterations: p.iterations, b: slices.Clone(b), robust: p.opts.Has(option.Loss), skipsMissing: p.opts.Has(option.SkipMissing), variation: math.NaN(), sigma: math.NaN()}
+	r.missing = p.missing
 	for _, j := range p.free {
 		if b[j] == p.lower[j] || b[j] == p.upper[j] {
 			r.atBound = append(r.atBound, j)
@@ -267,7 +269,7 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 }
 
 // String returns a table of the parameters, the statistics of the fit, and why it ended.
-func (r *Result) String() string {
+func (r Result) String() string {
 	if r.orNone() == none {
 		return infer.NoFit
 	}
@@ -276,7 +278,7 @@ func (r *Result) String() string {
 		scale = r.score.ScaleLine()
 	}
 	return r.equation + infer.Estimates(r.Estimates).Summary(slices.Concat([]string{scale}, r.profile.Lines(r.Names()),
-		[]string{r.note, infer.HeldLine(r.Names(), r.atBound), fmt.Sprintf("%v at iteration %d", r.stop, r.iterations)})...)
+		[]string{infer.MissingLine(r.missing), r.note, infer.HeldLine(r.Names(), r.atBound), fmt.Sprintf("%v at iteration %d", r.stop, r.iterations)})...)
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.
@@ -303,6 +305,3 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
 }
-
-// Format makes package fmt print a value as it does a pointer.
-func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }

@@ -23,15 +23,13 @@ func (r Result) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON loads a saved fit, as [lsq.Result.UnmarshalJSON] does.
 func (r *Result) UnmarshalJSON(data []byte) error {
-	if r == nil {
-		return check.ErrNoFit
-	}
-	loaded := &Result{fit: new(infer.Fit), errors: new(infer.Fit)}
-	ok, err := wire.Unmarshal(data, magic, loaded.code, loaded.heading)
-	if ok {
-		*r = *loaded.estimated()
-	}
-	return err
+	return wire.Replace(r, data, func() (Result, error) {
+		loaded := &Result{fit: new(infer.Fit), errors: new(infer.Fit)}
+		if err := wire.Unmarshal(data, magic, loaded.code, loaded.heading); err != nil {
+			return Result{}, err
+		}
+		return *loaded.estimated(), nil
+	})
 }
 
 func (r *Result) heading() wire.Heading {
@@ -63,7 +61,10 @@ func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
 func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
 
 // LogValue gives log/slog the first 20 coefficients, their errors, and the main statistics.
-func (r Result) LogValue() slog.Value {
+func (r *Result) LogValue() slog.Value {
+	if r == nil {
+		return report.Nil
+	}
 	if r.fit == nil {
 		return slog.StringValue(infer.NoFit)
 	}

@@ -106,7 +106,7 @@ func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
 }
 
 // String returns a table of the coefficients, and the statistics of the fit.
-func (r *Result) String() string {
+func (r Result) String() string {
 	if r.orNone() == none {
 		return infer.NoFit
 	}
@@ -114,9 +114,8 @@ func (r *Result) String() string {
 	if r.weights != nil {
 		discounted = fmt.Sprint("rows with less than half their weight: ", len(slices.DeleteFunc(r.Weights(), func(w float64) bool { return !(w < 0.5) })))
 	}
-	return infer.Estimates(r.Estimates).Summary(
-		fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom", r.method, report.Number(r.loss), report.Number(r.sigma), r.DF()),
-		discounted, r.note, r.fit.DroppedLine())
+	loss := fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom", r.method, report.Number(r.loss), report.Number(r.sigma), r.DF())
+	return infer.Estimates(r.Estimates).Summary(append([]string{loss, discounted, r.note}, r.fit.LeftOutLines()...)...)
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.
@@ -143,6 +142,3 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
 }
-
-// Format makes package fmt print a value as it does a pointer.
-func (r Result) Format(f fmt.State, verb rune) { report.Format(f, verb, r.String()) }

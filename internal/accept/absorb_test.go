@@ -320,3 +320,21 @@ func TestAbsorbOnAnyGoroutines(t *testing.T) {
 		t.Error("the fit depends on the number of goroutines")
 	}
 }
+
+func TestAbsorbTakesPowersOfTimestamps(t *testing.T) {
+	for seed := range expect.Cases(40) {
+		rng := expect.Rand(seed)
+		n, degree := pick(rng, 30, 200, 3000), 2+rng.IntN(5)
+		x, y, g := grid(n, pick(rng, 2000, 1.7e9, 1.7e12), pick(rng, 1.0, 60)), expect.Normal(rng, n, 0, 1), drawLabels(rng, n, pick(rng, 1, 3, 10))
+		d := lsq.NewDesign()
+		for k := range degree {
+			d.Power("x", x, k+1)
+		}
+		got, want := expect.Must(lsq.Fit(d.Clone().Absorb("g", g), y)), expect.Must(lsq.Fit(d.Intercept().Factor("g", g), y))
+		expect.AllNear(t, "coefficients", append(got.Coef(), got.RSS()), append(want.Coef()[:degree], want.RSS()), 3e-16)
+		expect.AllNear(t, "errors", got.StdErr(), want.StdErr()[:degree], 1e-13)
+		if got.Digits() < 15 {
+			t.Errorf("seed %d has %v digits", seed, got.Digits())
+		}
+	}
+}

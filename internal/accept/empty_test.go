@@ -48,8 +48,8 @@ func TestNilAndZeroResultsBehaveAlike(t *testing.T) {
 				if embedsResult {
 					_, promoted = reflect.PointerTo(embedded.Type).MethodByName(name)
 				}
-				if slices.Contains([]string{"Format", "MarshalJSON", "UnmarshalJSON", "MarshalBinary", "LogValue", "Digits", "Origin"}, name) ||
-					r.IsNil() && promoted && name != "String" && name != "Diagnose" { // Go itself cannot reach a field of nil
+				if slices.Contains([]string{"MarshalJSON", "UnmarshalJSON", "MarshalBinary", "LogValue", "Digits", "Origin"}, name) ||
+					r.IsNil() && (promoted && name != "Diagnose" || name == "String") { // Go itself cannot reach a field of nil, or copy it
 					continue
 				}
 				count := method.Type().NumIn()

@@ -84,7 +84,7 @@ func TestDamagedJSON(t *testing.T) {
 		t.Error("damaged data changed the line")
 	}
 	expect.Error(t, json.Unmarshal([]byte(`{}`), l), lsq.ErrFormat)
-	expect.Error(t, json.Unmarshal(bytes.Replace(data, []byte(`"version":2`), []byte(`"version":3`), 1), l), lsq.ErrFormat, "version 3", "upgrade")
+	expect.Error(t, json.Unmarshal(bytes.Replace(data, []byte(`"version":3`), []byte(`"version":4`), 1), l), lsq.ErrFormat, "version 4", "upgrade")
 	expect.Error(t, json.Unmarshal(data, new(lsq.Power)), lsq.ErrFormat, `"line"`)
 }
 

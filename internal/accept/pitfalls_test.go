@@ -3,6 +3,7 @@ package accept
 import (
 	"math"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -321,6 +322,13 @@ func TestLimitsComeBeforeAllocation(t *testing.T) {
 	}
 }
 
+func panicAt(v, at float64) float64 {
+	if v == at {
+		panic("the caller's own")
+	}
+	return v
+}
+
 func TestPanicReachesTheCaller(t *testing.T) {
 	x := expect.Fill(700_000, func(i int) float64 { return float64(i) })
 	for _, at := range list(5, 100_000, 650_000) {
@@ -329,13 +337,9 @@ func TestPanicReachesTheCaller(t *testing.T) {
 				if p := recover(); p != "the caller's own" {
 					t.Errorf("recovered %v", p)
 				}
+				expect.Contains(t, string(debug.Stack()), "accept.panicAt")
 			}()
-			lsq.Fit(lsq.NewDesign().Func("f", x, func(v float64) float64 {
-				if v == at {
-					panic("the caller's own")
-				}
-				return v
-			}), x, lsq.Workers(4))
+			lsq.Fit(lsq.NewDesign().Func("f", x, func(v float64) float64 { return panicAt(v, at) }), x, lsq.Workers(4))
 		}()
 	}
 }

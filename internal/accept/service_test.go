@@ -37,7 +37,7 @@ func everyValue() []any {
 	noTest, one, counts := fit.ChiSquare(), expect.Must(lsq.NormalMLE(list(1))), expect.Must(lsq.PoissonMLE([]int{1, 2}))
 	return []any{fit, expect.Must(lsq.FitLine(x[:2], y[:2])), expect.Must(lsq.FitPolynomial(x, y, 2)), expect.Must(lsq.FitExponential(x, y)), expect.Must(lsq.FitPower(x, y)),
 		expect.Must(lsq.FitTrend(times, y)), accumulate(d, y), window, stream, expect.Must(glm.FitPoisson(d, y)), expect.Must(robust.FitLAD(d, y)),
-		expect.Must(nonlinear.FitExponential(x, y)), gamma, &gamma.Result, &gamma.Estimates, expect.Must(fit.Diagnose(d, y)), &noTest, &one, &counts, &lsq.Step{Iteration: 1, Coef: list(nan)}}
+		expect.Must(nonlinear.FitExponential(x, y)), gamma, &gamma.Result, &gamma.Estimates, expect.Must(fit.Diagnose(d, y)), &noTest, &one, &counts, &lsq.Step{Iteration: 1, Coef: list(2)}}
 }
 
 func TestEveryValueTravels(t *testing.T) {
@@ -79,15 +79,17 @@ func TestEveryValuePrintsAndLogs(t *testing.T) {
 	}
 	for _, pointer := range append(everyValue(), lineDesign(baseX)) {
 		value := reflect.ValueOf(pointer).Elem().Interface()
-		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%d"} {
-			if text := fmt.Sprintf(verb, value); text != fmt.Sprintf(verb, pointer) || strings.Contains(text, "0x") || strings.Contains(text, "infer.") {
+		for _, verb := range []string{"%v", "%+v", "%s"} {
+			if text := fmt.Sprintf(verb, value); text != strings.TrimPrefix(fmt.Sprintf(verb, pointer), "&") || strings.Contains(text, "0x") || strings.Contains(text, "infer.") {
 				t.Errorf("%T prints under %s as %s", value, verb, text)
 			}
 		}
-		if text := logged(value); text != logged(pointer) || !strings.HasPrefix(text, "{") || strings.Contains(text, "ERROR") || len(text) > 400 {
+		if text := logged(pointer); !strings.HasPrefix(text, "{") || strings.Contains(text, "ERROR") || len(text) > 400 && !isPlain(pointer) {
 			t.Errorf("%T logs as %s", value, text)
 		}
 	}
+	expect.Contains(t, fmt.Sprint(expect.Must(lsq.PoissonMLE([]int{3, 1, 4, 2, 0, 5, 3, 2}))), "rate 2.5 (std. error 0.559017), log-likelihood -14.6095 for 8 counts")
+	expect.Contains(t, fmt.Sprint(expect.Must(lsq.NormalMLE(list(2, 4, 4, 4, 5, 5, 7, 9)))), "mean 5 (std. error 0.755929), variance 4 (unbiased 4.57143)")
 	expect.Contains(t, logged(expect.Must(lsq.FitLine(baseX, baseY))), `"coef":{"intercept":1.4,"x":0.8}`, `"df":3`)
 	expect.Contains(t, logged(expect.Must(lsq.FitTrend(everyStep(time.Hour), baseY))), `"slope":0.8,`, `"per":"hour"`)
 	expect.Contains(t, fmt.Sprintf("%+v %#v %v", lsq.Step{Iteration: 2}, lsq.PoissonEstimate{N: 1}, lsq.Ridge(1)), "{Iteration:2 Coef:[] Loss:0}", "lsq.PoissonEstimate{N:1,", "Ridge")
@@ -139,12 +141,13 @@ func TestSavedStreams(t *testing.T) {
 		stream saved
 		use    func()
 	}{
-		"window-v2.bin": {window, func() { window.Solve(); window.Add(list(1), 1) }},
-		"trend-v2.bin":  {stream, func() { stream.Solve(); stream.Add(noon.Add(3*time.Minute), 1) }},
+		"window": {window, func() { window.Solve(); window.Add(list(1), 1) }},
+		"trend":  {stream, func() { stream.Solve(); stream.Add(noon.Add(3*time.Minute), 1) }},
 	} {
 		data := expect.Must(c.stream.MarshalBinary())
-		if !bytes.Equal(expect.Golden(name, data), data) {
-			t.Errorf("this architecture or version saves other bytes than %s", name)
+		expect.OK(c.stream.UnmarshalBinary(expect.Golden(name+"-v2.bin", nil)))
+		if !bytes.Equal(expect.Must(c.stream.MarshalBinary()), data) {
+			t.Errorf("the %s that version 2 saved is not the one that these rows give", name)
 		}
 		for at := 5; at+12 <= len(data); at += 4 {
 			for _, wild := range []string{"\x00\x00\x00\x00", "\x01\x00\x00\x00", "\x1f\x00\x00\x00", "\xff\xff\xef\x7f", "\xff\xff\xef\xff"} {

@@ -44,8 +44,9 @@ func TestShardsAreLossless(t *testing.T) {
 func TestGoldenShards(t *testing.T) {
 	n, d, y := richShard()
 	fresh := expect.Must(n.MarshalBinary())
-	if !bytes.Equal(expect.Golden("open-v2.bin", fresh), fresh) {
-		t.Error("this architecture or version saves other bytes")
+	expect.OK(n.UnmarshalBinary(expect.Golden("open-v2.bin", nil)))
+	if !bytes.Equal(expect.Must(n.MarshalBinary()), fresh) {
+		t.Error("the shard that version 2 saved is not the one that these rows give")
 	}
 	twice := lsq.Counts(slices.Repeat([]int{2}, len(y)))
 	for _, name := range []string{"shard-v1.bin", "shard-v2.bin", "open-v2.bin"} {
@@ -84,7 +85,7 @@ func TestDamagedShards(t *testing.T) {
 		expect.Error(t, n.UnmarshalBinary(data[:i]), lsq.ErrFormat)
 	}
 	expect.Error(t, n.UnmarshalBinary(append(data, 0)), lsq.ErrFormat)
-	expect.Error(t, n.UnmarshalBinary(append([]byte("lsqN\x03"), data[5:]...)), lsq.ErrFormat, "upgrade")
+	expect.Error(t, n.UnmarshalBinary(append([]byte("lsqN\x04"), data[5:]...)), lsq.ErrFormat, "upgrade")
 	if !bytes.Equal(expect.Must(n.MarshalBinary()), data) {
 		t.Error("damaged data changed the accumulator")
 	}

@@ -38,6 +38,12 @@ func (w Watch) poll() {
 	}
 }
 
+// Cancels reports whether the value of a panic is that of a Poll.
+func Cancels(value any) bool {
+	_, ours := value.(cancelled)
+	return ours
+}
+
 // Catch is to be deferred by a call that may poll. It turns a cancellation into the call's error, and lets any other panic go on.
 func (w Watch) Catch(err *error) {
 	if w.Context == nil {

@@ -1,8 +1,12 @@
 package gram
 
 import (
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
+
+	"github.com/lsq/lsq/internal/check"
 )
 
 // A Worker holds the memory for one chunk at a time.
@@ -50,7 +54,7 @@ func Run(rows, chunk, goroutines int, open func() Worker) error {
 	}()
 	switch {
 	case r.panicked != nil:
-		panic(r.panicked)
+		r.panicked.raise()
 	case r.aborted:
 		runtime.Goexit()
 	}
@@ -73,7 +77,7 @@ type run struct {
 	spare            []Worker  // idle ones, and nil for each that may yet be opened
 	err              error
 	aborted          bool // a goroutine panicked or exited
-	panicked         any
+	panicked         *helperPanic
 }
 
 type outcome struct {
@@ -83,6 +87,7 @@ type outcome struct {
 
 func (r *run) work(helper bool) {
 	returned := false
+	var latest task
 	defer func() {
 		if returned {
 			return
@@ -90,7 +95,9 @@ func (r *run) work(helper bool) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if helper { // the caller's own panic needs no carrying, and keeps its stack
-			r.panicked = recover()
+			if value := recover(); value != nil {
+				r.panicked = &helperPanic{value, debug.Stack(), latest}
+			}
 		}
 		r.aborted = true
 		r.turn.Broadcast()
@@ -100,9 +107,36 @@ func (r *run) work(helper bool) {
 			w = r.open()
 		}
 		from := k * r.chunk
-		r.finish(k, outcome{w, w.Work(from, from+min(r.chunk, r.rows-from))})
+		latest = task{w, from, from + min(r.chunk, r.rows-from)}
+		r.finish(k, outcome{w, latest.work()})
 	}
 	returned = true
+}
+
+// A task is one chunk of the rows, with the worker that has taken it.
+type task struct {
+	worker   Worker
+	from, to int
+}
+
+func (t task) work() error { return t.worker.Work(t.from, t.to) }
+
+// A helperPanic is a panic on another goroutine than the caller's.
+type helperPanic struct {
+	value any
+	stack []byte
+	task  task
+}
+
+// raise continues the panic on the caller's goroutine. Passing the value on would lose the place where it
+// happened, so it works the chunk again. The panic then recurs with its own value and stack, as it would have with
+// one goroutine. If it does not recur, the new panic's text has the first one's value and stack.
+func (p *helperPanic) raise() {
+	if check.Cancels(p.value) {
+		panic(p.value)
+	}
+	p.task.work()
+	panic(fmt.Errorf("%v\n\nlsq: that panic was on a worker's %s", p.value, p.stack))
 }
 
 func (r *run) stopped() bool { return r.aborted || r.err != nil }

@@ -42,13 +42,23 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	if f == None {
 		return nil, check.ErrNoFit
 	}
-	f = f.plain()
-	x, s := &f.solution, f.open(opts, allowed, "Diagnose")
+	s := f.open(opts, allowed, "Diagnose")
 	defer s.Close()
 	defer s.Options.Catch(&err)
-	if err := take(s, x.Model); err != nil {
+	if err := take(s, f.solution.Model); err != nil {
 		return nil, err
 	}
+	var d *Diagnostics
+	err = f.plain().Precisely(s, func(fit *Fit) (err error) {
+		d, err = fit.diagnose(s, &f.solution)
+		return err
+	})
+	return d, err
+}
+
+// diagnose examines the rows of the sample, which must be those that gave the original solution.
+func (f *Fit) diagnose(s *rows.Sample, original *solve.Solution) (*Diagnostics, error) {
+	x := &f.solution
 	d := new(Diagnostics)
 	for _, list := range []*[]float64{&d.Fitted, &d.Residuals, &d.Leverage, &d.Standardized, &d.Studentized, &d.Cook, &d.LeaveOneOut} {
 		if x.Sums.Count == float64(s.Len()) && !s.Options.Has(option.Counts) { // every row will be filled
@@ -83,8 +93,8 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 	for k := 0; e.sparse && k < len(e.meat); k++ {
 		e.meat[k] = e.u.SandwichDiagonal(x, e.meat[k], s.Options.Watch)
 	}
-	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
-	if e.count != x.Sums.Count || s.Options.Has(option.Sigmas) != x.KnownScale || !(math.Abs(e.squares.Sub(x.RSS).Hi) <= 1e-9*x.RSS.Hi+1e-22*size) {
+	squares := e.squares.Ldexp(2 * (x.Unit() - original.Unit()))
+	if e.count != original.Sums.Count || s.Options.Has(option.Sigmas) != original.KnownScale || !isRSS(squares, original) {
 		return nil, fmt.Errorf("%w: these rows and weights are not the ones that were fitted", check.ErrShape)
 	}
 	d.PRESS, d.DurbinWatson = dd.Ldexp(e.press.Hi, 2*x.Unit()), e.jumps.Hi/x.RSS.Hi
@@ -98,6 +108,12 @@ func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*row
 		}
 	}
 	return d, nil
+}
+
+// isRSS reports whether a sum of squared residuals is the solution's, up to the rounding of its terms.
+func isRSS(squares dd.Num, x *solve.Solution) bool {
+	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
+	return math.Abs(squares.Sub(x.RSS).Hi) <= 1e-9*x.RSS.Hi+1e-22*size
 }
 
 // fresh returns a copy of e, which has seen no rows, with sums of its own.
@@ -162,7 +178,10 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 			e.out.Fitted[row] = (b.Y[i] - r) - dd.Ldexp(v.residual.Lo, yExp)
 			pulls = e.examine(row, &v, h, 1-h, x.RSS.Hi-share/(1-h))
 		} else {
-			pulls = e.examineExactly(b, i, v)
+			var err error
+			if pulls, err = e.examineExactly(b, i, v); err != nil {
+				return err
+			}
 		}
 		factors[0][i], factors[1][i], factors[2][i] = pulls[0], pulls[1], pulls[2]
 		if e.sparse {
@@ -185,13 +204,17 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 }
 
 // examineExactly takes row i of a block in double-double. It returns the factors of examine, or zeros if it has dealt with them.
-func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]float64) {
+func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]float64, err error) {
 	x, row := e.x, b.Row(i)
 	z := b.WorkingRow(&x.Basis, i)
 	level, own := x.Sums.LevelOf(&b.Block, i)
 	e.out.Fitted[row] = e.fit.fitted(z, level).Hi
 	h := e.u.Leverage(z, &b.Scratch).Add(own).Mul(v.weight)
 	spare := h.Neg().Plus(1)
+	isAlone := alone(own, v.weight)
+	if e.fit.InFloat64() && !isAlone && cancels(spare.Hi, v.weight.Hi*v.residual.Hi*v.residual.Hi/x.RSS.Hi) {
+		return factors, ErrNeedsPrecision
+	}
 	if spare.Hi < 1e-20 { // the row alone fixes some coefficient
 		h, spare, v.residual = dd.Of(1), dd.Of(math.NaN()), dd.Num{}
 	}
@@ -201,10 +224,10 @@ func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]flo
 	}
 	factors = e.examine(row, &v, h.Hi, spare.Hi, rest)
 	switch {
-	case alone(own, v.weight):
-		return [3]float64{}
+	case isAlone:
+		return [3]float64{}, nil
 	case e.sparse:
-		return factors
+		return factors, nil
 	case !z.Crowded():
 		e.u.Influence(z, &b.Scratch)
 	}
@@ -215,8 +238,11 @@ func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]flo
 			e.meat[k][j] = e.meat[k][j].Plus(held * factor * held)
 		}
 	}
-	return [3]float64{}
+	return [3]float64{}, nil
 }
+
+// cancels reports whether more than a digit is lost in 1 − h, which is spare, or in the RSS without a row that has this share of it.
+func cancels(spare, share float64) bool { return spare < LeastSpare || 1-share/spare < LeastSpare }
 
 // alone reports whether a row is the whole of its absorbed level, and so has no bearing on any coefficient.
 func alone(own, weight dd.Num) bool { return own.Mul(weight).Plus(-1).Hi > -1e-20 }

@@ -135,18 +135,22 @@ func (e Estimates) Save() ([]byte, error) {
 
 // Load replaces e with saved estimates.
 func (e *Estimates) Load(data []byte) error {
-	if e == nil {
-		return check.ErrNoFit
-	}
-	var s savedEstimates
-	if err := wire.UnmarshalPlain(data, &s); err != nil || string(data) == "null" {
-		return err
-	}
+	return wire.Replace(e, data, func() (Estimates, error) {
+		var s savedEstimates
+		if err := wire.UnmarshalPlain(data, &s); err != nil {
+			return Estimates{}, err
+		}
+		if s.Version < 2 || s.Version > wire.Version || !s.lengthsAgree() {
+			return Estimates{}, fmt.Errorf("%w: the data is damaged, or is not that of Estimates up to version %d",
+				check.ErrFormat, wire.Version)
+		}
+		return Estimates{s.Names, s.Coef, s.StdErr, s.Covariance, s.DF, s.Positive}, nil
+	})
+}
+
+func (s *savedEstimates) lengthsAgree() bool {
 	n := len(s.Coef)
-	if s.Version < 2 || s.Version > wire.Version || len(s.Names) != n || len(s.StdErr) != n || len(s.Covariance) != n || s.Positive != nil && len(s.Positive) != n ||
-		slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n }) {
-		return fmt.Errorf("%w: the data is damaged, or is not that of Estimates of version %d", check.ErrFormat, wire.Version)
-	}
-	*e = Estimates{s.Names, s.Coef, s.StdErr, s.Covariance, s.DF, s.Positive}
-	return nil
+	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
+	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
+		(s.Positive == nil || len(s.Positive) == n)
 }

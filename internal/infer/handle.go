@@ -1,12 +1,15 @@
 package infer
 
 import (
+	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/solve"
+	"github.com/lsq/lsq/internal/wire"
 )
 
 // A Handle is what a public result holds: a fit, or a line that becomes one when more than its coefficients are asked for.
@@ -78,15 +81,16 @@ func (h *Handle) CoefOf(j int) float64 {
 	return h.fit.solution.Coef[j]
 }
 
-// Load is Fit.Load.
+// Load replaces h with a saved fit, which must have the given form, if there is one.
 func (h *Handle) Load(data []byte, form ...model.Form) error {
-	if h == nil {
-		return check.ErrNoFit
-	}
-	f := new(Fit)
-	err := f.Load(data, form...)
-	if f.OrNone() != None {
-		*h = Handle{fit: f}
-	}
-	return err
+	return wire.Replace(h, data, func() (Handle, error) {
+		f := new(Fit)
+		if err := f.UnmarshalJSON(data); err != nil {
+			return Handle{}, err
+		}
+		if saved := f.solution.Model.Form; form != nil && !slices.Contains(form, saved) {
+			return Handle{}, fmt.Errorf("%w: the saved fit is of kind %q, not %q", check.ErrFormat, saved, form[0])
+		}
+		return Handle{fit: f}, nil
+	})
 }

@@ -190,7 +190,7 @@ func (f *Fit) Summary() string {
 	if digits := f.Digits(); digits < 15 {
 		lines = append(lines, fmt.Sprintf("the arithmetic is sure of only %.0f digits", math.Floor(digits)))
 	}
-	return e.Summary(append(append(lines, f.caveats()...), f.DroppedLine())...)
+	return e.Summary(append(append(lines, f.caveats()...), f.LeftOutLines()...)...)
 }
 
 // LogValue returns the group of the coefficients and the main statistics. A trend has its slope, in a unit that suits it.
@@ -235,10 +235,22 @@ func HeldLine(names []string, held []int) string {
 	return "a bound holds back " + report.List(names, held) + "; any errors take that as fixed"
 }
 
-// DroppedLine is the line of a summary that lists the dropped columns, if there are any.
-func (f *Fit) DroppedLine() string {
-	if len(f.solution.Dropped) == 0 {
-		return ""
+// LeftOutLines are the lines of a summary for the rows that were missing and the columns that were dropped, if any were.
+func (f *Fit) LeftOutLines() []string {
+	lines := []string{MissingLine(f.solution.Missing)}
+	if len(f.solution.Dropped) > 0 {
+		lines = append(lines, "dropped, as dependent on earlier columns: "+report.List(f.Names(), f.Dropped()))
 	}
-	return "dropped, as dependent on earlier columns: " + report.List(f.Names(), f.Dropped())
+	return lines
+}
+
+// MissingLine is the line of a summary that counts the rows which SkipMissing left out, if there are any.
+func MissingLine(count float64) string {
+	switch count {
+	case 0:
+		return ""
+	case 1:
+		return "left out: 1 row with a missing value"
+	}
+	return "left out: " + report.Exact(count) + " rows with missing values"
 }

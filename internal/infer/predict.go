@@ -54,11 +54,12 @@ func (f *Fit) predict(d *rows.Design, withErrors bool, watch check.Watch) (_, _ 
 	if withErrors {
 		stdErr, r = room(), f.newReader(s)
 	}
-	err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) {
+	err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) error {
 		b.Scatter(values, fitted)
 		if withErrors {
 			b.Scatter(stdErr, r.fittedErrors(b))
 		}
+		return nil
 	})
 	if err != nil {
 		return nil, nil, err
@@ -148,12 +149,15 @@ func (f *Fit) Leverages(s *rows.Sample) func(b *rows.Block) ([]float64, error) {
 }
 
 // Examine offers each block of the fit's own rows, in any order, with its fitted values and those leverages.
-func (f *Fit) Examine(s *rows.Sample, visit func(b *rows.Block, fitted, leverages []float64)) error {
+func (f *Fit) Examine(s *rows.Sample, visit func(b *rows.Block, fitted, leverages []float64) error) error {
 	s.Follow(&f.solution.Basis, f.solution.Offsets)
 	leveragesOf := f.plain().Leverages(s)
-	return f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) {
-		leverages, _ := leveragesOf(b) // which has been expanded
-		visit(b, fitted, leverages)
+	return f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) error {
+		leverages, err := leveragesOf(b)
+		if err != nil {
+			return err
+		}
+		return visit(b, fitted, leverages)
 	})
 }
 
@@ -182,7 +186,11 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) (_ []
 	}
 	s.Follow(&f.solution.Basis, f.solution.Offsets)
 	all := nans(s.Len())
-	if err := f.evaluate(s, (*rows.Block).Residuals, func(b *rows.Block, residuals []float64) { b.Scatter(all, residuals) }); err != nil {
+	err = f.evaluate(s, (*rows.Block).Residuals, func(b *rows.Block, residuals []float64) error {
+		b.Scatter(all, residuals)
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	return all, nil
@@ -191,7 +199,7 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) (_ []
 func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // evaluate passes each block of s to visit, with its fitted values or its residuals. Blocks come in any order.
-func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.Num) []float64, visit func(*rows.Block, []float64)) error {
+func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.Num) []float64, visit func(*rows.Block, []float64) error) error {
 	x, gamma := &f.solution, f.solution.AnyRow(nil, s.Model() != f.solution.Model)
 	if len(x.Dropped) > 0 {
 		f.Prepare(s.Options.Watch) // once, before the goroutines start
@@ -207,8 +215,7 @@ func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.N
 		if err := f.checkEstimable(b); err != nil {
 			return err
 		}
-		visit(b, values)
-		return nil
+		return visit(b, values)
 	})
 }
 

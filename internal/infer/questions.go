@@ -13,7 +13,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// TestTerm is Wald's test that all the coefficients of a term are 0. It takes them from coef, and their errors from f.
+// TestTerm is Wald's test that a term adds nothing to the others. It takes the coefficients from coef, and their errors from f.
 func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	if f == None {
 		return NoTest, check.ErrNoFit
@@ -29,14 +29,21 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	if x.Model.Terms[terms[0]].Kind == model.Absorbed {
 		return NoTest, fmt.Errorf("%w: %q is absorbed, and has no coefficients to test; Compare the fit with one that has an Intercept in its place", check.ErrDomain, name)
 	}
-	var columns []int
-	var ratios []dd.Num
+	var dropped, kept []int
 	for j := 1; j < x.Y(); j++ {
-		if slices.Contains(terms, x.Model.Columns[j].Term) && !slices.Contains(x.Dropped, j) {
-			columns, ratios = append(columns, j), append(ratios, dd.Of(coef[j-1]/f.uncertainty().stdErr[j-1]))
+		switch {
+		case !slices.Contains(terms, x.Model.Columns[j].Term):
+		case slices.Contains(x.Dropped, j):
+			dropped = append(dropped, j)
+		default:
+			kept = append(kept, j)
 		}
 	}
-	test := f.wald(x.CovarianceToCaller(nil, f.uncertainty().Matrix()), columns, ratios)
+	routes := x.Confounded(append(dropped, kept...))
+	if len(routes) == len(dropped)+len(kept) {
+		return NoTest, fmt.Errorf("%w: %q cannot be tested, as the other terms can explain all that it does", check.ErrSingular, name)
+	}
+	test := f.waldOfColumns(kept, routes, coef)
 	if math.IsNaN(test.P) {
 		reason := "lack standard errors, as the summary explains"
 		if f.spread.kind == clustered {
@@ -45,6 +52,39 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients %s", check.ErrSingular, name, reason)
 	}
 	return test, nil
+}
+
+// waldOfColumns tests that the kept columns of a term add nothing to the rest of the model.
+//
+// Where a route leads from one of them to columns of other terms, those could take over its coefficient, and the data
+// cannot say that it is not 0. So that coefficient is moved along the route, and only what is then left is tested.
+func (f *Fit) waldOfColumns(kept []int, routes []model.Route, coef []float64) Test {
+	x, u, y := &f.solution, f.uncertainty(), f.solution.Y()
+	covariance, values := x.CovarianceToCaller(nil, u.Matrix()), make([]dd.Num, y)
+	for _, j := range kept {
+		if math.IsNaN(u.stdErr[j-1]) {
+			return NoTest
+		}
+		values[j] = dd.Of(coef[j-1]).Ldexp(-x.Exp(j))
+	}
+	for _, route := range routes {
+		from := route.Column
+		kept = slices.DeleteFunc(kept, func(j int) bool { return j == from })
+		for _, j := range kept {
+			share := route.Null[j].Neg()
+			values[j] = values[j].AddMul(share, values[from])
+			kernel.AddMul(covariance[j*y:j*y+y], share, covariance[from*y:])
+			for i := range y {
+				covariance[i*y+j] = covariance[i*y+j].AddMul(share, covariance[i*y+from])
+			}
+		}
+	}
+	var ratios []dd.Num
+	for _, j := range kept {
+		stdErr := dd.Ldexp(covariance[j*y+j].Sqrt().Mul(u.scale).Hi, u.exp+model.Headroom)
+		ratios = append(ratios, dd.Of(values[j].Hi/stdErr))
+	}
+	return f.wald(covariance, kept, ratios)
 }
 
 // wald tests that the coefficients of some columns are 0. It takes each over its standard error, and any multiple of their covariance, indexed by column.

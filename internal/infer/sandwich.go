@@ -48,8 +48,14 @@ func (f *Fit) FindErrors(s *rows.Sample, likelihood bool) error {
 	var err error
 	switch {
 	case options.Has(option.UnequalSpread):
-		kind, factor, c.reader = spread{kind: unequal}, 1, f.newReader(s)
-		err = c.each(nil, 0, func(m *meat, _ *rows.Block, _ int, times float64) { m.add(m.score, times) })
+		kind, factor = spread{kind: unequal}, 1
+		err = f.Precisely(s, func(fit *Fit) error {
+			f.solution = fit.solution // whose working columns are those of the meat
+			f.lazy.Store(nil)
+			s.Follow(&x.Basis, x.Offsets)
+			*c = scorer{reader: f.newReader(s), sample: s}
+			return c.each(nil, 0, func(m *meat, _ *rows.Block, _ int, times float64) { m.add(m.score, times) })
+		})
 	case options.Has(option.Clusters):
 		var nested bool
 		kind.kind = clustered
@@ -107,7 +113,11 @@ func (c *scorer) each(groups *label.Groups, least int, take func(m *meat, b *row
 				if _, own := x.Sums.LevelOf(&b.Block, i); alone(own, w) {
 					continue
 				}
-				if spare = c.leverage(b, i).Mul(w).Neg().Plus(1).Hi; spare < 1e-12 {
+				spare = c.leverage(b, i).Mul(w).Neg().Plus(1).Hi
+				if spare < LeastSpare && x.Wide {
+					return ErrNeedsPrecision
+				}
+				if spare < 1e-12 {
 					return fmt.Errorf("%w: row %d alone fixes a coefficient, so UnequalSpread has no residual to go by; remove that row or column", check.ErrSingular, b.Row(i))
 				}
 			}

@@ -1,14 +1,10 @@
 package infer
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -46,22 +42,8 @@ func (f *Fit) MarshalJSON() ([]byte, error) {
 	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.code)
 }
 
-// UnmarshalJSON loads a fit of any form.
-func (f *Fit) UnmarshalJSON(data []byte) error { return f.Load(data) }
-
-// Load replaces f with a saved fit, which must have the given form, if there is one.
-func (f *Fit) Load(data []byte, form ...model.Form) error {
-	if f == nil {
-		return check.ErrNoFit
-	}
-	loaded := Fit{lazy: new(atomic.Pointer[uncertainty])}
-	heading := func() wire.Heading { return loaded.Heading(loaded.solution.Model.Form.String()) }
-	if ok, err := wire.Unmarshal(data, magic, loaded.code, heading); !ok {
-		return err
-	}
-	if saved := loaded.solution.Model.Form; form != nil && !slices.Contains(form, saved) {
-		return fmt.Errorf("%w: the saved fit is of kind %q, not %q", check.ErrFormat, saved, form[0])
-	}
-	*f = loaded
-	return nil
+// UnmarshalJSON replaces f with a saved fit of any form, which must not be null.
+func (f *Fit) UnmarshalJSON(data []byte) error {
+	*f = Fit{lazy: new(atomic.Pointer[uncertainty])}
+	return wire.Unmarshal(data, magic, f.code, func() wire.Heading { return f.Heading(f.solution.Model.Form.String()) })
 }

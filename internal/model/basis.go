@@ -71,6 +71,25 @@ func (b *Basis) AddRoutes(routes []Route) {
 	b.Routes = routes
 }
 
+// WithoutRoutes returns a copy of b whose ToCaller leaves a dropped column its coefficient.
+func (b *Basis) WithoutRoutes() Basis {
+	plain := *b
+	if b.Conversion != nil {
+		plain.Conversion = &Conversion{units: b.units, lowers: b.lowers}
+	}
+	return plain
+}
+
+// Unshifted returns a copy of b, which must have no origins, whose working columns are only scaled.
+func (b *Basis) Unshifted() *Basis {
+	plain := new(Basis)
+	plain.Set(&b.Equations)
+	for j := 1; j <= plain.Y(); j++ {
+		plain.Sums.SetShift(j, 0)
+	}
+	return plain
+}
+
 // Y is the column that holds y.
 func (b *Basis) Y() int { return b.Sums.Y() }
 
@@ -233,10 +252,18 @@ func (b *Basis) Lengths(least, most []float64) {
 	for _, j := range b.Model.CentredColumns() {
 		// The caller's column is Σ aₖ·zₖ, with the shifts gathered on z₀. Its squared length is a quadratic form in the sums.
 		terms = append(b.Model.fromCentred(terms[:0], j), gram.Multiple{Column: j, Coef: dd.Of(1)}, gram.Multiple{Column: gram.Ones})
-		shifts := &terms[len(terms)-1].Coef.Hi
+		// With an absorbed factor a column's mean stands for its shift. The form then lacks
+		// only the variation between the levels, which can lengthen the column and never shorten it.
+		shifts, between := &terms[len(terms)-1].Coef.Hi, 0.0
 		for k, t := range terms[:len(terms)-1] {
 			terms[k].Coef.Hi = dd.Ldexp(t.Coef.Hi, t.Exp+s.Axes[t.Column].Exp-b.units[j])
-			*shifts += terms[k].Coef.Hi * s.Axes[t.Column].Shift
+			shift := s.Axes[t.Column].Shift
+			if b.Absorbs() && t.Column != gram.Ones {
+				mean, squares := s.Between(t.Column)
+				shift = mean.Hi
+				between += math.Abs(terms[k].Coef.Hi) * math.Sqrt(squares.Hi)
+			}
+			*shifts += terms[k].Coef.Hi * shift
 		}
 		square, sum := 0.0, 0.0
 		for _, p := range terms {
@@ -246,10 +273,7 @@ func (b *Basis) Lengths(least, most []float64) {
 			}
 		}
 		rounding := float64(4*len(terms)*len(terms)) * dd.U * sum * sum // three roundings in each product, and one in its sum
-		least[j], most[j] = math.Sqrt(max(0, square-rounding)), math.Sqrt(square+rounding)
-		for k := 0; b.Absorbs() && k < len(terms); k++ { // that form lacks the levels' means
-			least[j], most[j] = 0, most[j]+math.Abs(terms[k].Coef.Hi)*math.Sqrt(s.Uncentred(terms[k].Column))
-		}
+		least[j], most[j] = math.Sqrt(max(0, square-rounding)), math.Sqrt(square+rounding)+between
 	}
 }
 

@@ -14,6 +14,7 @@ type Equations struct {
 	KnownScale   bool       // the rows came with Sigmas
 	Faded        bool       // Forget has made the count less than the number of rows
 	SkipsMissing bool       // rows that hold a NaN were to be left out
+	Missing      float64    // how many observations were
 	Span         [2]float64 // the least and the most x of a polynomial that bends
 	Wide         bool       // they are many, and are to be factored in plain float64 if that will do
 }
@@ -21,7 +22,7 @@ type Equations struct {
 // Set makes e a copy of o.
 func (e *Equations) Set(o *Equations) {
 	e.Model, e.KnownScale, e.Faded, e.SkipsMissing, e.Wide = o.Model, o.KnownScale, o.Faded, o.SkipsMissing, o.Wide
-	e.Span = o.Span
+	e.Span, e.Missing = o.Span, o.Missing
 	e.Sums.Set(&o.Sums)
 }
 

@@ -12,6 +12,9 @@ import (
 // Code describes the saved form, for writing and for reading, in the order of
 // docs/formats.md. Reading checks whatever later code relies on.
 func (e *Equations) Code(c *wire.Codec) {
+	if c.Since(3) {
+		c.Statistics(&e.Missing)
+	}
 	filled := e.Model != nil
 	c.Bool(&filled)
 	if !filled {
@@ -187,7 +190,13 @@ func (t *Term) code(c *wire.Codec) {
 			wire.Enum(c, &t.Source, Splined)
 		}
 		if t.Source == Splined && c.OK() {
-			t.Spline = t.Spline.code(c)
+			if c.Reading() {
+				t.Spline = new(Spline)
+			}
+			t.Spline.code(c)
+		}
+		if t.Source == Computed && c.Since(3) {
+			t.codeProbes(c)
 		}
 	case Factor, Absorbed:
 		wire.List(c, &t.Levels, math.MaxInt32, c.String)

@@ -54,6 +54,8 @@ func (m *Model) Match(terms Terms) (places []int, err error) {
 			return nil, fmt.Errorf("%w: the design lacks the fit's %q; build it in the same way", check.ErrShape, m.Terms.Name(t))
 		case k >= 0 && m.Terms[t].Source.conflicts(terms[k].Source):
 			return nil, mixedSources(m.Terms.Name(t))
+		case k >= 0 && !terms[k].Spline.Admits(m.Terms[t].Spline):
+			return nil, otherKnots(m.Terms.Group(t))
 		}
 	}
 	if k := slices.Index(taken, false); k >= 0 {
@@ -90,7 +92,7 @@ func (m *Model) SameTerms(o *Model) bool {
 	})
 }
 
-// Join requires o to have m's terms in m's order, and returns the model of both: that is m, unless o has names or levels to add.
+// Join requires o to have m's terms in m's order, and returns the model of both: that is m, unless o has names, levels or probes to add.
 // Bare rows stand for the columns that a fit would have, and so close a factor.
 func (m *Model) Join(o *Model) (_ *Model, err error) {
 	if m.Terms.Unnamed() || o.Terms.Unnamed() {
@@ -119,15 +121,11 @@ func (m *Model) Join(o *Model) (_ *Model, err error) {
 		if s.Source.conflicts(t.Source) {
 			return nil, mixedSources(m.Terms.Name(k))
 		}
-		if !s.Spline.Equal(t.Spline) {
-			return nil, fmt.Errorf("%w: the knots of spline %q differ, as each shard's first batch places its own", check.ErrShape, m.Terms.Group(k))
-		}
-		if s.Kind != Factor {
-			continue
-		}
-		if changed, err := s.joinLevels(t); err != nil {
+		changed, err := s.join(t, m.Terms.Group(k))
+		if err != nil {
 			return nil, err
-		} else if changed {
+		}
+		if changed {
 			if joint == nil {
 				joint = slices.Clone(m.Terms)
 			}
@@ -138,4 +136,22 @@ func (m *Model) Join(o *Model) (_ *Model, err error) {
 		return m.withTerms(joint)
 	}
 	return m, nil
+}
+
+// join gives t, which has that name, what the same term of another shard has learnt from its rows.
+// It reports whether that changes t.
+func (t *Term) join(o *Term, name string) (changed bool, err error) {
+	switch {
+	case t.Kind == Factor:
+		return t.joinLevels(o)
+	case !t.Spline.Equal(o.Spline):
+		return false, otherKnots(name)
+	}
+	known := t.Probes
+	t.Probes, err = t.Probes.join(name, o.Probes)
+	return t.Probes != known, err
+}
+
+func otherKnots(name string) error {
+	return fmt.Errorf("%w: the knots of spline %q differ; give every design the same Knots", check.ErrShape, name)
 }

@@ -80,6 +80,7 @@ type Term struct {
 	Codes     *label.Index // the inverse of Levels
 	Reference string       // the level that is to come first, if the caller chose one
 	Spline    *Spline      // if the Source is Splined
+	Probes    *Probes      // if the Source is Computed
 	Of        [2]int       // a product's two terms, which come before it
 }
 

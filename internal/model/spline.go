@@ -22,6 +22,7 @@ type Spline struct {
 	Index, DF int       // of the column, from 0, and how many there are
 	Origin    float64   // the least x
 	Knots     []float64 // less the origin, from 0 up to the greatest x; nil until a fit has seen x
+	Given     bool      // the caller chose the knots, and otherwise they are quantiles of some rows
 
 	ends, weights []float64 // the knots with their ends fourfold, and the column in B-splines
 }
@@ -139,21 +140,31 @@ func (s *Spline) Equal(o *Spline) bool {
 	return s == o || s != nil && o != nil && s.Index == o.Index && s.Origin == o.Origin && slices.Equal(s.Knots, o.Knots)
 }
 
-func (s *Spline) code(c *wire.Codec) *Spline {
-	var saved Spline
-	if s != nil {
-		saved = *s
+// Admits reports whether a design's column s, which may be nil, can be read through the knots of a model's.
+func (s *Spline) Admits(fitted *Spline) bool { return s == nil || !s.Given || s.Equal(fitted) }
+
+// Beyond reports whether x is outside the knots, where the spline is a straight line.
+func (s *Spline) Beyond(x float64) bool { return x < s.Origin || x-s.Origin > s.Knots[s.DF] }
+
+// code describes the saved form. Saving only reads s, which other goroutines may be predicting with.
+func (s *Spline) code(c *wire.Codec) {
+	c.Int(&s.DF, 1, MaxSplineDF)
+	c.Int(&s.Index, 0, s.DF-1)
+	c.Finite(&s.Origin)
+	wire.Array(c, &s.Knots, s.DF+1, c.Finite)
+	if c.Since(3) {
+		c.Bool(&s.Given)
 	}
-	c.Int(&saved.DF, 1, MaxSplineDF)
-	c.Int(&saved.Index, 0, saved.DF-1)
-	c.Finite(&saved.Origin)
-	wire.Array(c, &saved.Knots, saved.DF+1, c.Finite)
-	if k := saved.Knots; c.Reading() {
-		if c.Require(slices.IsSorted(k) && k[0] == 0 && k[1]/k[saved.DF] > 0 && k[saved.DF-1]/k[saved.DF] < 1, "knots"); c.OK() {
-			return saved.WithKnots(saved.Origin, k)
-		}
+	c.Require(c.Reading() && SoundKnots(s.Knots), "knots")
+	if c.Reading() {
+		*s = *s.WithKnots(s.Origin, s.Knots)
 	}
-	return s
+}
+
+// SoundKnots reports whether knots, less their origin, are in order, and no inner one is lost in the rounding of an end.
+func SoundKnots(knots []float64) bool {
+	df := len(knots) - 1
+	return slices.IsSorted(knots) && knots[0] == 0 && knots[1]/knots[df] > 0 && knots[df-1]/knots[df] < 1
 }
 
 // MaxSplineDF is far above any use, and keeps the knots that are saved with each column within bounds.

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -48,9 +47,6 @@ func Sign(a float64) string {
 	}
 	return " + "
 }
-
-// Format implements [fmt.Formatter] for a value that prints as the text.
-func Format(f fmt.State, verb rune, text string) { fmt.Fprintf(f, fmt.FormatString(f, verb), text) }
 
 // List joins the names of some columns.
 func List(names []string, columns []int) string {

@@ -46,6 +46,7 @@ type Block struct {
 	sums     gram.Sums     // of the chunk
 	gradient gram.Gradient // of the chunk
 	xSpan    [2]float64    // of the chunk
+	missing  float64       // the chunk's observations that SkipMissing has left out
 	balance  gram.Balance
 	averager gram.Averager
 }
@@ -62,6 +63,7 @@ func (s *Sample) open(p *pass) *Block {
 // Work implements [gram.Worker].
 func (b *Block) Work(from, to int) error {
 	b.Chunk = from / b.pass.chunk
+	b.missing = 0
 	if b.pass.start != nil {
 		b.pass.start(b)
 	}
@@ -83,6 +85,7 @@ func (b *Block) Work(from, to int) error {
 
 // Commit implements [gram.Worker].
 func (b *Block) Commit() {
+	b.sample.missing += b.missing
 	if b.pass.commit != nil {
 		b.pass.commit(b)
 	}

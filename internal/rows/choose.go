@@ -55,23 +55,8 @@ func allPositive(x []float64) bool {
 // choose removes the rows of weight 0, with skipMissing those that hold a NaN, and those that admit refuses.
 func (b *Block) choose(weighting option.Kind, skipMissing bool, admit func(row int) (bool, error)) error {
 	var out [gram.BlockRows]bool
-	markMissing := func(x []float64) {
-		for i, v := range x {
-			out[i] = out[i] || math.IsNaN(v)
-		}
-	}
 	if skipMissing {
-		markMissing(b.Y)
-		markMissing(b.W)
-		for i, labels := 0, b.sample.Options.Clusters; labels != nil && i < b.Rows; i++ {
-			out[i] = out[i] || labels[b.Row(i)] == ""
-		}
-		for t, v := range b.values {
-			markMissing(v)
-			for i := 0; b.sample.inputs[t].labels != nil && i < b.Rows; i++ {
-				out[i] = out[i] || b.blank(t, i)
-			}
-		}
+		b.markMissing(&out)
 	}
 	for i, w := range b.W {
 		if w > 0 && w <= math.MaxFloat64 || skipMissing && math.IsNaN(w) {
@@ -93,6 +78,37 @@ func (b *Block) choose(weighting option.Kind, skipMissing bool, admit func(row i
 	}
 	b.remove(&out)
 	return nil
+}
+
+// markMissing marks the rows that hold a NaN or an empty label, and counts those that would otherwise take part.
+func (b *Block) markMissing(out *[gram.BlockRows]bool) {
+	markNaN := func(x []float64) {
+		for i, v := range x {
+			out[i] = out[i] || math.IsNaN(v)
+		}
+	}
+	options := &b.sample.Options
+	markNaN(b.Y)
+	markNaN(b.W)
+	for _, list := range [...][]float64{options.Offset, options.Exposure} {
+		if list != nil {
+			markNaN(b.View(list))
+		}
+	}
+	for i := 0; options.Clusters != nil && i < b.Rows; i++ {
+		out[i] = out[i] || options.Clusters[b.Row(i)] == ""
+	}
+	for t, v := range b.values {
+		markNaN(v)
+		for i := 0; b.sample.inputs[t].labels != nil && i < b.Rows; i++ {
+			out[i] = out[i] || b.blank(t, i)
+		}
+	}
+	for i, missing := range out[:b.Rows] {
+		if missing && (b.W == nil || b.W[i] != 0) {
+			b.missing += b.sample.timesSeen(b.Row(i))
+		}
+	}
 }
 
 func (b *Block) remove(out *[gram.BlockRows]bool) {

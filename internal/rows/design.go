@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
 )
 
@@ -162,6 +163,38 @@ func (d *Design) Spline(name string, x []float64, df int) *Design {
 	for k := range df {
 		d.add(model.Term{Kind: model.Number, Name: fmt.Sprintf("%s[%d]", name, k+1), Power: 1, Source: model.Splined, Spline: &model.Spline{Index: k, DF: df}}, input{x: x}, len(x))
 	}
+	return d
+}
+
+// Knots gives a spline the caller's knots, its two ends included.
+func (d *Design) Knots(name string, knots []float64) *Design {
+	if d == nil {
+		return nil
+	}
+	columns := d.terms.Find(name)
+	if columns == nil || d.terms[columns[0]].Spline == nil {
+		return d.fail(fmt.Errorf("%w: Knots names %q, but no such spline comes before it", check.ErrShape, name))
+	}
+	first, df := columns[0], d.terms[columns[0]].Spline.DF
+	if len(knots) != df+1 {
+		return d.fail(fmt.Errorf("%w: spline %q has %d degrees of freedom, and so needs %d knots, its two ends included; there are %d",
+			check.ErrShape, name, df, df+1, len(knots)))
+	}
+	offsets := make([]float64, len(knots))
+	for k, knot := range knots {
+		offsets[k] = knot - knots[0]
+		if !dd.Finite(offsets[k]) {
+			return d.fail(fmt.Errorf("%w: knot %d of spline %q is %v", check.ErrNotFinite, k, name, knot))
+		}
+	}
+	if !model.SoundKnots(offsets) || len(slices.Compact(slices.Clone(offsets))) < len(offsets) {
+		return d.fail(fmt.Errorf("%w: the knots of spline %q must be distinct, and in rising order", check.ErrDomain, name))
+	}
+	d.terms = slices.Clone(d.terms) // results share the old ones
+	for k := range df {
+		d.terms[first+k].Spline = model.Spline{Index: k, DF: df, Given: true}.WithKnots(knots[0], offsets)
+	}
+	d.cached.Store(nil)
 	return d
 }
 

@@ -28,6 +28,7 @@ type pass struct {
 }
 
 func (s *Sample) run(p pass) error {
+	s.missing = 0
 	columns := s.model.Y() + 1
 	if p.chunk == 0 {
 		stride := max(1, p.stride, s.thinning)
@@ -114,7 +115,7 @@ func (s *Sample) EachWeighed(m *model.Model, groups *label.Groups, sums int, vis
 	}})
 }
 
-// Kept checks that the rows that take part are finite, and returns their numbers, or nil if all do.
+// Kept checks the values and labels of the rows that take part, and returns their numbers, or nil if all do.
 func (s *Sample) Kept() (kept []int, err error) {
 	count := 0
 	err = s.InOrder(func(b *Block) error {
@@ -125,6 +126,13 @@ func (s *Sample) Kept() (kept []int, err error) {
 			kept = append(kept, b.Row(i))
 		}
 		count += b.Rows
+		for t := range s.model.Terms {
+			if s.model.Terms[t].Labelled() {
+				if _, err := b.levelsOf(t); err != nil {
+					return err
+				}
+			}
+		}
 		return b.CheckFinite()
 	})
 	if err != nil {
@@ -133,7 +141,7 @@ func (s *Sample) Kept() (kept []int, err error) {
 	if kept == nil && count < s.rows {
 		kept = firstRows(count, count)
 	}
-	return kept, s.model.CheckCount(float64(count), false)
+	return kept, nil
 }
 
 func firstRows(n, room int) []int {
@@ -197,6 +205,7 @@ func (s *Sample) sum(m *model.Model, rough bool) (e *model.Equations, err error)
 		if err := s.run(p); err != nil {
 			return nil, err
 		}
+		e.Missing = s.missing
 		if s.replan(&e.Sums) {
 			continue
 		}

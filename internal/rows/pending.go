@@ -43,7 +43,7 @@ func (d *Design) Repeats(m *model.Model, y []float64) (repeats, byTerm bool) {
 	for t := range d.terms {
 		a, b := &d.terms[t], &m.Terms[t]
 		if a.Kind != b.Kind || a.Name != b.Name || a.Power != b.Power || a.Source != b.Source || a.Of != b.Of ||
-			b.Open && (a.Levels != nil || a.Reference != "" && a.Reference != b.Reference) {
+			!a.Spline.Admits(b.Spline) || b.Open && (a.Levels != nil || a.Reference != "" && a.Reference != b.Reference) {
 			return false, false
 		}
 		byTerm = byTerm || a.Kind != model.Constant && (a.Power != 1 || b.Spline != nil)
@@ -51,42 +51,66 @@ func (d *Design) Repeats(m *model.Model, y []float64) (repeats, byTerm bool) {
 	return true, byTerm
 }
 
-// AddDesign stores the rows of a design that Repeats m, for which there is room. It declines, and stores
-// nothing, unless they are sure to be summed without an error.
-func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, options *option.Set) bool {
-	const largest = 1e150 // so that no centre or product overflows
+// AddDesign stores the kept rows of a design that Repeats m, or for nil all of them. There must be room.
+// It declines, and stores nothing, unless they are sure to be summed without an error.
+func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, options *option.Set) bool {
 	if options.Has(option.Weights) && len(options.Weights) != len(y) {
 		return false
+	}
+	for t := range m.Terms {
+		if d.inputs[t].checkProbes(m.Terms, t, options.Watch) != nil {
+			return false
+		}
 	}
 	if p.Rows == 0 {
 		p.strangers = 0
 	}
-	var few [16]float64
-	before, row := p.Buffer, append(few[:0], make([]float64, len(d.terms))...)
-	for i, y := range y {
+	count := len(y)
+	if kept != nil {
+		count = len(kept)
+	}
+	before := p.Buffer
+	for k := range count {
+		i := k
+		if kept != nil {
+			i = kept[k]
+		}
 		w := 1.0
 		if options.Has(option.Weights) {
 			w = options.Weights[i]
 		}
-		sound := w > 0 && w <= math.MaxFloat64
-		for t := 0; sound && t < len(row); t++ {
-			switch term, in := &m.Terms[t], &d.inputs[t]; term.Kind {
-			case model.Number:
-				row[t] = in.at(i)
-				sound = math.Abs(row[t]) < largest && (term.Spline == nil || math.Abs(term.Spline.At(row[t])) < largest)
-			case model.Factor:
-				p.labels[t][p.Rows], sound = p.level(m, term, in.labels[i])
-			default:
-				row[t], sound = 1, in.x == nil || dd.Finite(in.x[i])
-			}
-		}
-		if !sound || !p.Add(row, y, w) {
+		if !p.addRow(m, d, i, y[i], w) {
 			p.Buffer = before
 			return false
 		}
 	}
 	return true
 }
+
+// addRow stores row i of the design, unless it could cause an error or has something to teach the model.
+func (p *Pending) addRow(m *model.Model, d *Design, i int, y, w float64) bool {
+	const largest = 1e150 // so that no centre or product overflows
+	var few [16]float64
+	row := append(few[:0], make([]float64, len(d.terms))...)
+	sound := w > 0 && w <= math.MaxFloat64
+	for t := 0; sound && t < len(row); t++ {
+		switch term, in := &m.Terms[t], &d.inputs[t]; {
+		case term.Source == model.Computed && term.Probes.Wants(in.x[i]):
+			return false
+		case term.Kind == model.Number:
+			row[t] = in.at(i)
+			sound = math.Abs(row[t]) < largest && (term.Spline == nil || math.Abs(term.Spline.At(row[t])) < largest)
+		case term.Kind == model.Factor:
+			p.labels[t][p.Rows], sound = p.level(m, term, in.labels[i])
+		default:
+			row[t], sound = 1, in.x == nil || dd.Finite(in.x[i])
+		}
+	}
+	return sound && p.Add(row, y, w)
+}
+
+// HasStrangers reports whether some of the rows may have a label that is no level yet.
+func (p *Pending) HasStrangers() bool { return p.Rows > 0 && p.strangers > 0 }
 
 // level returns a label as text that is not the caller's. A new one will do if it cannot make too many columns.
 func (p *Pending) level(m *model.Model, term *model.Term, text string) (string, bool) {

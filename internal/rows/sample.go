@@ -44,6 +44,7 @@ type data struct {
 	y        []float64 // nil in a prediction
 	logs     bool      // x and y are those of a curve, which may be fitted to their logarithms
 	thinning int
+	missing  float64 // see Missing
 	batch    bool    // more rows may follow
 	layout   *layout // nil if every column is dense
 
@@ -76,6 +77,17 @@ func (s *Sample) Only(k option.Kind) bool { return s.badOptions == nil && !s.Opt
 // Len returns the number of the caller's rows, whether or not they take part.
 func (s *Sample) Len() int { return s.rows }
 
+// Missing returns the number of observations that SkipMissing left out of the latest pass.
+func (s *Sample) Missing() float64 { return s.missing }
+
+// timesSeen returns the number of observations that one of the caller's rows stands for.
+func (s *Sample) timesSeen(row int) float64 {
+	if s.Options.Has(option.Counts) {
+		return float64(s.Options.Counts[row])
+	}
+	return 1
+}
+
 // Times returns those of a trend, or nil.
 func (s *Sample) Times() []time.Time { return s.few[1].times }
 
@@ -95,6 +107,7 @@ func (s *Sample) Take(d *Design, y []float64) error {
 	if err := s.layOutDesign(d); err != nil {
 		return err
 	}
+	s.findProbes()
 	s.plan(nil)
 	return nil
 }
@@ -121,6 +134,7 @@ func (s *Sample) TakeBatch(m *model.Model, d *Design, y []float64) error {
 		err = s.layOut(terms)
 	}
 	if err == nil {
+		s.findProbes()
 		s.plan(nil)
 	}
 	return err
@@ -248,15 +262,22 @@ func (s *Sample) conform(m *model.Model, d *Design) error {
 }
 
 // match is conform for terms that are matched by name. It returns their places in d.
-func (s *Sample) match(m *model.Model, d *Design) (places []int, err error) {
-	places, err = m.Match(d.terms)
+func (s *Sample) match(m *model.Model, d *Design) ([]int, error) {
+	places, err := m.Match(d.terms)
+	if err != nil {
+		return nil, err
+	}
 	s.model, s.inputs = m, make([]input, len(places))
 	for t, k := range places {
-		if k >= 0 {
-			s.inputs[t] = d.inputs[k].through(m.Terms[t].Spline)
+		if k < 0 {
+			continue
+		}
+		s.inputs[t] = d.inputs[k].through(m.Terms[t].Spline)
+		if err := s.inputs[t].checkProbes(m.Terms, t, s.Options.Watch); err != nil {
+			return nil, err
 		}
 	}
-	return places, err
+	return places, nil
 }
 
 // conformToFit also requires the powers that the fit summed together to be of one x again.

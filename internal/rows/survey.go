@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -15,8 +14,7 @@ import (
 	"github.com/lsq/lsq/internal/option"
 )
 
-// Some designs need a look at their rows before they can be summed: factors
-// for their levels, splines for their knots, and powers and products for their centres.
+// Some designs need a look at their rows before they can be summed: factors for their levels, and powers and products for their centres.
 
 // layOut gives s the model for these terms.
 func (s *Sample) layOut(terms model.Terms) error {
@@ -39,39 +37,6 @@ func (s *Sample) layOutDesign(d *Design) (err error) {
 	}
 	s.model, err = d.cachedModel()
 	return err
-}
-
-// findKnots places those of each spline among the rows that take part, and has its columns read through it.
-func (s *Sample) findKnots() error {
-	for t, term := range s.model.Terms {
-		if term.Spline == nil || term.Spline.Index > 0 || term.Spline.Knots != nil {
-			continue
-		}
-		var x, counts []float64
-		if err := s.InOrder(func(b *Block) error {
-			for i, v := range b.values[t] {
-				if !dd.Finite(v) {
-					continue
-				}
-				if x = append(x, v); s.Options.Has(option.Counts) {
-					counts = append(counts, float64(s.Options.Counts[b.Row(i)]))
-				}
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-		origin, knots, ok := model.Knots(x, counts, term.Spline.DF, s.Options.Watch)
-		if !ok {
-			return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows", check.ErrSingular, s.model.Terms.Group(t))
-		}
-		s.inputs = slices.Clone(s.inputs)
-		for k := t; k < t+term.Spline.DF; k++ {
-			column := s.model.Terms[k].Spline.WithKnots(origin, knots)
-			s.model.Terms[k].Spline, s.inputs[k] = column, s.inputs[k].through(column)
-		}
-	}
-	return nil
 }
 
 // findLevels collects the labels of the rows that take part. As the coding

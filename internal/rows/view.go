@@ -123,6 +123,9 @@ func (d *Design) String() string {
 
 // LogValue gives the size of M, or the design's mistake.
 func (d *Design) LogValue() slog.Value {
+	if d == nil {
+		return report.Nil
+	}
 	m, err := d.currentModel()
 	if err != nil {
 		return slog.StringValue("invalid design: " + err.Error())

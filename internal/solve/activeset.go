@@ -34,6 +34,29 @@ type pivot struct {
 	l      []dd.Num
 }
 
+// newActiveSet copies the sums. Every coefficient is at 0, with both its bounds.
+func newActiveSet(sums *gram.Sums, watch check.Watch) *activeSet {
+	n := sums.Y() + 1
+	a := &activeSet{
+		Watch:  watch,
+		lower:  make([]float64, n),
+		upper:  make([]float64, n),
+		gamma:  make([]dd.Num, n),
+		isFree: make([]bool, n),
+		work:   make([]dd.Num, n),
+	}
+	for j := range n {
+		a.Poll()
+		row := make([]dd.Num, n)
+		for i := range row {
+			row[i] = sums.At(i, j)
+		}
+		a.g = append(a.g, row)
+	}
+	a.gamma[sums.Y()] = dd.Of(-1)
+	return a
+}
+
 // search sets b.side. It starts each coefficient at 0, or at its bound if that is nearer.
 func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64) {
 	x := &s.solution
@@ -49,23 +72,13 @@ func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64)
 	}
 	s.begin(e, constant, start)
 
-	n := x.Y() + 1
-	a := &activeSet{Watch: s.system.Watch, lower: make([]float64, n), upper: make([]float64, n), gamma: make([]dd.Num, n), isFree: make([]bool, n), work: make([]dd.Num, n)}
-	for j := range n {
-		a.Poll()
-		row := make([]dd.Num, n)
-		for i := range row {
-			row[i] = x.Sums.At(i, j)
-		}
-		a.g = append(a.g, row)
-	}
+	a := newActiveSet(&x.Sums, s.system.Watch)
 	for j := range b.side {
 		if j == gram.Ones && x.HasConstant() || j != gram.Ones && j != x.Constant && !s.fixedAtZero(j) {
 			a.lower[j], a.upper[j] = dd.Ldexp(b.lower[j], -x.Exp(j)), dd.Ldexp(b.upper[j], -x.Exp(j))
 			a.gamma[j].Hi = max(a.lower[j], min(0, a.upper[j]))
 		}
 	}
-	a.gamma[x.Y()] = dd.Of(-1)
 	a.minimise(&x.Sums)
 	for j := 1; j < x.Y(); j++ {
 		switch gamma := a.gamma[j].Hi; {

@@ -88,7 +88,7 @@ func (s *Solver) invert(v *Inverse, x *Solution) {
 	system, y := &s.system, x.Y()
 	v.g = gram.Zeroed(v.g, y*y)
 	switch {
-	case !system.factor(x, RankRule{Drop: true, Settled: true, dropped: x.Skipped}): // which only a tampered fit fails
+	case !system.factor(x, x.settledRank()): // which only a tampered fit fails
 	case x.Wide:
 		system.rough.invertInto(v.g, y, system.unknowns)
 	default:

@@ -141,12 +141,15 @@ func centred(b *model.Basis, j int) float64 {
 	return b.Sums.Centred(j)
 }
 
-// Resolution is the squared length of a part of unknown k's column that the sums cannot tell from 0.
-// It is (2e-13)² of the centred column, which admits κ = 1e12 with a factor of 5 to spare, plus what the
+// unresolved is the share of a centred column's squared length that counts as nothing.
+// It is (2e-13)², which admits κ = 1e12 with a factor of 5 to spare.
+const unresolved = 4e-26
+
+// Resolution is the squared length of a part of unknown k's column that the sums cannot tell from 0. It adds what the
 // sums are typically off by: 1e-29 of the column as stored, and a hundredth of its worst-case bound.
 func (s *System) Resolution(k int) float64 {
 	sums, j := &s.basis.Sums, s.unknowns[k]
-	return 4e-26*centred(s.basis, j) + 1e-29*sums.Square(j) + sums.Axes[j].Err/100
+	return unresolved*centred(s.basis, j) + 1e-29*sums.Square(j) + sums.Axes[j].Err/100
 }
 
 // solve replaces v, which is indexed by column, with G⁻¹v. That is 0 outside the unknowns.

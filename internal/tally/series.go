@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -102,10 +103,7 @@ func (s *Series) Snapshot() *Snapshot {
 }
 
 func (s *Series) String() string {
-	switch {
-	case s == nil:
-		return "no stream"
-	case s.span == 0:
+	if s.span == 0 {
 		return fmt.Sprintf("a trend stream with %d samples", s.seen)
 	}
 	return fmt.Sprintf("a trend window of %v with %d samples", s.span, s.run.size())
@@ -113,6 +111,9 @@ func (s *Series) String() string {
 
 // LogValue gives the same.
 func (s *Series) LogValue() slog.Value {
+	if s == nil {
+		return report.Nil
+	}
 	if s.span == 0 {
 		return slog.GroupValue(slog.Int("rows", s.seen))
 	}

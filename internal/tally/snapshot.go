@@ -2,6 +2,7 @@ package tally
 
 import (
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/lsq/lsq/internal/check"
@@ -40,7 +41,7 @@ func (s *Snapshot) buffer(width, room int) *rows.Buffer {
 // Close keeps the memory for another call.
 func (s *Snapshot) Close() {
 	s.Options.Reset()
-	s.faded, s.squared = model.Equations{Sums: s.faded.Sums}, nil
+	s.sums = sums{faded: model.Equations{Sums: s.faded.Sums}}
 	snapshots.Put(s)
 }
 
@@ -50,6 +51,23 @@ func (s *Snapshot) NormalEquations() (*model.Equations, error) {
 		return nil, fmt.Errorf("%w: no rows have been added", check.ErrTooFewRows)
 	}
 	return &s.faded, s.err
+}
+
+// CheckKnots refuses a spline whose knots came from a first batch that was unlike the rest. The spline is
+// a straight line for the rows beyond its knots, so its fit would be far from that of all the rows at once.
+func (s *Snapshot) CheckKnots() error {
+	const mostBeyond = 0.1 // of the rows
+	if s.err != nil || s.faded.Model == nil {
+		return nil
+	}
+	terms := s.faded.Model.Terms
+	for t := range terms {
+		if share := s.beyond[t] / s.faded.Sums.Count; share > mostBeyond {
+			return fmt.Errorf("%w: %.0f%% of the rows lie outside the knots of spline %q, which came from the first batch; "+
+				"place them with Design.Knots, and add the rows again", check.ErrDomain, math.Ceil(100*share), terms.Group(t))
+		}
+	}
+	return nil
 }
 
 // Sum returns them for the same model with fewer origins.

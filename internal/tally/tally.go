@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -29,6 +31,7 @@ type Tally struct {
 type sums struct {
 	faded   model.Equations
 	squared *model.Equations // nil until a row fades
+	beyond  map[int]float64  // see rows.Sample.BeyondKnots; these fade too
 }
 
 var (
@@ -62,33 +65,34 @@ func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if keep, err := rows.Keeps(option.Weights, number, w); !keep {
 		return err
 	}
-	err := t.change(func() (err error) {
-		m := e.Model
-		if m != nil && !t.takesBare {
-			if m, err = m.Closed(); err != nil {
-				return err
-			}
-		}
-		switch err := rows.CheckRow(m, row, y, number); {
-		case err != nil:
-			return err
-		case e.KnownScale:
-			return errMixedScales
-		case m == nil:
-			e.Model = model.Bare(len(row))
-			e.Sums.Reset(e.Model.Y())
-		default:
-			t.relevel(m)
-		}
-		return nil
-	})
-	if err == nil {
-		err = t.makeRoom(1, false)
+	m, err := t.model()
+	if err == nil && m != nil {
+		m, err = m.Closed()
 	}
-	if err == nil {
-		t.pending.Add(row, y, w)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := rows.CheckRow(m, row, y, number); err != nil {
+		return err
+	}
+	if e.KnownScale {
+		return errMixedScales
+	}
+
+	if err := t.beginChange(); err != nil {
+		return err
+	}
+	if m == nil {
+		e.Model = model.Bare(len(row))
+		e.Sums.Reset(e.Model.Y())
+	} else if err := t.close(); err != nil {
+		return err
+	}
+	if err := t.makeRoom(1, false); err != nil {
+		return err
+	}
+	t.pending.Add(row, y, w)
+	return nil
 }
 
 // room is how many rows may wait. A stream may be one of millions, so it has little until it has shown itself to be a busy one.
@@ -141,7 +145,14 @@ func (s *sums) addRows(p *rows.Pending) error {
 	if p.Rows > 0 && p.ByTerm {
 		batch := rows.Open(nil, 0, "")
 		defer batch.Close()
-		return s.addBatch(batch, batch.TakePending(s.faded.Model, p))
+		if err := batch.TakePending(s.faded.Model, p); err != nil {
+			return err
+		}
+		summed, err := sumBatch(batch)
+		if err != nil {
+			return err
+		}
+		return s.absorb(&summed)
 	}
 	for _, e := range [...]*model.Equations{&s.faded, s.squared} {
 		if b := p.Buffer; e != nil && b.Rows > 0 {
@@ -152,16 +163,14 @@ func (s *sums) addRows(p *rows.Pending) error {
 	return nil
 }
 
-// addBatch adds a sample, unless taking its rows gave an error.
-func (s *sums) addBatch(batch *rows.Sample, err error) error {
-	if err != nil {
-		return err
-	}
+// sumBatch returns the sums of a sample, which last until it is closed.
+func sumBatch(batch *rows.Sample) (sums, error) {
 	e, err := batch.NormalEquations()
 	if err != nil {
-		return err
+		return sums{}, err
 	}
-	return s.absorb(&sums{faded: *e})
+	beyond, err := batch.BeyondKnots()
+	return sums{faded: *e, beyond: beyond}, err
 }
 
 // startFading gives the sums their squared twin.
@@ -174,70 +183,27 @@ func (s *sums) startFading() {
 
 // absorb adds o, which it may change. If it fails, s is as it was.
 func (s *sums) absorb(o *sums) error {
-	if o.faded.Sums.Count == 0 {
-		return nil
-	}
-	joint, err := join(&s.faded, &o.faded)
-	if err != nil {
-		return err
-	}
-	if s.squared != nil || o.squared != nil {
-		s.startFading()
-		o.startFading()
-		merge(s.squared, o.squared, joint)
-	}
-	merge(&s.faded, &o.faded, joint)
-	return nil
-}
-
-// AddDesign adds a batch.
-func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (err error) {
-	if err := t.usable(); err != nil {
-		return err
-	}
-	batch := rows.Open(opts, option.Reading, "AddDesign")
-	defer batch.Close()
-	defer batch.Options.Catch(&err)
-	e, p := &t.faded, &t.pending
-	var waits, byTerm bool
-	if e.Model != nil && !e.KnownScale && len(y) > 0 && batch.Only(option.Weights|option.SkipMissing|option.Context) {
-		waits, byTerm = d.Repeats(e.Model, y)
-		waits = waits && len(y) <= t.room(byTerm)/2
-	}
-	if waits && (p.Rows == 0 || t.hasRoom(len(y), byTerm)) && t.makeRoom(len(y), byTerm) == nil && p.AddDesign(e.Model, d, y, &batch.Options) {
-		t.owner.claim()
-		e.SkipsMissing = e.SkipsMissing || batch.Options.Has(option.SkipMissing)
-	} else if err := t.change(func() error { return t.addBatch(batch, batch.TakeBatch(e.Model, d, y)) }); err != nil {
-		return err
-	}
-	if waits {
-		_ = t.makeRoom(len(y), byTerm) // now, as the next batch may fail, and must then change nothing. If this fails, so will any use of the rows.
-	}
-	return nil
-}
-
-// change makes one that may add levels, or close a factor. Pending labels go first, as they might then be refused.
-// They go into a copy of the sums, so that a change which fails or is cancelled leaves the shared memory as it was.
-func (t *Tally) change(f func() error) error {
-	done := false
-	if t.pending.ByTerm && t.pending.Rows > 0 {
-		var all sums
-		if err := t.copyTo(&all); err != nil {
+	missing := s.faded.Missing + o.faded.Missing
+	if o.faded.Sums.Count > 0 {
+		joint, err := join(&s.faded, &o.faded)
+		if err != nil {
 			return err
 		}
-		before, waiting := t.sums, t.pending.Rows
-		t.sums, t.pending.Rows = all, 0
-		defer func() {
-			if !done {
-				t.sums, t.pending.Rows = before, waiting
-			}
-		}()
+		if s.squared != nil || o.squared != nil {
+			s.startFading()
+			o.startFading()
+			merge(s.squared, o.squared, joint)
+		}
+		merge(&s.faded, &o.faded, joint)
 	}
-	err := f()
-	if done = err == nil; done {
-		t.owner.claim()
+	s.faded.Missing = missing
+	for t, count := range o.beyond {
+		if s.beyond == nil {
+			s.beyond = map[int]float64{}
+		}
+		s.beyond[t] += count
 	}
-	return err
+	return nil
 }
 
 // Merge adds the rows that other has seen.
@@ -247,10 +213,10 @@ func (t *Tally) Merge(other *Tally) error {
 	}
 	o := newSnapshot(nil, 0)
 	defer o.Close()
-	if err := other.copyTo(&o.sums); err != nil || o.faded.Model == nil {
+	if err := other.copyTo(&o.sums); err != nil || o.faded.Model == nil && o.faded.Missing == 0 {
 		return err
 	}
-	return t.change(func() error { return t.absorb(&o.sums) })
+	return t.add(&o.sums)
 }
 
 // Forget multiplies the weight of every row so far.
@@ -272,15 +238,16 @@ func (t *Tally) Forget(factor float64) error {
 	t.faded.Sums.Fade(factor)
 	t.squared.Sums.Fade(factor)
 	t.squared.Sums.Fade(factor)
+	for k := range t.beyond {
+		t.beyond[k] *= factor
+	}
 	return nil
 }
 
 // copyTo makes s, which is empty, the sums of all the rows, the pending ones included.
 func (t *Tally) copyTo(s *sums) error {
-	if t.faded.Model == nil {
-		return nil
-	}
 	s.faded.Set(&t.faded)
+	s.beyond = maps.Clone(t.beyond)
 	if t.squared != nil {
 		s.squared = new(model.Equations)
 		s.squared.Set(t.squared)
@@ -308,6 +275,9 @@ func (t *Tally) Snapshot(opts []option.Option) *Snapshot {
 
 // LogValue gives the observations so far, and the columns.
 func (t *Tally) LogValue() slog.Value {
+	if t == nil {
+		return report.Nil
+	}
 	s := t.Snapshot(nil)
 	defer s.Close()
 	if s.faded.Model == nil && s.err != nil {
@@ -327,6 +297,9 @@ func (s *sums) code(c *wire.Codec) {
 	if c.Reading() && !c.Since(2) && s.faded.Model != nil {
 		s.faded.OpenFactors()
 	}
+	if c.Since(3) && c.OK() && s.faded.Model != nil {
+		s.codeBeyond(c)
+	}
 	if !s.faded.Faded || !c.OK() {
 		return
 	}
@@ -334,6 +307,23 @@ func (s *sums) code(c *wire.Codec) {
 	if c.Since(2) {
 		s.squared.Code(c)
 		c.Require(c.Reading() && s.squared.Model != nil && s.faded.Model.SameTerms(s.squared.Model) && s.faded.KnownScale == s.squared.KnownScale, "faded sums")
+	}
+}
+
+// codeBeyond describes the count for each spline.
+func (s *sums) codeBeyond(c *wire.Codec) {
+	if c.Reading() {
+		s.beyond = map[int]float64{}
+	}
+	for t, term := range s.faded.Model.Terms {
+		if term.Spline == nil || term.Spline.Index > 0 {
+			continue
+		}
+		count := s.beyond[t]
+		c.Float(&count, check.MaxCount)
+		if c.Reading() {
+			s.beyond[t] = count
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -72,6 +73,9 @@ func (w *Window) String() string {
 
 // LogValue gives the same.
 func (w *Window) LogValue() slog.Value {
+	if w == nil {
+		return report.Nil
+	}
 	return slog.GroupValue(slog.Int("rows", w.queue.rows), slog.Int("size", w.size))
 }
 

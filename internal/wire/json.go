@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -28,28 +29,48 @@ func Marshal(magic string, h Heading, describe func(*Codec)) ([]byte, error) {
 	return json.Marshal(envelope{Version, h, Encode(magic, describe)})
 }
 
-// Unmarshal fills the fields that describe visits, and requires the saved heading
-// to be the one that they give. It returns false for null, which changes nothing in encoding/json.
-func Unmarshal(data []byte, magic string, describe func(*Codec), heading func() Heading) (bool, error) {
-	var saved *envelope
+// Replace sets *v to the value that load reads from the JSON data, or leaves it as it is if load fails.
+// An empty value is saved as null, so null empties *v.
+func Replace[T any](v *T, data []byte, load func() (T, error)) error {
+	if v == nil {
+		return check.ErrNoFit
+	}
+	if string(bytes.TrimSpace(data)) == "null" {
+		*v = *new(T)
+		return nil
+	}
+	loaded, err := load()
+	if err != nil {
+		return err
+	}
+	*v = loaded
+	return nil
+}
+
+// Unmarshal fills the fields that describe visits, and requires the saved heading to be the one that they give.
+func Unmarshal(data []byte, magic string, describe func(*Codec), heading func() Heading) error {
+	var saved envelope
 	err := json.Unmarshal(data, &saved)
 	switch {
-	case saved != nil && saved.Version > Version:
-		return false, newer(saved.Version)
+	case saved.Version > Version:
+		return newer(saved.Version)
 	case err != nil:
-		return false, fmt.Errorf("%w: %w", check.ErrFormat, err)
-	case saved == nil:
-		return false, nil
+		return fmt.Errorf("%w: %w", check.ErrFormat, err)
 	}
 	if err := Decode(saved.State, magic, describe); err != nil {
-		return false, err
+		return err
 	}
+	if saved.Version != int(saved.State[len(magic)]) || !saved.shows(heading()) {
+		return fmt.Errorf("%w: the data is damaged: its fields disagree with its state", check.ErrFormat)
+	}
+	return nil
+}
+
+// shows reports whether h, which was read from JSON, is the heading of the state.
+func (h Heading) shows(state Heading) bool {
 	// JSON replaces each byte that is not UTF-8, as a conversion to runes does.
 	sameText := func(shown, name string) bool { return shown == string([]rune(name)) }
-	if h := heading(); saved.Version != int(saved.State[len(magic)]) || saved.Kind != h.Kind || !slices.Equal(saved.Coef, h.Coef) || !slices.EqualFunc(saved.Names, h.Names, sameText) {
-		return false, fmt.Errorf("%w: the data is damaged: its fields disagree with its state", check.ErrFormat)
-	}
-	return true, nil
+	return h.Kind == state.Kind && slices.Equal(h.Coef, state.Coef) && slices.EqualFunc(h.Names, state.Names, sameText)
 }
 
 // Nested is a String that holds the JSON of another fit, which must not be null.

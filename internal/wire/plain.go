@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -60,15 +61,22 @@ func MarshalPlain[T any](v T) ([]byte, error) {
 	return json.Marshal(reflect.NewAt(withNumbers(reflect.TypeFor[T]()), unsafe.Pointer(&v)).Interface())
 }
 
-// UnmarshalPlain is the reverse.
+// UnmarshalPlain reads what MarshalPlain wrote. It refuses a field that T does not have: a caller's struct that
+// embeds a T inherits its UnmarshalJSON, and would otherwise lose its own fields without a word.
 func UnmarshalPlain[T any](data []byte, v *T) error {
-	if v == nil {
-		return check.ErrNoFit
-	}
-	if err := json.Unmarshal(data, reflect.NewAt(withNumbers(reflect.TypeFor[T]()), unsafe.Pointer(v)).Interface()); err != nil {
-		return fmt.Errorf("%w: %w", check.ErrFormat, err)
-	}
-	return nil
+	return Replace(v, data, func() (loaded T, err error) {
+		if !json.Valid(data) { // a Decoder stops after the first value
+			return loaded, fmt.Errorf("%w: the data is not JSON", check.ErrFormat)
+		}
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.DisallowUnknownFields()
+		fields := reflect.NewAt(withNumbers(reflect.TypeFor[T]()), unsafe.Pointer(&loaded))
+		if err := decoder.Decode(fields.Interface()); err != nil {
+			return loaded, fmt.Errorf("%w: %w; if your struct embeds a value of lsq's, give that field a name",
+				check.ErrFormat, err)
+		}
+		return loaded, nil
+	})
 }
 
 // Quote returns the JSON of a binary form: a string, in base64.

@@ -13,7 +13,7 @@ import (
 )
 
 // Version is that of every format that is written. Each earlier one is still read.
-const Version = 2
+const Version = 3
 
 // A Codec writes fields or reads them, so that one function can describe a format for both.
 type Codec struct {

@@ -1,0 +1,57 @@
+package infer
+
+import (
+	"errors"
+
+	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
+)
+
+// A wide fit has its inverse, and perhaps its sums, in float64. That leaves a leverage h with
+// 11 digits, which are too few for whatever rests on 1 − h when h is near 1.
+
+// ErrNeedsPrecision is how the visitor of a row says that the float64 inverse will not do for it.
+var ErrNeedsPrecision = errors.New("a row needs the inverse in double-double")
+
+// LeastSpare is the least 1 − h for which the float64 inverse will do.
+const LeastSpare = 0.1
+
+// InFloat64 reports whether the inverse is in float64.
+func (f *Fit) InFloat64() bool { return f.solution.Wide }
+
+// Precisely runs a pass over the fit's own rows. If that ends in ErrNeedsPrecision,
+// it runs the pass again with the same fit in double-double, which has the errors of least squares.
+func (f *Fit) Precisely(s *rows.Sample, pass func(*Fit) error) error {
+	if err := pass(f); err != ErrNeedsPrecision {
+		return err
+	}
+	precise, err := f.inDoubleDouble(s)
+	if err != nil {
+		return err
+	}
+	return pass(precise)
+}
+
+// inDoubleDouble returns the fit as it would be without the float64 rung. Only sums in float64 need the rows again.
+func (f *Fit) inDoubleDouble(s *rows.Sample) (*Fit, error) {
+	if !f.solution.Sums.Rough {
+		precise := New(&f.solution)
+		precise.solution.Wide = false
+		return precise, nil
+	}
+	s.Resolve()
+	e, err := s.Sum(s.Columns(f.solution.Model))
+	if err != nil {
+		return nil, err
+	}
+	e.Wide = false
+	solver := solve.Open()
+	defer solver.Close()
+	x, err := solver.Solve(e, s, &option.Set{Watch: s.Options.Watch})
+	if err != nil {
+		return nil, err
+	}
+	copy(x.Coef, f.solution.Coef) // each is within an ulp of the exact one, and the caller may have seen these
+	return New(x), nil
+}

@@ -1,0 +1,90 @@
+package rows
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
+)
+
+// findKnots gives knots to each spline that has none, and has the columns of all of them read through their splines.
+func (s *Sample) findKnots() error {
+	terms := s.model.Terms
+	for t := range terms {
+		spline := terms[t].Spline
+		if spline == nil || spline.Index > 0 {
+			continue
+		}
+		if spline.Knots == nil {
+			if err := s.placeKnots(t); err != nil {
+				return err
+			}
+		}
+		s.inputs = slices.Clone(s.inputs)
+		for k := t; k < t+spline.DF; k++ {
+			s.inputs[k] = s.inputs[k].through(terms[k].Spline)
+		}
+	}
+	return nil
+}
+
+// placeKnots puts the knots of the spline that begins at term t at quantiles of the rows that take part.
+func (s *Sample) placeKnots(t int) error {
+	var x, counts []float64
+	err := s.InOrder(func(b *Block) error {
+		for i, v := range b.values[t] {
+			if !dd.Finite(v) {
+				continue
+			}
+			x = append(x, v)
+			if s.Options.Has(option.Counts) {
+				counts = append(counts, s.timesSeen(b.Row(i)))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	terms := s.model.Terms
+	df := terms[t].Spline.DF
+	origin, knots, ok := model.Knots(x, counts, df, s.Options.Watch)
+	if !ok {
+		return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows; pass more rows, or give it Knots",
+			check.ErrSingular, terms.Group(t))
+	}
+	for k := t; k < t+df; k++ {
+		terms[k].Spline = terms[k].Spline.WithKnots(origin, knots)
+	}
+	return nil
+}
+
+// BeyondKnots counts the observations that lie outside the knots of each spline whose knots the caller did not choose.
+// The key is the spline's first term. The map is nil if there are none.
+func (s *Sample) BeyondKnots() (map[int]float64, error) {
+	var counts map[int]float64
+	for t := range s.model.Terms {
+		spline, x := s.model.Terms[t].Spline, s.inputs[t].x
+		if spline == nil || spline.Index > 0 || spline.Given || !slices.ContainsFunc(x, spline.Beyond) {
+			continue
+		}
+		if counts == nil {
+			counts = map[int]float64{}
+		}
+		err := s.run(pass{labelsOnly: !s.chooses(), chunk: s.rows, visit: func(b *Block) error {
+			for i := range b.Rows {
+				if spline.Beyond(x[b.Row(i)]) {
+					counts[t] += s.timesSeen(b.Row(i))
+				}
+			}
+			return nil
+		}})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return counts, nil
+}
