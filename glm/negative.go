@@ -1,14 +1,10 @@
 package glm
 
 import (
-	"fmt"
 	"math"
 
-	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/root"
 )
 
 // negativeBinomial counts have the variance μ + μ²/size. Apart from its slopes and likelihood, the family is Poisson's.
@@ -86,67 +82,4 @@ func (f negativeBinomial) sizeSlopes(v *batch) (gains, losses []float64) {
 		}
 	}
 	return gains, losses
-}
-
-// findSize goes on from the Poisson fit to the negative binomial one, if that is the likelier. It seeks the ln θ at
-// which the slope in θ is 0, with the coefficients fitted again at each. As in MASS, that begins at 1/mean((y/μ − 1)²).
-func (n *newton) findSize() error {
-	moments, err := n.total(n.at.linear, func(v *batch) (a, b, _ []float64) {
-		a, b = v.Buffer(), v.Buffer()
-		for i, mu := range v.curvature {
-			a[i], b[i] = v.score[i]*v.score[i]-v.y[i], min(math.Pow(v.score[i]/max(mu, 1e-300), 2), 1e6)
-		}
-		return a, b, nil
-	})
-	if err != nil {
-		return err
-	}
-	overdispersed, start := moments[0] > 0, kernel.Log(n.weights.Hi/moments[1])
-	limit := kernel.Log(1e13 * max(1, n.mean.y)) // beyond which no count tells the two apart
-	plain, poissonLogLik := n.state.clone(), n.census.perfect.Hi-n.loss/2
-	slope := func(at float64) float64 {
-		f := negativeBinomial{size: kernel.Exp(at)}
-		var slopes [3]float64
-		if n.family = f; err == nil {
-			err = n.resume()
-		}
-		if err == nil {
-			slopes, err = n.total(n.at.linear, func(v *batch) (gains, losses, _ []float64) {
-				gains, losses = f.sizeSlopes(v)
-				return gains, losses, nil
-			})
-		}
-		if err != nil {
-			return 0 // which ends the search
-		}
-		return kernel.LogRatio(slopes[0], slopes[1])
-	}
-	at, found := max(-20, min(start, limit-1)), true
-	if first := slope(at); first != 0 {
-		sign, search := math.Copysign(1, first), root.Search{From: at, Miss: -math.Abs(first), Bound: limit, Far: math.Inf(1), Tolerance: 1e-13}
-		if search.Stride = sign * max(0.2, min(2*math.Abs(first), 2)); sign < 0 {
-			search.Bound = -60
-		}
-		at, found = search.Find(func(at float64) float64 { return -sign * slope(at) })
-	}
-	switch {
-	case err != nil:
-		return err
-	case !found || at == -60:
-		return fmt.Errorf("%w: the likelihood has no maximum in the size", lsq.ErrNoConvergence)
-	}
-	perfect, err := n.total(point(nil).linear, func(v *batch) (out, _, _ []float64) {
-		out = v.Buffer()
-		n.family.perfect(v, out)
-		return out, nil, nil
-	})
-	if err == nil && at < limit && (overdispersed || perfect[0]-n.loss/2 > poissonLogLik+1e-9) {
-		n.census.perfect = dd.Of(perfect[0])
-		return nil
-	}
-	n.family, n.state = poisson{}, plain
-	if err == nil {
-		_, err = n.try(newtonStep, n.at)
-	}
-	return err
 }

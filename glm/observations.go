@@ -35,6 +35,7 @@ type census struct {
 	weights, perfect        dd.Num
 	mean                    struct{ y, trials, offset float64 } // weighted
 	leastOffset, mostOffset float64
+	mostY                   float64
 }
 
 var zeros [gram.BlockRows]float64
@@ -175,6 +176,9 @@ func (o *observations) censusOf(v *batch) census {
 	shares := v.Scaled(v.weight, -dd.Exponent(total)-1)
 	mean := func(x []float64) float64 { return kernel.Inner(shares, x) / dd.Ldexp(total, -dd.Exponent(total)-1) }
 	c.mean.y, c.mean.trials = mean(v.y), mean(v.trials)
+	if o.seeksSize {
+		c.mostY = gram.Largest(v.y)
+	}
 	if o.Options.Has(offsetOptions) {
 		c.mean.offset, c.leastOffset, c.mostOffset = mean(v.offset), slices.Min(v.offset), slices.Max(v.offset)
 	}
@@ -195,6 +199,7 @@ func (c *census) absorb(o census) {
 	} else if o.count > 0 {
 		c.count, c.digest, c.weights, c.perfect = c.count+o.count, c.digest*o.power+o.digest, c.weights.Add(o.weights), c.perfect.Add(o.perfect)
 		c.power *= o.power
+		c.mostY = max(c.mostY, o.mostY)
 		m, share := &c.mean, o.weights.Hi/c.weights.Hi
 		m.y, m.trials, m.offset = m.y+(o.mean.y-m.y)*share, m.trials+(o.mean.trials-m.trials)*share, m.offset+(o.mean.offset-m.offset)*share
 		c.leastOffset, c.mostOffset = min(c.leastOffset, o.leastOffset), max(c.mostOffset, o.mostOffset)

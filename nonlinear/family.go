@@ -115,7 +115,8 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result
 	}
 	p.solver = refit.OpenColumns(p.opts)
 	defer p.solver.Close()
-	start, origin, err := newSketch(p, f, x, pinned).start()
+	sketch := newSketch(p, f, x, pinned)
+	start, origin, err := sketch.start()
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +133,7 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result
 			r, err = p.solve(start)
 		}
 		if f.present(r, origin); err == nil && p.opts.Has(option.Profile) {
-			p.profileFamily(r, x)
+			p.profileFamily(r, x, sketch)
 		}
 		return r, err
 	})

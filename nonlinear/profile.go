@@ -28,7 +28,7 @@ func (p *problem) profiled(r *Result, err error) (*Result, error) {
 }
 
 // profileFamily profiles a scale about the origin at which it is reported, and keeps the signs that the family needs.
-func (p *problem) profileFamily(r *Result, x []float64) {
+func (p *problem) profileFamily(r *Result, x []float64, sketch *sketch) {
 	f, signed := r.family, p.holding(r.b)
 	for j := range f.signed {
 		if r.b[j] > 0 {
@@ -42,7 +42,7 @@ func (p *problem) profileFamily(r *Result, x []float64) {
 		switch {
 		case f.toZero == nil:
 			t.restart = func(held *problem) []float64 {
-				start, _, _ := newSketch(held, f, x, false).start()
+				start, _, _ := sketch.of(held).start()
 				return start
 			}
 		case j == 0:

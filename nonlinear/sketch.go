@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
 )
 
-// A sketch is the data in order of x, brought down to a few hundred points, on which many guesses can be tried.
+// A sketch is the data in order of x, brought down to a point for each group of rows, on which many guesses can be tried.
 // Its y and roots are as in a problem.
 type sketch struct {
 	*family
@@ -25,44 +26,41 @@ type sketch struct {
 }
 
 func newSketch(p *problem, f *family, x []float64, pinned bool) *sketch {
-	const mostPoints, mostSorted = 256, 1 << 15
-	type point struct{ x, y, root float64 }
-	byY := func(a, b point) int { return cmp.Compare(a.y, b.y) }
-	stride, heaviest := len(x)/mostSorted|1, 1.0
+	all := points{x: x, y: p.y, roots: p.roots, heaviest: 1, watch: p.opts.Watch}
 	if p.roots != nil {
-		heaviest = slices.Max(p.roots)
+		all.heaviest = slices.Max(p.roots)
 	}
-	points := make([]point, 0, len(x)/stride+1)
-	for i := 0; i < len(x); i += stride {
-		root := 1.0
-		if p.roots != nil {
-			root = p.roots[i]
-		}
-		points = append(points, point{x[i], p.y[i] / root, max(root/heaviest, 1e-100)})
+	robust := p.opts.Has(option.Loss)
+	groups := all.groups(robust)
+	vector := vectors(5, max(len(groups), len(f.names)))
+	s := &sketch{
+		family:   f,
+		x:        vector()[:0],
+		y:        vector()[:0],
+		roots:    vector()[:0],
+		heaviest: all.heaviest,
+		pinned:   pinned,
+		shape:    vector(),
+		b:        vector()[:len(f.names)],
 	}
-	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
-	size := (len(points) + mostPoints - 1) / mostPoints
-	vector := vectors(5, max((len(points)+size-1)/size, len(f.names)))
-	s := &sketch{family: f, whole: p, pinned: pinned, bounded: p.opts.Has(option.Bounds) || len(p.free) < len(f.names), x: vector()[:0], y: vector()[:0], roots: vector()[:0], shape: vector(), b: vector()[:len(f.names)]}
-	for group := range slices.Chunk(points, size) {
-		if p.opts.Has(option.Loss) { // a mean would keep the outliers
-			slices.SortFunc(group, byY)
-			group = group[len(group)/2:][:1]
-		}
-		var meanX, meanY, total float64
-		for _, v := range group {
-			w := v.root * v.root
-			total += w
-			meanX, meanY = meanX+(v.x-meanX)*(w/total), meanY+(v.y-meanY)*(w/total)
-		}
-		root := math.Sqrt(total)
-		s.x, s.y, s.roots = append(s.x, meanX), append(s.y, root*meanY), append(s.roots, root)
+	for _, g := range groups {
+		root := math.Sqrt(g.weight)
+		s.x = append(s.x, g.x)
+		s.y = append(s.y, root*g.y)
+		s.roots = append(s.roots, root)
 	}
-	s.unit, s.heaviest = dd.Ldexp(1, -max(-1000, dd.Exponent(max(slices.Max(s.y), -slices.Min(s.y))))), heaviest
-	if f.offset && p.opts.Has(option.Loss) {
-		slices.SortFunc(points, byY)
-		s.level = points[len(points)/2].y
+	s.unit = dd.Ldexp(1, -max(-1000, dd.Exponent(gram.Largest(s.y))))
+	if f.offset && robust {
+		slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.y, b.y) })
+		s.level = groups[len(groups)/2].y
 	}
+	return s.of(p)
+}
+
+// of makes s the sketch of a problem that has the same rows, and perhaps other bounds. It returns s.
+func (s *sketch) of(p *problem) *sketch {
+	s.whole = p
+	s.bounded = p.opts.Has(option.Bounds) || len(p.free) < len(s.names)
 	return s
 }
 

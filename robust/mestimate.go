@@ -24,7 +24,7 @@ func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 }
 
 // FitBisquare is [FitHuber] with Tukey's loss, which ignores a row altogether
-// beyond 4.685 scales. That loss can have several minima: this is the one that is reached from least squares.
+// beyond 4.685 scales. That loss can have several minima: this is the one that is reached from the fit of absolute errors.
 func FitBisquare(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 	return fitM(d, y, opts, "robust.FitBisquare", loss{name: "bisquare", c: 4.685, redescends: true})
 }
@@ -88,6 +88,11 @@ func (m *reweighting) run() error {
 	if _, err := m.update(m.fit); err != nil {
 		return err
 	}
+	if m.redescends {
+		if err := m.startFromAbsoluteErrors(); err != nil {
+			return err
+		}
+	}
 	if done, err := m.hurry(); done || err != nil {
 		return err
 	}
@@ -128,8 +133,38 @@ func (m *reweighting) run() error {
 	}
 }
 
+// startFromAbsoluteErrors moves the fit near to that of absolute errors. A loss that ignores outliers keeps to the
+// minimum that it starts near, and a cluster of them can draw least squares so far that they no longer stand out.
+//
+// It reweights by Huber's loss with a small constant, which is the absolute error with its corner rounded.
+// So it costs a few ordinary steps on any design, and only one where least squares was near already.
+func (m *reweighting) startFromAbsoluteErrors() error {
+	const corner, nearEnough = 0.1, 0.05 // in scales
+	own := m.loss
+	defer func() { m.loss = own }()
+	m.loss = loss{c: corner}
+	for range usualIterations {
+		m.scale = m.startingScale()
+		if m.scale <= 2*m.rounding {
+			break
+		}
+		if change, err := m.reweigh(); change < nearEnough || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startingScale is the scale of a fit of absolute errors. That passes through a row for each coefficient, so those rows are left out.
+func (m *reweighting) startingScale() float64 {
+	return m.medianSize(m.residuals, m.count+m.fit.Rank()) / normalMedian
+}
+
 // residualScale returns the scale that the residuals now show: median |r| / 0.6745.
 func (m *reweighting) residualScale() float64 {
+	if m.redescends && m.iterations == 0 {
+		return m.startingScale()
+	}
 	return m.medianSize(m.residuals, m.count) / normalMedian
 }
 

@@ -172,3 +172,18 @@ func TestRobustFitsRefuseBadInput(t *testing.T) {
 	expect.Error(t, expect.Err(robust.FitQuantile(d, y, 1)), lsq.ErrDomain)
 	expect.Error(t, expect.Err(new(robust.Result).Predict(d)), lsq.ErrShape)
 }
+
+// Least squares leans so far towards a shifted end that no row stands out.
+func TestBisquareIgnoresAShiftedEnd(t *testing.T) {
+	for seed := range expect.Cases(40) {
+		rng := expect.Rand(seed)
+		n, shift, sign := pick(rng, 50, 200, 5000), pick(rng, 20, 100, 1e6), pick(rng, -1.0, 1)
+		x, noise := grid(n, 0, 1/float64(n)), expect.Normal(rng, n, 0, 1)
+		clean := n * 4 / 5
+		y := expect.Fill(n, func(i int) float64 { return sign*(5*x[i]-shift*float64(i/clean)) + noise[i] })
+		r, want := expect.Must(robust.FitBisquare(lineDesign(x), y)), expect.Must(lsq.FitLine(x[:clean], y[:clean]))
+		if math.Abs(r.Coef()[1]-want.Slope()) > 2*want.StdErr()[1] || slices.Max(r.Weights()[clean:]) > 0 {
+			t.Errorf("seed %d: the slope is %v, and that of the clean rows is %v", seed, r.Coef()[1], want.Slope())
+		}
+	}
+}

@@ -36,27 +36,40 @@ func NewProfile(level, df float64, n int, end func(j int, sign, critical float64
 //
 // Those fits follow one valley. Each rival is a rise that begins elsewhere, and if one finds an end to be inside, the search goes on in its valley.
 func ProfileEnd(search root.Search, critical float64, keep func(), rise func(at float64) float64, rivals ...func(at float64) float64) float64 {
-	const mostValleys, clearly = 10, -1e-4
+	const (
+		mostValleys = 10
+		clearly     = -1e-4 // a miss below this is inside the interval, beyond the rounding of a fit
+		past        = 1e-4  // how far beyond an end it is tested, as a share of its distance from the estimate
+	)
 	var last float64
 	miss := func(rise func(float64) float64, at float64) float64 {
-		if last = math.Sqrt(max(0, rise(at))) - critical; last < 0 { // which is nearly linear in the parameter
+		last = math.Sqrt(max(0, rise(at))) - critical // which is nearly linear in the parameter
+		if last < 0 {
 			keep()
 		}
 		return last
 	}
+	estimate := search.From
 	search.Miss, search.Tolerance = -critical, 1e-10
 	for range mostValleys {
-		at, ok := search.Find(func(at float64) float64 { return miss(rise, at) })
+		end, ok := search.Find(func(at float64) float64 { return miss(rise, at) })
 		if !ok {
 			return math.NaN()
 		}
-		for k := 0; k < len(rivals) && at != search.Bound && !(last < clearly); k++ {
-			miss(rivals[k], at)
+		if end == search.Bound {
+			return end
 		}
-		if at == search.Bound || !(last < clearly) { // and so not a long stride's fit that fell short
-			return at
+		// The search may have closed in on a jump, and not on a root. That is the end if a steep curve has reached a row
+		// there, but not if a long stride's fit only fell short. A fit just past the jump tells the two apart.
+		tries := rivals
+		if math.Abs(last) > -clearly {
+			tries = append([]func(float64) float64{rise}, rivals...)
 		}
-		search.From, search.Miss = at, last
+		beyond := search.Within(end + past*(end-estimate))
+		if !slices.ContainsFunc(tries, func(rise func(float64) float64) bool { return miss(rise, beyond) < clearly }) {
+			return end
+		}
+		search.From, search.Miss = beyond, last
 	}
 	return search.Bound // as the valley goes on, further than the fits can follow
 }

@@ -17,39 +17,55 @@ type Search struct {
 	Tolerance  float64 // of the value, and relative to the distance
 }
 
-// Find returns the root, or the bound if there is none. The function may be NaN, which shortens the stride.
-// If that leaves no way on, ok is false, and at is as far as the function was seen to be below 0.
+// Within returns the point from the start to the bound that is nearest to x.
+func (s Search) Within(x float64) float64 {
+	return max(min(s.From, s.Bound), min(x, max(s.From, s.Bound)))
+}
+
+// Find returns the root, or the bound if there is none. If the function jumps across 0, it returns the place of the jump.
+// The function may be NaN, which shortens the stride. If that leaves no way on, ok is false, and at is
+// as far as the function was seen to be below 0.
 func (s Search) Find(miss func(at float64) float64) (at float64, ok bool) {
-	inside, missInside, outside, missOutside, stride, side := s.From, s.Miss, math.NaN(), math.NaN(), s.Stride, 0
-	for tries := 0; tries < 200 && inside != s.Bound; tries++ {
-		at = inside - missInside*(outside-inside)/(missOutside-missInside)
-		if math.IsNaN(outside) {
-			at = max(min(inside, s.Bound), min(inside+stride, max(inside, s.Bound)))
-		} else if math.IsInf(missOutside, 1) {
+	const mostTries = 200
+	inside, missInside := s.From, s.Miss
+	outside, missOutside := math.NaN(), math.NaN() // until the root is bracketed
+	stride := s.Stride
+	previous, level := 0.0, false // the last value, and whether it hardly changed, so that a secant says nothing
+	for tries := 0; tries < mostTries && inside != s.Bound; tries++ {
+		switch {
+		case math.IsNaN(outside):
+			at = s.Within(inside + stride)
+		case math.IsInf(missOutside, 1) || level:
 			at = inside/2 + outside/2
+		default:
+			at = inside - missInside*(outside-inside)/(missOutside-missInside)
 		}
-		switch v := miss(at); {
+		v := miss(at)
+		switch {
 		case math.IsNaN(v):
-			if stride, outside = (at-inside)/4, math.NaN(); inside+stride == inside {
+			stride, outside = (at-inside)/4, math.NaN()
+			if inside+stride == inside {
 				return inside, false
 			}
+			continue
 		case math.Abs(v) < s.Tolerance || math.Abs(outside-inside) <= s.Tolerance*math.Abs(at-s.From)+4*dd.U*math.Abs(at):
 			return at, true
 		case v < 0:
-			if side < 0 { // the Illinois rule
+			if previous < 0 { // the Illinois rule
 				missOutside /= 2
 			}
 			if math.IsNaN(outside) && math.Abs(at-s.From) > s.Far {
 				return s.Bound, true
 			}
 			stride = (at - inside) * min(3, max(0.05, 1.2*v/min(missInside-v, -1e-300)))
-			inside, missInside, side = at, v, -1
+			inside, missInside = at, v
 		default:
-			if side > 0 {
+			if previous > 0 {
 				missInside /= 2
 			}
-			outside, missOutside, side = at, v, +1
+			outside, missOutside = at, v
 		}
+		previous, level = v, math.Abs(v-previous) < 0.1*math.Abs(v)
 	}
 	return inside, inside == s.Bound
 }
