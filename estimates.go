@@ -56,6 +56,7 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 func (e Estimates) String() string { return infer.Estimates(e).Summary() }
 
 // A Test is the outcome of an F test, or of a χ² test where the scale is known.
+// That of package mle's GoodnessOfFit has a distance as its statistic, and no degrees of freedom.
 type Test struct {
 	Statistic float64
 	DF        int     // of χ², or of F's numerator

@@ -20,6 +20,7 @@ type surface struct {
 	widest       float64   // the most that a span can be
 	levelsOff    bool      // towards a limit, which the caller allows for
 	whitened     bool
+	cornered     bool    // its maximum is at a kink or an edge, so Newton's method alone will not do
 	unit         float64 // the mean weight of an observation
 }
 

@@ -111,62 +111,75 @@ func (d *Distribution) Mean() float64 {
 // errors, on a scale that keeps it among the family's values. The ends are NaN if p or the level is not between 0 and 1.
 func (d *Distribution) QuantileInterval(p, level float64) (lo, hi float64) {
 	k, _ := d.law()
-	z := dist.Critical(level, math.Inf(1))
-	if k == nil || !(p > 0 && p < 1) || math.IsNaN(z) {
+	if k == nil || !(p > 0 && p < 1) {
 		return math.NaN(), math.NaN()
 	}
-	x, n := d.Quantile(p), len(d.point)
-	// change is how far the quantile has moved, on that scale. A count moves in jumps, so its tails stand in for it.
-	change := func(theta []float64) float64 {
-		l := k.at(&d.frame, theta)
-		if k.discrete {
-			below, above := k.tails(l, x)
-			return above - below
-		}
-		if m, ok := l.(*moved); ok {
+	z := dist.Critical(level, math.Inf(1))
+	if spare := d.count - float64(d.rank); d.family == NegativeBinomial && d.lower[0] < d.upper[0] {
+		// The tail rests on the size, which few counts tend to overstate. This is the allowance for an estimated normal spread.
+		z = dist.Critical(level, spare) * math.Sqrt(d.count/spare)
+	}
+	if math.IsNaN(z) {
+		return z, z
+	}
+	x := d.Quantile(p)
+	change, move := k.quantileScale(&d.frame, d.point, p)
+	half := z * d.errorOf(change)
+	if half == 0 {
+		return x, x
+	}
+	return min(x, move(-half)), max(x, move(half))
+}
+
+// quantileScale returns the scale on which a quantile's error is taken to be normal, about its value at the point.
+// change gives the quantile of other parameters on that scale, up to a constant, and move leads from a change back to a quantile.
+func (k *kind) quantileScale(f *frame, point []float64, p float64) (change func(theta []float64) float64, move func(by float64) float64) {
+	quantile := func(theta []float64) float64 { return k.quantile(k.at(f, theta), p) }
+	if k.discrete {
+		quantile = func(theta []float64) float64 { return smoothQuantile(k.at(f, theta), p) }
+	}
+	x := quantile(point)
+	logRatio := func(theta []float64) float64 { return kernel.LogRatio(quantile(theta), x) }
+	switch k.support {
+	case everywhere:
+		change = func(theta []float64) float64 { // without the centre, which could be far from 0
+			m := k.at(f, theta).(*moved)
 			return m.location + m.scale*m.shape.quantile(p)
 		}
-		q := k.quantile(l, p)
-		if k.support.hi == 1 {
-			return kernel.LogRatio(q, x) - logRest(q, x)
-		}
-		return kernel.LogRatio(q, x)
+		return change, func(by float64) float64 { return x + by }
+	case above0:
+		return logRatio, func(by float64) float64 { return x * kernel.Exp(by) }
+	case counts:
+		return logRatio, func(by float64) float64 { return max(0, math.Ceil(x*kernel.Exp(by)-1)) }
 	}
-	slopes, theta := make([]float64, n), slices.Clone(d.point)
+	change = func(theta []float64) float64 { // in the log odds
+		q := quantile(theta)
+		return kernel.LogRatio(q, x) - logRest(q, x)
+	}
+	return change, func(by float64) float64 { return x / (x + (1-x)*kernel.Exp(-by)) }
+}
+
+// errorOf returns the standard error of a function of θ, by the delta method.
+func (d *Distribution) errorOf(f func(theta []float64) float64) float64 {
+	n := len(d.point)
+	slopes, theta, formula := make([]float64, n), slices.Clone(d.point), stencils[0][1]
 	for j := range n {
-		h, s := min(math.Sqrt(d.spread[j*n+j]), 1)/256, stencils[0][1]
-		for i := 0; h > 0 && i < len(s.multiples); i++ {
-			theta[j] = d.point[j] + s.multiples[i]*h
-			slopes[j] += s.first[i] * change(theta) / h
+		h := min(math.Sqrt(d.spread[j*n+j]), 1) / 256
+		for i := 0; h > 0 && i < len(formula.multiples); i++ {
+			theta[j] = d.point[j] + formula.multiples[i]*h
+			slopes[j] += formula.first[i] * f(theta) / h
 		}
 		theta[j] = d.point[j]
 	}
 	size := cmp.Or(gram.Largest(slopes), 1) // which keeps the squares in range
-	along := make([]float64, n)
 	for j := range slopes {
 		slopes[j] /= size
 	}
-	for j := range along {
-		along[j] = kernel.Inner(d.spread[j*n:j*n+n], slopes)
+	variance := 0.0
+	for j, slope := range slopes {
+		variance += slope * kernel.Inner(d.spread[j*n:j*n+n], slopes)
 	}
-	sd := math.Sqrt(kernel.Inner(along, slopes))
-	end := func(z float64) float64 {
-		switch move := z * sd * size; {
-		case sd == 0:
-			return x
-		case k.discrete:
-			copy(theta, d.point)
-			kernel.AddScaled(theta, z/sd, along)
-			return k.quantile(k.at(&d.frame, theta), p)
-		case k.support == everywhere:
-			return x + move
-		case k.support == above0:
-			return x * kernel.Exp(move)
-		default:
-			return x / (x + (1-x)*kernel.Exp(-move))
-		}
-	}
-	return min(x, end(-z)), max(x, end(z))
+	return math.Sqrt(variance) * size
 }
 
 // Compare is [Result.Compare] for two distributions, such as an exponential and a Weibull.

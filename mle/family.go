@@ -153,19 +153,35 @@ func logOneLess(t float64) float64 {
 	return math.Log1p(-kernel.Exp(t))
 }
 
-// quantile returns the least x at which P(X ≤ x) is at least p. Without a formula it bisects the floats from 0 up.
+// quantile returns the least x at which P(X ≤ x) is at least p.
 func (k *kind) quantile(l law, p float64) float64 {
 	if x := l.quantile(p); !math.IsNaN(x) {
 		return x
 	}
+	return leastReaching(p, k.support.hi, func(x float64) (below, above float64) { return k.tails(l, x) })
+}
+
+// smoothQuantile is a positive number that changes smoothly with the parameters, where a count's
+// quantile q moves in jumps. It lies above q and at most at q + 1, as the tails of a count hold between whole numbers too.
+func smoothQuantile(l law, p float64) float64 {
+	return leastReaching(p, math.Inf(1), func(x float64) (below, above float64) {
+		if x-1 <= -1 {
+			return math.Inf(-1), 0
+		}
+		return l.logTails(x - 1)
+	})
+}
+
+// leastReaching bisects the floats from 0 to most, for the least at which the lower of two log tails reaches p.
+func leastReaching(p, most float64, tails func(x float64) (below, above float64)) float64 {
 	enough := func(x float64) bool {
-		below, above := k.tails(l, x)
+		below, above := tails(x)
 		if p > 0.5 {
 			return above <= kernel.Log(1-p)
 		}
 		return below >= kernel.Log(p)
 	}
-	lo, hi := uint64(0), math.Float64bits(k.support.hi)
+	lo, hi := uint64(0), math.Float64bits(most)
 	for lo < hi {
 		if middle := (lo + hi) / 2; enough(math.Float64frombits(middle)) {
 			hi = middle

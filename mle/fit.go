@@ -77,6 +77,42 @@ func (k *kind) degenerate(s *sample, bounded bool) error {
 	return fmt.Errorf("%w: %s", errNoEstimate, why)
 }
 
+// checkEdges requires ranges to have an edge for each parameter that is not fixed. Their likelihood depends only
+// on the CDF at those edges, so with fewer there is a whole ridge of distributions that fit equally well.
+func (d *Distribution) checkEdges(s *sample) error {
+	k, free := d.family.kind(), 0
+	for j := range d.lower {
+		if d.lower[j] < d.upper[j] {
+			free++
+		}
+	}
+	if !k.discrete && len(s.exact.x) > 0 { // whose densities say more
+		return nil
+	}
+	var edges []float64
+	note := func(edge float64) {
+		if edge > max(s.window.lo, k.support.lo) && edge < s.window.hi && len(edges) < free && !slices.Contains(edges, edge) {
+			edges = append(edges, edge)
+		}
+	}
+	for i := 0; i < len(s.exact.x) && len(edges) < free; i++ { // a count x is the range from x − 1 to x
+		note(s.exact.x[i] - 1)
+		note(s.exact.x[i])
+	}
+	for _, x := range s.beyond.x {
+		note(x)
+	}
+	for _, r := range s.stretches {
+		note(r.lo)
+		note(r.hi)
+	}
+	if len(edges) < free {
+		return fmt.Errorf("%w: the values fall into only %d ranges, which cannot fix %d parameters of the %s family; use finer ranges, or fix a parameter with FixedAt",
+			errNoEstimate, len(edges)+1, free, k.name)
+	}
+	return nil
+}
+
 // A fitting is the search for a distribution.
 type fitting struct {
 	*Distribution
@@ -91,6 +127,9 @@ func (d *Distribution) fit(s *sample, set *option.Set) error {
 	k := d.family.kind()
 	bounded := slices.ContainsFunc(d.lower, func(v float64) bool { return v > 0 }) || slices.ContainsFunc(d.upper, dd.Finite)
 	if err := k.degenerate(s, bounded); err != nil {
+		return err
+	}
+	if err := d.checkEdges(s); err != nil {
 		return err
 	}
 	d.frame, d.census, d.positive = k.guess(s, s.typical(k.support)), s.census, k.positive

@@ -60,6 +60,7 @@ func (r *Result) code(c *wire.Codec) {
 	r.profile.Code(c, n)
 	if c.Since(3) {
 		c.Statistics(&r.missing)
+		c.Bool(&r.kinked)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
 )
@@ -21,6 +20,10 @@ import (
 // X may be any type. It needs no derivatives and no scaling, and it checks that it ends at an isolated
 // maximum, which need not be the highest. Where b is not allowed, logDensity may return NaN or −Inf.
 // It runs on one goroutine unless [lsq.Workers] allows more.
+//
+// With up to 8 free parameters, the maximum need not be smooth. At a kink, such as Laplace's likelihood has at the
+// median, the standard errors are NaN, and [Profile] gives intervals. A parameter at the edge
+// of what the data allows, such as the upper end of a uniform distribution, counts as [Result.AtBound].
 //
 // A parameter whose lower bound is 0 gets an interval that stays positive.
 // Under [lsq.SkipMissing], a row is left out if its log density at the start is NaN.
@@ -82,35 +85,76 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 			return sum.Hi, size
 		})
 	}
-	c := newClimb(s, start, func(j int) float64 { return cmp.Or(math.Abs(start[j]), 1) })
-	c.report = counter(set, &r.iterations, slices.Clone, 0)
-	var covariance []float64
-	for err = c.approach(patience); err == errRunaway; err = c.approach(patience) {
-		if err = c.approachByRatios(); errors.As(err, new(stopped)) {
-			break
-		}
-	}
-	if err == nil {
-		covariance, err = c.finish()
-	}
+	c, covariance, err := s.maximize(start, counter(set, &r.iterations, slices.Clone, 0))
 	if errors.As(err, new(stopped)) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; try another start, or fix or bound a parameter", err)
 	}
-	r.logLik, r.coef, r.positive = c.value.Hi, c.at, make([]bool, len(start))
-	spans := make([]float64, len(start))
+	n := len(start)
+	r.logLik, r.coef, r.positive = c.value.Hi, c.at, make([]bool, n)
+	spans := make([]float64, n)
 	for j, a := range c.axes {
 		spans[j], r.positive[j] = a.span, s.lower[j] == 0 && c.at[j] > 0
 	}
+	if covariance == nil {
+		r.kinked, covariance = true, make([]float64, n*n)
+		for _, j := range c.moving {
+			covariance[j*n+j] = math.NaN()
+		}
+	}
 	r.describe(c, covariance, spans)
 	if set.Has(option.Profile) {
-		r.profile = infer.NewProfile(set.Level, math.Inf(1), len(start), func(j int, sign, z float64) float64 {
-			return s.profileEnd(c, c.at, j, sign*z*cmp.Or(math.Sqrt(covariance[j*len(start)+j]), 1e-3)*spans[j], z)
-		})
+		r.profile = c.profile(set.Level, r.stdErr)
 	}
 	return r.estimated(), nil
 }
+
+// maximize climbs by Newton's method, and looks for a corner where that fails or crawls. At a kink the covariance is nil.
+func (s surface) maximize(start []float64, report func([]float64, float64) error) (*climb, []float64, error) {
+	const crawling = 2 // rounds of patience
+	c := newClimb(s, start, func(j int) float64 { return cmp.Or(math.Abs(start[j]), 1) })
+	c.report = report
+	for round := 1; ; round++ {
+		covariance, err := c.newton()
+		if err == nil || errors.As(err, new(stopped)) {
+			return c, covariance, err
+		}
+		if err != errCrawling || round == crawling {
+			if corner, stop := c.seekCorner(start); stop != nil {
+				return nil, nil, stop
+			} else if corner != nil {
+				return corner, corner.finishCorner(), nil
+			}
+		}
+		if err != errCrawling {
+			return nil, nil, err
+		}
+	}
+}
+
+// newton is one round of Newton's method. If it has not arrived by the end, the error is errCrawling.
+func (c *climb) newton() (covariance []float64, err error) {
+	err = c.approach(patience)
+	if err == errRunaway {
+		if err := c.approachByRatios(); errors.As(err, new(stopped)) {
+			return nil, err
+		}
+		return nil, errCrawling
+	}
+	if err == nil {
+		covariance, err = c.finish()
+	}
+	if err == nil && !c.isSmooth() {
+		err = errNotSmooth
+	}
+	return covariance, err
+}
+
+var errCrawling = errors.New("the climb has not arrived yet")
+
+var errNotSmooth = fmt.Errorf("%w: the likelihood is not smooth, and no isolated maximum was found; that is sought for up to %d parameters",
+	lsq.ErrNoConvergence, mostAtCorner)
 
 // patience is the number of steps after which a climb tries other coordinates.
 const patience = 40
@@ -133,6 +177,9 @@ func (c *climb) approachByRatios() error {
 	s.logLik = c.through(place)
 	inner := newClimb(s, make([]float64, len(from)), func(int) float64 { return 1 })
 	inner.report = func(t []float64, logLik float64) error { return c.report(place(t), logLik) }
+	if c.report == nil {
+		inner.report = nil
+	}
 	err := inner.approach(patience)
 	c.at, c.value, c.size = place(inner.at), inner.value, inner.size
 	return err

@@ -1,6 +1,7 @@
 package mle
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,6 +9,22 @@ import (
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/root"
 )
+
+// profile returns the intervals about a finished climb in the caller's own parameters, which have those standard errors.
+// At an edge the likelihood ratio is not χ² on one degree of freedom, so a parameter that is there has none.
+func (c *climb) profile(level float64, stdErr []float64) infer.Profile {
+	return infer.NewProfile(level, math.Inf(1), len(c.at), func(j int, sign, z float64) float64 {
+		atBound := c.at[j] == c.lower[j] || c.at[j] == c.upper[j]
+		if !atBound && !slices.Contains(c.moving, j) {
+			return math.NaN()
+		}
+		stride := cmp.Or(stdErr[j], 1e-3*c.axes[j].span)
+		if math.IsNaN(stride) {
+			stride = c.width(j, c.unit/2) / 2
+		}
+		return c.profileEnd(c, c.at, j, sign*z*stride, z)
+	})
+}
 
 // profileEnd returns the value of parameter j, on that side of the maximum, at which the log-likelihood has fallen by z²/2 with
 // the others fitted again. The stride is a guess at the distance.
@@ -27,8 +44,13 @@ func (s surface) profileEnd(top *climb, from []float64, j int, stride, z float64
 			other[i] += float64(1-k%2*2) * span(i)
 			c = newClimb(held, other, span)
 		}
-		if c.approach(200); !dd.Finite(c.value.Hi) {
+		if !dd.Finite(c.value.Hi) {
 			return math.NaN()
+		}
+		// A climb that stops short is used as it is: its likelihood is as high as was found.
+		c.approach(200)
+		if s.cornered {
+			c.climbSimplex()
 		}
 		return 2 * top.value.Sub(c.value).Hi
 	})

@@ -21,6 +21,7 @@ type Result struct {
 	coef, stdErr, covariance []float64
 	positive                 []bool
 	held                     []int // at a bound or a limit
+	kinked                   bool  // the likelihood has no second derivatives at its maximum
 	rank, iterations         int
 	logLik                   float64
 	profile                  infer.Profile
@@ -57,7 +58,9 @@ func (r *Result) estimated() *Result {
 	n := len(r.coef)
 	for _, j := range r.held {
 		r.stdErr[j] = math.NaN()
-		for i := range n {
+	}
+	for j, stdErr := range r.stdErr {
+		for i := 0; i < n && math.IsNaN(stdErr); i++ {
 			r.covariance[j*n+i], r.covariance[i*n+j] = math.NaN(), math.NaN()
 		}
 	}
@@ -84,7 +87,7 @@ func (r *Result) BIC() float64 { return r.score().BIC(r.LogLik()) }
 // Iterations returns the number of steps that the search took.
 func (r *Result) Iterations() int { return r.orNone().iterations }
 
-// AtBound returns the numbers of the parameters that are at a bound, or are infinite. Those have no
+// AtBound returns the numbers of the parameters that are at a bound, at the edge of what the data allows, or infinite. Those have no
 // standard errors, and the others have theirs as if those were fixed.
 func (r *Result) AtBound() []int { return slices.Clone(r.orNone().held) }
 
@@ -108,6 +111,9 @@ func (r *Result) summary(notes ...string) string {
 		return infer.NoFit
 	}
 	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s", report.Number(r.logLik), report.Exact(r.count), report.Number(r.AIC()))}
+	if r.kinked {
+		lines = append(lines, "no standard errors: the likelihood is not smooth at its maximum; Profile gives intervals")
+	}
 	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.names), []string{infer.MissingLine(r.missing)}, notes)...)
 }
 
@@ -125,10 +131,10 @@ func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
 // Covariance returns their covariance matrix.
 func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
 
-// TValues returns each parameter over its standard error.
+// TValues returns each parameter over its standard error, or NaN for one that must be positive.
 func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
 
-// PValues returns the two-sided p-value for each parameter being 0.
+// PValues returns the two-sided p-value for each parameter being 0. It is NaN for one that must be positive, such as a scale.
 func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 
 // CoefIntervals returns a confidence interval for each parameter, at a level such as 0.95.

@@ -1,4 +1,4 @@
-// Latency finds the family that best suits a service's histogram of response times, and gives its 99th percentile.
+// Latency finds the family that best suits a service's histogram of response times, and gives its 99th percentile if that family fits.
 //
 //	go run ./examples/latency
 package main
@@ -21,12 +21,12 @@ var (
 )
 
 func main() {
-	if err := report(os.Stdout); err != nil {
+	if err := report(os.Stdout, edges, requests); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func report(w io.Writer) error {
+func report(w io.Writer, edges []float64, requests []int) error {
 	from, opts := edges[:len(requests)], []mle.Option{mle.Between(edges[1:]), lsq.Counts(requests)}
 	var best *mle.Distribution
 	for _, family := range []mle.Family{mle.Exponential, mle.Gamma, mle.Weibull, mle.LogNormal} {
@@ -43,7 +43,14 @@ func report(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	fmt.Fprintf(w, "\n%v\ngoodness of fit: %v\n", best, test)
+
+	// The best of several families may still be a poor one, and its tail would then be wrong.
+	if test.P < 0.05 {
+		_, err = fmt.Fprintln(w, "None of these families suits the buckets, so there is no estimate beyond what they show.")
+		return err
+	}
 	lo, hi := best.QuantileInterval(0.99, 0.95)
-	_, err = fmt.Fprintf(w, "\n%v\ngoodness of fit: p %.2f\nThe 99th percentile is %.0f ms (95%%: %.0f to %.0f).\n", best, test.P, best.Quantile(0.99), lo, hi)
+	_, err = fmt.Fprintf(w, "The 99th percentile is %.0f ms (95%%: %.0f to %.0f).\n", best.Quantile(0.99), lo, hi)
 	return err
 }

@@ -27,11 +27,13 @@ func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64
 	return Estimates{names, coef, stdErr, covariance, df, nil}
 }
 
-// Positive returns e with intervals that stay above 0 for those coefficients.
+// Positive returns e with intervals that stay above 0 for those coefficients. They have no test of being 0, which they cannot be.
 func (e Estimates) Positive(which []bool) Estimates {
 	e.positive = which
 	return e
 }
+
+func (e Estimates) isPositive(j int) bool { return e.positive != nil && e.positive[j] }
 
 // Names returns a copy of the names.
 func (e Estimates) Names() []string { return slices.Clone(e.names) }
@@ -57,6 +59,9 @@ func (e Estimates) TValues() []float64 {
 		t[j] /= se
 		if se == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
 			t[j] = math.NaN() // it was fixed, and not estimated
+		}
+		if e.isPositive(j) {
+			t[j] = math.NaN()
 		}
 	}
 	return t
@@ -90,9 +95,16 @@ func (e Estimates) Summary(lines ...string) string {
 	if math.IsInf(e.df, 1) {
 		rows[0][3] = "z"
 	}
+	if e.positive != nil && !slices.Contains(e.positive, false) {
+		rows[0] = rows[0][:3]
+	}
 	t, p := e.TValues(), e.PValues()
 	for j, name := range e.names {
-		rows = append(rows, []string{report.Name(name), report.Number(e.coef[j]), report.Number(e.stdErr[j]), report.Short(t[j]), report.Short(p[j])})
+		row := []string{report.Name(name), report.Number(e.coef[j]), report.Number(e.stdErr[j]), "-", "-"}
+		if !e.isPositive(j) {
+			row[3], row[4] = report.Short(t[j]), report.Short(p[j])
+		}
+		rows = append(rows, row[:len(rows[0])])
 	}
 	return report.Table(rows, 2) + strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }

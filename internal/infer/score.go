@@ -95,6 +95,9 @@ func (t Test) String() string {
 	if math.IsNaN(t.P) {
 		return "no test"
 	}
+	if t.DF == 0 { // which is a test of goodness of fit, by simulation
+		return fmt.Sprintf("distance %s, p %s", report.Number(t.Statistic), report.Short(t.P))
+	}
 	if t.ErrorDF == 0 {
 		return fmt.Sprintf("χ² %s on %d degrees of freedom, p %s", report.Number(t.Statistic), t.DF, report.Short(t.P))
 	}
