@@ -330,3 +330,25 @@ func ExampleResult_Combine() {
 	// any difference: F 12.33 <nil>
 	// c against b: [4.00] ± [1.41] <nil>
 }
+
+// Shards merge if their splines have the same knots.
+func ExampleDesign_Knots() {
+	design := func(hour ...float64) *lsq.Design {
+		return lsq.NewDesign().Intercept().Spline("hour", hour, 2).Knots("hour", 0, 12, 24)
+	}
+	var morning, evening lsq.NormalEquations
+	err := errors.Join(
+		morning.AddDesign(design(0, 4, 8), []float64{10, 16, 20}),
+		evening.AddDesign(design(16, 20, 24), []float64{20, 16, 10}),
+		morning.Merge(&evening))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fit, err := morning.Solve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	noon, err := fit.Predict(design(12))
+	fmt.Printf("%.2f %v\n", noon, err)
+	// Output: [21.87] <nil>
+}

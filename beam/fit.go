@@ -12,8 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/lsq/lsq"
 )
@@ -58,10 +60,19 @@ type Failure struct {
 
 var kinds = []error{lsq.ErrShape, lsq.ErrNotFinite, lsq.ErrDomain, lsq.ErrTooFewRows, lsq.ErrSingular, lsq.ErrTooLarge}
 
+// reword turns what lsq says of the one-row design that it was given into what holds for the caller's rows and Model.
+var reword = strings.NewReplacer(
+	" in row 0", " in a row",
+	"pass SkipMissing()", "set the Model's SkipMissing",
+	"pass DropDependent()", "set the Model's DropDependent",
+	`, list "" in Levels`, "",
+)
+
 func failure(err error) (f Failure) {
-	if err != nil {
-		f.Message = err.Error()
+	if err == nil {
+		return f
 	}
+	f.Message = reword.Replace(err.Error())
 	if k := slices.IndexFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }); k >= 0 {
 		f.Kind = kinds[k].Error()
 	}
@@ -77,8 +88,30 @@ func (f Failure) Is(target error) bool {
 }
 
 // Fit turns a PCollection<Row> into a PCollection<Outcome>, with one element for each window that has rows.
+// A bounded collection in the global window always has its element, which is [lsq.ErrTooFewRows] if there are no rows.
 func Fit(s beam.Scope, m Model, rows beam.PCollection) beam.PCollection {
-	return beam.Combine(s.Scope("lsq.Fit"), &combiner{Model: m}, rows)
+	s = s.Scope("lsq.Fit")
+	outcomes := beam.Combine(s, &combiner{Model: m}, rows)
+	if rows.WindowingStrategy().Fn.Kind != window.GlobalWindows {
+		return outcomes
+	}
+	filled, err := beam.TryParDo(s, orNoRows, beam.Impulse(s), beam.SideInput{Input: outcomes})
+	if err != nil { // the collection is unbounded, and so is never known to be empty
+		return outcomes
+	}
+	return filled[0]
+}
+
+// orNoRows passes on the outcomes, or if there are none, that of an empty accumulator. Beam's Combine gives nothing for no rows.
+func orNoRows(_ []byte, next func(*Outcome) bool, emit func(Outcome)) {
+	empty := true
+	for o := (Outcome{}); next(&o); o = (Outcome{}) {
+		emit(o)
+		empty = false
+	}
+	if empty {
+		emit(new(combiner).ExtractOutput(new(shard)))
+	}
 }
 
 // FitPerKey turns a PCollection<KV<K, Row>> into a PCollection<KV<K, Outcome>>.
@@ -87,7 +120,12 @@ func FitPerKey(s beam.Scope, m Model, rows beam.PCollection) beam.PCollection {
 	return beam.CombinePerKey(s.Scope("lsq.FitPerKey"), &combiner{Model: m}, rows)
 }
 
-func init() { register.Combiner3[*shard, Row, Outcome](&combiner{}) }
+func init() {
+	register.Combiner3[*shard, Row, Outcome](&combiner{})
+	register.Function3x0(orNoRows)
+	register.Iter1[Outcome]()
+	register.Emitter1[Outcome]()
+}
 
 // A shard is the sums of some rows, unless one of them was bad.
 type shard struct {
@@ -96,9 +134,13 @@ type shard struct {
 }
 
 // fail keeps the first failure in sorted order, so that it does not depend on that of the rows.
+// A shard that has failed drops its sums, which can be large, and are of no more use.
 func (s *shard) fail(f Failure) {
 	if f.Message != "" && (s.Failure.Message == "" || f.Message < s.Failure.Message) {
 		s.Failure = f
+	}
+	if s.Failure.Message != "" {
+		s.Sums = lsq.NormalEquations{}
 	}
 }
 
@@ -151,16 +193,16 @@ func (c *combiner) AddInput(s *shard, r Row) *shard {
 		c.y[0], c.w[0] = r.Y, r.Weight
 		err = s.Sums.AddDesign(c.design, c.y[:], c.options...)
 	}
-	if err != nil {
-		s.fail(failure(err))
-	}
+	s.fail(failure(err))
 	return s
 }
 
 func (c *combiner) MergeAccumulators(ctx context.Context, a, b *shard) *shard {
 	merges.Inc(ctx, 1)
 	a.fail(b.Failure)
-	a.fail(failure(a.Sums.Merge(&b.Sums)))
+	if a.Failure.Message == "" {
+		a.fail(failure(a.Sums.Merge(&b.Sums)))
+	}
 	return a
 }
 

@@ -1,6 +1,7 @@
 package lsqbeam
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -197,6 +198,55 @@ func TestWhatCannotBeSavedFailsTheJob(t *testing.T) {
 		beam.ParDo0(s, unpack, beam.GroupByKey(s, beam.ParDo(s, packer, beam.Create(s, 1))))
 		if err := ptest.Run(p); err == nil || !strings.Contains(err.Error(), "cannot be saved") {
 			t.Errorf("got the error %v", err)
+		}
+	}
+}
+
+func TestAnEmptyCollectionHasAnOutcome(t *testing.T) {
+	arrived.Delete("whole")
+	p, s := beam.NewPipelineWithRoot()
+	beam.ParDo0(s, keepWhole, Fit(s, model, beam.DropKey(s, beam.ParDo(s, generate, beam.Create(s, keys)))))
+	ptest.RunAndValidate(t, p)
+	if o, ok := arrived.Load("whole"); !ok || !errors.Is(o.(Outcome).Err(), lsq.ErrTooFewRows) {
+		t.Errorf("it gives %v", o)
+	}
+}
+
+// combined returns the shard of some rows, without a pipeline.
+func combined(m Model, rows ...Row) (*combiner, *shard) {
+	c, s := &combiner{Model: m}, new(shard)
+	must(0, c.Setup())
+	for _, r := range rows {
+		s = c.AddInput(s, r)
+	}
+	return c, s
+}
+
+func TestMessagesSpeakOfTheModel(t *testing.T) {
+	m, good := Model{Intercept: true, Columns: []string{"x"}, Factors: []string{"g"}, Weighted: true}, Row{1, []float64{1}, []string{"a"}, 1}
+	for want, bad := range map[string]Row{
+		`column "x" is NaN in a row; correct or remove that row, or set the Model's SkipMissing`: {1, []float64{math.NaN()}, good.Labels, 1},
+		`an empty label in a row; fill it in, or set the Model's SkipMissing`:                    {1, good.X, []string{""}, 1},
+		"the weight is -1 in a row":                                      {1, good.X, good.Labels, -1},
+		`"x" does not vary; remove it, or set the Model's DropDependent`: good,
+	} {
+		c, s := combined(m, good, good, bad, good)
+		if err := c.ExtractOutput(s).Err(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAFailedKeyDropsItsSums(t *testing.T) {
+	rows := make([]Row, lsq.MaxColumns+100)
+	for i := range rows {
+		rows[i] = Row{Y: 1, Labels: []string{fmt.Sprint(i)}}
+	}
+	c, failed := combined(Model{Factors: []string{"g"}}, rows...)
+	_, sound := combined(c.Model, rows[:100]...)
+	for _, s := range []*shard{failed, c.MergeAccumulators(context.Background(), sound, failed)} {
+		if size := len(must(s.Sums.MarshalBinary())); size > 100 || !errors.Is(c.ExtractOutput(s).Err(), lsq.ErrTooLarge) {
+			t.Errorf("it saves %d bytes, and gives %v", size, c.ExtractOutput(s).Err())
 		}
 	}
 }

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.79.0
-	github.com/lsq/lsq v0.0.0
+	github.com/lsq/lsq v0.0.0-20270102062126-ebea48bc71da
 )
 
 require (

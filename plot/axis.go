@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"time"
@@ -11,16 +12,35 @@ type axis struct {
 	log         bool
 	least, most float64
 	epoch       *time.Time // if it is an axis of time
+
+	// A logarithmic axis shows 0 beyond a break.
+	hasZero      bool
+	zero, broken float64 // the values in whose places 0 and the break are drawn
 }
 
 func newAxis(log bool) axis { return axis{log: log, least: math.Inf(1), most: math.Inf(-1)} }
 
-func (a *axis) include(v float64) { a.least, a.most = min(a.least, v), max(a.most, v) }
+func (a *axis) include(v float64) {
+	if a.log && v == 0 {
+		a.hasZero = true
+		return
+	}
+	a.least, a.most = min(a.least, v), max(a.most, v)
+}
+
+// placeZero extends a logarithmic axis to a place for 0, if it has that value.
+func (a *axis) placeZero() {
+	if a.hasZero {
+		a.lengthen()
+		a.zero, a.broken = a.between(-0.16), a.between(-0.08)
+		a.least = a.zero
+	}
+}
 
 // even maps values to a scale on which the axis is linear, and on which no difference overflows.
 func (a *axis) even(v float64) float64 {
 	if a.log {
-		return math.Log2(v)
+		return math.Log2(cmp.Or(v, a.zero))
 	}
 	return v / 4
 }
@@ -84,6 +104,10 @@ type tick struct {
 
 // ticks returns at most count round values.
 func (a *axis) ticks(count int) []tick {
+	if a.hasZero {
+		positive := axis{log: true, least: a.broken * math.Sqrt(a.broken/a.zero), most: a.most} // clear of the break
+		return append([]tick{{0, "0"}}, positive.ticks(count-1)...)
+	}
 	if a.log && a.most/a.least > 6 {
 		return a.logTicks(count)
 	}

@@ -60,9 +60,16 @@ func (c *chart) follow(curve Curve, along axis) (points []point) {
 	return points
 }
 
-// addCurve follows a curve along some of the x axis.
+// addCurve follows a curve along some of the x axis, and shows its value at 0 if that lies beyond a break.
 func (c *chart) addCurve(curve Curve, group int, along axis) error {
-	l := line{group: group, points: c.follow(curve, along)}
+	var points []point
+	if along.least <= along.most { // and otherwise the group has no x but 0
+		points = c.follow(curve, along)
+	}
+	if along.hasZero {
+		points = append([]point{{0, curve.At(0)}}, points...)
+	}
+	l := line{group: group, points: points}
 	drawable := func(p point) bool { return !math.IsNaN(p.y) }
 	if !slices.ContainsFunc(l.points, drawable) {
 		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64", lsq.ErrShape)
@@ -89,6 +96,20 @@ func (c *chart) addCurve(curve Curve, group int, along axis) error {
 	if c.Has(option.PredictionBand) && !slices.ContainsFunc(l.prediction.upper, drawable) {
 		return fmt.Errorf("%w: the curve has no prediction intervals; if it was fitted with Sigmas, pass them here too", lsq.ErrDomain)
 	}
+	if along.hasZero {
+		for _, points := range []*[]point{&l.points, &l.mean.lower, &l.mean.upper, &l.prediction.lower, &l.prediction.upper} {
+			*points = c.x.stretchZero(*points)
+		}
+	}
 	c.lines = append(c.lines, l)
 	return nil
+}
+
+// stretchZero turns the first of the points, which is at 0, into a short level line with a gap after it.
+func (a *axis) stretchZero(points []point) []point {
+	if points == nil {
+		return nil
+	}
+	y, half := points[0].y, math.Sqrt(a.broken/a.zero)
+	return append([]point{{a.zero / half, y}, {a.zero * half, y}, {a.broken, math.NaN()}}, points[1:]...)
 }

@@ -36,7 +36,7 @@ func Labels(x, y string) Option {
 	return option.New(option.Labels, func(s *option.Set) { s.XLabel, s.YLabel = x, y })
 }
 
-// LogX makes the x axis of [Fit] logarithmic.
+// LogX makes the x axis of [Fit] or [Histogram] logarithmic. Fit draws an x of 0, such as a control's dose, beyond a break in the axis.
 func LogX() Option { return option.New(option.LogX, nil) }
 
 // LogY makes the y axis of [Fit] or [Trend] logarithmic.
@@ -86,6 +86,8 @@ func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) (err error) {
 	if err := c.addPoints(x, y); err != nil {
 		return err
 	}
+	along := c.x
+	c.x.placeZero()
 	for _, label := range slices.Sorted(maps.Keys(c.Curves)) {
 		k := slices.Index(c.legend, label)
 		if k < 0 || c.Curves[label] == nil {
@@ -96,7 +98,7 @@ func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) (err error) {
 		}
 	}
 	if curve != nil {
-		if err := c.addCurve(curve, 0, c.x); err != nil {
+		if err := c.addCurve(curve, 0, along); err != nil {
 			return err
 		}
 	}
@@ -124,14 +126,15 @@ type point struct{ x, y float64 }
 // A chart is what is to be drawn, in the data's units.
 type chart struct {
 	option.Set
-	x, y    axis
-	xs, ys  []float64
-	lines   []line
-	bars    []point   // the outline of a histogram
-	legend  []string  // the groups, in order
-	extents []axis    // of their x
-	sigma   []float64 // the median one alone, if there are any
-	limit   *limit
+	x, y     axis
+	xs, ys   []float64
+	lines    []line
+	bars     []point   // the outline of a histogram
+	openBars [][]point // and of those of its bars that have an open end
+	legend   []string  // the groups, in order
+	extents  []axis    // of their x
+	sigma    []float64 // the median one alone, if there are any
+	limit    *limit
 }
 
 // A line is a curve as it is drawn, in the colour of a group, counted from 1, or of none.
@@ -181,7 +184,7 @@ func (c *chart) addPoints(x, y []float64) error {
 	}
 	var sigmas []float64
 	for i := range x {
-		hasX, err := c.accepts(&c.x, "x", i, x[i])
+		hasX, err := c.accepts(&c.x, "x", i, cmp.Or(x[i], 1)) // a logarithmic x has a place for 0
 		if err != nil {
 			return err
 		}
@@ -207,7 +210,10 @@ func (c *chart) addPoints(x, y []float64) error {
 		c.sigma = []float64{order.Nth(sigmas, len(sigmas)/2)}
 	}
 	c.xs, c.ys = x, y
-	if c.x.least > c.x.most {
+	switch {
+	case c.x.least > c.x.most && c.x.hasZero:
+		return fmt.Errorf("%w: every x is 0, and a logarithmic axis needs a positive one", lsq.ErrDomain)
+	case c.x.least > c.x.most:
 		return errNoPoints
 	}
 	return nil

@@ -135,12 +135,12 @@ func TestTicksAreRound(t *testing.T) {
 		axis
 		want string
 	}{
-		{axis{false, -0.04, 0.73, nil}, "0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
-		{axis{false, -37, 110, nil}, "-20 0 20 40 60 80 100"},
-		{axis{false, 1.7e9 - 1, 1.7e9 + 1.2, nil}, "1699999999 1699999999.5 1700000000 1700000000.5 1700000001"},
-		{axis{false, 0, 3.1e-20, nil}, "0 5e-21 1e-20 1.5e-20 2e-20 2.5e-20 3e-20"},
-		{axis{true, 0.3, 11, nil}, "0.5 1 2 5 10"},
-		{axis{true, 1e-31, 2e30, nil}, "1e-30 1e-20 1e-10 1e+00 1e+10 1e+20 1e+30"},
+		{axis{log: false, least: -0.04, most: 0.73}, "0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
+		{axis{log: false, least: -37, most: 110}, "-20 0 20 40 60 80 100"},
+		{axis{log: false, least: 1.7e9 - 1, most: 1.7e9 + 1.2}, "1699999999 1699999999.5 1700000000 1700000000.5 1700000001"},
+		{axis{log: false, least: 0, most: 3.1e-20}, "0 5e-21 1e-20 1.5e-20 2e-20 2.5e-20 3e-20"},
+		{axis{log: true, least: 0.3, most: 11}, "0.5 1 2 5 10"},
+		{axis{log: true, least: 1e-31, most: 2e30}, "1e-30 1e-20 1e-10 1e+00 1e+10 1e+20 1e+30"},
 	} {
 		var labels []string
 		for _, tick := range c.ticks(8) {
@@ -191,7 +191,8 @@ func TestBadInput(t *testing.T) {
 	v, gap, f := []float64{0, 1}, []float64{1, math.NaN()}, function(math.Sin)
 	expect.Error(t, Fit(io.Discard, v, v[:1], f), lsq.ErrShape)
 	expect.Error(t, Fit(io.Discard, v, v, nil), lsq.ErrShape)
-	expect.Error(t, Fit(io.Discard, v, v, f, LogX()), lsq.ErrDomain, "row 0")
+	expect.Error(t, Fit(io.Discard, []float64{-1, 1}, []float64{1, 1}, f, LogX()), lsq.ErrDomain, "row 0")
+	expect.Error(t, Fit(io.Discard, []float64{0, 0}, []float64{1, 1}, f, LogX()), lsq.ErrDomain, "every x is 0")
 	expect.Error(t, Fit(io.Discard, v, v, f, Level(95)), lsq.ErrDomain, "level")
 	expect.Error(t, Fit(io.Discard, v, gap, f), lsq.ErrNotFinite, "row 1")
 	expect.Error(t, Residuals(io.Discard, v, []float64{1, math.Inf(1)}), lsq.ErrNotFinite, "row 1")

@@ -141,6 +141,10 @@ func (c *canvas) drawAxes(xTicks, yTicks []tick, context string) {
 	c.printf(`<text x="%g" y="%d" font-size="14">%s</text>`, middle, height-12, escaped(clip(c.XLabel, 14, c.right-c.left-measure(context, 14))+context))
 	c.printf(`<text transform="translate(21 %g) rotate(-90)" font-size="14">%s</text>`, (c.top+c.bottom)/2, escaped(clip(c.YLabel, 14, c.bottom-c.top+20)))
 	c.printf("</g>\n"+`<path class="lsq-grid" d="%s" fill="none" stroke="#dde1e6"/>`, grid)
+	if c.x.hasZero {
+		x := c.place(point{c.x.broken, c.y.least}).x
+		c.printf(`<path class="lsq-limit" stroke="#24292f" d="M%.1f %gl4-10m1 10l4-10"/>`, x-4, c.bottom+5)
+	}
 }
 
 // drawData draws inside an inner svg element, which clips to the frame.
@@ -154,6 +158,11 @@ func (c *canvas) drawData() {
 		c.WriteString(`<path class="lsq-points" fill="#1765c1" fill-opacity="0.3" stroke="#1765c1" d="`)
 		c.trace(c.bars)
 		c.printf(`Z"/>`)
+		for _, bar := range c.openBars {
+			c.WriteString(`<path class="lsq-points" fill="#1765c1" fill-opacity="0.12" stroke="#1765c1" stroke-dasharray="4 3" d="`)
+			c.trace(bar)
+			c.printf(`Z"/>`)
+		}
 	} else {
 		c.drawPoints()
 	}

@@ -92,7 +92,7 @@ type Test struct {
 var NoTest = Test{Statistic: math.NaN(), P: math.NaN()}
 
 func (t Test) String() string {
-	if math.IsNaN(t.P) {
+	if math.IsNaN(t.P) || t == (Test{}) {
 		return "no test"
 	}
 	if t.DF == 0 { // which is a test of goodness of fit, by simulation
