@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -59,20 +60,28 @@ func (c *cramer) FactorSquare(a []dd.Num, n int) bool {
 	return c.det.Hi != 0
 }
 
-// Solve replaces the n×m matrix b, by rows, with a⁻¹b.
-func (c *cramer) Solve(b []dd.Num, m int) {
-	n := c.n
+// Solve replaces b with a⁻¹b.
+func (c *cramer) Solve(b []dd.Num) { c.solveColumn(b, 1) }
+
+// SolveMany does the same to each column of an n×m matrix, by rows. That is too quick to need the watch.
+func (c *cramer) SolveMany(b []dd.Num, m int, _ check.Watch) error {
 	for k := range m {
-		var x [maxCramer]dd.Num
-		for j := range n {
-			x[j] = b[k].Mul(c.cofactor[j])
-			for i := 1; i < n; i++ {
-				x[j] = x[j].AddMul(b[i*m+k], c.cofactor[i*n+j])
-			}
+		c.solveColumn(b[k:], m)
+	}
+	return nil
+}
+
+// solveColumn applies the rule to the vector b[0], b[stride], b[2·stride].
+func (c *cramer) solveColumn(b []dd.Num, stride int) {
+	var replaced [maxCramer]dd.Num // the determinant, with each column replaced by b
+	for j := range c.n {
+		replaced[j] = b[0].Mul(c.cofactor[j])
+		for i := 1; i < c.n; i++ {
+			replaced[j] = replaced[j].AddMul(b[i*stride], c.cofactor[i*c.n+j])
 		}
-		for j := range n {
-			b[j*m+k] = x[j].Div(c.det)
-		}
+	}
+	for j := range c.n {
+		b[j*stride] = replaced[j].Div(c.det)
 	}
 }
 

@@ -18,7 +18,7 @@ func (r Result) MarshalJSON() ([]byte, error) { return r.fit().MarshalJSON() }
 // UnmarshalJSON loads a saved result, or the result inside a saved curve. Data
 // that is damaged or from a newer version is [ErrFormat], and leaves r as it was.
 // An empty result is saved as null, so null empties r.
-func (r *Result) UnmarshalJSON(data []byte) error { return r.handle().Load(data) }
+func (r *Result) UnmarshalJSON(data []byte) error { return r.handle().Load(data, solvers) }
 
 // MarshalBinary returns the JSON, for encoding/gob.
 func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }

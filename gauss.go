@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
@@ -22,10 +23,9 @@ func SolveGauss(a [][]float64, b []float64) ([]float64, error) {
 // gauss holds a matrix as the row operations leave it: the upper triangle U,
 // and below the diagonal the multiples that were added to make zeros there.
 type gauss struct {
-	normal *solve.System // if that is what it holds
-	n      int
-	a      []dd.Num
-	swaps  [][2]int // the row and the column that came to each pivot; none for normal equations
+	n     int
+	a     []dd.Num
+	swaps [][2]int // the row and the column that came to each pivot; none for normal equations
 
 	// For the rank of normal equations.
 	lower, storage, resolution []float64
@@ -93,20 +93,29 @@ func (g *gauss) skip(k int) {
 	}
 }
 
-// Solve replaces the n×m matrix b, by rows, with a⁻¹b: it repeats the row
+// Solve replaces b with a⁻¹b.
+func (g *gauss) Solve(b []dd.Num) {
+	g.SolveMany(b, 1, check.Watch{}) // which cannot fail without a context
+}
+
+// SolveMany replaces the n×m matrix b, by rows, with a⁻¹b: it repeats the row
 // operations on b, and substitutes back.
-func (g *gauss) Solve(b []dd.Num, m int) {
+func (g *gauss) SolveMany(b []dd.Num, m int, watch check.Watch) error {
 	n := g.n
 	for k, swap := range g.swaps {
 		swapRows(b, m, k, swap[0])
 	}
 	first := max(0, slices.IndexFunc(b[:n*m], func(v dd.Num) bool { return v.Hi != 0 })) / max(1, m) // rows of zeros stay so
 	for i := first; i < n; i++ {
-		g.poll()
+		if err := watch.Err(); err != nil {
+			return err
+		}
 		combine(b[i*m:i*m+m], g.a[i*n+first:i*n+i], b[first*m:], 1)
 	}
 	for i := n - 1; i >= 0; i-- {
-		g.poll()
+		if err := watch.Err(); err != nil {
+			return err
+		}
 		row, pivot := b[i*m:i*m+m], g.a[i*n+i]
 		if pivot.Hi == 0 {
 			clear(row)
@@ -120,6 +129,7 @@ func (g *gauss) Solve(b []dd.Num, m int) {
 	for k, swap := range slices.Backward(g.swaps) {
 		swapRows(b, m, k, swap[1])
 	}
+	return nil
 }
 
 // LogDet implements [solve.Factors]. The determinant is the product of the pivots.
@@ -130,12 +140,6 @@ func (g *gauss) LogDet() (sum float64) {
 		}
 	}
 	return sum
-}
-
-func (g *gauss) poll() {
-	if g.normal != nil {
-		g.normal.Poll()
-	}
 }
 
 // combine adds sign·multiples[k] times row k of b to row.
@@ -162,12 +166,14 @@ func combine(row, multiples, b []dd.Num, sign float64) {
 //   - the rounding in the caller's values, provided that the other columns, and
 //     not the constant alone, have shortened it to an eighth; or
 //   - what the sums can resolve.
-func (g *gauss) factorNormal(s *solve.System) {
+func (g *gauss) factorNormal(s *solve.System) error {
 	n := s.N
-	*g = gauss{normal: s, n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
+	*g = gauss{n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
 	variance := s.Sensitivity // until the end
 	for k := range n {
-		s.Poll()
+		if err := s.Limits.Watch.Err(); err != nil {
+			return err
+		}
 		g.storage, g.resolution = append(g.storage, s.StorageError(k)), append(g.resolution, s.Resolution(k))
 		v := g.remainder(k)
 		stored, unresolved := 0.0, 0.0
@@ -183,7 +189,7 @@ func (g *gauss) factorNormal(s *solve.System) {
 		if dependent {
 			s.Dependent = append(s.Dependent, solve.Dependence{Unknown: k, Combination: v, Limit: max(math.Sqrt(limit), stored)})
 			if !s.Rule.Drop {
-				return
+				return nil
 			}
 			g.skip(k)
 			continue
@@ -196,6 +202,7 @@ func (g *gauss) factorNormal(s *solve.System) {
 	for k, v := range variance {
 		s.Sensitivity[k] = math.Sqrt(v)
 	}
+	return nil
 }
 
 // remainder returns row k of L⁻¹. It serves only bounds, so float64 is enough.

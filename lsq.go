@@ -17,57 +17,70 @@ import (
 // float64, solves them, and refines the answer if its error bound calls for
 // that. Each coefficient is the exact one, to within one ulp or a term too
 // small to matter. Where the data does not determine c, it returns [ErrSingular].
-func Fit(d *Design, y []float64, opts ...Option) (_ *Result, err error) {
+func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
+	var options option.Set
+	if err := options.Parse(opts, fitOptions, "Fit"); err != nil {
+		return nil, err
+	}
+	if constraints := options.Given & (option.Ridge | option.Bounds); constraints != 0 {
+		if err := d.data().RefuseAbsorbed(constraints.String()); err != nil {
+			return nil, err
+		}
+	}
+
 	// The design has chosen the function. Write y = Mc + ε: lay out the columns
 	// of M, for the rows that count.
-	sample := rows.Open(opts, fitOptions, "Fit")
+	sample := rows.Open(&options.Rows, options.Limits)
 	defer sample.Close()
-	defer sample.Options.Catch(&err)
 	if err := sample.Take(d.data(), y); err != nil {
 		return nil, err
 	}
-	r, err := leastSquares(sample, &sample.Options, newResult)
-	return withErrors(r, err, r, sample)
+	fit, err := leastSquares(sample, &options.Solving, classical)
+	if err != nil {
+		return nil, err
+	}
+
+	// Clusters, UnequalSpread and Autocorrelated need another pass, for the standard errors.
+	return newResult(fit.Sandwich(sample, options.Spread))
 }
 
 const fitOptions = option.Reading | option.Solving | option.Errors
 
 // A source is the rows of a fit: the caller's data, or a stream's sums.
 type source interface {
-	NormalEquations() (*model.Equations, error)
+	NormalEquations(model.Demands) (*model.Equations, error)
 	solve.Rows
 }
 
 // leastSquares is the rest of the textbook's method, which every linear fit follows.
-func leastSquares[T any](data source, options *option.Set, keep func(*solve.Solution) *T) (*T, error) {
+// The solution lasts only as long as the solver does, so finish must copy it into a fit.
+func leastSquares(data source, settings *solve.Settings, finish func(*solve.Solution) *infer.Fit) (*infer.Fit, error) {
 	// Compute MᵀM and Mᵀy, usually in one pass over the rows.
-	equations, err := data.NormalEquations()
+	equations, err := data.NormalEquations(settings.Demands())
 	if err != nil {
 		return nil, err
 	}
 
 	// Solve MᵀM·c = Mᵀy, by Cramer's rule or by elimination (see normal.go).
 	// The solver goes back to the data only if its error bound asks for that.
-	solver := solve.Open()
+	solver := solvers.Open()
 	defer solver.Close()
-	solution, err := solver.Solve(equations, data, options)
+	solution, err := solver.Solve(equations, data, settings)
 	if err != nil {
 		return nil, err
 	}
 
-	// Put c back into the function: a result that outlives the solver's memory.
-	return keep(solution), nil
+	// Put c back into the function.
+	return finish(solution), nil
 }
 
-func newResult(solution *solve.Solution) *Result { return (*Result)(infer.New(solution).Handle()) }
+// classical finishes a fit with the usual covariance, σ²·(MᵀWM)⁻¹.
+func classical(solution *solve.Solution) *infer.Fit { return infer.New(solution, infer.Classical) }
 
-// withErrors goes over the rows again if an option asks for errors that allow for groups, time or unequal spread. r is the fit's result.
-func withErrors[T any](fit *T, err error, r *Result, sample *rows.Sample) (*T, error) {
-	if err == nil {
-		err = r.fit().FindErrors(sample, false)
-	}
+// newResult gives a fit its public type, unless there is an error to pass on.
+func newResult(fit *infer.Fit, err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fit, nil
+	return (*Result)(fit.Handle()), nil
 }

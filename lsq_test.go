@@ -25,11 +25,11 @@ type spy struct {
 	byCramer    bool
 }
 
-func (s *spy) Factor(system *solve.System) solve.Factors {
+func (s *spy) Factor(system *solve.System) (solve.Factors, error) {
 	s.matrix = append([]dd.Num(nil), system.G...)
-	factors := s.factoring.Factor(system)
+	factors, err := s.factoring.Factor(system)
 	s.sensitivity, s.cramerError, s.byCramer = system.Sensitivity, system.CramerError, factors == &s.cramer
-	return factors
+	return factors, err
 }
 
 func factored(columns ...[]float64) (*spy, error) {
@@ -39,8 +39,9 @@ func factored(columns ...[]float64) (*spy, error) {
 	}
 	var n NormalEquations
 	expect.OK(n.AddDesign(d, columns[0]))
-	sums := n.sums().Snapshot(nil)
-	_, err := solve.New(s).Solve(expect.Must(sums.NormalEquations()), sums, &sums.Options)
+	sums := expect.Must(n.sums().Snapshot())
+	solver := solve.NewPool(func() solve.Factoring { return s }).Open()
+	_, err := solver.Solve(expect.Must(sums.NormalEquations(model.Demands{})), sums, &solve.Settings{})
 	return s, err
 }
 

@@ -9,9 +9,10 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
-	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // A PoissonEstimate is the maximum-likelihood estimate of a Poisson rate.
@@ -89,12 +90,12 @@ type NormalEstimate struct {
 //
 // is greatest at the least-squares fit of a constant, so it has the accuracy of [Fit].
 func NormalMLE(x []float64) (NormalEstimate, error) {
-	sample := rows.Open(nil, 0, "NormalMLE")
+	sample := rows.Open(&rows.Choice{}, parallel.Limits{})
 	defer sample.Close()
 	if err := sample.TakeValues(x); err != nil {
 		return NormalEstimate{}, err
 	}
-	mean, err := leastSquares(sample, &sample.Options, infer.New)
+	mean, err := leastSquares(sample, &solve.Settings{}, classical)
 	if err != nil {
 		return NormalEstimate{}, cmp.Or(check.Finite("x", x), err)
 	}

@@ -1,6 +1,9 @@
 package lsq
 
 import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
@@ -196,36 +199,56 @@ type curve struct{ Result }
 const curveOptions = fitOptions | option.ThroughOrigin
 
 // fitCurve is [Fit] for the design 1, x, …, x^degree.
-func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (_ *curve, err error) {
-	if degree == 1 && len(opts) == 0 {
+func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (*curve, error) {
+	if degree == 1 && len(opts) == 0 { // before anything else, as the shortest fits take only tens of nanoseconds
 		if c := quickCurve(form, x, y, nil); c != nil {
 			return c, nil
 		}
 	}
-	sample := rows.Open(opts, curveOptions, call)
-	defer sample.Close()
-	if degree == 1 && len(opts) > 0 && sample.Only(quickOptions) {
-		if c := quickCurve(form, x, y, &sample.Options); c != nil {
+	var options option.Set
+	if err := options.Parse(opts, curveOptions, call); err != nil {
+		return nil, err
+	}
+	if degree == 1 && len(opts) > 0 && options.Only(quickOptions) {
+		if c := quickCurve(form, x, y, &options.Rows); c != nil {
 			return c, nil
 		}
 	}
-	defer sample.Options.Catch(&err)
-	if err := sample.TakeCurve(form, degree, x, y); err != nil {
+	sample := rows.Open(&options.Rows, options.Limits)
+	defer sample.Close()
+	if err := sample.TakeCurve(form, degree, options.Has(option.ThroughOrigin), x, y); err != nil {
 		return nil, err
 	}
-	c, err := leastSquares(sample, &sample.Options, newCurve)
-	return withErrors(c, err, c.result(), sample)
+	return solveCurve(sample, &options)
 }
 
-// newCurve takes one allocation for a line.
-func newCurve(solution *solve.Solution) *curve {
-	s := new(struct {
-		curve
+// solveCurve fits a sample that has taken its points.
+func solveCurve(sample *rows.Sample, options *option.Set) (*curve, error) {
+	c, err := newCurve(sample, &options.Solving)
+	if err != nil || options.Spread.Kind == infer.Uniform {
+		return c, err
+	}
+	fit, err := c.fit().Sandwich(sample, options.Spread)
+	if err != nil {
+		return nil, err
+	}
+	return &curve{Result(*fit.Handle())}, nil
+}
+
+// newCurve is leastSquares for a curve. A line and its fit share one allocation.
+func newCurve(data source, settings *solve.Settings) (*curve, error) {
+	var memory struct {
+		curve curve
 		store infer.Store
+	}
+	fit, err := leastSquares(data, settings, func(solution *solve.Solution) *infer.Fit {
+		return memory.store.New(solution, infer.Classical)
 	})
-	s.store.Solution().Set(solution)
-	s.Result = Result(*s.store.Fit.Handle())
-	return &s.curve
+	if err != nil {
+		return nil, err
+	}
+	memory.curve.Result = Result(*fit.Handle())
+	return &memory.curve, nil
 }
 
 func (c *curve) result() *Result {
@@ -242,13 +265,24 @@ func (c *curve) meanInterval(x, level float64) (lo, hi float64) {
 }
 
 func (c *curve) predictionInterval(x, level float64, opts []Option) (lo, hi float64) {
-	return c.fit().PredictionInterval(c.fit().Abscissa(x), level, opts)
+	return predictionInterval(c.fit(), c.fit().Abscissa(x), level, opts)
+}
+
+// predictionInterval is the interval for a new observation at the abscissa t, or NaN if the options have a mistake.
+func predictionInterval(fit *infer.Fit, t dd.Num, level float64, opts []Option) (lo, hi float64) {
+	var options option.Set
+	if options.ParsePrediction(opts) != nil {
+		return math.NaN(), math.NaN()
+	}
+	return fit.PredictionInterval(t, level, &options.Rows)
 }
 
 func (c *curve) diagnose(x, y []float64, opts []Option) (*Diagnostics, error) {
-	return diagnostics(c.fit().Diagnose(opts, curveOptions, func(s *rows.Sample, m *model.Model) error { return s.TakePoints(m, x, y) }))
+	return diagnose(c.fit(), opts, curveOptions, func(s *rows.Sample, m *model.Model) error {
+		return s.TakePoints(m, x, y)
+	})
 }
 
 func (c *curve) load(data []byte, form model.Form) error {
-	return c.result().handle().Load(data, form)
+	return c.result().handle().Load(data, solvers, form)
 }

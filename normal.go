@@ -7,6 +7,7 @@ import (
 
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/solve"
 	"github.com/lsq/lsq/internal/tally"
@@ -19,16 +20,15 @@ type factoring struct {
 }
 
 // Factor chooses Cramer's rule up to 3×3, where that is sure of its answer, and otherwise elimination.
-func (f *factoring) Factor(s *solve.System) solve.Factors {
+func (f *factoring) Factor(s *solve.System) (solve.Factors, error) {
 	if 0 < s.N && s.N <= maxCramer && !s.Rule.HasDropped() && f.cramer.factorNormal(s) {
-		return &f.cramer
+		return &f.cramer, nil
 	}
-	f.gauss.factorNormal(s)
-	return &f.gauss
+	return &f.gauss, f.gauss.factorNormal(s)
 }
 
-// The solver lies below this package, so it is handed the factoring here.
-func init() { solve.NewFactoring = func() solve.Factoring { return new(factoring) } }
+// solvers bound the errors of those two, and refine their answers. They lie below this package, and so are passed the factoring.
+var solvers = solve.NewPool(func() solve.Factoring { return new(factoring) })
 
 // NormalEquations sums MᵀM and Mᵀy, in about twice the precision of a float64,
 // so that rows can be fitted without being kept. Its memory depends only on
@@ -55,7 +55,11 @@ func (n *NormalEquations) AddWeighted(row []float64, y, w float64) error {
 //
 // Each batch must be built as the first was, and may have other labels.
 func (n *NormalEquations) AddDesign(d *Design, y []float64, opts ...Option) error {
-	return n.sums().AddDesign(d.data(), y, opts)
+	var options option.Set
+	if err := options.Parse(opts, option.Reading, "AddDesign"); err != nil {
+		return err
+	}
+	return n.sums().AddDesign(d.data(), y, &options.Rows, options.Limits)
 }
 
 // Merge adds the rows that other has seen, and leaves other as it is.
@@ -81,16 +85,23 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 //
 // A spline with no [Design.Knots] takes them from the first batch. If over a tenth of
 // the rows lie outside those, the fit would be poor, and Solve returns [ErrDomain].
-func (n *NormalEquations) Solve(opts ...Option) (_ *Result, err error) {
-	sums := n.sums().Snapshot(opts)
+func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
+	var options option.Set
+	if err := options.Parse(opts, option.Solving, "Solve"); err != nil {
+		return nil, err
+	}
+	sums, err := n.sums().Snapshot()
+	if err != nil {
+		return nil, err
+	}
 	defer sums.Close()
-	defer sums.Options.Catch(&err)
 	if err := sums.CheckKnots(); err != nil {
 		return nil, err
 	}
-	return leastSquares(sums, &sums.Options, func(solution *solve.Solution) *Result {
-		return (*Result)(infer.New(solution).Sandwiched(sums.Squared()).Handle())
-	})
+	// Rows that have faded count for less than their precision would say, which calls for a sandwich.
+	return newResult(leastSquares(sums, &options.Solving, func(solution *solve.Solution) *infer.Fit {
+		return infer.New(solution, infer.Reweighted(solution, sums.Squared()))
+	}))
 }
 
 // System returns MᵀM and Mᵀy, each entry rounded to float64, or nil if there are no rows.
@@ -100,9 +111,12 @@ func (n *NormalEquations) System() (mtm [][]float64, mty []float64) {
 }
 
 func (n *NormalEquations) system() (m *model.Model, mtm [][]float64, mty []float64) {
-	sums := n.sums().Snapshot(nil)
+	sums, err := n.sums().Snapshot()
+	if err != nil {
+		return nil, nil, nil
+	}
 	defer sums.Close()
-	equations, err := sums.NormalEquations()
+	equations, err := sums.NormalEquations(model.Demands{})
 	if err != nil {
 		return nil, nil, nil
 	}

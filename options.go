@@ -3,7 +3,10 @@ package lsq
 import (
 	"context"
 
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // An Option changes how a fit is made. Options that conflict, or that do not
@@ -14,18 +17,18 @@ type Option = option.Option
 // estimates the scale of the errors from the residuals. A row of weight 0 is
 // left out, whatever it holds.
 func Weights(w []float64) Option {
-	return option.New(option.Weights, func(s *option.Set) { s.Weights = w })
+	return option.New(option.Weights, func(s *option.Set) { s.Rows.Weighting, s.Rows.Weights = rows.ByWeights, w })
 }
 
 // Sigmas gives the known standard deviation of each y: the fit minimises
 // χ² = Σ (rᵢ/sᵢ)², and the standard errors are not rescaled by the residuals.
 func Sigmas(s []float64) Option {
-	return option.New(option.Sigmas, func(set *option.Set) { set.Weights = s })
+	return option.New(option.Sigmas, func(set *option.Set) { set.Rows.Weighting, set.Rows.Weights = rows.BySigmas, s })
 }
 
 // Counts says that row i was seen n[i] times. The result is that of repeating the rows.
 func Counts(n []int) Option {
-	return option.New(option.Counts, func(s *option.Set) { s.Counts = n })
+	return option.New(option.Counts, func(s *option.Set) { s.Rows.Weighting, s.Rows.Counts = rows.ByCounts, n })
 }
 
 // ThroughOrigin fits a curve with no constant term, which is then reported as
@@ -34,11 +37,15 @@ func ThroughOrigin() Option { return option.New(option.ThroughOrigin, nil) }
 
 // SkipMissing leaves out the rows that hold a NaN or an empty label, instead
 // of failing. The fit then predicts NaN for such rows.
-func SkipMissing() Option { return option.New(option.SkipMissing, nil) }
+func SkipMissing() Option {
+	return option.New(option.SkipMissing, func(s *option.Set) { s.Rows.SkipMissing = true })
+}
 
 // DropDependent drops each column that is a combination of the constant and
 // the columns before it, instead of failing. See [Result.Dropped].
-func DropDependent() Option { return option.New(option.DropDependent, nil) }
+func DropDependent() Option {
+	return option.New(option.DropDependent, func(s *option.Set) { s.Solving.DropDependent = true })
+}
 
 // Workers allows at most n goroutines. The result is the same for every n.
 //
@@ -46,47 +53,52 @@ func DropDependent() Option { return option.New(option.DropDependent, nil) }
 // caller's code, such as a Func or a matrix's At. Passing Workers says that
 // this code is safe for concurrent use.
 func Workers(n int) Option {
-	return option.New(option.Workers, func(s *option.Set) { s.Workers = n })
+	return option.New(option.Workers, func(s *option.Set) { s.Limits.Workers = n })
 }
 
 // Ridge adds the penalty λ·Σ cⱼ² to what a linear fit minimises, for every
 // column but the constant. With λ > 0 the columns may be dependent, or more than the rows.
 // The penalty depends on the columns' units, so give them comparable ones.
 func Ridge(lambda float64) Option {
-	return option.New(option.Ridge, func(s *option.Set) { s.Ridge = lambda })
+	return option.New(option.Ridge, func(s *option.Set) { s.Solving.Ridge = lambda })
 }
 
 // Bounds keeps coefficient j between lower[j] and upper[j]. Use an infinity for
 // no bound, and nil for none on that side: zeros and nil make every coefficient non-negative.
 // See [Result.AtBound].
 func Bounds(lower, upper []float64) Option {
-	return option.New(option.Bounds, func(s *option.Set) { s.Lower, s.Upper = lower, upper })
+	return option.New(option.Bounds, func(s *option.Set) { s.Solving.Bounds = solve.Bounds{Lower: lower, Upper: upper} })
 }
 
 // Clusters makes the errors allow for rows that share a label being related, as those of one user are. It changes every
 // standard error, test and interval, and no coefficient. Those rest on the number of clusters less 1 degrees of freedom.
 func Clusters(labels []string) Option {
-	return option.New(option.Clusters, func(s *option.Set) { s.Clusters = labels })
+	return option.New(option.Clusters, func(s *option.Set) {
+		s.Spread.Kind = infer.Clustered
+		s.Rows.Clusters = labels
+	}).PerRow(len(labels), nil)
 }
 
 // UnequalSpread makes the errors allow for a variance that differs between rows in some unknown way. They are the ones called HC3.
-func UnequalSpread() Option { return option.New(option.UnequalSpread, nil) }
+func UnequalSpread() Option {
+	return option.New(option.UnequalSpread, func(s *option.Set) { s.Spread.Kind = infer.Unequal })
+}
 
 // Autocorrelated makes the errors allow for rows up to that many apart being related. They are
 // Newey and West's. The rows must be in order, except that [FitTrend] takes them in the order of their times.
 func Autocorrelated(lag int) Option {
-	return option.New(option.Autocorrelated, func(s *option.Set) { s.Lag = lag })
+	return option.New(option.Autocorrelated, func(s *option.Set) { s.Spread = infer.Spread{Kind: infer.Autocorrelated, Lag: lag} })
 }
 
 // Context ends a call within some milliseconds of ctx being done, with an error that wraps the context's. Every
 // call that takes options takes this one. It is looked at between the calls of a model or a Func, and so cannot end one of those.
 func Context(ctx context.Context) Option {
-	return option.New(option.Context, func(s *option.Set) { s.Context = ctx })
+	return option.New(option.Context, func(s *option.Set) { s.Limits.Watch.Context = ctx })
 }
 
 // MaxIterations limits a fit of package nonlinear, glm or robust. Past the limit it gives [ErrNoConvergence].
 func MaxIterations(n int) Option {
-	return option.New(option.MaxIterations, func(s *option.Set) { s.MaxIterations = n })
+	return option.New(option.MaxIterations, func(s *option.Set) { s.Iteration.MaxIterations = n })
 }
 
 // A Step is the state of an iterative fit.
@@ -101,7 +113,7 @@ type Step struct {
 func Callback(f func(Step) error) Option {
 	return option.New(option.Callback, func(s *option.Set) {
 		if f != nil {
-			s.Callback = func(iteration int, coef []float64, loss float64) error { return f(Step{iteration, coef, loss}) }
+			s.Iteration.Callback = func(iteration int, coef []float64, loss float64) error { return f(Step{iteration, coef, loss}) }
 		}
 	})
 }

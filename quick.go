@@ -22,10 +22,10 @@ const (
 	stackRows    = 64      // the most that are transformed first
 )
 
-// quickCurve takes a line, or one through logarithms. The options may be nil.
-func quickCurve(form model.Form, x, y []float64, options *option.Set) *curve {
+// quickCurve takes a line, or one through logarithms. The choice may be nil.
+func quickCurve(form model.Form, x, y []float64, choice *rows.Choice) *curve {
 	if !form.LogY() {
-		return quickLine(form, x, y, 0, options)
+		return quickLine(form, x, y, 0, choice)
 	}
 	if len(x) > stackRows || len(y) > stackRows {
 		return nil
@@ -35,7 +35,7 @@ func quickCurve(form model.Form, x, y []float64, options *option.Set) *curve {
 		kernel.Logs(logX[:], x)
 		x = logX[:len(x)]
 	}
-	return quickLine(form, x, logY[:len(y)], 0, options)
+	return quickLine(form, x, logY[:len(y)], 0, choice)
 }
 
 func quickTrend(times []time.Time, y []float64) *curve {
@@ -51,16 +51,16 @@ func quickTrend(times []time.Time, y []float64) *curve {
 }
 
 // quickLine takes points whose x is counted from an origin.
-func quickLine(form model.Form, x, y []float64, origin float64, options *option.Set) *curve {
+func quickLine(form model.Form, x, y []float64, origin float64, choice *rows.Choice) *curve {
 	if len(x) != len(y) || len(x) < 3 || len(x) > quickRows {
 		return nil
 	}
 	var line solve.Line
-	if options == nil || !options.Has(option.Weights) {
+	if choice == nil || choice.Weighting == rows.Unweighted {
 		if !line.Set(x, y) {
 			return nil
 		}
-	} else if len(options.Weights) != len(x) || len(x) > gram.BlockRows || !line.SetWeighted(x, y, options.Weights) {
+	} else if len(choice.Weights) != len(x) || len(x) > gram.BlockRows || !line.SetWeighted(x, y, choice.Weights) {
 		return nil
 	}
 	if origin != 0 && line.ShiftX != 0 {
@@ -71,7 +71,7 @@ func quickLine(form model.Form, x, y []float64, origin float64, options *option.
 	var rule cramer
 	rule.FactorSquare([]dd.Num{line.W, line.X, line.X, line.XX}, 2)
 	line.Gamma = [2]dd.Num{line.Y, line.XY}
-	if rule.Solve(line.Gamma[:], 1); !line.Accept(rule.det) {
+	if rule.Solve(line.Gamma[:]); !line.Accept(rule.det) {
 		return nil
 	}
 	s := new(struct {
@@ -79,6 +79,6 @@ func quickLine(form model.Form, x, y []float64, origin float64, options *option.
 		line infer.Line
 	})
 	s.Result = Result(s.line.Handle())
-	s.line.Line, s.line.Form, s.line.SkipsMissing = line, form, options != nil && options.Has(option.SkipMissing)
+	s.line.Line, s.line.Form, s.line.SkipsMissing = line, form, choice != nil && choice.SkipMissing
 	return &s.curve
 }

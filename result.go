@@ -4,6 +4,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -13,7 +14,7 @@ import (
 // does not define is NaN, as are all those of a nil or zero Result.
 type Result infer.Handle
 
-func (r *Result) fit() *infer.Fit { return r.handle().Fit() }
+func (r *Result) fit() *infer.Fit { return r.handle().Fit(solvers) }
 
 func (r *Result) handle() *infer.Handle { return (*infer.Handle)(r) }
 
@@ -136,7 +137,11 @@ func (r *Result) Predict(d *Design) ([]float64, error) {
 // Residuals returns y less the fitted value for each row of d, rounded once. The
 // rows may be the fit's or new ones. A row that the options leave out, as they would in [Fit], gets NaN.
 func (r *Result) Residuals(d *Design, y []float64, opts ...Option) ([]float64, error) {
-	return r.fit().Residuals(d.data(), y, opts)
+	var options option.Set
+	if err := options.Parse(opts, fitOptions, "Residuals"); err != nil {
+		return nil, err
+	}
+	return r.fit().Residuals(d.data(), y, &options.Rows, options.Limits)
 }
 
 // MeanIntervals returns a confidence interval for the mean of y at each row of
@@ -149,7 +154,11 @@ func (r *Result) MeanIntervals(d *Design, level float64) (lo, hi []float64, err 
 // d. The new rows have weight 1, unless [Weights] gives theirs. A fit that was
 // made with [Sigmas] needs those of the new rows.
 func (r *Result) PredictionIntervals(d *Design, level float64, opts ...Option) (lo, hi []float64, err error) {
-	return r.fit().PredictionIntervals(d.data(), level, opts)
+	var options option.Set
+	if err := options.ParsePrediction(opts); err != nil {
+		return nil, nil, err
+	}
+	return r.fit().PredictionIntervals(d.data(), level, &options.Rows, options.Limits.Watch)
 }
 
 // Diagnostics show which rows a fit depends on, and whether its errors behave
@@ -176,10 +185,18 @@ type Diagnostics struct {
 // Diagnose takes the fit's own data again, as a result keeps none. Pass the
 // same weights, and SkipMissing if the fit had it. Other data is [ErrShape].
 func (r *Result) Diagnose(d *Design, y []float64, opts ...Option) (*Diagnostics, error) {
-	return diagnostics(r.fit().Diagnose(opts, fitOptions, func(s *rows.Sample, m *model.Model) error { return s.TakeObserved(m, d.data(), y) }))
+	return diagnose(r.fit(), opts, fitOptions, func(s *rows.Sample, m *model.Model) error {
+		return s.TakeObserved(m, d.data(), y)
+	})
 }
 
-func diagnostics(d *infer.Diagnostics, err error) (*Diagnostics, error) {
+// diagnose examines a fit's own rows, which take gives to a sample. The caller may pass any of the options that the fit took.
+func diagnose(fit *infer.Fit, opts []Option, takes option.Kind, take func(*rows.Sample, *model.Model) error) (*Diagnostics, error) {
+	var options option.Set
+	if err := options.Parse(opts, takes, "Diagnose"); err != nil {
+		return nil, err
+	}
+	d, err := fit.Diagnose(&options.Rows, options.Limits, take)
 	return (*Diagnostics)(d), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 	"github.com/lsq/lsq/internal/tally"
 )
 
@@ -19,21 +20,26 @@ type Trend struct{ Result }
 func (t *Trend) fit() *infer.Fit { return (*curve)(t).fit() }
 
 // FitTrend fits a line to the samples (t[i], y[i]), which may come in any order.
-func FitTrend(t []time.Time, y []float64, opts ...Option) (_ *Trend, err error) {
+func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
 	if len(opts) == 0 {
 		if c := quickTrend(t, y); c != nil {
 			return (*Trend)(c), nil
 		}
 	}
-	sample := rows.Open(opts, option.Reading|option.Errors, "FitTrend")
+	var options option.Set
+	if err := options.Parse(opts, trendOptions, "FitTrend"); err != nil {
+		return nil, err
+	}
+	sample := rows.Open(&options.Rows, options.Limits)
 	defer sample.Close()
-	defer sample.Options.Catch(&err)
 	if err := sample.TakeTimes(t, y); err != nil {
 		return nil, err
 	}
-	c, err := leastSquares(sample, &sample.Options, newCurve)
-	return withErrors((*Trend)(c), err, c.result(), sample)
+	c, err := solveCurve(sample, &options)
+	return (*Trend)(c), err
 }
+
+const trendOptions = option.Reading | option.Errors
 
 // Slope returns the change in y over the given time, such as [time.Hour].
 func (t *Trend) Slope(per time.Duration) float64 { return t.fit().SlopePer(per) }
@@ -60,7 +66,7 @@ func (t *Trend) MeanInterval(when time.Time, level float64) (lo, hi float64) {
 // PredictionInterval is MeanInterval for a new sample. It takes the options of
 // [Result.PredictionIntervals], for one row, and gives NaN where that gives an error.
 func (t *Trend) PredictionInterval(when time.Time, level float64, opts ...Option) (lo, hi float64) {
-	return t.fit().PredictionInterval(rows.Nanoseconds(when), level, opts)
+	return predictionInterval(t.fit(), rows.Nanoseconds(when), level, opts)
 }
 
 // Reaches returns the first time, at or after from, at which the line has the
@@ -72,7 +78,9 @@ func (t *Trend) Reaches(y float64, from time.Time) (when time.Time, ok bool) {
 
 // Diagnose is [Result.Diagnose] for the samples that were fitted.
 func (t *Trend) Diagnose(times []time.Time, y []float64, opts ...Option) (*Diagnostics, error) {
-	return diagnostics(t.fit().Diagnose(opts, option.Reading|option.Errors, func(s *rows.Sample, _ *model.Model) error { return s.TakeTimes(times, y) }))
+	return diagnose(t.fit(), opts, trendOptions, func(s *rows.Sample, _ *model.Model) error {
+		return s.TakeTimes(times, y)
+	})
 }
 
 // String gives the value at a time among the samples, and the slope in a unit that suits their spacing.
@@ -99,9 +107,12 @@ func (s *TrendStream) Add(t time.Time, y float64) error { return (*tally.Series)
 
 // Solve returns the trend of the samples.
 func (s *TrendStream) Solve() (*Trend, error) {
-	sums := (*tally.Series)(s).Snapshot()
+	sums, err := (*tally.Series)(s).Snapshot()
+	if err != nil {
+		return nil, err
+	}
 	defer sums.Close()
-	c, err := leastSquares(sums, &sums.Options, newCurve)
+	c, err := newCurve(sums, &solve.Settings{})
 	return (*Trend)(c), err
 }
 

@@ -1,6 +1,7 @@
 package lsq
 
 import (
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/tally"
 )
 
@@ -22,11 +23,17 @@ func NewWindow(size int) (*Window, error) {
 func (w *Window) Add(row []float64, y float64) error { return (*tally.Window)(w).Add(row, y) }
 
 // Solve fits the rows in the window, as [NormalEquations.Solve] does.
-func (w *Window) Solve(opts ...Option) (_ *Result, err error) {
-	sums := (*tally.Window)(w).Snapshot(opts)
+func (w *Window) Solve(opts ...Option) (*Result, error) {
+	var options option.Set
+	if err := options.Parse(opts, option.Solving, "Solve"); err != nil {
+		return nil, err
+	}
+	sums, err := (*tally.Window)(w).Snapshot(options.Limits.Watch)
+	if err != nil {
+		return nil, err
+	}
 	defer sums.Close()
-	defer sums.Options.Catch(&err)
-	return leastSquares(sums, &sums.Options, newResult)
+	return newResult(leastSquares(sums, &options.Solving, classical))
 }
 
 // String says how full the window is.

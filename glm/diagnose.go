@@ -8,9 +8,9 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
@@ -34,15 +34,20 @@ func (r *Result) Diagnose(d *lsq.Design, y []float64, opts ...Option) (_ *Diagno
 	if r.orNone() == none {
 		return nil, check.ErrNoFit
 	}
-	o := &observations{family: r.family, Problem: refit.Open(opts, common|rowOptions|option.Overdispersed|option.Firth, "Diagnose")}
+	problem, err := refit.Open(opts, common|rowOptions|option.Overdispersed|option.Firth, "Diagnose")
+	if err != nil {
+		return nil, err
+	}
+	o := &observations{family: r.family, Problem: problem}
 	defer o.Close()
-	defer o.Options.Catch(&err)
+	defer o.Options.Limits.Watch.Catch(&err)
 	x := r.linear.Solution()
 	if r.quasi {
 		o.Options.Given |= option.Overdispersed
 	}
 	if x.SkipsMissing {
 		o.Options.Given |= option.SkipMissing
+		o.Choice().SkipMissing = true
 	}
 	if err := o.take(y, func() error { return o.TakeObserved(x.Model, (*rows.Design)(d), y) }); err != nil {
 		return nil, err
@@ -51,13 +56,13 @@ func (r *Result) Diagnose(d *lsq.Design, y []float64, opts ...Option) (_ *Diagno
 	for _, list := range []*[]float64{&g.Fitted, &g.Residuals, &g.Deviance, &g.Pearson, &g.Leverage, &g.Standardized, &g.Studentized, &g.Cook} {
 		*list = slices.Repeat([]float64{math.NaN()}, len(y))
 	}
-	var deviances [gram.MostChunks]dd.Num
+	var deviances [parallel.MostChunks]dd.Num
 	err = r.linear.Precisely(o.Sample, func(fit *infer.Fit) error {
 		clear(deviances[:])
 		return fit.Examine(o.Sample, func(b *rows.Block, linear, leverages []float64) error {
 			v := o.batch(b)
 			o.slopesAt(v, linear)
-			deviances[b.Chunk] = deviances[b.Chunk].Plus(r.examine(g, v, leverages, o.Options.Has(option.Counts)))
+			deviances[b.Chunk()] = deviances[b.Chunk()].Plus(r.examine(g, v, leverages, o.Options.Has(option.Counts)))
 			for i := 0; fit.InFloat64() && i < b.Rows; i++ {
 				if 1-g.Leverage[b.Row(i)] < infer.LeastSpare {
 					return infer.ErrNeedsPrecision

@@ -33,18 +33,18 @@ type Option = lsq.Option
 
 // Offset adds a known term to each row's Mc.
 func Offset(offset []float64) Option {
-	return option.New(option.Offset, func(s *option.Set) { s.Offset = offset })
+	return option.New(option.Offset, func(s *option.Set) { s.Offset = offset }).PerRow(len(offset), offset)
 }
 
 // Exposure gives the time, area or population behind each count, so that
 // exp(Mc) is a rate. It is the offset ln(exposure), for a Poisson or gamma fit.
 func Exposure(exposure []float64) Option {
-	return option.New(option.Exposure, func(s *option.Set) { s.Exposure = exposure })
+	return option.New(option.Exposure, func(s *option.Set) { s.Exposure = exposure }).PerRow(len(exposure), exposure)
 }
 
 // Trials says that y[i] of a logistic fit counts the successes in n[i] trials.
 func Trials(n []int) Option {
-	return option.New(option.Trials, func(s *option.Set) { s.Trials = n })
+	return option.New(option.Trials, func(s *option.Set) { s.Trials = n }).PerRow(len(n), nil)
 }
 
 // Overdispersed scales the errors of a Poisson or logistic fit by
@@ -81,10 +81,13 @@ func FitGamma(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 }
 
 func fit(f family, d *lsq.Design, y []float64, opts []Option, allowed option.Kind, call string) (_ *Result, err error) {
-	problem := refit.Open(opts, allowed, call)
+	problem, err := refit.Open(opts, allowed, call)
+	if err != nil {
+		return nil, err
+	}
 	defer problem.Close()
-	defer problem.Options.Catch(&err)
-	data := &observations{family: f, Problem: problem, iterating: &problem.Options}
+	defer problem.Options.Limits.Watch.Catch(&err)
+	data := &observations{family: f, Problem: problem, iterating: &problem.Options, offersFirth: allowed&option.Firth != 0}
 	if _, data.seeksSize = f.(negativeBinomial); data.seeksSize {
 		data.family = poisson{}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -66,14 +66,14 @@ func (n *newton) hurry(thinning int) (*Result, error) {
 func (n *newton) ascend(a *refit.Ascent, tolerance float64, counted bool) (arrived bool, err error) {
 	const mostSteps, patience = 25, 8
 	for steps, before := 0, math.Inf(1); steps < mostSteps; steps++ {
-		var deviances [gram.MostChunks]float64
+		var deviances [parallel.MostChunks]float64
 		coef, base := a.At.Own(), a.At.Base()
 		moved := a.Step(func(b *rows.Block, linear []float64) (pull, curvature []float64) {
 			v := n.batch(b)
 			kernel.AddScaled(linear, base, kernel.Ones)
 			n.slopesAt(v, linear)
-			if counted && n.Options.Callback != nil {
-				deviances[b.Chunk] += kernel.Inner(v.weight, n.deviances(v))
+			if counted && n.Options.Iteration.Callback != nil {
+				deviances[b.Chunk()] += kernel.Inner(v.weight, n.deviances(v))
 			}
 			if b.W != nil {
 				w := b.Scaled(b.W, -n.weightExp)
@@ -88,7 +88,7 @@ func (n *newton) ascend(a *refit.Ascent, tolerance float64, counted bool) (arriv
 		}
 		if counted {
 			n.iterations++
-			if err := n.Options.Step(n.iterations, usualIterations, coef, kernel.Inner(deviances[:], kernel.Ones)); err != nil {
+			if err := n.Options.Iteration.Step(n.iterations, usualIterations, coef, kernel.Inner(deviances[:], kernel.Ones)); err != nil {
 				return false, err
 			}
 		}

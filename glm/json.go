@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/solvers"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -43,7 +44,7 @@ func (r *Result) code(c *wire.Codec) {
 	if c.Int(&kind, 0, len(families)-1); r.family == nil {
 		r.family = families[kind]
 	}
-	wire.Nested(c, r.linear)
+	infer.CodeNested(c, &r.linear, solvers.Pool())
 	c.Int(&r.iterations, 0, math.MaxInt32)
 	c.Int(&r.digest, math.MinInt32, math.MaxInt32)
 	if !c.Since(2) {

@@ -12,6 +12,7 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -76,7 +77,7 @@ func (n *newton) converge() error {
 	}
 	for previous, rate := math.Inf(1), 0.0; ; {
 		n.iterations++
-		if err := n.iterating.Step(n.iterations, limit, n.coef, n.loss); err != nil {
+		if err := n.iterating.Iteration.Step(n.iterations, limit, n.coef, n.loss); err != nil {
 			return n.explain(err)
 		}
 		next, err := n.propose()
@@ -217,7 +218,7 @@ func undetermined(err error) bool {
 // the only rows that still move are ones that the fit is already sure of.
 func (n *newton) explain(err error) error {
 	stuck := errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrNoConvergence)
-	cutShort := n.Options.Has(option.MaxIterations) && n.iterations > n.Options.MaxIterations
+	cutShort := n.Options.Has(option.MaxIterations) && n.iterations > n.Options.Iteration.MaxIterations
 	if stuck && !cutShort && !n.penalised() && n.Held == nil && n.last.moving && !n.last.unsure {
 		return n.separation()
 	}
@@ -263,7 +264,7 @@ func (o *observations) atLevel(c float64) (deviance, step float64, err error) {
 
 // total returns Σ w·term for up to three terms of each row, which are worked out after the slopes at some Mc.
 func (o *observations) total(at func(*rows.Block) ([]float64, error), terms func(v *batch) (a, b, c []float64)) (totals [3]float64, err error) {
-	var chunks [gram.MostChunks][3]dd.Num
+	var chunks [parallel.MostChunks][3]dd.Num
 	err = o.Each(func(block *rows.Block) error {
 		linear, err := at(block)
 		if err != nil {
@@ -273,7 +274,7 @@ func (o *observations) total(at func(*rows.Block) ([]float64, error), terms func
 		o.slopesAt(v, linear)
 		a, b, c := terms(v)
 		for k, terms := range [...][]float64{a, b, c} {
-			chunks[block.Chunk][k] = chunks[block.Chunk][k].Plus(kernel.Inner(terms, v.weight))
+			chunks[block.Chunk()][k] = chunks[block.Chunk()][k].Plus(kernel.Inner(terms, v.weight))
 		}
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -20,12 +21,13 @@ type observations struct {
 	*refit.Problem
 	y []float64
 	census
-	weightExp  int // weights are taken times 2^−weightExp, so that they sum to about 1
-	iterations int
-	iterating  *option.Set            // the options that bear on those
-	ridge      float64                // as the caller gave it
-	seeksSize  bool                   // the fit goes on from Poisson to negative binomial
-	batches    [gram.MostChunks]batch // one for each goroutine
+	weightExp   int // weights are taken times 2^−weightExp, so that they sum to about 1
+	iterations  int
+	offersFirth bool
+	iterating   *option.Set                // the options that bear on those
+	ridge       float64                    // as the caller gave it
+	seeksSize   bool                       // the fit goes on from Poisson to negative binomial
+	batches     [parallel.MostChunks]batch // one for each goroutine
 }
 
 // A census is what does not depend on the coefficients.
@@ -42,7 +44,7 @@ var zeros [gram.BlockRows]float64
 
 // batch returns the rows of a block, before they are given a working response.
 func (o *observations) batch(b *rows.Block) *batch {
-	v := &o.batches[b.Chunk]
+	v := &o.batches[b.Chunk()]
 	*v = batch{Block: b, y: b.Y, weight: b.W, trials: kernel.Ones[:b.Rows], offset: zeros[:b.Rows]}
 	if b.W == nil {
 		v.weight = v.trials
@@ -138,12 +140,12 @@ func (o *observations) checkY(row int, trials float64) error {
 func (o *observations) take(y []float64, read func() error) error {
 	o.y = y
 	if o.Options.Has(rowOptions) {
-		o.Admit = o.admit
+		o.Choice().Admit = o.admit
 	}
 	if err := read(); err != nil {
 		return err
 	}
-	var chunks [gram.MostChunks]census
+	var chunks [parallel.MostChunks]census
 	err := o.Each(func(b *rows.Block) error {
 		if !rows.AllFinite(b.Y) { // the sums will check the columns
 			return b.NotFinite()
@@ -154,14 +156,14 @@ func (o *observations) take(y []float64, read func() error) error {
 				return o.checkY(b.Row(i), v.trials[i])
 			}
 		}
-		chunks[b.Chunk].absorb(o.censusOf(v))
+		chunks[b.Chunk()].absorb(o.censusOf(v))
 		return nil
 	})
 	for _, c := range chunks {
 		o.absorb(c)
 	}
 	o.weightExp = max(dd.Exponent(o.weights.Hi), -1000) &^ 1
-	o.ridge, o.Options.Ridge = o.Options.Ridge, dd.Ldexp(o.Options.Ridge, -o.weightExp)
+	o.ridge, o.Options.Solving.Ridge = o.Options.Solving.Ridge, dd.Ldexp(o.Options.Solving.Ridge, -o.weightExp)
 	return err
 }
 

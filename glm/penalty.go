@@ -40,7 +40,11 @@ func (n *newton) adjust() (float64, error) {
 		return 0, err
 	}
 	r, penalty := &n.response, -n.LogDet()
-	r.leverages = infer.New(&plain.Solution).Leverages(n.Sample)
+	leverages, err := infer.New(&plain.Solution, infer.Classical).Leverages(n.Sample)
+	if err != nil {
+		return 0, err
+	}
+	r.leverages = leverages
 	return penalty, n.Sum(r)
 }
 

@@ -18,7 +18,7 @@ import (
 func (r *Result) Predict(d *lsq.Design, opts ...Option) (means []float64, err error) {
 	set, err := r.parse(opts)
 	if err == nil {
-		means, err = r.linear.Predict((*rows.Design)(d), set.Watch)
+		means, err = r.linear.Predict((*rows.Design)(d), set.Limits.Watch)
 	}
 	if err == nil {
 		means, err = r.addOffsets(means, set)
@@ -41,7 +41,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 	if err != nil {
 		return nil, nil, err
 	}
-	eta, stdErr, err := r.linear.PredictWithErrors((*rows.Design)(d), set.Watch)
+	eta, stdErr, err := r.linear.PredictWithErrors((*rows.Design)(d), set.Limits.Watch)
 	if err == nil {
 		eta, err = r.addOffsets(eta, set)
 	}
@@ -87,7 +87,7 @@ func (r *Result) addOffsets(eta []float64, set *option.Set) ([]float64, error) {
 	if len(eta) == 1 { // one row, such as a constant alone, serves every offset
 		eta = slices.Repeat(eta, max(1, len(set.Offset), len(set.Exposure)))
 	}
-	if err := rows.CheckLengths(set, len(eta)); err != nil {
+	if err := set.Rows.CheckLengths(len(eta)); err != nil {
 		return nil, err
 	}
 	for i := 0; r.hasOffset && i < len(eta); i++ {

@@ -4,9 +4,8 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -51,7 +50,7 @@ type response struct {
 	at, from  point
 	still     bool                                 // no move is to be described
 	leverages func(*rows.Block) ([]float64, error) // for Firth's step, and otherwise nil
-	chunks    [gram.MostChunks]progress            // which are fixed, so that no sum depends on the goroutines
+	chunks    [parallel.MostChunks]progress        // which are fixed, so that no sum depends on the goroutines
 }
 
 type responseKind int
@@ -73,15 +72,15 @@ type progress struct {
 	moving, unsure     bool    // some row moves, and some such row is not yet all but certain of its outcome
 }
 
-func (r *response) Begin()                 { clear(r.chunks[:]) }
-func (r *response) Weighting() option.Kind { return option.Weights }
+func (r *response) Begin()                    { clear(r.chunks[:]) }
+func (r *response) Weighting() rows.Weighting { return rows.ByWeights }
 
 func (r *response) Respond(b *rows.Block, z, w []float64) error {
 	linear, err := r.at.linear(b)
 	if err != nil {
 		return err
 	}
-	v, p, unit := r.batch(b), r.chunks[b.Chunk], dd.Pow2(-r.weightExp)
+	v, p, unit := r.batch(b), r.chunks[b.Chunk()], dd.Pow2(-r.weightExp)
 	switch r.kind {
 	case levelStart:
 		for i := range z {
@@ -131,7 +130,7 @@ func (r *response) Respond(b *rows.Block, z, w []float64) error {
 			p.move(before[i], linear[i], v.offset[i], r.side(y, v.trials[i]))
 		}
 	}
-	r.chunks[b.Chunk] = p
+	r.chunks[b.Chunk()] = p
 	return nil
 }
 

@@ -64,15 +64,19 @@ func (n *newton) result() (r *Result, err error) {
 	if n.ridge > 0 {
 		last.Constraints = &solve.Constraints{Ridge: n.ridge}
 	}
-	there, linear := n.response.total(), infer.New(&last.Solution)
+	there, linear := n.response.total(), infer.New(&last.Solution, infer.Classical)
 	n.response.kind, n.response.still = scoring, true
 	x := linear.Solution()
 	if n.Options.Has(option.Errors) { // which go by the observations and their residuals, where a step may have neither
 		x.Sums.Count, x.RSS = n.count, there.pearson.Ldexp(-2*x.Unit()-n.weightExp)
 	}
-	if err := linear.FindErrors(n.Sample, true); err != nil {
+	spread := n.Options.Spread
+	spread.Likelihood = true
+	if linear, err = linear.Sandwich(n.Sample, spread); err != nil {
 		return nil, err
 	}
+	linear = infer.New(linear.Solution(), linear.CovarianceModel())
+	x = linear.Solution()
 	estimated := n.Options.Has(option.Overdispersed) || n.family == gamma{} // the dispersion
 	x.KnownScale, x.Sums.WeightExp = !(estimated && linear.HasOwnErrors()), x.Sums.WeightExp+n.weightExp
 	r = &Result{family: n.family, linear: linear, iterations: n.iterations, digest: int(n.digest >> 33),
@@ -81,7 +85,9 @@ func (n *newton) result() (r *Result, err error) {
 	if r.null, err = n.nullDeviance(n.mean.y / n.mean.trials); err != nil {
 		return nil, err
 	}
-	linear.Prepare(n.Options.Watch)
+	if err := linear.Prepare(n.Options.Limits.Watch); err != nil {
+		return nil, err
+	}
 	if r.estimated(); n.Options.Has(option.Profile) {
 		if err := n.findProfile(r); err != nil {
 			return nil, err
@@ -93,7 +99,7 @@ func (n *newton) result() (r *Result, err error) {
 func (r *Result) estimated() *Result {
 	s := r.score()
 	if !s.KnownScale && !r.linear.HasOwnErrors() && r.ridge() == 0 {
-		r.linear = r.linear.Scaled(s.Sigma(), s.ErrorDF())
+		r.linear = r.linear.Scaled(infer.Scale{Sigma: s.Sigma(), DF: s.ErrorDF()})
 	}
 	r.Estimates = lsq.Estimates(r.linear.Estimates(r.linear.Coef()))
 	return r

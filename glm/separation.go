@@ -8,7 +8,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -21,14 +20,14 @@ func (p progress) recedes() bool { return p.with > 0.1 && p.against <= 1e-14*min
 // separation names the columns of the last step, or those that are enough by themselves.
 func (n *newton) separation() error {
 	firth := ""
-	if n.Options.Takes(option.Firth) {
+	if n.offersFirth {
 		firth = "pass glm.Firth() for a finite estimate, or "
 	}
 	if level := n.pureLevel(); level != "" {
 		return fmt.Errorf("%w: %s, which separates the outcomes, so the fit improves for ever as the coefficients grow; %smerge that level with another, or add data", ErrSeparated, level, firth)
 	}
 	// Each part of the step is measured in the first fit's standard errors, which removes the units.
-	first := infer.New(&n.First).Scaled(1, 1)
+	first := infer.New(&n.First, infer.Classical).Scaled(infer.UnitScale)
 	parts, largest := first.StdErr(), 0.0
 	for k, se := range parts {
 		parts[k] = math.Abs(n.stride[k]) / se

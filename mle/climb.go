@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dense"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/trust"
 )
 
@@ -135,7 +136,7 @@ func (c *climb) steepest(radius float64) float64 {
 
 // solve finds the damped step in the moving parameters, and returns its length, or +Inf if the damping leaves no maximum.
 func (c *climb) solve(lambda float64) float64 {
-	if c.lambda = lambda; !c.factors.Factor(len(c.moving), 1, c.fill) {
+	if c.lambda = lambda; c.factors.Factor(len(c.moving), parallel.Limits{Workers: 1}, c.fill) != nil {
 		return math.Inf(1)
 	}
 	step := c.step[:len(c.moving)]

@@ -30,9 +30,9 @@ func Fit(family Family, x []float64, opts ...Option) (_ *Distribution, err error
 	if err != nil {
 		return nil, err
 	}
-	defer set.Catch(&err)
+	defer set.Limits.Watch.Catch(&err)
 	d := &Distribution{family: family}
-	if d.lower, d.upper, err = set.Box(len(k.names)); err != nil {
+	if d.lower, d.upper, err = set.Parameters.Box(len(k.names)); err != nil {
 		return nil, err
 	}
 	for j, positive := range k.positive {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // GoodnessOfFit tests whether the sample that was fitted could have come from the family. Pass it with the same options.
@@ -29,7 +29,7 @@ func (d *Distribution) GoodnessOfFit(x []float64, opts ...Option) (none lsq.Test
 	if err != nil {
 		return none, err
 	}
-	defer set.Catch(&err)
+	defer set.Limits.Watch.Catch(&err)
 	s, err := k.newSample(x, set)
 	if err != nil {
 		return none, err
@@ -46,7 +46,7 @@ func (d *Distribution) GoodnessOfFit(x []float64, opts ...Option) (none lsq.Test
 	observed, further, fitted := k.distance(s, l), 0, 0
 	for first := 0; first < trials && further < enough; first += round {
 		var distances [round]float64
-		gram.Each(round, 4, set.Workers, first, func(first, from, to int) {
+		parallel.Each(round, 4, set.Limits.Workers, first, func(first, from, to int) {
 			for i := from; i < to; i++ {
 				again, other := &Distribution{family: d.family, lower: d.lower, upper: d.upper}, draw(rand.New(rand.NewPCG(uint64(first+i), 0x6c7371)))
 				if distances[i] = math.NaN(); again.fit(other, new(option.Set)) == nil {

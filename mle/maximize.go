@@ -32,15 +32,15 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 	if err != nil {
 		return nil, err
 	}
-	defer set.Catch(&err)
+	defer set.Limits.Watch.Catch(&err)
 	if logDensity == nil {
 		return nil, fmt.Errorf("%w: the log density is nil", lsq.ErrShape)
 	}
 	s := surface{widest: math.Inf(1)}
-	if s.names, s.lower, s.upper, err = set.Parameters(start); err != nil {
+	if s.names, s.lower, s.upper, err = set.Parameters.Check(start); err != nil {
 		return nil, err
 	}
-	start = set.Start(start)
+	start = set.Parameters.Start(start)
 	var kept []int
 	var weights []float64
 	r, b := new(Result), slices.Clone(start)
@@ -55,7 +55,7 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 			r.missing++
 			continue
 		}
-		set.Poll()
+		set.Limits.Watch.Poll()
 		copy(b, start)
 		switch v := logDensity(x, b); {
 		case set.Has(option.SkipMissing) && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])):
@@ -74,11 +74,11 @@ func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start 
 		return nil, errNoRows
 	}
 	s.unit, s.logLik = r.weight/r.count, func(at []float64) (dd.Num, float64) {
-		return total(len(kept), kernel.Rows, max(1, set.Workers), func(from, to int) (float64, float64) {
+		return total(len(kept), kernel.Rows, max(1, set.Limits.Workers), func(from, to int) (float64, float64) {
 			var sum dd.Num
 			b, size := slices.Clone(at), 0.0
 			for k := from; k < to; k++ {
-				set.Poll()
+				set.Limits.Watch.Poll()
 				v := logDensity(data[kept[k]], b)
 				sum, size = sum.Plus(weights[k]*v), size+weights[k]*(1+math.Abs(v))
 			}

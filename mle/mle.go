@@ -16,10 +16,9 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // An Option is the module's one option type.
@@ -27,19 +26,19 @@ type Option = lsq.Option
 
 // Censored says that where running[i] is true, the value is only known to exceed x[i].
 func Censored(running []bool) Option {
-	return option.New(option.Censored, func(s *option.Set) { s.Running = running })
+	return option.New(option.Censored, func(s *option.Set) { s.Censoring.Running = running }).PerRow(len(running), nil)
 }
 
 // Between says that each value lies from x[i] to upper[i], both included. Equal ends are
 // an exact value, and either may be infinite. With [lsq.Counts] these are a histogram's buckets.
 func Between(upper []float64) Option {
-	return option.New(option.Between, func(s *option.Set) { s.Ends = upper })
+	return option.New(option.Between, func(s *option.Set) { s.Censoring.Ends = upper }).PerRow(len(upper), nil)
 }
 
 // Truncated says that a value below lower or above upper could never have been seen. Either may be infinite.
 // The fit still describes the whole distribution.
 func Truncated(lower, upper float64) Option {
-	return option.New(option.Truncated, func(s *option.Set) { s.Window = [2]float64{lower, upper} })
+	return option.New(option.Truncated, func(s *option.Set) { s.Censoring.Window = [2]float64{lower, upper} })
 }
 
 // Profile also finds the profile-likelihood intervals at a level such as 0.95: see [Result.ProfileIntervals].
@@ -50,12 +49,12 @@ func Profile(level float64) Option {
 
 // Names names the parameters of [Maximize]. They are otherwise b0, b1, ….
 func Names(names ...string) Option {
-	return option.New(option.Names, func(s *option.Set) { s.Names = names })
+	return option.NewNames(names)
 }
 
 // Fixed keeps the parameters of [Maximize] with these numbers at their starting values.
 func Fixed(parameters ...int) Option {
-	return option.New(option.Fixed, func(s *option.Set) { s.Fixed = parameters })
+	return option.NewFixed(parameters)
 }
 
 // FixedAt keeps the parameter with that number at a value, and so needs no start. Pass it once for each such parameter.
@@ -73,24 +72,23 @@ func parse(opts []Option, allowed option.Kind, call string, length int) (*option
 	if err := set.Parse(opts, allowed, call); err != nil {
 		return nil, err
 	}
-	return set, rows.CheckLengths(set, length)
+	return set, set.Rows.CheckLengths(length)
 }
 
 // weightOf returns the weight of a row, which is 0 if it takes no part. Under SkipMissing it may be NaN.
 func weightOf(set *option.Set, row int) (w float64, err error) {
 	switch {
 	case set.Has(option.Counts):
-		w = float64(set.Counts[row])
+		w = float64(set.Rows.Counts[row])
 	case !set.Has(option.Weights):
 		return 1, nil
 	default:
-		w = set.Weights[row]
+		w = set.Rows.Weights[row]
 	}
 	if math.IsNaN(w) && set.Has(option.SkipMissing) {
 		return w, nil
 	}
-	_, err = rows.Keeps(set.Given&option.Weighting, row, w)
-	return w, err
+	return w, set.Rows.Weighting.Check(row, w)
 }
 
 // A census counts the rows that take part.
@@ -127,10 +125,10 @@ func mix(h uint64, v float64) uint64 {
 // counter returns the report of a climb, which counts its steps for the options. coef leads from its point to the caller's parameters.
 func counter(set *option.Set, iterations *int, coef func(at []float64) []float64, constant float64) func([]float64, float64) error {
 	return func(at []float64, logLik float64) error {
-		if *iterations++; set.Callback != nil {
+		if *iterations++; set.Iteration.Callback != nil {
 			at = coef(at)
 		}
-		if err := set.Step(*iterations, usualIterations, at, -2*(logLik+constant)); err != nil {
+		if err := set.Iteration.Step(*iterations, usualIterations, at, -2*(logLik+constant)); err != nil {
 			return stopped{err}
 		}
 		return nil
@@ -151,13 +149,13 @@ func total(n, leastChunk, goroutines int, part func(from, to int) (float64, floa
 		}
 		return sum, other
 	}
-	chunk := max(leastChunk, n/gram.MostChunks+kernel.Rows) &^ (kernel.Rows - 1)
+	chunk := max(leastChunk, n/parallel.MostChunks+kernel.Rows) &^ (kernel.Rows - 1)
 	if n <= chunk {
 		return add(0, n)
 	}
-	var sums [gram.MostChunks]dd.Num
-	var others [gram.MostChunks]float64
-	gram.Each((n+chunk-1)/chunk, 1, goroutines, 0, func(_, first, last int) {
+	var sums [parallel.MostChunks]dd.Num
+	var others [parallel.MostChunks]float64
+	parallel.Each((n+chunk-1)/chunk, 1, goroutines, 0, func(_, first, last int) {
 		for k := first; k < last; k++ {
 			sums[k], others[k] = add(k*chunk, min(n, (k+1)*chunk))
 		}

@@ -83,10 +83,10 @@ func (s *sample) mapped(b batch, f func(out, x []float64)) batch {
 }
 
 func (k *kind) newSample(x []float64, set *option.Set) (*sample, error) {
-	s := &sample{window: stretch{math.Inf(-1), math.Inf(1), 0}, least: math.Inf(1), most: math.Inf(-1), goroutines: set.Workers, Watch: set.Watch}
+	s := &sample{window: stretch{math.Inf(-1), math.Inf(1), 0}, least: math.Inf(1), most: math.Inf(-1), goroutines: set.Limits.Workers, Watch: set.Limits.Watch}
 	seen := s.window
 	if set.Has(option.Truncated) {
-		if seen = (stretch{lo: set.Window[0], hi: set.Window[1]}); !(seen.lo < seen.hi) {
+		if seen = (stretch{lo: set.Censoring.Window[0], hi: set.Censoring.Window[1]}); !(seen.lo < seen.hi) {
 			return nil, fmt.Errorf("%w: Truncated has the ends %v and %v, and the first must be the lower", lsq.ErrDomain, seen.lo, seen.hi)
 		}
 		s.window = k.within(seen, s.window)
@@ -111,9 +111,9 @@ func (k *kind) newSample(x []float64, set *option.Set) (*sample, error) {
 		}
 		hi := lo
 		if set.Has(option.Between) {
-			hi = set.Ends[i]
+			hi = set.Censoring.Ends[i]
 		}
-		running := set.Has(option.Censored) && set.Running[i]
+		running := set.Has(option.Censored) && set.Censoring.Running[i]
 		switch {
 		case w == 0:
 			continue

@@ -57,7 +57,7 @@ func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []
 			break
 		}
 		if p.note(b, length, length); steps > 0 {
-			if err := p.opts.Step(p.iterations+1, usualIterations, b, length*length); err != nil {
+			if err := p.opts.Iteration.Step(p.iterations+1, usualIterations, b, length*length); err != nil {
 				return p.failure(ending{b: b, length: length, stop: interrupted(err), err: err})
 			}
 			p.iterations++
@@ -80,7 +80,7 @@ func (p *problem) solveDirectly(f *family, x []float64, origin float64, start []
 
 // directResult is success for solveDirectly, whose last fit is on columns of those lengths.
 func (p *problem) directResult(f *family, b []float64, fit *solve.Solution, lengths []float64) *Result {
-	onJ := infer.New(fit)
+	onJ := infer.New(fit, infer.Classical)
 	r := p.newResult(b, dd.Ldexp(fit.RSS.Sqrt().Hi, fit.Unit()), Converged)
 	r.moving, r.lower, r.upper, r.steps = p.free, p.lower, p.upper, make([]float64, len(b))
 	height, _, _ := f.split(b)

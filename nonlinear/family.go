@@ -8,9 +8,9 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -82,10 +82,10 @@ func (f *family) about(origin float64) func(b, x, out []float64) {
 
 // takeBounds is takeParameters for a family. It reports whether the scale has a bound, other than on its sign, which holds only at the usual origin.
 func (p *problem) takeBounds(f *family) (pinned bool, err error) {
-	if p.lower, p.upper, err = p.opts.Box(len(f.names)); err != nil {
+	if p.lower, p.upper, err = p.opts.Parameters.Box(len(f.names)); err != nil {
 		return false, err
 	}
-	for _, j := range p.opts.Fixed {
+	for _, j := range p.opts.Parameters.Fixed {
 		if j < 0 || j >= len(f.names) || p.lower[j] != p.upper[j] {
 			return false, fmt.Errorf("%w: this curve has no start for Fixed to keep parameter %d at; use FixedAt", lsq.ErrDomain, j)
 		}
@@ -97,10 +97,14 @@ func (p *problem) takeBounds(f *family) (pinned bool, err error) {
 }
 
 func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result, err error) {
-	sample := rows.Open(opts, dataOptions|option.Fixed, call)
+	set := new(option.Set)
+	if err := set.Parse(opts, dataOptions|option.Fixed, call); err != nil {
+		return nil, err
+	}
+	sample := rows.Open(&set.Rows, set.Limits)
 	defer sample.Close()
-	defer sample.Options.Catch(&err)
-	p, x, err := takePoints(sample, x, y)
+	defer set.Limits.Watch.Catch(&err)
+	p, x, err := takePoints(set, sample, x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -113,15 +117,15 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result
 	if err != nil {
 		return nil, err
 	}
-	p.solver = refit.OpenColumns(p.opts)
+	p.solver = refit.OpenColumns(p.opts.Limits)
 	defer p.solver.Close()
 	sketch := newSketch(p, f, x, pinned)
 	start, origin, err := sketch.start()
 	if err != nil {
 		return nil, err
 	}
-	if callback := p.opts.Callback; callback != nil {
-		p.opts.Callback = func(iteration int, b []float64, loss float64) error {
+	if callback := p.opts.Iteration.Callback; callback != nil {
+		p.opts.Iteration.Callback = func(iteration int, b []float64, loss float64) error {
 			b[0] *= f.usualScale(b, origin)
 			return callback(iteration, b, loss)
 		}
@@ -154,9 +158,9 @@ func (f *family) usualOrigin() float64 {
 // takeCurve makes the curve the problem's model. It is this package's own, and so safe on any number of goroutines.
 func (p *problem) takeCurve(curve func(b, x, out []float64), x []float64) {
 	p.values = func(b, out []float64) {
-		gram.Each(len(x), 1<<12, p.opts.Workers, loop{x: x, y: b, out: out}, func(v loop, from, to int) {
+		parallel.Each(len(x), 1<<12, p.opts.Limits.Workers, loop{x: x, y: b, out: out}, func(v loop, from, to int) {
 			for ; from < to; from += 1 << 12 {
-				p.opts.Poll()
+				p.opts.Limits.Watch.Poll()
 				end := min(to, from+1<<12)
 				curve(v.y, v.x[from:end], v.out[from:end])
 			}

@@ -25,8 +25,8 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -43,21 +43,27 @@ const (
 // X may be any type, such as float64 or a struct of several predictors. Where
 // the model is not defined it may return NaN, which only rejects that step.
 func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64, opts ...Option) (_ *Result, err error) {
-	sample := rows.Open(opts, dataOptions|modelOptions, "nonlinear.Fit")
+	set := new(option.Set)
+	if err := set.Parse(opts, dataOptions|modelOptions, "nonlinear.Fit"); err != nil {
+		return nil, err
+	}
+	sample := rows.Open(&set.Rows, set.Limits)
 	defer sample.Close()
-	defer sample.Options.Catch(&err)
-	p, x, err := takePoints(sample, x, y)
+	defer set.Limits.Watch.Catch(&err)
+	p, x, err := takePoints(set, sample, x, y)
 	if err != nil {
 		return nil, err
 	}
 	if model == nil {
 		return nil, fmt.Errorf("%w: the model is nil", lsq.ErrShape)
 	}
-	p.values = pointwise(model, x, max(1, p.opts.Workers), p.opts.Watch)
+	p.values = pointwise(model, x, max(1, p.opts.Limits.Workers), p.opts.Limits.Watch)
 	if err := takeGradient(p, x); err != nil {
 		return nil, err
 	}
-	p.some = func(rows []int) func(b, out []float64) { return pointwise(model, pick(x, rows), 1, p.opts.Watch) }
+	p.some = func(rows []int) func(b, out []float64) {
+		return pointwise(model, pick(x, rows), 1, p.opts.Limits.Watch)
+	}
 	r, err := p.solveFrom(start)
 	if r != nil {
 		r.model = model
@@ -66,8 +72,8 @@ func Fit[X any](model func(x X, b []float64) float64, x []X, y, start []float64,
 }
 
 // takePoints returns a problem that has its options and its rows, and their x.
-func takePoints[X any](sample *rows.Sample, x []X, y []float64) (*problem, []X, error) {
-	p := &problem{opts: &sample.Options}
+func takePoints[X any](set *option.Set, sample *rows.Sample, x []X, y []float64) (*problem, []X, error) {
+	p := &problem{opts: set}
 	plain, _ := any(x).([]float64)
 	if err := check.Length("y", len(y), len(x)); err != nil {
 		return nil, nil, err
@@ -99,7 +105,9 @@ func pointwise[X any](model func(x X, b []float64) float64, x []X, workers int, 
 			out[i] = model(x, b)
 		}
 	}
-	return func(b, out []float64) { gram.Each(len(x), len(x)/(4*workers)+1, workers, loop{x: b, out: out}, some) }
+	return func(b, out []float64) {
+		parallel.Each(len(x), len(x)/(4*workers)+1, workers, loop{x: b, out: out}, some)
+	}
 }
 
 func takeGradient[X any](p *problem, x []X) error {
@@ -110,12 +118,12 @@ func takeGradient[X any](p *problem, x []X) error {
 	if gradient == nil {
 		return fmt.Errorf("%w: the Gradient must be a %T, and not nil", lsq.ErrDomain, gradient)
 	}
-	workers := max(1, p.opts.Workers)
+	workers := max(1, p.opts.Limits.Workers)
 	p.gradient = func(b []float64, columns [][]float64) {
-		gram.Each(len(x), len(x)/(4*workers)+1, workers, b, func(b []float64, from, to int) {
+		parallel.Each(len(x), len(x)/(4*workers)+1, workers, b, func(b []float64, from, to int) {
 			b, row := slices.Clone(b), make([]float64, len(b))
 			for i := from; i < to; i++ {
-				p.opts.Poll()
+				p.opts.Limits.Watch.Poll()
 				clear(row)
 				gradient(x[i], b, row)
 				for j, v := range row {
@@ -131,9 +139,13 @@ func takeGradient[X any](p *problem, x []X) error {
 // The function fills r, which has n entries. A [Gradient] gets the number of a
 // residual as its x. The result has no model to predict with, and no R².
 func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts ...Option) (_ *Result, err error) {
-	sample := rows.Open(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "nonlinear.FitResiduals")
+	set := new(option.Set)
+	if err := set.Parse(opts, (dataOptions|modelOptions)&^(option.SkipMissing|option.Workers), "nonlinear.FitResiduals"); err != nil {
+		return nil, err
+	}
+	sample := rows.Open(&set.Rows, set.Limits)
 	defer sample.Close()
-	defer sample.Options.Catch(&err)
+	defer set.Limits.Watch.Catch(&err)
 	switch {
 	case residuals == nil:
 		return nil, fmt.Errorf("%w: the function is nil", lsq.ErrShape)
@@ -144,7 +156,7 @@ func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts .
 	for i := range numbers {
 		numbers[i] = i
 	}
-	p, numbers, err := takePoints(sample, numbers, make([]float64, len(numbers)))
+	p, numbers, err := takePoints(set, sample, numbers, make([]float64, len(numbers)))
 	if err == nil {
 		err = takeGradient(p, numbers)
 	}
@@ -154,7 +166,7 @@ func FitResiduals(residuals func(b, r []float64), n int, start []float64, opts .
 	all, own := make([]float64, n), make([]float64, len(start))
 	p.bare = true
 	p.values = func(b, out []float64) {
-		p.opts.Poll()
+		p.opts.Limits.Watch.Poll()
 		clear(all)
 		residuals(append(own[:0], b...), all)
 		for i, row := range numbers {
@@ -169,7 +181,7 @@ func (p *problem) solveFrom(start []float64) (*Result, error) {
 	if err := p.takeParameters(start); err != nil {
 		return nil, err
 	}
-	p.solver = refit.OpenColumns(p.opts)
+	p.solver = refit.OpenColumns(p.opts.Limits)
 	defer p.solver.Close()
-	return p.watched(func() (*Result, error) { return p.profiled(p.solve(p.opts.Start(start))) })
+	return p.watched(func() (*Result, error) { return p.profiled(p.solve(p.opts.Parameters.Start(start))) })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/solvers"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -71,7 +72,7 @@ func (r *Result) code(c *wire.Codec) {
 	if c.Reading() {
 		r.errors = new(infer.Fit)
 	}
-	wire.Nested(c, r.errors)
+	infer.CodeNested(c, &r.errors, solvers.Pool())
 	wire.List(c, &r.moving, n, parameter)
 	wire.List(c, &r.unknown, n, func(k *int) { c.Int(k, 0, len(r.moving)-1) })
 	for _, list := range []*[]float64{&r.lower, &r.upper, &r.steps} {

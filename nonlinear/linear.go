@@ -35,7 +35,7 @@ func (l *linear) linearise(d *jacobian, at *point) {
 	for k, j := range d.free {
 		column, length := d.columns[j], d.lengths[j]
 		if d.opts.Has(option.Loss) {
-			d.opts.Poll()
+			d.opts.Limits.Watch.Poll()
 			l.sloped = slices.Grow(l.sloped, len(d.free)*len(column))
 			column = append(l.sloped[k*len(column):k*len(column)], column...)
 			for i := range column {

@@ -10,12 +10,12 @@ type Option = lsq.Option
 
 // Names names the parameters. They are otherwise b0, b1, ….
 func Names(names ...string) Option {
-	return option.New(option.Names, func(s *option.Set) { s.Names = names })
+	return option.NewNames(names)
 }
 
 // Fixed keeps the parameters with these numbers at their starting values. Their standard errors are 0.
 func Fixed(parameters ...int) Option {
-	return option.New(option.Fixed, func(s *option.Set) { s.Fixed = parameters })
+	return option.NewFixed(parameters)
 }
 
 // FixedAt keeps the parameter with that number at a value, such as a known top. It needs no

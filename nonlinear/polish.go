@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/solve"
 )
 
@@ -34,7 +33,7 @@ func (s *search) survey(order int) *survey {
 	if len(v.moving) == 0 {
 		return v
 	}
-	fit, err := s.solver.Fit(v.columns, s.at.r, 0)
+	fit, err := s.solver.Fit(v.columns, s.at.r, false)
 	if err != nil {
 		v.stepError = math.Inf(1)
 		return v
@@ -166,7 +165,7 @@ func (h *history) next(v *survey) []float64 {
 		}
 	}
 	if h.known > 0 {
-		mix, err := v.solver.Fit(h.columns[:h.known], h.target, option.DropDependent)
+		mix, err := v.solver.Fit(h.columns[:h.known], h.target, true)
 		for m := 0; err == nil && m < h.known; m++ {
 			for k, j := range v.moving {
 				h.mixed[k] -= mix.Own()[m] * ((v.at.b[j] - h.points[m][k]) + (v.step[k] - h.steps[m][k]))

@@ -119,7 +119,12 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if _, err := modelOf[X](r); err != nil {
 		return nil, nil, err
 	}
-	scatter, watch, err := infer.NewScatter(opts, len(x), r.score.KnownScale, r.skipsMissing, r.Sigma())
+	var set option.Set
+	if err := set.ParsePrediction(opts); err != nil {
+		return nil, nil, err
+	}
+	watch := set.Limits.Watch
+	scatter, err := infer.NewScatter(&set.Rows, len(x), r.score.KnownScale, r.skipsMissing, r.Sigma())
 	if err != nil {
 		return nil, nil, err
 	}

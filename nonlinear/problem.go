@@ -7,10 +7,10 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -57,7 +57,7 @@ func (p *problem) takeRows(sample *rows.Sample, y, x []float64) (err error) {
 		return err
 	}
 	if p.opts.Has(option.Weighting) {
-		p.y, p.roots = slices.Clone(p.y), slices.Clone(pick(p.opts.Weights, p.kept))
+		p.y, p.roots = slices.Clone(p.y), slices.Clone(pick(p.opts.Rows.Weights, p.kept))
 		for i, w := range p.roots {
 			p.roots[i] = math.Sqrt(w)
 			if p.opts.Has(option.Sigmas) {
@@ -99,7 +99,7 @@ func (p *problem) weighFrom(from int, v []float64) {
 }
 
 func (p *problem) takeParameters(start []float64) (err error) {
-	if p.names, p.lower, p.upper, err = p.opts.Parameters(start); err != nil {
+	if p.names, p.lower, p.upper, err = p.opts.Parameters.Check(start); err != nil {
 		return err
 	}
 	p.findFree()
@@ -159,12 +159,12 @@ type loop struct {
 
 // each shares a loop over many rows among the goroutines that the model may use. The body must capture nothing, or it would be allocated.
 func (p *problem) each(v loop, body func(loop)) {
-	p.opts.Poll()
+	p.opts.Limits.Watch.Poll()
 	type job struct {
 		loop
 		body func(loop)
 	}
-	gram.Each(len(p.y), 1<<16, max(1, p.opts.Workers), job{v, body}, func(j job, from, to int) {
+	parallel.Each(len(p.y), 1<<16, max(1, p.opts.Limits.Workers), job{v, body}, func(j job, from, to int) {
 		for _, v := range [...]*[]float64{&j.x, &j.y, &j.z, &j.out} {
 			if *v != nil {
 				*v = (*v)[from:to]

@@ -94,7 +94,7 @@ func (p *problem) newResult(b []float64, length float64, stop Stop) *Result {
 
 // scaleErrors gives r the errors of a fit on J, in which a row has that standard deviation.
 func (r *Result) scaleErrors(onJ *infer.Fit, scale float64) {
-	r.scale, r.errors = scale, onJ.Scaled(scale, r.score.ErrorDF()).Without(r.unknown)
+	r.scale, r.errors = scale, onJ.Scaled(infer.Scale{Sigma: scale, DF: r.score.ErrorDF(), Unknown: r.unknown})
 }
 
 // usualScale is that of least squares.
@@ -145,10 +145,10 @@ func (s *search) success(v *survey) (*Result, error) {
 	default:
 		fit := &v.fit
 		if len(v.moving) > len(r.moving) { // one is at a bound without pressing on it
-			fit, _ = s.solver.Fit(pick(s.columns, r.moving), s.at.r, 0)
+			fit, _ = s.solver.Fit(pick(s.columns, r.moving), s.at.r, false)
 		}
 		if fit != nil {
-			r.scaleErrors(infer.New(fit), r.usualScale())
+			r.scaleErrors(infer.New(fit, infer.Classical), r.usualScale())
 		}
 		if v.coarse {
 			r.note = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"
@@ -162,7 +162,7 @@ func (s *search) huberErrors(r *Result) {
 	var psi infer.Psi
 	unit, columns, curved := max(min(s.opts.Tuning, s.at.norm), math.SmallestNonzeroFloat64), pick(s.columns, r.moving), make([][]float64, len(r.moving))
 	for i, y := range s.y {
-		s.opts.Poll()
+		s.opts.Limits.Watch.Poll()
 		root, rootSlope, slope := s.loss(y - s.at.f[i])
 		psi.Add(0, root*rootSlope/unit, slope)
 		for k, column := range columns {
@@ -171,14 +171,16 @@ func (s *search) huberErrors(r *Result) {
 	}
 	clear(s.one)
 	var plain solve.Solution
-	fit, err := s.solver.Fit(columns, s.one, 0)
+	fit, err := s.solver.Fit(columns, s.one, false)
 	if err != nil {
 		r.note = "no standard errors: the derivatives are dependent at the minimum"
 		return
 	}
 	plain.Set(fit)
-	fit, _ = s.solver.Fit(curved, s.one, 0)
-	errors, scale, unknown := psi.Errors(&plain, fit, unit, s.opts.Watch)
+	fit, _ = s.solver.Fit(curved, s.one, false)
+	errors, huber, _ := psi.Fit(&plain, fit, unit, r.score.ErrorDF(), s.opts.Limits.Watch)
+	s.opts.Limits.Watch.Poll()
+	scale, unknown := huber.Sigma, huber.Unknown
 	r.unknown, r.sigma, r.note = unknown, unit*psi.Scale(len(r.moving)), "the loss is robust, and the standard errors are Huber's"
 	if r.scaleErrors(errors, scale); unknown != nil {
 		r.note = "no standard errors for " + report.List(pick(s.names, r.moving), unknown) + ": every row that bears on that is discounted"

@@ -26,7 +26,7 @@ type sketch struct {
 }
 
 func newSketch(p *problem, f *family, x []float64, pinned bool) *sketch {
-	all := points{x: x, y: p.y, roots: p.roots, heaviest: 1, watch: p.opts.Watch}
+	all := points{x: x, y: p.y, roots: p.roots, heaviest: 1, watch: p.opts.Limits.Watch}
 	if p.roots != nil {
 		all.heaviest = slices.Max(p.roots)
 	}

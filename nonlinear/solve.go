@@ -76,12 +76,12 @@ func (p *problem) solve(start []float64) (*Result, error) {
 				}
 			}
 			s.noteStep()
-			final = p.opts.Step(p.iterations+1, usualIterations, at.b, at.norm*at.norm)
+			final = p.opts.Iteration.Step(p.iterations+1, usualIterations, at.b, at.norm*at.norm)
 			if final != nil {
 				return final
 			}
 			p.iterations++
-			if p.iterations >= limit && p.opts.MaxIterations == 0 {
+			if p.iterations >= limit && p.opts.Iteration.MaxIterations == 0 {
 				return p.advise(fmt.Errorf("%w: still moving after %d iterations", lsq.ErrNoConvergence, attemptIterations), "try another start, or allow more with MaxIterations", unsuited)
 			}
 			return nil
@@ -122,7 +122,7 @@ func (s *search) noteStep() {
 
 // watched runs a fit. If the context cancels that once it has begun, the result is the best point so far.
 func (p *problem) watched(fit func() (*Result, error)) (r *Result, err error) {
-	if p.opts.Context == nil {
+	if p.opts.Limits.Watch.Context == nil {
 		return fit()
 	}
 	p.best = &ending{stop: Cancelled}
@@ -133,7 +133,7 @@ func (p *problem) watched(fit func() (*Result, error)) (r *Result, err error) {
 			err = p.best.err
 		}
 	}()
-	defer p.opts.Catch(&p.best.err)
+	defer p.opts.Limits.Watch.Catch(&p.best.err)
 	return fit()
 }
 

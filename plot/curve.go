@@ -37,7 +37,7 @@ func (c *chart) follow(curve Curve, along axis) (points []point) {
 		}
 	}
 	on := func(x float64) point {
-		c.Poll()
+		c.Limits.Watch.Poll()
 		return point{x, curve.At(x)}
 	}
 	points = append(points, on(along.between(0)))
@@ -76,7 +76,7 @@ func (c *chart) addCurve(curve Curve, group int, along axis) error {
 	}
 	edges := func(interval func(x float64) (lo, hi float64)) (b band) {
 		for _, p := range l.points {
-			c.Poll()
+			c.Limits.Watch.Poll()
 			lo, hi := interval(p.x)
 			b.lower, b.upper = append(b.lower, point{p.x, lo}), append(b.upper, point{p.x, hi})
 		}

@@ -32,7 +32,7 @@ func Histogram(w io.Writer, values []float64, d Distribution, opts ...Option) (e
 	if err != nil {
 		return err
 	}
-	defer c.Catch(&err)
+	defer c.Limits.Watch.Catch(&err)
 	if d == nil || math.IsNaN(d.Quantile(0.5)) {
 		return errNoDistribution
 	}
@@ -80,16 +80,16 @@ type bucket struct {
 
 // read returns a bucket for each distinct value or range, in order.
 func (h *histogram) read(values []float64) (buckets []bucket, err error) {
-	if err := rows.CheckLengths(&h.Set, len(values)); err != nil {
+	if err := h.Set.Rows.CheckLengths(len(values)); err != nil {
 		return nil, err
 	}
 	for i, v := range values {
 		b := bucket{from: v, to: v, count: 1}
 		if h.Has(option.Counts) {
-			b.count = float64(h.Counts[i])
+			b.count = float64(h.Rows.Counts[i])
 		}
 		if h.Has(option.Between) {
-			b.to = h.Ends[i]
+			b.to = h.Censoring.Ends[i]
 		}
 		drawn, err := h.accepts(i, b)
 		if err != nil {
@@ -117,7 +117,7 @@ func (h *histogram) read(values []float64) (buckets []bucket, err error) {
 
 // accepts reports whether the bucket of one of the caller's rows is to be drawn. An empty range is, and a value that was never seen is not.
 func (h *histogram) accepts(row int, b bucket) (bool, error) {
-	seen, err := rows.Keeps(option.Counts, row, b.count)
+	seen, err := b.count > 0, rows.ByCounts.Check(row, b.count)
 	switch {
 	case err != nil || !seen && !h.Has(option.Between):
 		return false, err
@@ -224,7 +224,7 @@ func (h *histogram) addBars(buckets []bucket) error {
 	var curve []point
 	h.y.include(0)
 	for _, b := range buckets {
-		h.Poll()
+		h.Limits.Watch.Poll()
 		height := b.count / h.total / h.width(b)
 		if !dd.Finite(b.from+height) || !dd.Finite(b.to) {
 			return fmt.Errorf("%w: the bars are beyond the range of float64; rescale the values", lsq.ErrNotFinite)
@@ -244,7 +244,7 @@ func (h *histogram) addBars(buckets []bucket) error {
 		}
 	}
 	for k := 0; !h.discrete && k <= curveSteps; k++ {
-		h.Poll()
+		h.Limits.Watch.Poll()
 		x := h.x.between(float64(k) / curveSteps)
 		density := h.Distribution.Density(x)
 		if h.x.log {

@@ -79,7 +79,7 @@ func Fit(w io.Writer, x, y []float64, curve Curve, opts ...Option) (err error) {
 	if err != nil {
 		return err
 	}
-	defer c.Catch(&err)
+	defer c.Limits.Watch.Catch(&err)
 	if curve == nil && len(c.Curves) == 0 {
 		return fmt.Errorf("%w: the curve is nil", lsq.ErrShape)
 	}
@@ -179,7 +179,7 @@ func (c *chart) addPoints(x, y []float64) error {
 	if err := check.Length("y", len(y), len(x)); err != nil {
 		return err
 	}
-	if err := cmp.Or(rows.CheckLengths(&c.Set, len(x)), c.findGroups(len(x))); err != nil {
+	if err := cmp.Or(c.Set.Rows.CheckLengths(len(x)), c.findGroups(len(x))); err != nil {
 		return err
 	}
 	var sigmas []float64
@@ -199,11 +199,11 @@ func (c *chart) addPoints(x, y []float64) error {
 		if c.y.include(y[i]); c.legend != nil {
 			c.extents[c.groupOf(i)-1].include(x[i])
 		}
-		if c.Has(option.Sigmas) && !(math.IsNaN(c.Weights[i]) && c.Has(option.SkipMissing)) {
-			if _, err := rows.Keeps(option.Sigmas, i, c.Weights[i]); err != nil {
+		if c.Has(option.Sigmas) && !(math.IsNaN(c.Rows.Weights[i]) && c.Has(option.SkipMissing)) {
+			if err := rows.BySigmas.Check(i, c.Rows.Weights[i]); err != nil {
 				return err
 			}
-			sigmas = append(sigmas, c.Weights[i])
+			sigmas = append(sigmas, c.Rows.Weights[i])
 		}
 	}
 	if sigmas != nil {

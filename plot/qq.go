@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/rows"
 )
 
 // Against makes [QQ] draw the values against the quantiles of d, and not those of the normal distribution.
@@ -27,7 +26,7 @@ func QQ(w io.Writer, values []float64, opts ...Option) (err error) {
 	if err != nil {
 		return err
 	}
-	defer c.Catch(&err)
+	defer c.Limits.Watch.Catch(&err)
 	quantile, fitted := normalQuantile, c.Has(option.Against)
 	if fitted {
 		quantile = c.Quantile
@@ -52,7 +51,7 @@ func QQ(w io.Writer, values []float64, opts ...Option) (err error) {
 	reference := func(q float64) float64 { return q }
 	if !fitted {
 		from, to := normalQuantile(0.25), normalQuantile(0.75)
-		if slices.Contains(c.Running, true) { // the points then have other quartiles than the distribution
+		if slices.Contains(c.Censoring.Running, true) { // the points then have other quartiles than the distribution
 			from, to = interpolate(quantiles, 0.25), interpolate(quantiles, 0.75)
 		}
 		lo, hi := interpolate(sorted, 0.25), interpolate(sorted, 0.75)
@@ -67,7 +66,7 @@ func QQ(w io.Writer, values []float64, opts ...Option) (err error) {
 // The shares are those of R's qqnorm, for Johnson's adjusted ranks: a censored value
 // could have come in any later place, so it spreads its own rank evenly over those.
 func (c *chart) plottingPositions(values []float64) (sorted, positions []float64, err error) {
-	if err := rows.CheckLengths(&c.Set, len(values)); err != nil {
+	if err := c.Set.Rows.CheckLengths(len(values)); err != nil {
 		return nil, nil, err
 	}
 	var censored []float64
@@ -75,7 +74,7 @@ func (c *chart) plottingPositions(values []float64) (sorted, positions []float64
 		switch drawn, err := c.accepts(&c.y, "the value", i, v); {
 		case err != nil:
 			return nil, nil, err
-		case drawn && c.Has(option.Censored) && c.Running[i]:
+		case drawn && c.Has(option.Censored) && c.Censoring.Running[i]:
 			censored = append(censored, v)
 		case drawn:
 			sorted = append(sorted, v)
@@ -105,7 +104,7 @@ func (c *chart) plottingPositions(values []float64) (sorted, positions []float64
 func (c *chart) quantilesAt(positions []float64, quantile func(p float64) float64) []float64 {
 	quantiles, last := make([]float64, len(positions)), len(positions)-1
 	at := func(i int) float64 {
-		c.Poll()
+		c.Limits.Watch.Poll()
 		return quantile(positions[i])
 	}
 	quantiles[0], quantiles[last] = at(0), at(last)

@@ -85,7 +85,7 @@ func (c *chart) makeRoom() {
 	}
 	bars := c.y
 	for i := 0; c.Has(option.Sigmas) && i < len(c.ys); i++ {
-		if y, s := c.ys[i], c.Weights[i]; !math.IsNaN(y + s + c.xs[i]) {
+		if y, s := c.ys[i], c.Rows.Weights[i]; !math.IsNaN(y + s + c.xs[i]) {
 			bars.include(y + s)
 			bars.include(y - s)
 		}
@@ -253,12 +253,12 @@ func (c *canvas) drawPoints() {
 			*spot = true
 			fmt.Fprintf(&points[c.groupOf(i)], "M%.1f %.1fh0", p.x, p.y)
 		}
-		if spot := &barred[int(p.x/barCell)][int(p.y/barCell)]; c.Has(option.Sigmas) && (!*spot || len(c.xs) <= 2000) && !math.IsNaN(c.Weights[i]) {
-			low := c.ys[i] - c.Weights[i]
+		if spot := &barred[int(p.x/barCell)][int(p.y/barCell)]; c.Has(option.Sigmas) && (!*spot || len(c.xs) <= 2000) && !math.IsNaN(c.Rows.Weights[i]) {
+			low := c.ys[i] - c.Rows.Weights[i]
 			if *spot = true; c.y.log {
 				low = max(low, 0) // below the frame
 			}
-			fmt.Fprintf(&bars[c.groupOf(i)], "M%.1f %.1fh6m-3 0V%.1fm-3 0h6", p.x-3, c.place(point{x, low}).y, c.place(point{x, c.ys[i] + c.Weights[i]}).y)
+			fmt.Fprintf(&bars[c.groupOf(i)], "M%.1f %.1fh6m-3 0V%.1fm-3 0h6", p.x-3, c.place(point{x, low}).y, c.place(point{x, c.ys[i] + c.Rows.Weights[i]}).y)
 		}
 	}
 	for group, colour := range palette {

@@ -28,7 +28,7 @@ func Trend(w io.Writer, t []time.Time, y []float64, trend *lsq.Trend, opts ...Op
 	case math.IsNaN(trend.At(t[0])):
 		return check.ErrNoFit
 	}
-	defer c.Catch(&err)
+	defer c.Limits.Watch.Catch(&err)
 	c.x.epoch = &t[0]
 	x := make([]float64, len(t))
 	for i := range t {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/order"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // approach comes near the minimum from inside the limits on the pulls, by
@@ -77,9 +77,9 @@ func (t *interior) moved(i int) point {
 func (t *interior) each(f func(rows []int) (a, b float64)) (as, bs []float64) {
 	chunks := slices.Collect(slices.Chunk(t.program.rows, 1<<13))
 	as, bs = make([]float64, len(chunks)), make([]float64, len(chunks))
-	gram.Each(len(chunks), 1, t.Options.Workers, f, func(f func([]int) (a, b float64), from, to int) {
+	parallel.Each(len(chunks), 1, t.Options.Limits.Workers, f, func(f func([]int) (a, b float64), from, to int) {
 		for k := from; k < to; k++ {
-			t.Options.Poll()
+			t.Options.Limits.Watch.Poll()
 			as[k], bs[k] = f(chunks[k])
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/solvers"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -38,8 +39,8 @@ func (r *Result) heading() wire.Heading {
 
 // code describes the saved form, for writing and for reading.
 func (r *Result) code(c *wire.Codec) {
-	wire.Nested(c, r.fit)
-	wire.Nested(c, r.errors)
+	infer.CodeNested(c, &r.fit, solvers.Pool())
+	infer.CodeNested(c, &r.errors, solvers.Pool())
 	c.Require(c.OK() && slices.Equal(r.fit.Names(), r.errors.Names()) && slices.Equal(r.fit.Dropped(), r.errors.Dropped()), "columns")
 	c.String(&r.method)
 	c.Int(&r.iterations, 0, math.MaxInt32)

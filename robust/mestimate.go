@@ -8,9 +8,9 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -66,7 +66,7 @@ func fitM(d *lsq.Design, y []float64, opts []Option, call string, l loss) (_ *Re
 		return nil, err
 	}
 	defer p.Close()
-	defer p.Options.Catch(&err)
+	defer p.Options.Limits.Watch.Catch(&err)
 	l.c = cmp.Or(p.Options.Tuning, l.c)
 	m := &reweighting{problem: p, loss: l, residuals: p.perRow()}
 	if err := m.run(); undetermined(err) {
@@ -170,9 +170,9 @@ func (m *reweighting) residualScale() float64 {
 
 // update sets the residuals to those of a fit, or for nil to y. It returns the largest change, relative to the scale or the residual.
 func (m *reweighting) update(fit *refit.Predictor) (float64, error) {
-	var changes [gram.MostChunks]float64
+	var changes [parallel.MostChunks]float64
 	err := m.Each(func(b *rows.Block) (err error) {
-		residuals, change := b.Y, changes[b.Chunk]
+		residuals, change := b.Y, changes[b.Chunk()]
 		if fit != nil {
 			if residuals, err = fit.Residuals(b); err != nil {
 				return err
@@ -188,7 +188,7 @@ func (m *reweighting) update(fit *refit.Predictor) (float64, error) {
 			}
 			*old = r
 		}
-		changes[b.Chunk] = change
+		changes[b.Chunk()] = change
 		return nil
 	})
 	return slices.Max(changes[:]), err
@@ -351,7 +351,7 @@ func (m *reweighting) lumped() bool {
 }
 
 func (m *reweighting) findErrors(r *Result) {
-	var parts [gram.MostChunks]infer.Psi
+	var parts [parallel.MostChunks]infer.Psi
 	var curved refit.Predictor
 	unit := m.c * m.scale
 	err := m.solve(&curved, refit.Weighted(func(b *rows.Block, z, w []float64) error {
@@ -362,21 +362,27 @@ func (m *reweighting) findErrors(r *Result) {
 		return nil
 	}))
 	m.Each(func(b *rows.Block) error {
-		psi := parts[b.Chunk]
+		psi := parts[b.Chunk()]
 		for i := range b.Rows {
 			z := math.Abs(m.residuals[b.Row(i)]) / unit
 			value, weight, slope := m.at(z)
 			psi.Add(value, min(z, 1e300)*weight, slope)
 		}
-		parts[b.Chunk] = psi
+		parts[b.Chunk()] = psi
 		return nil
 	})
-	psi, solution := infer.JoinPsi(parts[:]), &curved.Solution
+	var psi infer.Psi
+	for k := range parts {
+		psi.Merge(&parts[k])
+	}
+	solution := &curved.Solution
 	if err != nil {
 		solution = nil
 	}
 	r.loss = psi.Loss * unit * unit
-	r.errors, r.scale, r.unknown = psi.Errors(&m.First, solution, unit, m.Options.Watch)
+	errors, scale, _ := psi.Fit(&m.First, solution, unit, r.df, m.Options.Limits.Watch)
+	m.Options.Limits.Watch.Poll()
+	r.errors, r.scale, r.unknown = errors, scale.Sigma, scale.Unknown
 	if r.unknown != nil {
 		r.note = "no standard errors for " + report.List(r.fit.Names(), r.unknown) + ": every row that bears on that is discounted"
 	}

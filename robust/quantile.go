@@ -7,10 +7,10 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -43,7 +43,7 @@ func fitQuantile(d *lsq.Design, y []float64, tau, multiple float64, opts []Optio
 		return nil, err
 	}
 	defer p.Close()
-	defer p.Options.Catch(&err)
+	defer p.Options.Limits.Watch.Catch(&err)
 	if err := p.fitQuantile(tau, multiple); err != nil {
 		return nil, err
 	}
@@ -89,11 +89,11 @@ func (p *problem) fitWhole(tau, multiple float64) error {
 
 // measure returns the loss of p.fit, and the number of rows that lie on it. It fills a list that is not nil with each w·r.
 func (p *problem) measure(weighted []float64, tau float64) (loss float64, ties int, err error) {
-	var sums [gram.MostChunks]dd.Num
-	var counts [gram.MostChunks]int
+	var sums [parallel.MostChunks]dd.Num
+	var counts [parallel.MostChunks]int
 	err = p.Each(func(b *rows.Block) error {
 		residuals, err := p.fit.Residuals(b)
-		sum, count := sums[b.Chunk], counts[b.Chunk]
+		sum, count := sums[b.Chunk()], counts[b.Chunk()]
 		for i, r := range residuals {
 			if math.Abs(r) <= 1e-24*math.Abs(b.Y[i]) || math.Abs(r) <= p.onFit {
 				r, count = 0, count+1
@@ -101,7 +101,7 @@ func (p *problem) measure(weighted []float64, tau float64) (loss float64, ties i
 			residuals[i] = weightOf(b, i) * r
 			sum = sum.Plus(math.Abs(residuals[i]) * (0.5 + math.Copysign(1, r)*(tau-0.5)))
 		}
-		sums[b.Chunk], counts[b.Chunk] = sum, count
+		sums[b.Chunk()], counts[b.Chunk()] = sum, count
 		if weighted != nil {
 			b.Scatter(weighted, residuals)
 		}
@@ -176,10 +176,11 @@ func (p *problem) sandwich(r *Result, tau float64, ties int) (reason string) {
 	// The meat goes as the square of the weights, so it is brought to the bread's size, and the scale makes up for that.
 	shift := (bread.Sums.WeightExp - meat.Sums.WeightExp) / 2
 	meat.Sums.WeightExp += 2 * shift
-	r.errors = infer.New(&bread.Solution).Sandwiched(meat).Prepare(p.Options.Watch)
+	r.errors = infer.New(&bread.Solution, infer.Reweighted(&bread.Solution, meat))
+	r.errors.Prepare(p.Options.Limits.Watch)
 	r.scale, r.df = dd.Ldexp(math.Sqrt(tau*(1-tau))*unit/(2*h), -shift), min(r.df, math.Ceil(4*h*n/rank))
-	plain := infer.New(&p.First).Prepare(p.Options.Watch).Scaled(1, 1).StdErr()
-	for k, se := range r.errors.Scaled(r.scale, r.df).StdErr() {
+	plain := infer.New(&p.First, infer.Classical).Scaled(infer.UnitScale).StdErr()
+	for k, se := range r.errors.Scaled(infer.Scale{Sigma: r.scale, DF: r.df}).StdErr() {
 		if se > 1e5*plain[k]*unit*p.typicalRoot() {
 			r.unknown = append(r.unknown, k)
 		}

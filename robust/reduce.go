@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/order"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -197,7 +198,7 @@ func (r *reduction) newSorter(stride int, share float64) *sorter {
 	}
 	var numbers []int
 	var keys []float64
-	if r.Sampled(max(stride, r.count/sorterRows), func(b *rows.Block) error {
+	if r.Visit(rows.Pass{Stride: max(stride, r.count/sorterRows), InOrder: true}, func(b *rows.Block) error {
 		columns, err := r.current.Rounded(b, r.columns, nil)
 		if err != nil {
 			return err
@@ -235,15 +236,15 @@ func (r *reduction) newSorter(stride int, share float64) *sorter {
 
 // gather makes the band, which also takes the rows that have crossed.
 func (r *reduction) gather(s *sorter, stride int, crossed []int) (*band, error) {
-	var parts [gram.MostChunks]band
+	var parts [parallel.MostChunks]band
 	width, heaviest := len(r.columns)+1, r.First.Sums.WeightExp-dd.Exponent(float64(r.count))
-	err := r.EachSampled(stride, func(b *rows.Block) error {
+	err := r.Visit(rows.Pass{Stride: stride}, func(b *rows.Block) error {
 		columns, err := r.current.Rounded(b, r.columns, nil)
 		if err != nil {
 			return err
 		}
 		residuals := r.residuals(b, r.current, columns)
-		part, low, high := &parts[b.Chunk], b.Buffer(), b.Buffer()
+		part, low, high := &parts[b.Chunk()], b.Buffer(), b.Buffer()
 		if part.values == nil {
 			*part = band{values: make([][]float64, width), below: make([]dd.Num, width), above: make([]dd.Num, width)}
 		}
@@ -279,7 +280,7 @@ func (r *reduction) gather(s *sorter, stride int, crossed []int) (*band, error) 
 	}
 	for k := range width {
 		all.values[k] = make([]float64, 0, len(all.rows)+2)
-		r.Options.Poll()
+		r.Options.Limits.Watch.Poll()
 		for _, part := range parts {
 			if part.values != nil {
 				all.values[k], all.below[k], all.above[k] = append(all.values[k], part.values[k]...), all.below[k].Add(part.below[k]), all.above[k].Add(part.above[k])
@@ -304,8 +305,8 @@ func (r *reduction) solveBand(s *sorter, stride int, crossed []int) ([]int, *ref
 	y = append(y, b.below[len(r.columns)].Hi-far, b.above[len(r.columns)].Hi+far)
 	weights := append(b.weights, 1, 1)
 	// The current fit is near the minimum, which the fit of least squares is not, so that begins at 0.
-	small, err := newProblem(d, make([]float64, len(y)), []Option{lsq.Workers(cmp.Or(r.Options.Workers, math.MaxInt)), lsq.Context(cmp.Or(r.Options.Context, context.Background()))}, common, "")
-	if r.Options.Poll(); err != nil {
+	small, err := newProblem(d, make([]float64, len(y)), []Option{lsq.Workers(cmp.Or(r.Options.Limits.Workers, math.MaxInt)), lsq.Context(cmp.Or(r.Options.Limits.Watch.Context, context.Background()))}, common, "")
+	if r.Options.Limits.Watch.Poll(); err != nil {
 		return nil, r.current
 	}
 	defer small.Close()
@@ -326,8 +327,8 @@ func (s *sorter) crossers(r *reduction, next *refit.Predictor, stride int, cross
 	if next == r.current || s.dither == 0 && math.IsInf(s.lo, 0) && math.IsInf(s.hi, 0) {
 		return nil, nil
 	}
-	var parts [gram.MostChunks][]int
-	err := r.EachSampled(stride, func(b *rows.Block) error {
+	var parts [parallel.MostChunks][]int
+	err := r.Visit(rows.Pass{Stride: stride}, func(b *rows.Block) error {
 		columns, err := r.current.Rounded(b, r.columns, nil)
 		if err != nil {
 			return err
@@ -337,7 +338,7 @@ func (s *sorter) crossers(r *reduction, next *refit.Predictor, stride int, cross
 			if math.Signbit(v) != math.Signbit(before[i]) || math.Abs(before[i]) < s.dither || (s.lo > 0 || s.hi < 0) {
 				row := b.Row(i)
 				if _, joined := slices.BinarySearch(crossed, row); float64(s.side(row, before[i]))*v < -s.dither*1e-4 && !joined {
-					parts[b.Chunk] = append(parts[b.Chunk], row)
+					parts[b.Chunk()] = append(parts[b.Chunk()], row)
 				}
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -42,12 +43,13 @@ func (r *Result) orNone() *Result {
 
 // newResult has the coefficients, and no errors yet.
 func (p *problem) newResult(method string) *Result {
-	return &Result{fit: infer.New(&p.fit.Solution), errors: infer.New(&p.First), scale: math.NaN(), sigma: math.NaN(),
+	return &Result{fit: infer.New(&p.fit.Solution, infer.Classical), errors: infer.New(&p.First, infer.Classical), scale: math.NaN(), sigma: math.NaN(),
 		df: float64(p.count - p.fit.Rank()), method: method, iterations: p.iterations}
 }
 
 func (r *Result) estimated() *Result {
-	r.Estimates = lsq.Estimates(r.errors.Scaled(r.scale, r.df).Without(r.unknown).Estimates(r.fit.Coef()))
+	r.errors = r.errors.Scaled(infer.Scale{Sigma: r.scale, DF: r.df, Unknown: r.unknown})
+	r.Estimates = lsq.Estimates(r.errors.Estimates(r.fit.Coef()))
 	return r
 }
 
@@ -77,7 +79,11 @@ func (r *Result) Predict(d *lsq.Design) ([]float64, error) {
 
 // Residuals is [lsq.Result.Residuals] for this fit.
 func (r *Result) Residuals(d *lsq.Design, y []float64, opts ...Option) ([]float64, error) {
-	return r.orNone().fit.Residuals((*rows.Design)(d), y, opts)
+	var set option.Set
+	if err := set.Parse(opts, option.Reading|option.Solving|option.Errors, "Residuals"); err != nil {
+		return nil, err
+	}
+	return r.orNone().fit.Residuals((*rows.Design)(d), y, &set.Rows, set.Limits)
 }
 
 // MeanIntervals returns a confidence interval for each value of [Result.Predict], at a level such as 0.95.

@@ -46,9 +46,13 @@ type problem struct {
 
 // newProblem fits least squares. Close the problem afterwards.
 func newProblem(d *rows.Design, y []float64, opts []Option, allowed option.Kind, call string) (_ *problem, err error) {
-	p := &problem{Problem: refit.Open(opts, allowed, call), y: y, fit: new(refit.Predictor)}
+	opened, err := refit.Open(opts, allowed, call)
+	if err != nil {
+		return nil, err
+	}
+	p := &problem{Problem: opened, y: y, fit: new(refit.Predictor)}
 	p.iterating = &p.Options
-	defer p.Options.Catch(&err)
+	defer p.Options.Limits.Watch.Catch(&err)
 	err = p.Take(d, y)
 	if err == nil {
 		err = p.solve(p.fit, nil)
@@ -78,10 +82,10 @@ func undetermined(err error) bool {
 // step counts an iteration.
 func (p *problem) step(usually int, coef []float64, loss func() float64) error {
 	p.iterations++
-	if p.iterating.Callback == nil {
-		return p.iterating.Step(p.iterations, usually, coef, 0)
+	if p.iterating.Iteration.Callback == nil {
+		return p.iterating.Iteration.Step(p.iterations, usually, coef, 0)
 	}
-	return p.iterating.Step(p.iterations, usually, coef, loss())
+	return p.iterating.Iteration.Step(p.iterations, usually, coef, loss())
 }
 
 // weightOf returns the caller's weight for row i of a block.

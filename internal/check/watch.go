@@ -2,28 +2,41 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
 
-// A Watch cancels a call once its context is done. The zero one never does.
+// A Watch tells a long loop when the caller's context is done. The zero one never says so.
 //
-// It does so by a panic that the call's entry point catches, as encoding/json does with its errors. The loops that
-// poll lie under searches which take a failed step as a reason to try another, and none of those may go on.
+// Every loop whose cost is more than a pass over one block of rows, or over the sums, asks it and returns its error.
 type Watch struct{ Context context.Context }
 
 type cancelled struct{ error }
 
-// Err returns the error of a context that is done.
+// Err returns nil until the context is done, and from then on an error that wraps the context's.
 func (w Watch) Err() error {
-	if w.Context == nil || w.Context.Err() == nil {
+	if w.Context == nil {
 		return nil
 	}
-	err, cause := w.Context.Err(), context.Cause(w.Context)
-	if cause != nil && cause != err {
+	return contextError(w.Context)
+}
+
+func contextError(ctx context.Context) error {
+	err := ctx.Err()
+	if err == nil {
+		return nil
+	}
+	if cause := context.Cause(ctx); cause != nil && cause != err {
 		err = fmt.Errorf("%w: %w", err, cause)
 	}
-	return fmt.Errorf("lsq: stopped: %w", err)
+	return fmt.Errorf("%w: %w", errStopped, err)
 }
+
+var errStopped = errors.New("lsq: stopped")
+
+// Stopped reports whether err came from a Watch. A search that takes a failed step
+// as a reason to try another must give up instead if this is true.
+func Stopped(err error) bool { return errors.Is(err, errStopped) }
 
 // Poll ends the call if it is cancelled.
 func (w Watch) Poll() {

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // General holds a square matrix as the row operations leave it: U, and below the diagonal the multiples that were added.
@@ -42,7 +42,7 @@ func (g *General) Factor(a []float64, n int) bool {
 				row[j] /= corner[i]
 			}
 		}
-		gram.Each(n, span, 0, first, func(first, from, to int) {
+		parallel.Each(n, span, 0, first, func(first, from, to int) {
 			var entries [span * block]float64
 			for i := from; i < to; i++ {
 				if i < first || i >= last {

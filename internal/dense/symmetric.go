@@ -3,12 +3,14 @@
 package dense
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // block is the number of rows that are eliminated together, and span that of the columns or rows in a goroutine's share.
@@ -22,29 +24,41 @@ func zeroed(old kernel.Matrix, n int) kernel.Matrix {
 
 // Symmetric holds the inverse of a positive definite matrix G, as WᵀW for a lower triangular W.
 type Symmetric struct {
-	check.Watch
-	n, goroutines int
-	upper, w      kernel.Matrix
-	multiples     []float64
+	n         int
+	upper, w  kernel.Matrix
+	multiples []float64
 }
 
+// ErrIndefinite says that a pivot is not positive, at least in plain float64.
+var ErrIndefinite = errors.New("the matrix is not positive definite")
+
 // Factor takes the n×n matrix whose upper triangle fill gives, a row at a time and from the diagonal on.
-// It reports whether every pivot is positive. The row operations that leave U also turn the identity into L⁻¹, and W is that over √pivot.
-func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) bool {
-	s.n, s.goroutines, s.upper, s.w = n, goroutines, zeroed(s.upper, n), zeroed(s.w, n)
+// Its error is [ErrIndefinite] or that of the watch. The row operations that leave U also turn the identity into L⁻¹, and W is that over √pivot.
+func (s *Symmetric) Factor(n int, limits parallel.Limits, fill func(i int, row []float64)) error {
+	s.n = n
+	s.upper, s.w = zeroed(s.upper, n), zeroed(s.w, n)
 	u, w := s.upper, s.w
 	type job struct {
 		*Symmetric
-		fill func(int, []float64)
+		fill  func(int, []float64)
+		watch check.Watch
 	}
-	gram.Each(n, span, goroutines, job{s, fill}, func(j job, from, to int) {
+	err := parallel.Try(n, span, limits.Workers, job{s, fill, limits.Watch}, func(j job, from, to int) error {
 		for i := from; i < to; i++ {
-			j.Poll()
+			if err := j.watch.Err(); err != nil {
+				return err
+			}
 			j.fill(i, j.upper.Row(i, j.n)[i:])
 		}
+		return nil
 	})
+	if err != nil {
+		return err
+	}
 	for first := 0; first < n; first += block {
-		s.Poll()
+		if err := limits.Watch.Err(); err != nil {
+			return err
+		}
 		rows := min(block, n-first)
 		s.multiples = gram.Zeroed(s.multiples, rows*first)
 		m := kernel.ByRows(s.multiples, rows).Transposed() // of the earlier rows, which have been divided by √pivot
@@ -55,7 +69,7 @@ func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) b
 		}
 		// The columns before the block belong to W, and the rest to U.
 		if first > 0 {
-			gram.Each(n, span, goroutines, first, func(first, from, to int) {
+			parallel.Each(n, span, limits.Workers, first, func(first, from, to int) {
 				for ; from < min(to, first); from += block {
 					kernel.AddProduct(w.From(first, from), m.From(0, from), w.From(from, from), rows, block, first-from)
 				}
@@ -71,7 +85,7 @@ func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) b
 				kernel.AddScaled(left[:l+1], multiple, w.Row(l, l+1))
 			}
 			if !(right[0] > 0) {
-				return false
+				return ErrIndefinite
 			}
 			scale := 1 / math.Sqrt(right[0])
 			for _, row := range [][]float64{right, left} {
@@ -81,7 +95,7 @@ func (s *Symmetric) Factor(n, goroutines int, fill func(i int, row []float64)) b
 			}
 		}
 	}
-	return true
+	return nil
 }
 
 // Diagonal sets d to that of G⁻¹, and returns ‖W‖₁·‖W‖∞, which is at least the largest eigenvalue of G⁻¹.
@@ -135,14 +149,17 @@ func (s *Symmetric) Solve(b []float64) {
 }
 
 // Inverse returns a matrix whose lower triangle is that of G⁻¹. It lasts until the next call.
-func (s *Symmetric) Inverse() kernel.Matrix {
+func (s *Symmetric) Inverse(limits parallel.Limits) (kernel.Matrix, error) {
 	s.upper = zeroed(s.upper, s.n)
-	gram.Each(s.n, span/2, s.goroutines, s, func(s *Symmetric, from, to int) {
+	err := parallel.Try(s.n, span/2, limits.Workers, s, func(s *Symmetric, from, to int) error {
 		for ; from < to; from += span / 2 {
-			s.Poll()
+			if err := limits.Watch.Err(); err != nil {
+				return err
+			}
 			rows := min(span/2, to-from)
 			kernel.AddProduct(s.upper.From(from, 0), s.w.From(from, from).Transposed(), s.w.From(from, 0), rows, from+rows, s.n-from)
 		}
+		return nil
 	})
-	return s.upper
+	return s.upper, err
 }

@@ -10,12 +10,15 @@ import (
 // no product overflows and no low part underflows.
 const (
 	smallestSquare = 0x1p-600
-	largestSquare  = 0x1p600
+	LargestSquare  = 0x1p600
 )
 
-// roomyExp is the Exp that stores values near 2^magnitude as about 2²⁰⁰. The
+// LargestExp bounds the Exp of a saved axis. It is beyond any allowed power of any float64.
+const LargestExp = 1 << 21
+
+// RoomyExp is the Exp that stores values near 2^magnitude as about 2²⁰⁰. The
 // room below is for rows whose weights are tiny beside the others.
-func roomyExp(magnitude int) int {
+func RoomyExp(magnitude int) int {
 	if magnitude <= dd.NoExponent/2 {
 		return 0
 	}
@@ -56,7 +59,7 @@ func (s *Sums) setWeightExp(exp int) {
 		return
 	}
 	for j := 1; by < -100 && j < len(s.Axes); j++ { // so that rows which become light do not underflow
-		s.SetExp(j, roomyExp(s.Magnitude(j)))
+		s.SetExp(j, RoomyExp(s.Magnitude(j)))
 	}
 	for k := range s.G {
 		s.G[k] = s.G[k].Ldexp(by)
@@ -85,7 +88,7 @@ func (s *Sums) shiftWith(j int, weight, sum, squares float64) float64 {
 	sum += s.G[Triangle(j)].Hi
 	mean := sum / (weight + s.Weight())
 	share := 64.0 / 65
-	if s.Rough {
+	if s.Float64 {
 		share = 0.5
 	}
 	if float64(mean*sum) > share*(squares+s.Square(j)) {
@@ -144,7 +147,7 @@ func (s *Sums) AddColumns(j int, terms []Multiple) {
 	for _, t := range terms {
 		largest = max(largest, size(t))
 	}
-	s.SetExp(j, roomyExp(largest))
+	s.SetExp(j, RoomyExp(largest))
 	// The constant parts go to the shift, so that they swamp nothing.
 	shift, lengths := dd.Of(s.Axes[j].Shift), 0.0
 	for _, t := range terms {

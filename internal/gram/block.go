@@ -1,11 +1,13 @@
 package gram
 
 import (
+	"errors"
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // BlockRows is the most rows that a Block holds.
@@ -27,8 +29,8 @@ func (c *Column) At(i int, a Axis) dd.Num {
 	return z
 }
 
-// triple returns row i, without the Exp.
-func (c *Column) triple(i int) dd.Triple {
+// Triple returns row i, without the Exp.
+func (c *Column) Triple(i int) dd.Triple {
 	v := dd.Triple{Hi: c.Hi[i]}
 	if c.Lo != nil {
 		v.Lo = c.Lo[i]
@@ -59,10 +61,21 @@ type Block struct {
 	Count     float64
 	LogWeight float64
 
-	// With an absorbed factor:
-	Levels   []int32   // of the rows
-	Absorbed *Absorbed // once the dense columns have lost its means
-	Offsets  []dd.Num  // what Sums.Offsets gives, for the coefficients of the residuals
+	Deductions Deductions
+}
+
+// Deductions are values that the sparse columns have lost, in whole groups of rows. They
+// are kept apart, since taking them from the rows would fill the columns in. The zero value has none.
+type Deductions struct {
+	Groups  []int32   // by row
+	Entries [][]Entry // by group
+	Fitted  []dd.Num  // by group: Σ coef·entry, for the coefficients whose residuals are wanted
+}
+
+// An Entry is a value in one column.
+type Entry struct {
+	Column int
+	Value  dd.Num
 }
 
 var everyColumn = func() (columns [check.MaxColumns + 1]int) {
@@ -85,7 +98,8 @@ func (b *Block) Filled() []int {
 
 // A Panel is the memory that one goroutine needs to work on blocks.
 type Panel struct {
-	check.Watch
+	Watch check.Watch // which a block of many columns asks as it goes
+
 	plain, weighted []kernel.Strip // z and w·z, for the columns that are not all 0
 	slots           []slot         // one for each strip
 	onesRows        int            // how many ones plain[0] holds
@@ -118,17 +132,20 @@ func (p *Panel) prepare(columns, rows int, weighted bool) {
 	}
 }
 
-// AddBlock adds b's rows. It returns false, and leaves s unusable, if a value is not finite.
-func (s *Sums) AddBlock(b *Block, p *Panel) bool {
+// ErrNotFinite says that a block holds a NaN or an infinity. It is for the caller to find the row, and name it.
+var ErrNotFinite = errors.New("a value in the block is not finite")
+
+// AddBlock adds b's rows. An error is [ErrNotFinite] or that of the panel's watch, and leaves s unusable.
+func (s *Sums) AddBlock(b *Block, p *Panel) error {
 	if b.Rows == 0 {
-		return true
+		return nil
 	}
 	if s.Count == 0 {
 		s.WeightExp = b.WeightExp
 	}
 	weighted := b.Weights != nil || s.WeightExp != 0
 	if !weighted && b.Dense == nil && s.addNarrow(b) {
-		return true
+		return nil
 	}
 	filled := b.Filled()
 	p.prepare(len(filled)+1, b.Rows, weighted)
@@ -141,7 +158,7 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 	for _, j := range filled {
 		scan, ok := s.loadColumn(j, &b.Columns[j], p, used, weighted)
 		if !ok {
-			return false
+			return ErrNotFinite
 		}
 		if scan.Max != 0 {
 			p.slots[used].low = scan.Low != 0
@@ -149,14 +166,19 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 			used++
 		}
 	}
-	if s.Rough {
-		s.addRoughly(p, used, b.Rows, weighted)
-	} else if plain && used == 3 {
+	var err error
+	switch {
+	case s.Float64:
+		err = s.addInFloat64(p, used, b.Rows, weighted)
+	case plain && used == 3:
 		var pair kernel.Pair
 		pair.Sum(p.plain[1].Hi[:b.Rows], p.plain[2].Hi[:b.Rows], 0, 0)
 		s.addPair(&pair, b.Rows, p.slots[1].column, p.slots[2].column)
-	} else {
-		s.addProducts(p, used, b.Rows, weighted)
+	default:
+		err = s.addProducts(p, used, b.Rows, weighted)
+	}
+	if err != nil {
+		return err
 	}
 	if len(b.Factors) > 0 {
 		s.addFactors(b, p.sides(used, weighted), p.slots[:used])
@@ -164,7 +186,7 @@ func (s *Sums) AddBlock(b *Block, p *Panel) bool {
 	s.addErrors(b, p.slots[:used])
 	s.Count += b.Count
 	s.LogWeight += b.LogWeight
-	return true
+	return nil
 }
 
 // loadWeights puts the weights in p.weighted[0], on the scale of s, and returns their sum.
@@ -223,12 +245,12 @@ func (s *Sums) loadColumn(j int, c *Column, p *Panel, k int, weighted bool) (sca
 		if weighted && scan.Max != 0 {
 			sum, squares = kernel.Multiply(&p.weighted[k], &p.weighted[0], &p.plain[k], len(c.Hi))
 		}
-		if !rescaled && (!(scan.Squares <= largestSquare) || scan.Max != 0 && squares+s.Square(j) < smallestSquare) {
+		if !rescaled && (!(scan.Squares <= LargestSquare) || scan.Max != 0 && squares+s.Square(j) < smallestSquare) {
 			largest := Largest(c.Hi)
 			if !dd.Finite(largest) {
 				return scan, false
 			}
-			s.SetExp(j, roomyExp(max(s.Magnitude(j), c.Exp+dd.Exponent(largest))))
+			s.SetExp(j, RoomyExp(max(s.Magnitude(j), c.Exp+dd.Exponent(largest))))
 			rescaled = true
 			continue
 		}
@@ -292,10 +314,12 @@ func (p *Panel) sides(used int, weighted bool) []kernel.Strip {
 	return left
 }
 
-func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
+func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) error {
 	left, slots := p.sides(used, weighted), p.slots[:used]
 	for first := 0; first < used; first += kernel.Width {
-		p.Poll()
+		if err := p.Watch.Err(); err != nil {
+			return err
+		}
 		for i := first; i < used; i += 2 {
 			pair := left[i:min(i+2, used)]
 			last := min(i+len(pair), first+kernel.Width) - 1
@@ -305,6 +329,7 @@ func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) {
 			}
 		}
 	}
+	return nil
 }
 
 // lows says which kernel the strips from i need against the strips first … last.
@@ -329,24 +354,24 @@ func addRow(sums []dd.Num, slots []slot, products []dd.Num) {
 			kernel.AddMul(sums[j:end], dd.Of(1), products[k:])
 			return
 		}
-		accumulate(&sums[j], products[k].Hi, products[k].Lo)
+		Accumulate(&sums[j], products[k].Hi, products[k].Lo)
 	}
 }
 
-// accumulate adds hi + lo to g, within 4u² of the larger.
-func accumulate(g *dd.Num, hi, lo float64) {
+// Accumulate adds hi + lo to g, within 4u² of the larger.
+func Accumulate(g *dd.Num, hi, lo float64) {
 	v := dd.Sum(g.Hi, hi)
 	*g = dd.Sum(v.Hi, (v.Lo+g.Lo)+lo)
 }
 
 // addErrors extends the bound. Errors of at most aᵢaⱼ and bᵢbⱼ add up to at
 // most √(aᵢ² + bᵢ²)·√(aⱼ² + bⱼ²), so the squares add: ε for the block, and 4u²
-// for accumulate. A column x = z + shift that is rounded by δ moves a sum by
+// for Accumulate. A column x = z + shift that is rounded by δ moves a sum by
 // δ‖xⱼ‖·‖zᵢ‖, which is (δ‖xⱼ‖/√ε)·(√ε‖zᵢ‖). The 4 is 2 for the rounding of
 // either column, times 2 in ‖x‖² ≤ 2(‖z‖² + ‖shift‖²).
 func (s *Sums) addErrors(b *Block, slots []slot) {
 	eps := kernel.TileError(b.Rows)
-	if s.Rough {
+	if s.Float64 {
 		eps = kernel.InnersError(b.Rows)
 	}
 	for _, slot := range slots {
@@ -358,4 +383,12 @@ func (s *Sums) addErrors(b *Block, slots []slot) {
 			a.Err += float64(4 * d * (d / eps) * (slot.squares + float64(a.Shift*a.Shift*slots[0].squares)))
 		}
 	}
+}
+
+// ChunkRows is the length of the chunks of a pass over a table of that shape: long enough to repay a goroutine
+// and a merge. It never depends on the number of goroutines, so neither does any sum.
+func ChunkRows(rows, columns int) int {
+	const leastWork, leastRows = 3 << 20, 4 * BlockRows
+	n := max(leastWork/(columns*(columns+12)), leastRows, columns, rows/parallel.MostChunks+1)
+	return (n + BlockRows - 1) / BlockRows * BlockRows
 }

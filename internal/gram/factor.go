@@ -95,8 +95,10 @@ func subtractFactors(r *kernel.Strip, b *Block, axes []Axis, coef []dd.Num) {
 			}
 		}
 	}
-	for i := 0; b.Offsets != nil && i < b.Rows; i++ {
-		subtract(i, b.Offsets[b.Levels[i]].Neg())
+	if d := &b.Deductions; d.Fitted != nil {
+		for i, group := range d.Groups[:b.Rows] {
+			subtract(i, d.Fitted[group].Neg())
+		}
 	}
 }
 
@@ -110,7 +112,7 @@ func (g Gradient) addFactors(b *Block, s *Sums, weighted *kernel.Strip) {
 			}
 			v, by := dd.Triple{Hi: weighted.Hi[i], Lo: weighted.Lo[i]}, b.WeightExp-s.WeightExp+values.Exp-s.Axes[j].Exp
 			if values.Hi != nil {
-				v = v.Mul(values.triple(i))
+				v = v.Mul(values.Triple(i))
 				g[j] = g[j].Plus(dd.Ldexp(v.Tail, by))
 			}
 			g[j] = g[j].Plus(dd.Ldexp(v.Hi, by)).Plus(dd.Ldexp(v.Lo, by))
@@ -152,9 +154,9 @@ func (b *Block) eachSparse(i int, axes []Axis, take func(j int, z dd.Num)) {
 			take(j, b.Factors[f].At(i, axes[j].Exp))
 		}
 	}
-	if b.Absorbed != nil {
-		for _, share := range b.Absorbed.Levels[b.Levels[i]].Shares {
-			take(share.Column, share.Mean.Neg().Ldexp(-axes[share.Column].Exp))
+	if d := &b.Deductions; d.Entries != nil {
+		for _, e := range d.Entries[d.Groups[i]] {
+			take(e.Column, e.Value.Neg().Ldexp(-axes[e.Column].Exp))
 		}
 	}
 }

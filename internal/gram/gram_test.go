@@ -1,10 +1,8 @@
 package gram
 
 import (
-	"errors"
 	"math"
 	"math/big"
-	"slices"
 	"testing"
 
 	"github.com/lsq/lsq/internal/exact"
@@ -28,7 +26,7 @@ func TestSumsAreWithinTheirBounds(t *testing.T) {
 			}
 			part.Reset(y)
 			part.AddBlock(&b, &panel)
-			total.Absorb(&part)
+			total.Merge(&part)
 		}
 		z := expect.Fill(y+1, func(j int) exact.Vector { return exact.Power(columns[j], total.Axes[j].Shift, 1) })
 		for i := range z {
@@ -40,29 +38,5 @@ func TestSumsAreWithinTheirBounds(t *testing.T) {
 	}
 	if !(worst <= 1 && worst > 1e-4) {
 		t.Errorf("the worst sum is off by %.2g of its bound", worst)
-	}
-}
-
-type recorder struct {
-	from, failAt int
-	order        *[]int
-}
-
-var errChunk = errors.New("a bad chunk")
-
-func (r *recorder) Commit() { *r.order = append(*r.order, r.from) }
-func (r *recorder) Close()  {}
-func (r *recorder) Work(from, _ int) error {
-	if r.from = from; from >= r.failAt {
-		return errChunk
-	}
-	return nil
-}
-
-func TestChunksAreCommittedInOrder(t *testing.T) {
-	var order []int
-	err := Run(1000, 10, 0, func() Worker { return &recorder{failAt: 500, order: &order} })
-	if expect.Error(t, err, errChunk); !slices.Equal(order, expect.Fill(50, func(k int) int { return 10 * k })) {
-		t.Errorf("committed %v", order)
 	}
 }

@@ -34,11 +34,11 @@ func (l *Line) Set(x, y []float64) bool {
 			continue
 		}
 		for k, sum := range [...]*dd.Num{&l.X, &l.Y, &l.XX, &l.XY, &l.YY} {
-			accumulate(sum, pair.Hi[k], pair.Lo[k])
+			Accumulate(sum, pair.Hi[k], pair.Lo[k])
 		}
 	}
 	l.Count, l.W.Hi = float64(len(x)), float64(len(x))
-	// As in addErrors, with one accumulate for each block.
+	// As in addErrors, with one Accumulate for each block.
 	l.Eps = kernel.TileError(min(len(x), BlockRows)) + float64(4*dd.U2*float64(len(x)/BlockRows+1))
 	return inRange(l.XX.Hi) && inRange(l.YY.Hi)
 }

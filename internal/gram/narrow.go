@@ -34,7 +34,7 @@ func (s *Sums) addNarrow(b *Block) bool {
 	for k := range slots[1:] {
 		column, squares := slots[k+1].column, pair.Hi[2+2*k]
 		shift := s.Axes[column].Shift
-		if !(squares > smallestSquare && squares < largestSquare) || !subtractsExactly(shift, squares) ||
+		if !(squares > smallestSquare && squares < LargestSquare) || !subtractsExactly(shift, squares) ||
 			s.shiftWith(column, slots[0].squares, pair.Hi[k], squares) != shift {
 			return false
 		}
@@ -49,11 +49,11 @@ func (s *Sums) addNarrow(b *Block) bool {
 // addPair adds the sums of columns a and b, where b is a or comes after it.
 func (s *Sums) addPair(pair *kernel.Pair, rows, a, b int) {
 	s.G[0] = s.G[0].Plus(float64(rows))
-	accumulate(&s.G[Triangle(a)], pair.Hi[0], pair.Lo[0])
-	accumulate(&s.G[Triangle(a)+a], pair.Hi[2], pair.Lo[2])
+	Accumulate(&s.G[Triangle(a)], pair.Hi[0], pair.Lo[0])
+	Accumulate(&s.G[Triangle(a)+a], pair.Hi[2], pair.Lo[2])
 	if b != a {
-		accumulate(&s.G[Triangle(b)], pair.Hi[1], pair.Lo[1])
-		accumulate(&s.G[Triangle(b)+a], pair.Hi[3], pair.Lo[3])
-		accumulate(&s.G[Triangle(b)+b], pair.Hi[4], pair.Lo[4])
+		Accumulate(&s.G[Triangle(b)], pair.Hi[1], pair.Lo[1])
+		Accumulate(&s.G[Triangle(b)+a], pair.Hi[3], pair.Lo[3])
+		Accumulate(&s.G[Triangle(b)+b], pair.Hi[4], pair.Lo[4])
 	}
 }

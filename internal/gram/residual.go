@@ -86,11 +86,9 @@ func (p *Panel) Residuals(b *Block, axes []Axis, coef []dd.Num) *kernel.Strip {
 // A Gradient holds Σw·zⱼ·r for each column but y, and in y's place Σw·r².
 type Gradient []dd.Triple
 
-// AddBlock adds the residuals of b's rows, on the axes of s.
-func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel, balance *Balance) {
-	if b.Rows == 0 {
-		return
-	}
+// AddBlock adds the residuals of b's rows, on the axes of s. The block must have a row.
+// It returns the residuals times the block's weights, which last until p is used again.
+func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel) *kernel.Strip {
 	r := p.Residuals(b, s.Axes, coef)
 	weighted := r
 	if b.Weights != nil {
@@ -108,13 +106,13 @@ func (g Gradient) AddBlock(b *Block, s *Sums, coef []dd.Num, p *Panel, balance *
 		}
 	}
 	g.addFactors(b, s, weighted)
-	balance.add(g, b, s, weighted)
 	add(part{len(coef), &r.Hi, 0})
 	add(part{len(coef), &r.Lo, 0})
+	return weighted
 }
 
-// Absorb adds o to g.
-func (g Gradient) Absorb(o Gradient) {
+// Merge adds o to g.
+func (g Gradient) Merge(o Gradient) {
 	for j, v := range o {
 		g[j] = g[j].Plus(v.Hi).Plus(v.Lo).Plus(v.Tail)
 	}

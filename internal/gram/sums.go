@@ -32,11 +32,7 @@ type Sums struct {
 	WeightExp int      // a weight is stored as w·2^−WeightExp; always even
 	Count     float64  // observations
 	LogWeight float64  // Σ ln w
-	Rough     bool     // they were taken in plain float64
-
-	// Absorbed, if it is not nil, holds the means that the columns have lost, each in the levels of a factor.
-	// They then have no shifts. Mean, Centred and Uncentred still speak of the whole columns.
-	Absorbed *Absorbed
+	Float64   bool     // rows are summed in plain float64, and the error bounds say so
 }
 
 // Triangle is the number of sums for the given number of columns.
@@ -50,6 +46,9 @@ func (s *Sums) Y() int { return len(s.Axes) - 1 }
 // At returns the sum for columns i and j.
 func (s *Sums) At(i, j int) dd.Num { return s.G[index(i, j)] }
 
+// Put sets the sum for columns i and j.
+func (s *Sums) Put(i, j int, v dd.Num) { s.G[index(i, j)] = v }
+
 // Weight returns Σw.
 func (s *Sums) Weight() float64 { return s.G[0].Hi }
 
@@ -57,26 +56,16 @@ func (s *Sums) Weight() float64 { return s.G[0].Hi }
 func (s *Sums) Square(j int) float64 { return s.G[Triangle(j)+j].Hi }
 
 // Mean returns the weighted mean of zⱼ.
-func (s *Sums) Mean(j int) float64 {
-	if s.Absorbed != nil && j != Ones {
-		mean, _ := s.Between(j)
-		return mean.Hi
-	}
-	return s.G[Triangle(j)].Hi / s.Weight()
-}
+func (s *Sums) Mean(j int) float64 { return s.G[Triangle(j)].Hi / s.Weight() }
 
 // Centred returns column j's sum of squares about its mean.
 func (s *Sums) Centred(j int) float64 {
-	if s.Absorbed != nil && j != Ones {
-		_, squares := s.Between(j)
-		return s.Square(j) + squares.Hi
-	}
 	return max(0, s.Square(j)-float64(s.G[Triangle(j)].Hi/s.Weight()*s.G[Triangle(j)].Hi))
 }
 
 // Uncentred returns column j's sum of squares about the caller's origin.
 func (s *Sums) Uncentred(j int) float64 {
-	if s.Axes[j].Shift == 0 && s.Absorbed == nil {
+	if s.Axes[j].Shift == 0 {
 		return s.Square(j)
 	}
 	mean := s.Mean(j) + s.Axes[j].Shift
@@ -100,7 +89,10 @@ func Zeroed[T any](old []T, n int) []T {
 // Set makes s a copy of o.
 func (s *Sums) Set(o *Sums) {
 	s.Axes, s.G = append(s.Axes[:0], o.Axes...), append(s.G[:0], o.G...)
-	s.WeightExp, s.Count, s.LogWeight, s.Rough, s.Absorbed = o.WeightExp, o.Count, o.LogWeight, o.Rough, o.Absorbed
+	s.WeightExp = o.WeightExp
+	s.Count = o.Count
+	s.LogWeight = o.LogWeight
+	s.Float64 = o.Float64
 }
 
 // NoSource makes a column of zeros, in Select.
@@ -123,8 +115,8 @@ func (s *Sums) Select(sources []int) {
 	s.Axes, s.G = axes, g
 }
 
-// Absorb adds o to s. It may move o to other axes.
-func (s *Sums) Absorb(o *Sums) {
+// Merge adds o to s. It may move o to other axes.
+func (s *Sums) Merge(o *Sums) {
 	if o.Count == 0 {
 		return
 	}
@@ -153,7 +145,7 @@ func (s *Sums) alignScales(o *Sums) {
 	}
 	for j := 1; j < len(s.Axes); j++ {
 		if s.Axes[j].Exp != o.Axes[j].Exp {
-			exp := roomyExp(max(s.Magnitude(j), o.Magnitude(j)))
+			exp := RoomyExp(max(s.Magnitude(j), o.Magnitude(j)))
 			s.SetExp(j, exp)
 			o.SetExp(j, exp)
 		}

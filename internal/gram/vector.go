@@ -32,7 +32,7 @@ func (v *Vector) Add(j int, x dd.Num) {
 		v.listed[j], v.Support, v.Values[j] = true, append(v.Support, j), x
 		return
 	}
-	accumulate(&v.Values[j], x.Hi, x.Lo)
+	Accumulate(&v.Values[j], x.Hi, x.Lo)
 }
 
 // Prune makes 0 of the entries that are to go.
@@ -91,12 +91,12 @@ func padded(n int) int { return (n + 3) &^ 3 }
 // AddOuter adds factor·v·vᵀ to a lower triangle. Each entry is off by 12u² of itself, and 18u² of what it gains.
 func (v *Vector) AddOuter(triangle []dd.Num, factor dd.Num) {
 	slices.Sort(v.Support)
-	v.addOuterRows(triangle, factor, 0, len(v.Values))
+	v.AddOuterRows(triangle, factor, 0, len(v.Values))
 }
 
-// addOuterRows is that for the rows from … to−1, and a support that is in order.
+// AddOuterRows is that for the rows from … to−1, and a support that is in order.
 // A sparse v gathers its entries first, so that their cache misses overlap, and the vector loop can take them.
-func (v *Vector) addOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
+func (v *Vector) AddOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
 	if v.Crowded() {
 		for i := from; i < to; i++ {
 			if x := v.Values[i]; x.Hi != 0 {

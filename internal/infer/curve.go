@@ -9,7 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // These methods evaluate a fit of y against one x.
@@ -72,8 +72,8 @@ func (f *Fit) MeanInterval(t dd.Num, level float64) (lo, hi float64) {
 }
 
 // PredictionInterval returns that for a new observation.
-func (f *Fit) PredictionInterval(t dd.Num, level float64, opts []option.Option) (lo, hi float64) {
-	scatter, _, err := NewScatter(opts, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+func (f *Fit) PredictionInterval(t dd.Num, level float64, choice *rows.Choice) (lo, hi float64) {
+	scatter, err := NewScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil {
 		return math.NaN(), math.NaN()
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -34,17 +34,15 @@ type examiner struct {
 	count, first, last    float64 // the rows, and the weighted residuals at the ends
 	squares, press, jumps dd.Num
 	meat                  [3][]dd.Num // of HC0, HC2 and HC3: by coefficient, or for sparse rows a triangle in the working columns
-	_                     [64]byte    // keeps neighbours out of each other's cache lines
 }
 
-// Diagnose examines the fit's own rows, which take gives to a sample that has the options.
-func (f *Fit) Diagnose(opts []option.Option, allowed option.Kind, take func(*rows.Sample, *model.Model) error) (_ *Diagnostics, err error) {
+// Diagnose examines the fit's own rows, which take gives to a sample that has the caller's choice and limits.
+func (f *Fit) Diagnose(choice *rows.Choice, limits parallel.Limits, take func(*rows.Sample, *model.Model) error) (_ *Diagnostics, err error) {
 	if f == None {
 		return nil, check.ErrNoFit
 	}
-	s := f.open(opts, allowed, "Diagnose")
+	s := f.open(*choice, limits)
 	defer s.Close()
-	defer s.Options.Catch(&err)
 	if err := take(s, f.solution.Model); err != nil {
 		return nil, err
 	}
@@ -61,40 +59,19 @@ func (f *Fit) diagnose(s *rows.Sample, original *solve.Solution) (*Diagnostics, 
 	x := &f.solution
 	d := new(Diagnostics)
 	for _, list := range []*[]float64{&d.Fitted, &d.Residuals, &d.Leverage, &d.Standardized, &d.Studentized, &d.Cook, &d.LeaveOneOut} {
-		if x.Sums.Count == float64(s.Len()) && !s.Options.Has(option.Counts) { // every row will be filled
+		if x.Sums.Count == float64(s.Len()) && s.Choice().Weighting != rows.ByCounts { // every row will be filled
 			*list = make([]float64, s.Len())
 		} else {
 			*list = nans(s.Len())
 		}
 	}
 	s.Follow(&x.Basis, x.Offsets)
-	e := examiner{fit: f, reader: f.newReader(s), df: f.Score().df(), perRank: 1 / float64(x.Rank()), sample: s, out: d}
-	if e.rough != nil {
-		e.rough.FindInfluence(&e.u.Inverse, x)
-	}
-	if e.sparse {
-		e.kept = gram.Triangle(x.Y())
-	}
-	var chunks [gram.MostChunks]*examiner
-	if err := s.EachCostly(e.kept, func(b *rows.Block) error {
-		if chunks[b.Chunk] == nil {
-			chunks[b.Chunk] = e.fresh()
-		}
-		return chunks[b.Chunk].examineBlock(b)
-	}); err != nil {
+	e, err := f.examineAll(s, d)
+	if err != nil {
 		return nil, err
 	}
-	e = *e.fresh()
-	for _, chunk := range chunks {
-		if chunk != nil {
-			e.absorb(chunk)
-		}
-	}
-	for k := 0; e.sparse && k < len(e.meat); k++ {
-		e.meat[k] = e.u.SandwichDiagonal(x, e.meat[k], s.Options.Watch)
-	}
 	squares := e.squares.Ldexp(2 * (x.Unit() - original.Unit()))
-	if e.count != original.Sums.Count || s.Options.Has(option.Sigmas) != original.KnownScale || !isRSS(squares, original) {
+	if e.count != original.Sums.Count || (s.Choice().Weighting == rows.BySigmas) != original.KnownScale || !isRSS(squares, original) {
 		return nil, fmt.Errorf("%w: these rows and weights are not the ones that were fitted", check.ErrShape)
 	}
 	d.PRESS, d.DurbinWatson = dd.Ldexp(e.press.Hi, 2*x.Unit()), e.jumps.Hi/x.RSS.Hi
@@ -110,6 +87,38 @@ func (f *Fit) diagnose(s *rows.Sample, original *solve.Solution) (*Diagnostics, 
 	return d, nil
 }
 
+// examineAll fills in the lists of d that have a value for each row, and returns the sums over all the rows.
+func (f *Fit) examineAll(s *rows.Sample, d *Diagnostics) (*examiner, error) {
+	x := &f.solution
+	reader, err := f.newReader(s)
+	if err != nil {
+		return nil, err
+	}
+	if reader.rough != nil {
+		if err := reader.rough.FindInfluence(&reader.u.Inverse, x); err != nil {
+			return nil, err
+		}
+	}
+	empty := examiner{fit: f, reader: reader, df: f.Score().df(), perRank: 1 / float64(x.Rank()), sample: s, out: d}
+	if reader.sparse {
+		empty.kept = gram.Triangle(x.Y())
+	}
+	e, err := rows.Reduce(s, rows.Pass{Sums: max(1, empty.kept)}, rows.Reduction[examiner]{
+		Start: empty.fresh,
+		Add:   (*examiner).examineBlock,
+		Merge: (*examiner).merge,
+	})
+	if err != nil || !reader.sparse {
+		return &e, err
+	}
+	for k := range e.meat {
+		if e.meat[k], err = e.u.SandwichDiagonal(x, e.meat[k], s.Limits().Watch); err != nil {
+			return nil, err
+		}
+	}
+	return &e, nil
+}
+
 // isRSS reports whether a sum of squared residuals is the solution's, up to the rounding of its terms.
 func isRSS(squares dd.Num, x *solve.Solution) bool {
 	size := x.Sums.Square(x.Y()) + dd.Dot(x.Gamma, x.Gamma).Hi*x.Sums.Weight()
@@ -117,15 +126,15 @@ func isRSS(squares dd.Num, x *solve.Solution) bool {
 }
 
 // fresh returns a copy of e, which has seen no rows, with sums of its own.
-func (e examiner) fresh() *examiner {
+func (e examiner) fresh() examiner {
 	for k := range e.meat {
 		e.meat[k] = make([]dd.Num, max(e.x.Y(), e.kept))
 	}
-	return &e
+	return e
 }
 
-// absorb adds the sums of the next chunk.
-func (e *examiner) absorb(o *examiner) {
+// merge adds the sums of the next chunk.
+func (e *examiner) merge(o *examiner) {
 	e.follow(o.first, o.last, o.count)
 	e.squares, e.press, e.jumps = e.squares.Add(o.squares), e.press.Add(o.press), e.jumps.Add(o.jumps)
 	for k := range e.meat {
@@ -156,13 +165,16 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 	if err := b.CheckFinite(); err != nil {
 		return err
 	}
-	x, weighting, yExp := e.x, e.sample.Options.Given&option.Weighting, e.x.YAxis().Exp
+	x, weighting, yExp := e.x, e.sample.Choice().Weighting, e.x.YAxis().Exp
 	b.Weigh(weighting)
-	leverages, z := e.leverages(b)
+	leverages, z, err := e.leverages(b)
+	if err != nil {
+		return err
+	}
 	residuals, factors := b.ExactResiduals(&x.Basis, x.Gamma), [3][]float64{b.Buffer(), b.Buffer(), b.Buffer()}
 	v, squares := visit{weight: dd.Of(1).Ldexp(-x.Sums.WeightExp), times: 1}, 0.0
 	for i, h := range leverages {
-		if weighting != 0 {
+		if weighting != rows.Unweighted {
 			v.weight, v.times = b.Observation(&x.Sums, i)
 		}
 		v.residual = dd.Num{Hi: residuals.Hi[i], Lo: residuals.Lo[i]}
@@ -171,7 +183,9 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 			v.residual = dd.Num{}
 		}
 		// Plain float64 will do where nothing cancels: in 1 − h, in the RSS without the row, or in y − r.
-		b.Poll()
+		if err := b.Watch().Err(); err != nil {
+			return err
+		}
 		h *= v.weight.Hi
 		var pulls [3]float64
 		if r := dd.Ldexp(v.residual.Hi, yExp); h > 1e-200 && h < 0.75 && share < x.RSS.Hi/8 && math.Abs(b.Y[i]-r) > 1e-12*math.Abs(r) {
@@ -193,7 +207,7 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 	}
 	e.squares = e.squares.Plus(squares)
 	if z.Data != nil {
-		e.rough.EachInfluence(z, b.Rows, b.Room(solve.RoughRows), func(j int, influence []float64) {
+		return e.rough.EachInfluence(z, b.Rows, b.Room(solve.RoughRows), func(j int, influence []float64) {
 			kernel.Times(influence, influence, influence)
 			for k, factor := range factors {
 				e.meat[k][j] = e.meat[k][j].Plus(kernel.Inner(influence, factor))
@@ -207,7 +221,7 @@ func (e *examiner) examineBlock(b *rows.Block) error {
 func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]float64, err error) {
 	x, row := e.x, b.Row(i)
 	z := b.WorkingRow(&x.Basis, i)
-	level, own := x.Sums.LevelOf(&b.Block, i)
+	level, own := b.LevelConstant(&x.Basis, i)
 	e.out.Fitted[row] = e.fit.fitted(z, level).Hi
 	h := e.u.Leverage(z, &b.Scratch).Add(own).Mul(v.weight)
 	spare := h.Neg().Plus(1)
@@ -243,9 +257,6 @@ func (e *examiner) examineExactly(b *rows.Block, i int, v visit) (factors [3]flo
 
 // cancels reports whether more than a digit is lost in 1 − h, which is spare, or in the RSS without a row that has this share of it.
 func cancels(spare, share float64) bool { return spare < LeastSpare || 1-share/spare < LeastSpare }
-
-// alone reports whether a row is the whole of its absorbed level, and so has no bearing on any coefficient.
-func alone(own, weight dd.Num) bool { return own.Mul(weight).Plus(-1).Hi > -1e-20 }
 
 // examine takes a row whose leverage is h, for spare = 1 − h. Leaving it out changes the coefficients by G⁻¹z·w·r/(1 − h), and
 // lowers the RSS by w·r²/(1 − h), which leaves the rest. All else follows from those two. It returns the factors of (G⁻¹z)² in the meat.
@@ -291,8 +302,7 @@ func (e *examiner) sandwiches() (hc [4][]float64) {
 func (f *Fit) inflation() (vif []float64) {
 	x := &f.solution
 	var plain model.Equations
-	plain.Set(&x.Equations)
-	plain.Sums.Pool()
+	plain.Set(x.Whole())
 	plain.SetOrigins(nil)
 	for j := 1; j < x.Y(); j++ {
 		v := math.NaN()

@@ -19,18 +19,27 @@ type Estimates struct {
 	coef, stdErr []float64
 	covariance   [][]float64
 	df           float64
-	positive     []bool // nil, or those whose intervals are made on the log scale
+	eachDF       []float64 // nil, or what takes the place of df for each coefficient
+	positive     []bool    // nil, or those whose intervals are made on the log scale
 }
 
 // NewEstimates keeps the lists, whose lengths must agree. df is that of Student's t, or +Inf for the normal.
 func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64, df float64) Estimates {
-	return Estimates{names, coef, stdErr, covariance, df, nil}
+	return Estimates{names: names, coef: coef, stdErr: stdErr, covariance: covariance, df: df}
 }
 
 // Positive returns e with intervals that stay above 0 for those coefficients. They have no test of being 0, which they cannot be.
 func (e Estimates) Positive(which []bool) Estimates {
 	e.positive = which
 	return e
+}
+
+// dfOf returns the degrees of freedom for the test and the interval of coefficient j.
+func (e Estimates) dfOf(j int) float64 {
+	if e.eachDF == nil {
+		return e.df
+	}
+	return e.eachDF[j]
 }
 
 func (e Estimates) isPositive(j int) bool { return e.positive != nil && e.positive[j] }
@@ -71,7 +80,7 @@ func (e Estimates) TValues() []float64 {
 func (e Estimates) PValues() []float64 {
 	p := e.TValues()
 	for j, t := range p {
-		p[j] = dist.TwoSided(t, e.df)
+		p[j] = dist.TwoSided(t, e.dfOf(j))
 	}
 	return p
 }
@@ -80,10 +89,16 @@ func (e Estimates) PValues() []float64 {
 func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 	lo, hi = e.Coef(), e.StdErr()
 	critical := dist.Critical(level, e.df)
-	widen(lo, hi, critical)
-	for j, positive := range e.positive {
-		if factor := math.Exp(critical * (e.stdErr[j] / e.coef[j])); positive {
-			lo[j], hi[j] = e.coef[j]/factor, e.coef[j]*factor
+	for j, coef := range e.coef {
+		if e.eachDF != nil {
+			critical = dist.Critical(level, e.eachDF[j])
+		}
+		if e.isPositive(j) {
+			factor := math.Exp(critical * (e.stdErr[j] / coef))
+			lo[j], hi[j] = coef/factor, coef*factor
+		} else {
+			half := float64(critical * e.stdErr[j])
+			lo[j], hi[j] = coef-half, coef+half
 		}
 	}
 	return lo, hi
@@ -137,12 +152,13 @@ type savedEstimates struct {
 	StdErr     []float64   `json:"stderr"`
 	Covariance [][]float64 `json:"covariance"`
 	DF         float64     `json:"df"`
+	EachDF     []float64   `json:"df_each,omitempty"`
 	Positive   []bool      `json:"positive,omitempty"`
 }
 
 // Save returns that.
 func (e Estimates) Save() ([]byte, error) {
-	return wire.MarshalPlain(savedEstimates{wire.Version, e.names, e.coef, e.stdErr, e.covariance, e.df, e.positive})
+	return wire.MarshalPlain(savedEstimates{wire.Version, e.names, e.coef, e.stdErr, e.covariance, e.df, e.eachDF, e.positive})
 }
 
 // Load replaces e with saved estimates.
@@ -156,7 +172,7 @@ func (e *Estimates) Load(data []byte) error {
 			return Estimates{}, fmt.Errorf("%w: the data is damaged, or is not that of Estimates up to version %d",
 				check.ErrFormat, wire.Version)
 		}
-		return Estimates{s.Names, s.Coef, s.StdErr, s.Covariance, s.DF, s.Positive}, nil
+		return Estimates{s.Names, s.Coef, s.StdErr, s.Covariance, s.DF, s.EachDF, s.Positive}, nil
 	})
 }
 
@@ -164,5 +180,5 @@ func (s *savedEstimates) lengthsAgree() bool {
 	n := len(s.Coef)
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
-		(s.Positive == nil || len(s.Positive) == n)
+		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n)
 }

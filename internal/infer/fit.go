@@ -8,89 +8,71 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/solve"
 )
 
-// A Fit is a solution that no longer changes.
+// A Fit is a solution and a covariance. It is built once and never changes, so goroutines may share it.
 type Fit struct {
-	solution solve.Solution
-	meat     []dd.Num // if it is not nil, the covariance is σ²·G⁻¹·meat·G⁻¹, and not σ²·G⁻¹
-	lazy     *atomic.Pointer[uncertainty]
-	spread   spread
-	handle   Handle
+	solution   solve.Solution
+	covariance Covariance
+
+	lazy   atomic.Pointer[uncertainty] // what follows from those two, once it has been asked for
+	shared *inverse                    // the part of that which another fit has already found, or nil
+	handle Handle
 }
 
-// An uncertainty costs more than the coefficients do, so it is worked out when it is first asked for.
-type uncertainty struct {
-	solve.Inverse
-	scale  dd.Num  // a row of weight 1 has the standard deviation scale·2^exp,
-	exp    int     // in the units of the sums
-	df     float64 // of Student's t, or +Inf for the normal distribution
-	spent  float64 // the degrees of freedom that the fit takes from the RSS, if it has a meat
-	stdErr []float64
-	blind  []dd.Num // see findBlind
-
-	// The memory for a line.
-	room      [12]dd.Num
-	errorRoom [2]float64
-}
-
-// A Store is the memory of a fit of up to two columns, so that a line takes one allocation.
+// A Store is the memory of a fit of up to two columns, so that a line takes one allocation. A wider fit allocates the rest.
 type Store struct {
-	Fit   Fit
-	lazy  atomic.Pointer[uncertainty]
+	fit   Fit
 	axes  [4]gram.Axis
 	sums  [10]dd.Num
 	gamma [3]dd.Num
 	coef  [3]float64
 }
 
-// Solution returns that of the store's fit, empty, for the caller to fill.
-func (s *Store) Solution() *solve.Solution {
-	return s.Fit.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:])
+// New is [New] in the store's memory, which must not have been used.
+func (s *Store) New(x *solve.Solution, c Covariance) *Fit {
+	s.emptySolution().Set(x)
+	s.fit.covariance = c
+	return &s.fit
 }
 
-func (f *Fit) lend(lazy *atomic.Pointer[uncertainty], axes []gram.Axis, sums, gamma []dd.Num, coef []float64) *solve.Solution {
-	x := &f.solution
-	f.lazy, x.Sums.Axes, x.Sums.G, x.Gamma, x.Coef = lazy, axes[:0], sums[:0], gamma[:0], coef[:0]
+// emptySolution returns the solution of the store's fit, with room and no values.
+func (s *Store) emptySolution() *solve.Solution {
+	x := &s.fit.solution
+	x.Sums.Axes = s.axes[:0]
+	x.Sums.G = s.sums[:0]
+	x.Gamma = s.gamma[:0]
+	x.Coef = s.coef[:0]
 	return x
 }
 
-// New returns the fit of a copy of x.
-func New(x *solve.Solution) *Fit {
-	switch x.Model.Width() {
-	case 1, 2:
-		s := new(Store)
-		s.Solution().Set(x)
-		return &s.Fit
-	case 3: // still so quick that each allocation shows
-		s := new(struct {
-			fit   Fit
-			lazy  atomic.Pointer[uncertainty]
-			axes  [5]gram.Axis
-			sums  [15]dd.Num
-			gamma [4]dd.Num
-			coef  [4]float64
-		})
-		s.fit.lend(&s.lazy, s.axes[:], s.sums[:], s.gamma[:], s.coef[:]).Set(x)
-		return &s.fit
+// New returns the fit that has a copy of the solution, and that covariance.
+func New(x *solve.Solution, c Covariance) *Fit { return new(Store).New(x, c) }
+
+// with returns a fit that shares the solution of f, and has another covariance.
+func (f *Fit) with(c Covariance) *Fit { return &Fit{solution: f.solution, covariance: c} }
+
+// Scaled returns a fit like f whose covariance has that scale. It shares any inverse that f has found.
+func (f *Fit) Scaled(s Scale) *Fit {
+	scaled := f.with(f.covariance.Scaled(s))
+	scaled.shared = f.shared
+	if u := f.lazy.Load(); u != nil {
+		scaled.shared = u.inverse
 	}
-	f := &Fit{lazy: new(atomic.Pointer[uncertainty])}
-	f.solution.Set(x)
-	return f
+	return scaled
 }
 
 // None stands in for a nil or zero fit. It has no columns, and its statistics are NaN.
 var None = func() *Fit {
-	f, nan := &Fit{lazy: new(atomic.Pointer[uncertainty])}, dd.Of(math.NaN())
+	f, nan := new(Fit), dd.Of(math.NaN())
 	f.solution = solve.Solution{Coef: []float64{0}, RSS: nan, TSS: nan, Error: 1}
 	f.solution.Model = model.Bare(0)
 	f.solution.Sums.Reset(f.solution.Model.Y())
-	f.lazy.Store(new(uncertainty))
+	f.lazy.Store(&uncertainty{inverse: new(inverse)})
 	return f
 }()
 
@@ -105,94 +87,8 @@ func (f *Fit) OrNone() *Fit {
 // Solution returns the solution, which is only to be read.
 func (f *Fit) Solution() *solve.Solution { return &f.solution }
 
-// uncertainty factors the sums again, inverts them, and estimates σ.
-func (f *Fit) uncertainty() *uncertainty { return f.findUncertainty(check.Watch{}) }
-
-// Prepare finds the whole inverse now, while that can be cancelled, and returns f.
-func (f *Fit) Prepare(watch check.Watch) *Fit {
-	f.findUncertainty(watch).Complete(watch)
-	return f
-}
-
-func (f *Fit) findUncertainty(watch check.Watch) *uncertainty {
-	if u := f.lazy.Load(); u != nil {
-		return u
-	}
-	u := f.invert(watch)
-	score := f.score(u)
-	u.scale, u.df = score.Dispersion.Sqrt(), score.ErrorDF()
-	if f.HasOwnErrors() {
-		f.publishOwnErrors(u, watch)
-		return u
-	}
-	if score.KnownScale && f.solution.Ridge() == 0 && !f.tooFaded() {
-		u.scale, u.exp = dd.Of(1), -f.solution.Unit() // which is 1 in the caller's units
-	}
-	f.publish(u)
-	return u
-}
-
-func (f *Fit) invert(watch check.Watch) *uncertainty {
-	u, solver := new(uncertainty), solve.Open()
-	defer solver.Close()
-	u.Lend(u.room[:])
-	solver.Invert(&u.Inverse, &f.solution, watch)
-	if f.meat != nil {
-		u.spent = u.Sandwich(&f.solution, f.meat, watch)
-	}
-	return u
-}
-
-func (f *Fit) publish(u *uncertainty) {
-	x := &f.solution
-	u.stdErr = slices.Grow(u.errorRoom[:0], x.Model.Width())
-	for j := 1; j < x.Y(); j++ {
-		u.stdErr = append(u.stdErr, u.StdErr(x, j, u.scale, u.exp))
-	}
-	f.lazy.Store(u)
-}
-
-// Scaled gives f, which is new, other errors, and returns it: a row of weight 1 has the standard deviation
-// sigma, which is known to df degrees of freedom. An iterative fit ends with such a linear one.
-func (f *Fit) Scaled(sigma, df float64) *Fit {
-	u := f.lazy.Load()
-	if u == nil {
-		u = f.invert(check.Watch{})
-	}
-	fraction, exp := math.Frexp(sigma)
-	u.scale, u.exp, u.df = dd.Of(fraction), exp-f.solution.Unit(), df
-	f.publish(u)
-	return f
-}
-
-// Without gives f, which is Scaled, no standard errors for these coefficients, as the public API numbers them. It returns f.
-func (f *Fit) Without(coefficients []int) *Fit {
-	for _, k := range coefficients {
-		f.uncertainty().stdErr[k] = math.NaN()
-	}
-	return f
-}
-
-// Sandwiched gives f, which is new, the covariance σ²·G⁻¹·meat·G⁻¹, and returns it. The meat is
-// sums of the same columns with other weights, which this changes. A nil one changes nothing.
-func (f *Fit) Sandwiched(meat *model.Equations) *Fit {
-	x := &f.solution
-	if meat == nil || f.tooFaded() {
-		return f
-	}
-	meat.SetOrigins(x.Model.Origins)
-	meat.MoveCentres(x.Model.Centres)
-	meat.Sums.SetAxes(&x.Sums)
-	for _, v := range meat.Sums.G[:gram.Triangle(x.Y())] {
-		f.meat = append(f.meat, v.Ldexp(meat.Sums.WeightExp-x.Sums.WeightExp))
-	}
-	return f
-}
-
-// tooFaded reports whether what is left of the rows is less than one degree of freedom.
-func (f *Fit) tooFaded() bool {
-	return f.solution.Faded && f.solution.Sums.Count < float64(f.solution.Rank()+1)
-}
+// CovarianceModel returns the covariance that the fit was built with.
+func (f *Fit) CovarianceModel() Covariance { return f.covariance }
 
 // Coef returns a copy of the coefficients.
 func (f *Fit) Coef() []float64 {
@@ -261,10 +157,14 @@ func (f *Fit) Correlation(i, j int) float64 {
 // Table returns the estimates without their covariance, which tests and intervals do not need.
 func (f *Fit) Table() Estimates {
 	u := f.uncertainty()
-	return Estimates{coef: f.solution.Own(), stdErr: u.stdErr, df: u.df}
+	return Estimates{coef: f.solution.Own(), stdErr: u.stdErr, df: u.df, eachDF: f.covariance.df}
 }
 
 // Estimates returns these coefficients with f's names and errors.
 func (f *Fit) Estimates(coef []float64) Estimates {
-	return NewEstimates(f.Names(), coef, f.uncertainty().stdErr, f.Covariance(), f.uncertainty().df)
+	e := f.Table()
+	e.names = f.Names()
+	e.coef = coef
+	e.covariance = f.Covariance()
+	return e
 }

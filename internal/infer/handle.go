@@ -35,8 +35,8 @@ func (f *Fit) Handle() *Handle {
 	return &f.handle
 }
 
-// Fit returns the fit, or None if h is nil or zero.
-func (h *Handle) Fit() *Fit {
+// Fit returns the fit, or None if h is nil or zero. A line has no room to remember its pool of solvers, so that is passed.
+func (h *Handle) Fit(pool *solve.Pool) *Fit {
 	switch {
 	case h == nil:
 		return None
@@ -46,9 +46,12 @@ func (h *Handle) Fit() *Fit {
 	f := h.line.expanded.Load()
 	if f == nil {
 		store := new(Store)
-		x := store.Solution()
-		x.Model, x.SkipsMissing, f = model.Curve(h.line.Form, 1, false), h.line.SkipsMissing, &store.Fit
+		x := store.emptySolution()
+		x.Model = model.Curve(h.line.Form, 1, false)
+		x.SkipsMissing = h.line.SkipsMissing
+		x.Pool = pool
 		h.line.Expand(x)
+		f = &store.fit
 		h.line.expanded.Store(f)
 	}
 	return f
@@ -82,10 +85,10 @@ func (h *Handle) CoefOf(j int) float64 {
 }
 
 // Load replaces h with a saved fit, which must have the given form, if there is one.
-func (h *Handle) Load(data []byte, form ...model.Form) error {
+func (h *Handle) Load(data []byte, pool *solve.Pool, form ...model.Form) error {
 	return wire.Replace(h, data, func() (Handle, error) {
-		f := new(Fit)
-		if err := f.UnmarshalJSON(data); err != nil {
+		f, err := load(data, pool)
+		if err != nil {
 			return Handle{}, err
 		}
 		if saved := f.solution.Model.Form; form != nil && !slices.Contains(form, saved) {

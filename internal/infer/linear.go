@@ -18,7 +18,7 @@ import (
 
 // Score returns the fit's.
 func (f *Fit) Score() Score {
-	if f.meat != nil {
+	if f.covariance.meat != nil {
 		return f.score(f.uncertainty())
 	}
 	return f.score(nil)
@@ -27,10 +27,10 @@ func (f *Fit) Score() Score {
 func (f *Fit) score(u *uncertainty) Score {
 	x := &f.solution
 	s := NewScore(x.RSS, x.Unit(), x.Sums.Count, x.Rank(), x.KnownScale)
-	if f.meat != nil && x.Faded {
+	if f.covariance.meat != nil && x.Faded {
 		s.Spent, s.Dispersion = u.spent, x.RSS.Div(dd.Of(s.Count-u.spent))
 	}
-	if x.Ridge() > 0 || x.Unresolved || f.tooFaded() {
+	if x.Ridge() > 0 || x.Unresolved || tooFaded(&f.solution) {
 		s.Dispersion = dd.Of(math.NaN())
 	}
 	return s
@@ -38,7 +38,7 @@ func (f *Fit) score(u *uncertainty) Score {
 
 // testable reports whether the tests that rest on the RSS hold.
 func (f *Fit) testable() bool {
-	return f.solution.Constraints == nil && !f.solution.Unresolved && !f.tooFaded()
+	return f.solution.Constraints == nil && !f.solution.Unresolved && !tooFaded(&f.solution)
 }
 
 // R2 returns the share of the variation in y that the fit explains.
@@ -68,8 +68,8 @@ func (f *Fit) FTest() Test {
 		return f.waldOfAll()
 	}
 	score, constant := f.Score(), float64(x.Constants())
-	if f.meat != nil {
-		constant *= f.meat[0].Hi / x.Sums.Weight()
+	if f.covariance.meat != nil {
+		constant *= f.covariance.meat[0].Hi / x.Sums.Weight()
 	}
 	return score.TestGain(x.TSS.Sub(x.RSS), x.Rank()-x.Constants(), score.Spent-constant)
 }
@@ -99,7 +99,7 @@ var ErrOwnErrors = fmt.Errorf("%w: that test takes the rows to be independent an
 // sameResponse compares the weights, and y's mean and variance. It also compares y's covariance with each
 // column that has the same mean and variance in both fits, which tells y from the same values in another order.
 func sameResponse(a, b *solve.Solution) bool {
-	p, q := pooled(&a.Sums), pooled(&b.Sums)
+	p, q := &a.Whole().Sums, &b.Whole().Sums
 	const tolerance = 1e-12
 	agree := func(x, y dd.Num, exp int, limit float64) bool { return math.Abs(x.Sub(y.Ldexp(exp)).Hi) <= limit }
 	mean := func(s *gram.Sums, j int) dd.Num { return s.At(j, gram.Ones).Div(s.At(gram.Ones, gram.Ones)) }
@@ -132,30 +132,6 @@ func sameResponse(a, b *solve.Solution) bool {
 	return true
 }
 
-func pooled(s *gram.Sums) *gram.Sums {
-	if s.Absorbed == nil {
-		return s
-	}
-	all := new(gram.Sums)
-	all.Set(s)
-	all.Pool()
-	return all
-}
-
-// Effects returns the constant of each level of the absorbed factor, or nil.
-func (f *Fit) Effects() map[string]float64 {
-	x := &f.solution
-	if !x.Absorbs() {
-		return nil
-	}
-	effects := make(map[string]float64, x.Model.Effects)
-	levels := x.Model.Terms[x.Model.Terms.Absorbed()].Levels
-	for k, v := range x.Effects(x.Gamma) {
-		effects[levels[k]] = v
-	}
-	return effects
-}
-
 // Summary returns the table of the coefficients, and the statistics of the fit.
 func (f *Fit) Summary() string {
 	if f == None {
@@ -170,9 +146,7 @@ func (f *Fit) Summary() string {
 	if x.Model.Form.LogY() {
 		lines = append(lines, "fitted to ln y")
 	}
-	if terms := x.Model.Terms; x.Absorbs() {
-		lines = append(lines, fmt.Sprintf("absorbed: %s, with %d levels", report.Name(terms.Name(terms.Absorbed())), x.Model.Effects))
-	}
+	lines = append(lines, f.absorbedLine())
 	r2 := "R² " + report.Number(f.R2())
 	switch {
 	case x.Ridge() > 0 || !f.testable() && x.Constraints == nil:
@@ -215,7 +189,7 @@ func (f *Fit) caveats() (lines []string) {
 	switch {
 	case x.Ridge() > 0:
 		lines = append(lines, missing+"the ridge penalty "+report.Number(x.Ridge())+" biases the coefficients")
-	case f.tooFaded():
+	case tooFaded(&f.solution):
 		lines = append(lines, missing+"the rows have faded to less than one degree of freedom")
 	case x.Unresolved && x.KnownScale:
 		lines = append(lines, "no tests of the fit: the RSS is too small for the sums to resolve")

@@ -42,11 +42,10 @@ type meat struct {
 	waiting rows.Buffer
 	sums    gram.Sums
 	rounded []float64
-	_       [64]byte // keeps neighbours out of each other's cache lines
 }
 
-func newMeat(x *solve.Solution, sparse bool) *meat {
-	m := &meat{columns: x.Unknowns(), sparse: sparse, lower: make([]dd.Num, gram.Triangle(x.Y()))}
+func newMeat(x *solve.Solution, sparse bool) meat {
+	m := meat{columns: x.Unknowns(), sparse: sparse, lower: make([]dd.Num, gram.Triangle(x.Y()))}
 	m.sum.Reset(x.Y())
 	if n := len(m.columns); !sparse {
 		m.waiting, m.rounded, m.score = rows.NewBuffer(n, gram.BlockRows), make([]float64, n), score{m.columns, make([]float64, n)}

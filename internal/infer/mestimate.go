@@ -18,12 +18,13 @@ func (p *Psi) Add(loss, psi, slope float64) {
 	*p = Psi{p.Loss + loss, p.count + 1, p.squares + psi*psi, p.slopes + slope, p.slopeSquares + slope*slope}
 }
 
-// JoinPsi adds up the sums of several parts of the rows.
-func JoinPsi(parts []Psi) (all Psi) {
-	for _, p := range parts {
-		all = Psi{all.Loss + p.Loss, all.count + p.count, all.squares + p.squares, all.slopes + p.slopes, all.slopeSquares + p.slopeSquares}
-	}
-	return all
+// Merge adds the sums of some more rows.
+func (p *Psi) Merge(o *Psi) {
+	p.Loss += o.Loss
+	p.count += o.count
+	p.squares += o.squares
+	p.slopes += o.slopes
+	p.slopeSquares += o.slopeSquares
 }
 
 // Scale returns the σ that gives Huber's standard errors, for that many parameters:
@@ -41,32 +42,45 @@ func (p Psi) Scale(rank int) float64 {
 // LeastSlope is the ψ′ by which a discounted row is weighted, which keeps the equations regular.
 const LeastSlope = 1e-12
 
-// Errors returns a fit that has the estimate's covariance once it is Scaled, that scale, and the coefficients that have no errors.
+// Fit returns a fit that has the covariance of the M-estimate, and the scale that gives it that. ψ is in the given unit,
+// and the standard errors will have df degrees of freedom.
 //
-// Huber's formula takes ψ′ to be alike along every column, and so uses the plain equations. curved has each
-// row weighted by its ψ′, or is nil if those are singular. If it shows a coefficient to rest on far
-// fewer rows than the rest do, it gives the covariance instead. One that rests on none has no error.
-func (p Psi) Errors(plain, curved *solve.Solution, unit float64, watch check.Watch) (errors *Fit, scale float64, unknown []int) {
-	errors, scale = New(plain).Prepare(watch), unit*p.Scale(plain.Rank())
-	usual, worst, mean := errors.Scaled(1, 1).StdErr(), 0.0, p.slopes/p.count
-	if curved == nil || math.IsNaN(scale) {
+// Huber's formula takes ψ′ to be alike along every column, and so uses the plain equations. curved has each row weighted
+// by its ψ′, or is nil if those are singular. If it shows a coefficient to rest on far fewer rows than the rest do, it
+// gives the covariance instead. A coefficient that rests on no rows has no standard error.
+func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Watch) (*Fit, Scale, error) {
+	const (
+		mostInflation = 10  // of a variance, before Huber's formula is given up
+		noRows        = 1e6 // an inflation that only rows of LeastSlope could give
+	)
+	huber := New(plain, Classical.Scaled(UnitScale))
+	if err := huber.Prepare(watch); err != nil {
+		return nil, Scale{}, err
+	}
+	scale, usual := Scale{Sigma: unit * p.Scale(plain.Rank()), DF: df}, huber.StdErr()
+	if curved == nil || math.IsNaN(scale.Sigma) {
+		scale.Sigma = math.NaN()
 		for k := range usual {
-			unknown = append(unknown, k)
+			scale.Unknown = append(scale.Unknown, k)
 		}
-		return errors, math.NaN(), unknown
+		return huber.Scaled(scale), scale, nil
 	}
-	other := New(curved).Prepare(watch)
-	for k, se := range other.Scaled(1, 1).StdErr() {
-		inflation := mean * (se / usual[k]) * (se / usual[k]) // of its variance, and NaN if it was dropped
-		if inflation > worst {
-			worst = inflation
+
+	weighted := New(curved, Classical.Scaled(UnitScale))
+	if err := weighted.Prepare(watch); err != nil {
+		return nil, Scale{}, err
+	}
+	meanSlope, inflated := p.slopes/p.count, false
+	for k, se := range weighted.StdErr() {
+		inflation := meanSlope * (se / usual[k]) * (se / usual[k]) // NaN if the column was dropped
+		inflated = inflated || inflation > mostInflation
+		if inflation > noRows {
+			scale.Unknown = append(scale.Unknown, k)
 		}
-		if inflation > 1e6 {
-			unknown = append(unknown, k)
-		}
 	}
-	if worst > 10 {
-		return other, scale * math.Sqrt(mean), unknown
+	if !inflated {
+		return huber.Scaled(scale), scale, nil
 	}
-	return errors, scale, nil
+	scale.Sigma *= math.Sqrt(meanSlope)
+	return weighted.Scaled(scale), scale, nil
 }

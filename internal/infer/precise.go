@@ -3,7 +3,7 @@ package infer
 import (
 	"errors"
 
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -18,7 +18,7 @@ var ErrNeedsPrecision = errors.New("a row needs the inverse in double-double")
 const LeastSpare = 0.1
 
 // InFloat64 reports whether the inverse is in float64.
-func (f *Fit) InFloat64() bool { return f.solution.Wide }
+func (f *Fit) InFloat64() bool { return f.solution.Precision.FactorsInFloat64() }
 
 // Precisely runs a pass over the fit's own rows. If that ends in ErrNeedsPrecision,
 // it runs the pass again with the same fit in double-double, which has the errors of least squares.
@@ -35,23 +35,27 @@ func (f *Fit) Precisely(s *rows.Sample, pass func(*Fit) error) error {
 
 // inDoubleDouble returns the fit as it would be without the float64 rung. Only sums in float64 need the rows again.
 func (f *Fit) inDoubleDouble(s *rows.Sample) (*Fit, error) {
-	if !f.solution.Sums.Rough {
-		precise := New(&f.solution)
-		precise.solution.Wide = false
-		return precise, nil
+	if f.solution.Precision == model.Float64Factors {
+		x := f.solution
+		x.Precision = model.DoubleDouble
+		return &Fit{solution: x}, nil
 	}
-	s.Resolve()
-	e, err := s.Sum(s.Columns(f.solution.Model))
+	if err := s.Resolve(); err != nil {
+		return nil, err
+	}
+	sums, err := s.Sum(s.Columns(f.solution.Model))
 	if err != nil {
 		return nil, err
 	}
-	e.Wide = false
-	solver := solve.Open()
+	e := *sums
+	e.Precision = model.DoubleDouble
+	solver := f.solution.Pool.Open()
 	defer solver.Close()
-	x, err := solver.Solve(e, s, &option.Set{Watch: s.Options.Watch})
+	solved, err := solver.Solve(&e, s, &solve.Settings{Limits: s.Limits()})
 	if err != nil {
 		return nil, err
 	}
-	copy(x.Coef, f.solution.Coef) // each is within an ulp of the exact one, and the caller may have seen these
-	return New(x), nil
+	x := *solved
+	x.Coef = f.solution.Coef // each is within an ulp of the exact one, and the caller may have seen these
+	return New(&x, Classical), nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -31,13 +31,13 @@ func (f *Fit) predict(d *rows.Design, withErrors bool, watch check.Watch) (_, _ 
 	if f == None {
 		return nil, nil, check.ErrNoFit
 	}
-	if withErrors && f.solution.Absorbs() && f.HasOwnErrors() {
-		return nil, nil, fmt.Errorf("%w: those errors are of the coefficients alone, and not of an absorbed factor's effects, so there are no intervals for rows", check.ErrDomain)
+	if withErrors {
+		if err := f.checkRowErrors(); err != nil {
+			return nil, nil, err
+		}
 	}
-	s := f.open(nil, 0, "")
+	s := f.open(rows.Choice{}, parallel.Limits{Watch: watch})
 	defer s.Close()
-	defer watch.Catch(&err)
-	s.Options.Watch = watch
 	if err := s.TakeNew(f.solution.Model, d); err != nil {
 		return nil, nil, err
 	}
@@ -52,14 +52,19 @@ func (f *Fit) predict(d *rows.Design, withErrors bool, watch check.Watch) (_, _ 
 	s.Follow(&f.solution.Basis, f.solution.Offsets)
 	var r *reader
 	if withErrors {
-		stdErr, r = room(), f.newReader(s)
+		stdErr = room()
+		if r, err = f.newReader(s); err != nil {
+			return nil, nil, err
+		}
 	}
 	err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) error {
 		b.Scatter(values, fitted)
-		if withErrors {
-			b.Scatter(stdErr, r.fittedErrors(b))
+		if !withErrors {
+			return nil
 		}
-		return nil
+		some, err := r.fittedErrors(b)
+		b.Scatter(stdErr, some)
+		return err
 	})
 	if err != nil {
 		return nil, nil, err
@@ -68,18 +73,23 @@ func (f *Fit) predict(d *rows.Design, withErrors bool, watch check.Watch) (_, _ 
 }
 
 // fittedErrors returns the standard error of the fitted value in each row of a block.
-func (r *reader) fittedErrors(b *rows.Block) []float64 {
+func (r *reader) fittedErrors(b *rows.Block) ([]float64, error) {
 	x, u := r.x, r.u
-	errors, _ := r.leverages(b)
+	errors, _, err := r.leverages(b)
+	if err != nil {
+		return nil, err
+	}
 	scale := dd.Ldexp(u.scale.Hi, u.exp+x.YAxis().Exp)
 	for i, h := range errors {
 		if errors[i] = math.Sqrt(h) * scale; !(h > 1e-200 && errors[i] > 1e-200 && errors[i] < 1e200) {
-			b.Poll()
-			_, own := x.Sums.LevelOf(&b.Block, i)
+			if err := b.Watch().Err(); err != nil {
+				return nil, err
+			}
+			_, own := b.LevelConstant(&x.Basis, i)
 			errors[i] = u.fittedError(x, b.WorkingRow(&x.Basis, i), own, &b.Scratch)
 		}
 	}
-	return errors
+	return errors, nil
 }
 
 // A reader finds the leverages of a sample's rows. It only reads its own fields, so goroutines share one.
@@ -90,68 +100,90 @@ type reader struct {
 	rough  *solve.RoughInverse // or else a block at a time, unless this is nil
 }
 
-func (f *Fit) newReader(s *rows.Sample) *reader {
-	r := &reader{x: &f.solution, u: f.Prepare(s.Options.Watch).uncertainty()}
-	if r.u.blind != nil { // there is no quick way, as fittedError must see each row
-		return r
+// newReader chooses the quickest way to the leverages of a sample that follows f.
+func (f *Fit) newReader(s *rows.Sample) (_ *reader, err error) {
+	watch := s.Limits().Watch
+	if err := f.Prepare(watch); err != nil {
+		return nil, err
 	}
-	if r.sparse = s.Sparse(); !r.sparse {
-		r.rough = r.u.Rough(r.x, s.Len(), s.Options.Watch)
+	r := &reader{x: &f.solution, u: f.uncertainty()}
+	switch {
+	case r.u.blind != nil: // there is no quick way, as fittedError must see each row
+	case s.Sparse():
+		r.sparse = true
+	default:
+		r.rough, err = r.u.Rough(r.x, s.Len(), watch)
 	}
-	return r
+	return r, err
 }
 
-// leverages returns that of a weight of 1 in each row of a block, or zeros where there is no quick way
+// leverages returns the leverage of a weight of 1 in each row of a block, or zeros where there is no quick way
 // to them. If they are from plain float64, it also returns the rows z as the columns of a matrix.
-func (r *reader) leverages(b *rows.Block) (leverages []float64, z kernel.Matrix) {
+func (r *reader) leverages(b *rows.Block) (leverages []float64, z kernel.Matrix, err error) {
 	leverages = b.Buffer()
 	clear(leverages)
-	for i := 0; r.sparse && i < b.Rows; i++ {
-		leverages[i] = r.leverage(b, i).Hi
+	if r.sparse {
+		for i := range leverages {
+			if err := b.Watch().Err(); err != nil {
+				return nil, z, err
+			}
+			leverages[i] = r.leverage(b, i).Hi
+		}
 	}
 	if r.rough == nil {
-		return leverages, z
+		return leverages, z, nil
 	}
 	z, ok := b.Rounded(&r.x.Basis, r.rough.Columns, nil)
-	for i := 0; ok && r.x.Absorbs() && i < b.Rows; i++ {
-		_, own := r.x.Sums.LevelOf(&b.Block, i)
+	if !ok {
+		return leverages, z, nil
+	}
+	for i := range b.Levels() {
+		_, own := b.LevelConstant(&r.x.Basis, i)
 		leverages[i] = own.Hi
 	}
-	if ok {
-		r.rough.Leverages(leverages, z, b.Room(solve.RoughRows))
-	}
-	return leverages, z
+	return leverages, z, r.rough.Leverages(leverages, z, b.Room(solve.RoughRows))
 }
 
 // leverage is one of those in double-double: zᵀG⁻¹z, and that of an absorbed level.
 func (r *reader) leverage(b *rows.Block, i int) dd.Num {
-	b.Poll()
-	_, own := r.x.Sums.LevelOf(&b.Block, i)
+	_, own := b.LevelConstant(&r.x.Basis, i)
 	return r.u.Leverage(b.WorkingRow(&r.x.Basis, i), &b.Scratch).Add(own)
 }
 
 // Leverages returns a function that gives that of a weight of 1, in the caller's units, for each row of a block of the sample. Goroutines may share it.
-func (f *Fit) Leverages(s *rows.Sample) func(b *rows.Block) ([]float64, error) {
-	r := f.newReader(s)
+func (f *Fit) Leverages(s *rows.Sample) (func(b *rows.Block) ([]float64, error), error) {
+	r, err := f.newReader(s)
+	if err != nil {
+		return nil, err
+	}
 	return func(b *rows.Block) ([]float64, error) {
 		if err := b.Expand(s.Columns(r.x.Model)); err != nil {
 			return nil, err
 		}
-		leverages, _ := r.leverages(b)
+		leverages, _, err := r.leverages(b)
+		if err != nil {
+			return nil, err
+		}
 		for i, h := range leverages {
 			if h == 0 {
+				if err := b.Watch().Err(); err != nil {
+					return nil, err
+				}
 				h = r.leverage(b, i).Hi
 			}
 			leverages[i] = dd.Ldexp(h, -r.x.Sums.WeightExp)
 		}
 		return leverages, nil
-	}
+	}, nil
 }
 
 // Examine offers each block of the fit's own rows, in any order, with its fitted values and those leverages.
 func (f *Fit) Examine(s *rows.Sample, visit func(b *rows.Block, fitted, leverages []float64) error) error {
 	s.Follow(&f.solution.Basis, f.solution.Offsets)
-	leveragesOf := f.plain().Leverages(s)
+	leveragesOf, err := f.plain().Leverages(s)
+	if err != nil {
+		return err
+	}
 	return f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, fitted []float64) error {
 		leverages, err := leveragesOf(b)
 		if err != nil {
@@ -162,25 +194,18 @@ func (f *Fit) Examine(s *rows.Sample, visit func(b *rows.Block, fitted, leverage
 }
 
 // open begins a sample that leaves out missing rows if the fit did.
-func (f *Fit) open(opts []option.Option, allowed option.Kind, call string) *rows.Sample {
-	s := rows.Open(opts, allowed, call)
-	if f.solution.SkipsMissing {
-		s.Options.Given |= option.SkipMissing
-	}
-	return s
+func (f *Fit) open(choice rows.Choice, limits parallel.Limits) *rows.Sample {
+	choice.SkipMissing = choice.SkipMissing || f.solution.SkipsMissing
+	return rows.Open(&choice, limits)
 }
 
-// fitOptions are those of the fit, which the caller may pass again with its rows.
-const fitOptions = option.Reading | option.Solving | option.Errors
-
-// Residuals returns y less the fitted value for each row of d, and NaN for a row that the options leave out.
-func (f *Fit) Residuals(d *rows.Design, y []float64, opts []option.Option) (_ []float64, err error) {
+// Residuals returns y less the fitted value for each row of d, and NaN for a row that the choice leaves out.
+func (f *Fit) Residuals(d *rows.Design, y []float64, choice *rows.Choice, limits parallel.Limits) (_ []float64, err error) {
 	if f == None {
 		return nil, check.ErrNoFit
 	}
-	s := f.open(opts, fitOptions, "Residuals")
+	s := f.open(*choice, limits)
 	defer s.Close()
-	defer s.Options.Catch(&err)
 	if err := s.TakeObserved(f.solution.Model, d, y); err != nil {
 		return nil, err
 	}
@@ -202,7 +227,9 @@ func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 func (f *Fit) evaluate(s *rows.Sample, of func(*rows.Block, *model.Basis, []dd.Num) []float64, visit func(*rows.Block, []float64) error) error {
 	x, gamma := &f.solution, f.solution.AnyRow(nil, s.Model() != f.solution.Model)
 	if len(x.Dropped) > 0 {
-		f.Prepare(s.Options.Watch) // once, before the goroutines start
+		if err := f.Prepare(s.Limits().Watch); err != nil { // once, before the goroutines start
+			return err
+		}
 	}
 	return s.Each(func(b *rows.Block) error {
 		if err := b.Expand(s.Columns(x.Model)); err != nil {
@@ -247,32 +274,32 @@ func (u *uncertainty) fittedError(x *solve.Solution, z *gram.Vector, own dd.Num,
 // A Scatter gives the standard deviation of each new row's own error. A nil one is for the mean of y, which has none.
 type Scatter func(row int) float64
 
-// NewScatter reads the options of a prediction interval for that many rows, after a fit with this σ.
-func NewScatter(opts []option.Option, n int, knownScale, skipsMissing bool, sigma float64) (_ Scatter, watch check.Watch, err error) {
-	var set option.Set
-	if err := set.Parse(opts, option.Weights|option.Sigmas, "a prediction interval"); err != nil {
-		return nil, watch, err
+// NewScatter returns the scatter of n new rows that have the choice's weights or sigmas, after a fit with this σ.
+func NewScatter(choice *rows.Choice, n int, knownScale, skipsMissing bool, sigma float64) (Scatter, error) {
+	weighting, weights := choice.Weighting, choice.Weights
+	if (weighting == rows.BySigmas) != knownScale {
+		return nil, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", check.ErrDomain)
 	}
-	if set.Has(option.Sigmas) != knownScale {
-		return nil, watch, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", check.ErrDomain)
+	if err := choice.CheckLengths(n); err != nil {
+		return nil, err
 	}
-	if err := rows.CheckLengths(&set, n); err != nil {
-		return nil, watch, err
-	}
-	for i, w := range set.Weights {
-		if _, err := rows.Keeps(set.Given, i, w); err != nil && !(skipsMissing && math.IsNaN(w)) {
-			return nil, watch, err
+	for i, w := range weights {
+		if skipsMissing && math.IsNaN(w) {
+			continue
+		}
+		if err := weighting.Check(i, w); err != nil {
+			return nil, err
 		}
 	}
 	return func(row int) float64 {
-		switch {
-		case knownScale:
-			return set.Weights[row]
-		case set.Has(option.Weights):
-			return sigma / math.Sqrt(set.Weights[row])
+		switch weighting {
+		case rows.BySigmas:
+			return weights[row]
+		case rows.ByWeights:
+			return sigma / math.Sqrt(weights[row])
 		}
 		return sigma
-	}, set.Watch, nil
+	}, nil
 }
 
 // Intervals turns fitted values and their standard errors into the two ends of their intervals, in place.
@@ -285,7 +312,7 @@ func Intervals(values, stdErr []float64, scatter Scatter, level, df float64) (lo
 		scatter        Scatter
 		critical       float64
 	}
-	gram.Each(len(values), 1<<16, 0, job{values, stdErr, scatter, dist.Critical(level, df)}, func(j job, from, to int) {
+	parallel.Each(len(values), 1<<16, 0, job{values, stdErr, scatter, dist.Critical(level, df)}, func(j job, from, to int) {
 		for i := from; j.scatter != nil && i < to; i++ {
 			j.stdErr[i] = math.Hypot(j.stdErr[i], j.scatter(i))
 		}
@@ -308,11 +335,11 @@ func (f *Fit) MeanIntervals(d *rows.Design, level float64) (lo, hi []float64, er
 }
 
 // PredictionIntervals returns an interval for a new observation at each row of d.
-func (f *Fit) PredictionIntervals(d *rows.Design, level float64, opts []option.Option) (lo, hi []float64, err error) {
+func (f *Fit) PredictionIntervals(d *rows.Design, level float64, choice *rows.Choice, watch check.Watch) (lo, hi []float64, err error) {
 	if err := d.Err(); err != nil {
 		return nil, nil, err
 	}
-	scatter, watch, err := NewScatter(opts, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+	scatter, err := NewScatter(choice, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil && f != None {
 		return nil, nil, err
 	}

@@ -26,8 +26,8 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 		}
 		return NoTest, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
 	}
-	if x.Model.Terms[terms[0]].Kind == model.Absorbed {
-		return NoTest, fmt.Errorf("%w: %q is absorbed, and has no coefficients to test; Compare the fit with one that has an Intercept in its place", check.ErrDomain, name)
+	if err := f.checkTestable(terms[0], name); err != nil {
+		return NoTest, err
 	}
 	var dropped, kept []int
 	for j := 1; j < x.Y(); j++ {
@@ -46,7 +46,7 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	test := f.waldOfColumns(kept, routes, coef)
 	if math.IsNaN(test.P) {
 		reason := "lack standard errors, as the summary explains"
-		if f.spread.kind == clustered {
+		if f.covariance.spread.kind == Clustered {
 			reason += ", or outnumber the clusters"
 		}
 		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients %s", check.ErrSingular, name, reason)

@@ -2,9 +2,9 @@ package infer
 
 import (
 	"math"
-	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/solve"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -20,12 +20,12 @@ func (f *Fit) code(c *wire.Codec) {
 	if !c.Since(2) || !c.OK() {
 		return
 	}
-	sandwiched := f.meat != nil
+	sandwiched := f.covariance.meat != nil
 	c.Bool(&sandwiched)
 	if sandwiched {
-		wire.Array(c, &f.meat, gram.Triangle(f.solution.Y()), c.Num)
-		wire.Enum(c, &f.spread.kind, autocorrelated)
-		c.Int(&f.spread.size, 0, math.MaxInt32)
+		wire.Array(c, &f.covariance.meat, gram.Triangle(f.solution.Y()), c.Num)
+		wire.Enum(c, &f.covariance.spread.kind, Autocorrelated)
+		c.Int(&f.covariance.spread.size, 0, math.MaxInt32)
 	}
 	if span := &f.solution.Span; f.solution.Model.Bends() && c.More() {
 		c.Finite(&span[0])
@@ -42,8 +42,31 @@ func (f *Fit) MarshalJSON() ([]byte, error) {
 	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.code)
 }
 
-// UnmarshalJSON replaces f with a saved fit of any form, which must not be null.
-func (f *Fit) UnmarshalJSON(data []byte) error {
-	*f = Fit{lazy: new(atomic.Pointer[uncertainty])}
-	return wire.Unmarshal(data, magic, f.code, func() wire.Heading { return f.Heading(f.solution.Model.Form.String()) })
+// load returns a saved fit of any form, which must not be null. Its standard errors will use solvers from the pool.
+func load(data []byte, pool *solve.Pool) (*Fit, error) {
+	f := new(Fit)
+	f.solution.Pool = pool
+	heading := func() wire.Heading { return f.Heading(f.solution.Model.Form.String()) }
+	if err := wire.Unmarshal(data, magic, f.code, heading); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// CodeNested describes a fit that is saved inside another result. In reading it sets *f, which stays as it is if that fails.
+func CodeNested(c *wire.Codec, f **Fit, pool *solve.Pool) { wire.Nested(c, nested{f, pool}) }
+
+type nested struct {
+	fit  **Fit
+	pool *solve.Pool
+}
+
+func (n nested) MarshalJSON() ([]byte, error) { return (*n.fit).MarshalJSON() }
+
+func (n nested) UnmarshalJSON(data []byte) error {
+	f, err := load(data, n.pool)
+	if err == nil {
+		*n.fit = f
+	}
+	return err
 }

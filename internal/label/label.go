@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // Unknown is the code of a label that is not in an index.
@@ -117,23 +117,36 @@ func (x *Index) grow() {
 }
 
 // Find sets the code of each of the labels.
-func (x *Index) Find(codes []int32, labels []string) { x.findAll(codes, labels, false, check.Watch{}) }
+func (x *Index) Find(codes []int32, labels []string) { x.findAll(codes, labels, false) }
 
-// FindAll is Find for many.
-func (x *Index) FindAll(codes []int32, labels []string, watch check.Watch) {
-	x.findAll(codes, labels, false, watch)
+// FindAll is [Index.Find] for so many labels that it must heed a watch.
+func (x *Index) FindAll(codes []int32, labels []string, watch check.Watch) error {
+	return x.findWatched(codes, labels, false, watch)
+}
+
+// watchedRows is how many rows are dealt with between two looks at a watch.
+const watchedRows = 1 << 12
+
+// findWatched is findAll, with a look at the watch now and then.
+func (x *Index) findWatched(codes []int32, labels []string, add bool, watch check.Watch) error {
+	for from := 0; from < len(labels); from += watchedRows {
+		if err := watch.Err(); err != nil {
+			return err
+		}
+		x.findAll(codes[from:], labels[from:min(from+watchedRows, len(labels))], add)
+	}
+	return nil
 }
 
 // Add is Find, after giving a code to each label that had none.
-func (x *Index) Add(codes []int32, labels []string) { x.findAll(codes, labels, true, check.Watch{}) }
+func (x *Index) Add(codes []int32, labels []string) { x.findAll(codes, labels, true) }
 
-func (x *Index) findAll(codes []int32, all []string, add bool, watch check.Watch) {
+func (x *Index) findAll(codes []int32, all []string, add bool) {
 	const batch = 64
 	var keys [batch]key
 	var hashes, slots [batch]uint64
 	for from := 0; from < len(all); from += batch {
 		labels := all[from:min(from+batch, len(all))]
-		watch.Poll()
 		setKeys(keys[:], hashes[:], labels)
 		for i, h := range hashes[:len(labels)] {
 			slots[i] = x.slots[h&uint64(len(x.slots)-1)]
@@ -151,23 +164,28 @@ func (x *Index) findAll(codes []int32, all []string, add bool, watch check.Watch
 	}
 }
 
-// Collect numbers the labels in the order in which they first occur, on at most that many goroutines (0 for no limit).
-// The index refers to the caller's text until it is told to Own it.
-func Collect(labels []string, goroutines int, watch check.Watch) (x *Index, codes []int32) {
+// Collect numbers the labels in the order in which they first occur, and returns the code of each.
+// The index refers to the caller's text until [Index.Own] is called.
+func Collect(labels []string, limits parallel.Limits) (x *Index, codes []int32, err error) {
 	const leastRows, mostParts = 1 << 15, 8 // each part's labels are looked up again, one after another
-	parts := make([]*Index, min(cmp.Or(goroutines, mostParts), runtime.GOMAXPROCS(0), mostParts, len(labels)/leastRows+1))
+	parts := make([]*Index, min(cmp.Or(limits.Workers, mostParts), runtime.GOMAXPROCS(0), mostParts, len(labels)/leastRows+1))
 	size := len(labels)/len(parts) + 1
 	codes = make([]int32, len(labels))
-	gram.Each(len(labels), size, len(parts), parts, func(parts []*Index, from, to int) {
+	err = parallel.Try(len(labels), size, len(parts), codes, func(codes []int32, from, to int) error {
 		parts[from/size] = NewIndex(nil)
-		parts[from/size].findAll(codes[from:to], labels[from:to], true, watch)
+		return parts[from/size].findWatched(codes[from:to], labels[from:to], true, limits.Watch)
 	})
+	if err != nil {
+		return nil, nil, err
+	}
 	for k, part := range parts[1:] {
 		joint := make([]int32, len(part.Labels))
-		parts[0].findAll(joint, part.Labels, true, watch)
+		if err := parts[0].findWatched(joint, part.Labels, true, limits.Watch); err != nil {
+			return nil, nil, err
+		}
 		Recode(codes[(k+1)*size:min((k+2)*size, len(codes))], joint)
 	}
-	return parts[0], codes
+	return parts[0], codes, nil
 }
 
 // Recode replaces each code by its entry in a table.
@@ -194,7 +212,7 @@ type Groups struct {
 }
 
 // Group sorts the rows, whose codes are below count. Those of one code keep their order.
-func Group(codes []int32, count int, watch check.Watch) *Groups {
+func Group(codes []int32, count int, watch check.Watch) (*Groups, error) {
 	g := &Groups{Codes: codes, Order: make([]int32, len(codes)), starts: make([]int32, count+3)}
 	for _, code := range codes {
 		g.starts[code+3]++
@@ -203,13 +221,15 @@ func Group(codes []int32, count int, watch check.Watch) *Groups {
 		g.starts[k] += g.starts[k-1]
 	}
 	for i, code := range codes { // which moves each start into its place
-		if i%(1<<16) == 0 {
-			watch.Poll()
+		if i%watchedRows == 0 {
+			if err := watch.Err(); err != nil {
+				return nil, err
+			}
 		}
 		g.Order[g.starts[code+2]] = int32(i)
 		g.starts[code+2]++
 	}
-	return g
+	return g, nil
 }
 
 // CodesAt sets the codes of the rows from that place in the order on.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
@@ -109,9 +108,6 @@ func (b *Basis) Implied() bool {
 
 // ConstantColumn reports whether z₀ stands for a column that never varies.
 func (b *Basis) ConstantColumn() bool { return b.HasConstant() && !b.Implied() }
-
-// Absorbs reports whether a factor is absorbed. That takes up the centres as a constant does, though z₀ has no part in the fit.
-func (b *Basis) Absorbs() bool { return b.Sums.Absorbed != nil }
 
 // Constants is 1 if the statistics take the model to have a constant, and otherwise 0. As in R, an implied one does not count.
 func (b *Basis) Constants() int {
@@ -244,7 +240,7 @@ func (b *Basis) VariancesToCaller(old, work, covariance []dd.Num) (variances, ro
 func (b *Basis) Lengths(least, most []float64) {
 	s := &b.Sums
 	for j := 1; j < b.Y(); j++ {
-		least[j] = math.Sqrt(s.Uncentred(j))
+		least[j] = math.Sqrt(b.ColumnUncentred(j))
 		most[j] = least[j]
 	}
 	var few [8]gram.Multiple
@@ -259,7 +255,7 @@ func (b *Basis) Lengths(least, most []float64) {
 			terms[k].Coef.Hi = dd.Ldexp(t.Coef.Hi, t.Exp+s.Axes[t.Column].Exp-b.units[j])
 			shift := s.Axes[t.Column].Shift
 			if b.Absorbs() && t.Column != gram.Ones {
-				mean, squares := s.Between(t.Column)
+				mean, squares := b.Absorbed.Between(s, t.Column)
 				shift = mean.Hi
 				between += math.Abs(terms[k].Coef.Hi) * math.Sqrt(squares.Hi)
 			}
@@ -301,35 +297,6 @@ func (b *Basis) Row(v *gram.Vector, block *gram.Block, i int) {
 			}
 		}
 	}
-}
-
-// Effects returns the constant of each level of the absorbed factor: its mean y, less the fitted value of its mean row in the caller's columns.
-func (b *Basis) Effects(gamma []dd.Num) []float64 {
-	weights := append(slices.Clone(gamma), dd.Of(-1)) // of the working columns' means
-	if b.Conversion != nil {
-		b.ToCaller(weights[:b.Y()])
-		// Each of the caller's columns is its working one, and some lower ones. A route has made that differ from γ.
-		coef := slices.Clone(weights)
-		for _, j := range b.Model.CentredColumns() {
-			weights[j] = weights[j].Ldexp(b.Sums.Axes[j].Exp - b.units[j])
-			for _, t := range b.Model.fromCentred(nil, j) {
-				weights[t.Column] = weights[t.Column].Add(coef[j].Mul(t.Coef).Ldexp(t.Exp + b.Sums.Axes[t.Column].Exp - b.units[j]))
-			}
-		}
-	}
-	var means gram.Vector
-	effects := make([]float64, b.Model.Effects)
-	for level := range effects {
-		b.Sums.LevelMeans(&means, level)
-		v, terms := means.Dot(weights).Add(weights[gram.Ones]), math.Abs(weights[gram.Ones].Hi)
-		for _, j := range means.Support {
-			terms += math.Abs(means.Values[j].Hi * weights[j].Hi)
-		}
-		if math.Abs(v.Hi) > 1e-28*terms { // below which it is the rounding of the means
-			effects[level] = -dd.Ldexp(v.Hi, b.YAxis().Exp)
-		}
-	}
-	return effects
 }
 
 // WorkingRow returns the z for which Σ zⱼ·γⱼ, in the units of y and with its shift, is Σ weights[j]·cⱼ. The weights are for the model's own columns.

@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/absorb"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 )
@@ -16,14 +17,42 @@ type Equations struct {
 	SkipsMissing bool       // rows that hold a NaN were to be left out
 	Missing      float64    // how many observations were
 	Span         [2]float64 // the least and the most x of a polynomial that bends
-	Wide         bool       // they are many, and are to be factored in plain float64 if that will do
+	Precision    Precision
+	Absorbed     *absorb.Factor // whose means the sums have lost, or nil
 }
 
-// Set makes e a copy of o.
+// Set makes e a copy of o, in e's memory if it fits.
 func (e *Equations) Set(o *Equations) {
-	e.Model, e.KnownScale, e.Faded, e.SkipsMissing, e.Wide = o.Model, o.KnownScale, o.Faded, o.SkipsMissing, o.Wide
-	e.Span, e.Missing = o.Span, o.Missing
+	e.Model = o.Model
 	e.Sums.Set(&o.Sums)
+	e.KnownScale = o.KnownScale
+	e.Faded = o.Faded
+	e.SkipsMissing = o.SkipsMissing
+	e.Missing = o.Missing
+	e.Span = o.Span
+	e.Precision = o.Precision
+	e.Absorbed = o.Absorbed
+}
+
+// A Precision says how much of the work on some equations is in plain float64. That is
+// several times as fast for many columns, and refinement makes the answer exact all the same.
+type Precision uint8
+
+// The saved form of a fit has these numbers.
+const (
+	DoubleDouble   Precision = iota
+	Float64Sums              // the sums, and so also their factors
+	Float64Factors           // the factors alone, as sparse sums are cheap in any precision
+)
+
+// FactorsInFloat64 reports whether the equations are factored and inverted in plain float64.
+func (p Precision) FactorsInFloat64() bool { return p != DoubleDouble }
+
+// Demands are what a solver requires of the equations that are summed for it.
+type Demands struct {
+	FullRank     bool // there must be as many rows as coefficients
+	Uncentred    bool // powers are taken about 0, as a penalty speaks of the caller's coefficients
+	DoubleDouble bool // float64 will not do
 }
 
 // Bends reports whether the model is a polynomial of degree 2 or more.
@@ -71,7 +100,7 @@ func (e *Equations) ImpliedConstant() (heaviest int) {
 		for k := from; k < to; k++ {
 			square = square.Add(s.At(j, k).Ldexp(a.Exp + s.Axes[k].Exp))
 		}
-		if share := dd.Ldexp(a.Shift+s.Mean(j), a.Exp); share > most {
+		if share := dd.Ldexp(a.Shift+e.ColumnMean(j), a.Exp); share > most {
 			heaviest, most = j, share
 		}
 	}

@@ -30,40 +30,7 @@ func (e *Equations) Code(c *wire.Codec) {
 		c.Bool(&e.SkipsMissing)
 	}
 	CodeSums(c, &e.Sums, e.Model.Y())
-	if e.Model.Effects > 0 && c.OK() {
-		codeAbsorbed(c, &e.Sums, e.Model.Effects)
-	}
-}
-
-func codeAbsorbed(c *wire.Codec, s *gram.Sums, levels int) {
-	a := s.Absorbed
-	if c.Reading() {
-		a = new(gram.Absorbed)
-	}
-	exp := func(e *int) { c.Int(e, -largestExp, largestExp) }
-	dense, last := make([]bool, s.Y()+1), gram.Ones
-	wire.List(c, &a.Dense, s.Y(), func(j *int) {
-		c.Int(j, last+1, s.Y())
-		dense[*j], last = true, *j
-	})
-	c.Require(last == s.Y() && len(a.Dense) <= math.MaxInt/levels, "dense columns")
-	wire.Array(c, &a.Exps, len(a.Dense), exp)
-	wire.Array(c, &a.Means, len(a.Dense)*levels, func(m *gram.Mean) {
-		c.Finite(&m.Origin)
-		c.Num(&m.Offset)
-	})
-	wire.Array(c, &a.Levels, levels, func(l *gram.Level) {
-		c.Num(&l.Weight)
-		exp(&l.Exp)
-		wire.List(c, &l.Shares, s.Y(), func(share *gram.Share) {
-			c.Int(&share.Column, 1, s.Y())
-			c.Num(&share.Mean)
-			c.Require(!dense[share.Column], "sparse column")
-		})
-	})
-	if c.Require(!slices.ContainsFunc(s.Axes, func(a gram.Axis) bool { return a.Shift != 0 }), "shifts"); c.Reading() {
-		s.SetAbsorbed(a)
-	}
+	e.codeAbsorbed(c)
 }
 
 func (m *Model) code(c *wire.Codec) {
@@ -223,16 +190,14 @@ func (m *Model) soundForm() bool {
 	return slices.EqualFunc(m.Terms, Curve(m.Form, degree, false).Terms, func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power })
 }
 
-const largestExp = 1 << 21 // beyond any power of any float64
-
 // CodeSums describes sums that have the columns up to y.
 func CodeSums(c *wire.Codec, s *gram.Sums, y int) {
 	c.Float(&s.Count, check.MaxCount)
 	c.Finite(&s.LogWeight)
-	c.Int(&s.WeightExp, -largestExp, largestExp)
+	c.Int(&s.WeightExp, -gram.LargestExp, gram.LargestExp)
 	wire.Array(c, &s.Axes, y+1, func(a *gram.Axis) {
 		c.Finite(&a.Shift)
-		c.Int(&a.Exp, -largestExp, largestExp)
+		c.Int(&a.Exp, -gram.LargestExp, gram.LargestExp)
 		c.Finite(&a.Err)
 	})
 	wire.Array(c, &s.G, gram.Triangle(len(s.Axes)), c.Num)

@@ -342,18 +342,18 @@ func (e *Equations) Moments(j int) (mean dd.Num, sd, weight float64) {
 	if e.Model.Centred(j) {
 		base = e.Model.Origins.Lowerings[j][0].Column
 	}
-	mean = dd.Sum(a.Shift, s.Mean(j))
+	mean = dd.Sum(a.Shift, e.ColumnMean(j))
 	if base == gram.Ones {
-		return mean.Ldexp(a.Exp), dd.Ldexp(math.Sqrt(s.Centred(j)/s.Weight()), a.Exp), s.Weight()
+		return mean.Ldexp(a.Exp), dd.Ldexp(math.Sqrt(e.ColumnCentred(j)/s.Weight()), a.Exp), s.Weight()
 	}
 	b := s.Axes[base]
-	share := dd.Ldexp(b.Shift+s.Mean(base), b.Exp)
+	share := dd.Ldexp(b.Shift+e.ColumnMean(base), b.Exp)
 	if !(share > 0) {
 		return dd.Num{}, 0, 0
 	}
 	// Far from the centre the variance cancels, but then the mean is all that matters.
 	m := mean.Hi / share
-	variance := s.Uncentred(j)/s.Weight()/share - float64(m*m)
+	variance := e.ColumnUncentred(j)/s.Weight()/share - float64(m*m)
 	return dd.Of(m).Ldexp(a.Exp), dd.Ldexp(math.Sqrt(max(0, variance)), a.Exp), share * s.Weight()
 }
 

@@ -41,8 +41,11 @@ func (p *Probes) find(x float64) int {
 func (p *Probes) With(probe Probe) *Probes { return &Probes{append(slices.Clip(p.all()), probe)} }
 
 // Check requires f to have the values of the probes, as the function of the named column.
-func (p *Probes) Check(name string, f func(float64) float64) error {
+func (p *Probes) Check(name string, f func(float64) float64, watch check.Watch) error {
 	for _, known := range p.all() {
+		if err := watch.Err(); err != nil {
+			return err
+		}
 		if err := p.compare(name, known, f(known.X)); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"sort"
@@ -53,22 +54,27 @@ func ranked(x, counts []float64) (n float64, pair func(rank float64) (below, abo
 	return n, func(rank float64) (below, above float64) { return at(rank), at(rank + 1) }
 }
 
-// Knots returns those for df columns, at the quantiles of x, as ranked takes it. It reports false if x has too few distinct values.
-func Knots(x, counts []float64, df int, watch check.Watch) (origin float64, knots []float64, ok bool) {
+// ErrNoKnots says that the x of a spline has too few distinct values, or a range that overflows.
+var ErrNoKnots = errors.New("x has no range for knots")
+
+// Knots returns those for df columns, at the quantiles of x, as ranked takes it. Its error is [ErrNoKnots] or that of the watch.
+func Knots(x, counts []float64, df int, watch check.Watch) (origin float64, knots []float64, err error) {
 	if len(x) == 0 {
-		return 0, nil, false
+		return 0, nil, ErrNoKnots
 	}
 	origin = slices.Min(x)
 	n, pair := ranked(x, counts)
 	for k := range df + 1 {
-		watch.Poll()
+		if err := watch.Err(); err != nil {
+			return 0, nil, err
+		}
 		rank, part := math.Modf(float64(k) * (n - 1) / float64(df))
 		below, above := pair(rank)
 		below, above = below-origin, above-origin
 		knots = append(knots, below+float64(part*(above-below)))
 	}
 	if !(knots[df] > 0 && dd.Finite(knots[df])) {
-		return 0, nil, false
+		return 0, nil, ErrNoKnots
 	}
 	// Ties can put an inner knot on an end. It then goes an eighth of the way to the next knot.
 	inner, most := knots[1:df], knots[df]
@@ -81,7 +87,7 @@ func Knots(x, counts []float64, df int, watch check.Watch) (origin float64, knot
 			inner[k] = most - (most-last)/8
 		}
 	}
-	return origin, knots, true
+	return origin, knots, nil
 }
 
 // WithKnots returns the column for these knots.

@@ -1,80 +1,23 @@
-// Package option is the one option type of the module. Each call says which options it takes.
+// Package option is the one option type of the module, so that lsq.Weights serves every kind of fit.
+//
+// Options stop at the entry point. A public call parses them into a [Set], returns any mistake at once, and hands each
+// stage its own part of the set: a choice of rows, a solver's settings, and so on. So this package imports those stages,
+// and none of them imports it. Options that only one package knows of go into a struct of that package: see [Own].
 package option
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"math"
-	"math/bits"
 	"slices"
-	"strconv"
+	"sync"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/iterate"
+	"github.com/lsq/lsq/internal/parallel"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
-
-// A Kind is a set of options.
-type Kind uint64
-
-const (
-	Weights Kind = 1 << iota
-	Sigmas
-	Counts
-	ThroughOrigin
-	SkipMissing
-	DropDependent
-	Workers
-	Title
-	Labels
-	LogX
-	LogY
-	Level
-	Ridge
-	Bounds
-	MaxIterations
-	Callback
-	Names
-	Fixed
-	Gradient
-	Loss
-	Offset
-	Exposure
-	Trials
-	Overdispersed
-	Tuning
-	Censored
-	Between
-	Truncated
-	Profile
-	Against
-	Clusters
-	UnequalSpread
-	Autocorrelated
-	Context
-	FixedAt
-	Firth
-	Groups
-	PredictionBand
-	Limit
-
-	Errors    = Clusters | UnequalSpread | Autocorrelated
-	Weighting = Weights | Sigmas | Counts
-	Reading   = Weighting | SkipMissing | Workers // whatever bears on a pass over the rows
-	Solving   = DropDependent | Ridge | Bounds
-	Iterating = MaxIterations | Callback
-	switches  = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread | FixedAt | Firth | PredictionBand
-)
-
-var names = [...]string{"Weights", "Sigmas", "Counts", "ThroughOrigin", "SkipMissing", "DropDependent", "Workers",
-	"Title", "Labels", "LogX", "LogY", "Level",
-	"Ridge", "Bounds", "MaxIterations", "Callback", "Names", "Fixed", "Gradient", "HuberLoss or CauchyLoss",
-	"Offset", "Exposure", "Trials", "Overdispersed", "Tuning",
-	"Censored", "Between", "Truncated", "Profile", "Against", "Clusters", "UnequalSpread", "Autocorrelated", "Context",
-	"FixedAt", "Firth", "Groups", "PredictionBand", "Limit"}
-
-// String names the first option of k.
-func (k Kind) String() string { return names[bits.TrailingZeros64(uint64(k))] }
 
 // An Option records itself in a Set.
 type Option func(*Set)
@@ -91,60 +34,58 @@ func (o Option) String() string {
 	return s.Given.String()
 }
 
-// A Set holds the options of one call.
+// A Set holds the options of one call, as the parameters of the stages that they bear on.
 type Set struct {
-	check.Watch
-	Given    Kind
+	Given Kind
+
+	Rows       rows.Choice
+	Limits     parallel.Limits
+	Solving    solve.Settings
+	Spread     infer.Spread
+	Iteration  iterate.Control
+	Parameters iterate.Parameters
+	Censoring  Censoring
+	Level      float64 // of a profile's intervals, or of a chart's bands
+
 	repeated Kind
-	allowed  Kind
-	filled   bool
-	Weights  []float64 // or the sigmas
-	Counts   []int
-	Workers  int
-	Clusters []string
-	Lag      int
+	own      any // a pointer to the settings of the package that is parsing
 
-	Title, XLabel, YLabel string
-	Level                 float64
-	Quantile              func(p float64) float64 // of Against
-	Groups                []string
-	Curves                map[string]Curve // of those
-	Limit                 float64
+	GLMFields
 
-	Ridge        float64
-	Lower, Upper []float64
+	RobustFields
 
-	MaxIterations int
-	Callback      func(iteration int, coef []float64, loss float64) error
+	NonlinearFields
 
-	Names    []string
-	Fixed    []int
-	FixedAt  map[int]float64
-	Gradient any     // a func(x X, b, gradient []float64), for the X of the call
-	Cauchy   bool    // and otherwise Huber
-	Tuning   float64 // of a robust loss
-
-	Offset, Exposure []float64
-	Trials           []int
-
-	Running []bool
-	Ends    []float64  // the upper ones, of Between
-	Window  [2]float64 // of Truncated
+	PlotFields
 }
 
-// A Curve is that of package plot.
+type GLMFields struct {
+	Offset, Exposure []float64
+	Trials           []int
+}
+
+type RobustFields struct{ Tuning float64 }
+
+type NonlinearFields struct {
+	Gradient any
+	Cauchy   bool
+}
+
+type PlotFields struct {
+	Title, XLabel, YLabel string
+	Quantile              func(p float64) float64
+	Groups                []string
+	Curves                map[string]Curve
+	Limit                 float64
+}
+
 type Curve interface{ At(x float64) float64 }
 
-// NewFixedAt returns the option FixedAt.
-func NewFixedAt(parameter int, value float64) Option {
-	return New(FixedAt, func(s *Set) {
-		if before, twice := s.FixedAt[parameter]; twice && before != value {
-			s.repeated |= FixedAt
-		} else if s.FixedAt == nil {
-			s.FixedAt = map[int]float64{}
-		}
-		s.FixedAt[parameter] = value
-	})
+// Censoring says how the values of a distribution were observed. Package mle makes these options, and plot takes them too.
+type Censoring struct {
+	Running []bool     // of Censored
+	Ends    []float64  // the upper ones, of Between
+	Window  [2]float64 // of Truncated
 }
 
 // New returns an option of kind k. Its values, if it has any, are stored by store.
@@ -158,169 +99,124 @@ func New(k Kind, store func(*Set)) Option {
 	}
 }
 
+// Own returns an option whose values are stored in one package's own settings, of type T, by [ParseOwn].
+// Any other package that is given it stores nothing, and refuses it by its kind.
+func Own[T any](k Kind, store func(*T)) Option {
+	return New(k, func(s *Set) {
+		if own, ok := s.own.(*T); ok {
+			store(own)
+		}
+	})
+}
+
+// PerRow returns o, with a note that its list has that length and must have a value for each row.
+// The values are nil unless a NaN among them is to make its row missing.
+func (o Option) PerRow(length int, values []float64) Option {
+	list := rows.List{Name: o.String(), Len: length, Values: values}
+	return func(s *Set) {
+		o(s)
+		s.Rows.Lists = append(s.Rows.Lists, list)
+	}
+}
+
 // Has reports whether any option of k was given.
 func (s *Set) Has(k Kind) bool { return s.Given&k != 0 }
 
-// Reset empties s. That takes no time for a call that had no options.
-func (s *Set) Reset() {
-	if s.filled || s.Given != 0 || s.Context != nil {
-		*s = Set{}
-	}
-}
+// Only reports whether all the options that were given are among k.
+func (s *Set) Only(k Kind) bool { return !s.Has(^k) }
 
-// Takes reports whether the call would accept the option, so that an error may advise it.
-func (s *Set) Takes(k Kind) bool { return s.allowed&k != 0 }
+// scratch lends the sets in which options store their values. A set that is passed
+// to a function value must be on the heap, and an allocation would show in a short fit.
+var scratch = sync.Pool{New: func() any { return new(Set) }}
 
-// Parse fills the empty set s from the options that were passed to the named call.
-func (s *Set) Parse(opts []Option, allowed Kind, call string) error {
-	allowed |= Context // which every call takes
-	s.allowed = allowed
-	if len(opts) == 0 {
-		return nil
-	}
-	s.filled = true
-	for i, o := range opts {
-		if o == nil {
-			return fmt.Errorf("%w: option %d of %s is nil", check.ErrDomain, i, call)
+// Parse fills the empty set s from the options that were passed to the named call, which takes those kinds and a Context.
+func (s *Set) Parse(opts []Option, takes Kind, call string) error {
+	if len(opts) > 0 {
+		if err := s.store(opts, call); err != nil {
+			return err
 		}
-		o(s)
-	}
-	if s.allowed&Bounds != 0 && s.Lower == nil && s.Upper == nil { // no bounds at all
-		s.Given &^= Bounds
-	}
-	w := s.Given & Weighting
-	if s.Has(Errors) && w&(w-1) == 0 {
-		if w = s.Given & (Errors | Ridge); s.Has(Autocorrelated) {
-			w |= s.Given & Counts // which have no order
+		if err := s.check(takes|Context, call); err != nil {
+			return err
 		}
 	}
-	for _, rivals := range [...]Kind{Profile | Errors, Profile | Ridge, Profile | Loss, Firth | Ridge, Firth | Overdispersed, Firth | Errors} {
-		if w&(w-1) == 0 {
-			w = s.Given & rivals
-		}
-	}
-	switch {
-	case s.Has(Profile&allowed) && check.Level(s.Level) != nil:
-		return check.Level(s.Level)
-	case s.Has(^allowed):
-		return fmt.Errorf("%w: the option %v does not apply to %s", check.ErrDomain, s.Given&^allowed, call)
-	case s.repeated != 0:
-		return fmt.Errorf("%w: the option %v is given twice", check.ErrDomain, s.repeated)
-	case w&(w-1) != 0:
-		return fmt.Errorf("%w: the options %v and %v conflict; give one of them", check.ErrDomain, w, w&(w-1))
-	case s.Has(Workers) && s.Workers < 1:
-		return fmt.Errorf("%w: Workers is %d, and must be at least 1", check.ErrDomain, s.Workers)
-	case s.Lag < 0:
-		return fmt.Errorf("%w: the lag is %d, and must be 0 or more", check.ErrDomain, s.Lag)
-	case s.Has(MaxIterations) && s.MaxIterations < 1:
-		return fmt.Errorf("%w: MaxIterations is %d, and must be at least 1", check.ErrDomain, s.MaxIterations)
-	case s.Has(Callback) && s.Callback == nil:
-		return fmt.Errorf("%w: the Callback is nil", check.ErrDomain)
-	case s.Has(Ridge) && !(s.Ridge >= 0 && dd.Finite(s.Ridge)):
-		return fmt.Errorf("%w: Ridge is %v, and must be finite and 0 or more", check.ErrDomain, s.Ridge)
-	case s.Has(Loss|Tuning) && !(s.Tuning > 0 && dd.Finite(s.Tuning)):
-		return fmt.Errorf("%w: the constant of the loss is %v, and must be finite and positive", check.ErrDomain, s.Tuning)
-	case s.Has(Bounds) && s.Has(DropDependent):
-		return fmt.Errorf("%w: the options Bounds and DropDependent conflict, as a dropped column can matter at a bound", check.ErrDomain)
-	case s.Has(Context) && s.Context == nil:
-		return fmt.Errorf("%w: the Context is nil", check.ErrDomain)
-	}
-	return s.Watch.Err()
-}
-
-// NeedsRank reports whether a fit needs as many rows as it has coefficients.
-func (s *Set) NeedsRank() bool { return !s.Has(DropDependent|Bounds) && s.Ridge == 0 }
-
-// Box returns the bounds on that many coefficients, with infinities where there are none.
-func (s *Set) Box(n int) (lower, upper []float64, err error) {
-	if s.Lower != nil && len(s.Lower) != n || s.Upper != nil && len(s.Upper) != n {
-		return nil, nil, fmt.Errorf("%w: Bounds has %d lower and %d upper values for %d coefficients", check.ErrShape, len(s.Lower), len(s.Upper), n)
-	}
-	both := make([]float64, 2*n)
-	lower, upper = both[:n:n], both[n:]
-	for j := range n {
-		lower[j], upper[j] = math.Inf(-1), math.Inf(1)
-	}
-	copy(lower, s.Lower)
-	copy(upper, s.Upper)
-	var fixed []int
-	if s.FixedAt != nil {
-		fixed = slices.Sorted(maps.Keys(s.FixedAt))
-	}
-	for _, j := range fixed {
-		switch v := s.FixedAt[j]; {
-		case j < 0 || j >= n:
-			return nil, nil, fmt.Errorf("%w: FixedAt names parameter %d, and there are %d", check.ErrShape, j, n)
-		case !(lower[j] <= v && v <= upper[j] && dd.Finite(v)):
-			return nil, nil, fmt.Errorf("%w: parameter %d is fixed at %v, which must be finite and within its bounds", check.ErrDomain, j, v)
-		default:
-			lower[j], upper[j] = v, v
-		}
-	}
-	for j := range lower {
-		if !(lower[j] <= upper[j]) || math.IsInf(lower[j], 1) || math.IsInf(upper[j], -1) {
-			return nil, nil, fmt.Errorf("%w: coefficient %d has the bounds %v and %v, and no value lies between them", check.ErrDomain, j, lower[j], upper[j])
-		}
-	}
-	return lower, upper, nil
-}
-
-// Step reports an iteration to the Callback, counting from 1, and enforces the
-// limit on iterations, which is usually unless MaxIterations gave one.
-func (s *Set) Step(iteration, usually int, coef []float64, loss float64) error {
-	if s.Poll(); iteration > cmp.Or(s.MaxIterations, usually) {
-		return fmt.Errorf("%w: the limit of %d iterations is reached; raise it with MaxIterations", check.ErrNoConvergence, iteration-1)
-	}
-	if s.Callback != nil {
-		if err := s.Callback(iteration, slices.Clone(coef), loss); err != nil {
-			return fmt.Errorf("lsq: the callback stopped the fit: %w", err)
-		}
-	}
+	s.Rows.OffersSkip = takes&SkipMissing != 0
+	s.Solving.OffersDrop = takes&DropDependent != 0
 	return nil
 }
 
-// Start returns the start of a search with the values of FixedAt in it, once those have been checked.
-func (s *Set) Start(start []float64) []float64 {
-	if s.FixedAt != nil {
-		start = slices.Clone(start)
-	}
-	for j, v := range s.FixedAt {
-		start[j] = v
-	}
-	return start
+// ParseOwn is [Set.Parse] for a package that has options of its own, which are stored in own.
+func ParseOwn[T any](s *Set, own *T, opts []Option, takes Kind, call string) error {
+	s.own = own
+	return s.Parse(opts, takes, call)
 }
 
-// Parameters checks the start of a search, and returns the names and the bounds. Those of a fixed parameter are equal.
-func (s *Set) Parameters(start []float64) (names []string, lower, upper []float64, err error) {
-	switch n := len(start); {
-	case n == 0:
-		return nil, nil, nil, fmt.Errorf("%w: the start has no parameters", check.ErrShape)
-	case n > check.MaxColumns:
-		return nil, nil, nil, fmt.Errorf("%w: %d parameters, and the limit is %d", check.ErrTooLarge, n, check.MaxColumns)
-	case s.Has(Names) && len(s.Names) != n:
-		return nil, nil, nil, fmt.Errorf("%w: %d names for %d parameters", check.ErrShape, len(s.Names), n)
+// ParsePrediction is [Set.Parse] for a prediction interval, whose options describe the new rows.
+func (s *Set) ParsePrediction(opts []Option) error {
+	return s.Parse(opts, Weights|Sigmas, "a prediction interval")
+}
+
+// store has each option record itself, and then passes on what several stages share.
+func (s *Set) store(opts []Option, call string) error {
+	if i := slices.IndexFunc(opts, func(o Option) bool { return o == nil }); i >= 0 {
+		return fmt.Errorf("%w: option %d of %s is nil", check.ErrDomain, i, call)
 	}
-	if lower, upper, err = s.Box(len(start)); err != nil {
-		return nil, nil, nil, err
+	room := scratch.Get().(*Set)
+	room.own = s.own
+	for _, o := range opts {
+		o(room)
 	}
-	names = append(make([]string, 0, len(start)), s.Names...)
-	start = s.Start(start)
-	for j, b := range start {
-		if len(names) == j {
-			names = append(names, "b"+strconv.Itoa(j))
-		}
-		if !dd.Finite(b) {
-			return nil, nil, nil, fmt.Errorf("%w: the start of %q is %v", check.ErrNotFinite, names[j], b)
-		}
-		if b < lower[j] || b > upper[j] {
-			return nil, nil, nil, fmt.Errorf("%w: the start of %q is %v, outside its bounds %v and %v", check.ErrDomain, names[j], b, lower[j], upper[j])
+	*s = *room
+	*room = Set{}
+	scratch.Put(room)
+
+	s.Solving.Limits = s.Limits
+	s.Iteration.Watch = s.Limits.Watch
+	s.Parameters.Bounds = s.Solving.Bounds
+	return nil
+}
+
+// check returns the first mistake in the options, or else the error of a context that is already done.
+func (s *Set) check(takes Kind, call string) error {
+	if takes&Bounds != 0 && !s.Solving.Bounds.Given() { // nil on both sides is no bound at all
+		s.Given &^= Bounds
+	}
+	if s.Has(Profile & takes) {
+		if err := check.Level(s.Level); err != nil {
+			return err
 		}
 	}
-	for _, j := range s.Fixed {
-		if j < 0 || j >= len(start) {
-			return nil, nil, nil, fmt.Errorf("%w: Fixed names parameter %d, and there are %d", check.ErrShape, j, len(start))
-		}
-		lower[j], upper[j] = start[j], start[j]
+	if !s.Only(takes) {
+		return fmt.Errorf("%w: the option %v does not apply to %s", check.ErrDomain, s.Given&^takes, call)
 	}
-	return names, lower, upper, nil
+	if s.repeated != 0 {
+		return fmt.Errorf("%w: the option %v is given twice", check.ErrDomain, s.repeated)
+	}
+	if err := s.Given.conflict(); err != nil {
+		return err
+	}
+	if err := s.checkValues(); err != nil {
+		return err
+	}
+	return s.Limits.Watch.Err()
+}
+
+// checkValues checks each option that has a number or a function.
+func (s *Set) checkValues() error {
+	switch ridge := s.Solving.Ridge; {
+	case s.Has(Workers) && s.Limits.Workers < 1:
+		return fmt.Errorf("%w: Workers is %d, and must be at least 1", check.ErrDomain, s.Limits.Workers)
+	case s.Spread.Lag < 0:
+		return fmt.Errorf("%w: the lag is %d, and must be 0 or more", check.ErrDomain, s.Spread.Lag)
+	case s.Has(MaxIterations) && s.Iteration.MaxIterations < 1:
+		return fmt.Errorf("%w: MaxIterations is %d, and must be at least 1", check.ErrDomain, s.Iteration.MaxIterations)
+	case s.Has(Callback) && s.Iteration.Callback == nil:
+		return fmt.Errorf("%w: the Callback is nil", check.ErrDomain)
+	case !(ridge >= 0 && dd.Finite(ridge)):
+		return fmt.Errorf("%w: Ridge is %v, and must be finite and 0 or more", check.ErrDomain, ridge)
+	case s.Has(Loss|Tuning) && CheckLossConstant(s.Tuning) != nil:
+		return CheckLossConstant(s.Tuning)
+	case s.Has(Context) && s.Limits.Watch.Context == nil:
+		return fmt.Errorf("%w: the Context is nil", check.ErrDomain)
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/dense"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -18,7 +19,7 @@ type Ascent struct {
 
 	problem *Problem
 	columns []int
-	chunks  [gram.MostChunks][]float64 // each a triangle of AddSlopes, and then the reach of each column
+	chunks  [parallel.MostChunks][]float64 // each a triangle of AddSlopes, and then the reach of each column
 	hessian dense.Symmetric
 }
 
@@ -83,14 +84,14 @@ func (a *Ascent) Step(slopes func(b *rows.Block, fitted []float64) (pull, curvat
 		clear(sums)
 	}
 	if a.problem.Each(func(b *rows.Block) error {
-		if a.chunks[b.Chunk] == nil {
-			a.chunks[b.Chunk] = make([]float64, size+n)
+		if a.chunks[b.Chunk()] == nil {
+			a.chunks[b.Chunk()] = make([]float64, size+n)
 		}
-		sums := a.chunks[b.Chunk]
+		sums := a.chunks[b.Chunk()]
 		fitted, err := a.fitted(b, sums[size:])
 		if err == nil {
 			pull, curvature := slopes(b, fitted)
-			b.AddSlopes(sums, n, pull, curvature)
+			err = b.AddSlopes(sums, n, pull, curvature)
 		}
 		return err
 	}) != nil {
@@ -106,11 +107,11 @@ func (a *Ascent) Step(slopes func(b *rows.Block, fitted []float64) (pull, curvat
 			}
 		}
 	}
-	if !a.hessian.Factor(n, a.problem.Options.Workers, func(i int, row []float64) {
+	if a.hessian.Factor(n, a.problem.Limits(), func(i int, row []float64) {
 		for k := range row {
 			row[k] = total[gram.Triangle(i+k)+i]
 		}
-	}) {
+	}) != nil {
 		return math.NaN()
 	}
 	a.hessian.Solve(step)

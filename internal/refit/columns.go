@@ -6,9 +6,10 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
+	"github.com/lsq/lsq/internal/solvers"
 )
 
 // Columns solves least squares on plain columns that change from step to step,
@@ -17,7 +18,6 @@ type Columns struct {
 	sample  *rows.Sample
 	solver  *solve.Solver
 	models  []*model.Model // by their widths
-	options option.Set
 	damped  model.Equations
 	penalty rows.Buffer
 	row     []float64
@@ -25,11 +25,10 @@ type Columns struct {
 
 var columnsPool = sync.Pool{New: func() any { return new(Columns) }}
 
-// OpenColumns takes the limit on goroutines, and the context, from the options of the fit.
-func OpenColumns(options *option.Set) *Columns {
+// OpenColumns keeps to the limits of the fit.
+func OpenColumns(limits parallel.Limits) *Columns {
 	c := columnsPool.Get().(*Columns)
-	c.sample, c.solver = rows.Open(nil, 0, ""), solve.Open()
-	c.sample.Options.Given, c.sample.Options.Workers, c.sample.Options.Watch = options.Given&(option.Workers|option.Context), options.Workers, options.Watch
+	c.sample, c.solver = rows.Open(&rows.Choice{}, limits), solvers.Pool().Open()
 	return c
 }
 
@@ -37,7 +36,7 @@ func OpenColumns(options *option.Set) *Columns {
 func (c *Columns) Close() {
 	c.sample.Close()
 	c.solver.Close()
-	c.sample, c.solver, c.options = nil, nil, option.Set{}
+	c.sample, c.solver = nil, nil
 	columnsPool.Put(c)
 }
 
@@ -71,11 +70,7 @@ func (c *Columns) Step(e *model.Equations, damping, lower, upper []float64) ([]f
 			return nil, err
 		}
 	}
-	c.options = option.Set{Watch: c.sample.Options.Watch, Lower: lower, Upper: upper}
-	if lower != nil {
-		c.options.Given = option.Bounds
-	}
-	x, err := c.solver.Step(e, sumsAlone{}, &c.options)
+	x, err := c.solver.Step(e, sumsAlone{}, &solve.Settings{Bounds: solve.Bounds{Lower: lower, Upper: upper}, Limits: c.sample.Limits()})
 	if err != nil {
 		return nil, err
 	}
@@ -110,25 +105,24 @@ func (sumsAlone) Sum(*model.Model) (*model.Equations, error) {
 
 func (sumsAlone) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) { return nil, nil }
 
-// Fit is the least-squares fit, refined. The rule is 0 or option.DropDependent.
-func (c *Columns) Fit(columns [][]float64, y []float64, rule option.Kind) (*solve.Solution, error) {
+// Fit is the least-squares fit, refined. It drops dependent columns if drop is set.
+func (c *Columns) Fit(columns [][]float64, y []float64, drop bool) (*solve.Solution, error) {
 	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
-	return c.fit(c.sample, rule)
+	return c.fit(c.sample, drop)
 }
 
 // FitDerived is Fit, from the sums alone, for rows that are computed as they are needed.
 func (c *Columns) FitDerived(rows, width int, derive rows.Derivation) (*solve.Solution, error) {
 	c.sample.TakeDerived(c.bare(width), rows, derive)
-	return c.fit(sumsAlone{}, 0)
+	return c.fit(sumsAlone{}, false)
 }
 
-func (c *Columns) fit(rows solve.Rows, rule option.Kind) (*solve.Solution, error) {
+func (c *Columns) fit(rows solve.Rows, drop bool) (*solve.Solution, error) {
 	e, err := c.sample.Sum(c.sample.Model())
 	if err != nil {
 		return nil, err
 	}
-	c.options = option.Set{Watch: c.sample.Options.Watch, Given: rule}
-	return c.solver.Step(e, rows, &c.options)
+	return c.solver.Step(e, rows, &solve.Settings{DropDependent: drop, Limits: c.sample.Limits()})
 }
 
 // Sensitivities appends √(MᵀM)⁻¹ⱼⱼ for each of the columns of x, which is the latest solution.

@@ -12,13 +12,15 @@ import (
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
+	"github.com/lsq/lsq/internal/solvers"
 )
 
 // A Problem is a design whose y and weights change from step to step. Close it afterwards.
 type Problem struct {
 	*rows.Sample
-	First solve.Solution // which fixes the columns that are estimated
-	Held  *Held          // a coefficient that each solution is to have, or nil
+	Options option.Set
+	First   solve.Solution // which fixes the columns that are estimated
+	Held    *Held          // a coefficient that each solution is to have, or nil
 
 	solver      *solve.Solver
 	equations   *model.Equations
@@ -35,9 +37,15 @@ type Held struct {
 // LogDet is solve.Solver.LogDet for the last solution.
 func (p *Problem) LogDet() float64 { return p.solver.LogDet() }
 
-// Open is rows.Open for a Problem.
-func Open(opts []option.Option, allowed option.Kind, call string) *Problem {
-	return &Problem{Sample: rows.Open(opts, allowed, call), solver: solve.Open()}
+// Open parses the options, and begins a Problem.
+func Open(opts []option.Option, allowed option.Kind, call string) (*Problem, error) {
+	p := new(Problem)
+	if err := p.Options.Parse(opts, allowed, call); err != nil {
+		return nil, err
+	}
+	p.Sample = rows.Open(&p.Options.Rows, p.Options.Limits)
+	p.solver = solvers.Pool().Open()
+	return p, nil
 }
 
 // Close lets go of the caller's data.
@@ -53,7 +61,7 @@ func (p *Problem) Take(d *rows.Design, y []float64) error {
 	}
 	err := p.Sample.Take(d, y)
 	if err == nil {
-		p.Resolve()
+		err = p.Resolve()
 	}
 	return err
 }
@@ -62,7 +70,7 @@ func (p *Problem) Take(d *rows.Design, y []float64) error {
 func (p *Problem) Sum(r rows.Response) (err error) {
 	p.Substitute(r)
 	if p.centred == nil {
-		p.equations, err = p.NormalEquations()
+		p.equations, err = p.NormalEquations(p.Options.Solving.Demands())
 	} else {
 		p.equations, err = p.Sample.Sum(p.centred)
 	}
@@ -72,7 +80,7 @@ func (p *Problem) Sum(r rows.Response) (err error) {
 // Solve solves the latest of those into fit. Weights can make a column
 // dependent, so it requires the columns of the first solution.
 func (p *Problem) Solve(fit *Predictor) error {
-	x, err := p.solver.Step(p.equations, p.Sample, &p.Options)
+	x, err := p.solver.Step(p.equations, p.Sample, &p.Options.Solving)
 	switch {
 	case err != nil:
 		return err
@@ -167,7 +175,7 @@ type Weighted func(b *rows.Block, y, w []float64) error
 func (Weighted) Begin() {}
 
 // Weighting implements [rows.Response].
-func (Weighted) Weighting() option.Kind { return option.Weights }
+func (Weighted) Weighting() rows.Weighting { return rows.ByWeights }
 
 // Respond implements [rows.Response].
 func (f Weighted) Respond(b *rows.Block, y, w []float64) error { return f(b, y, w) }

@@ -4,16 +4,18 @@ import (
 	"math"
 	"testing"
 
+	"github.com/lsq/lsq"
 	_ "github.com/lsq/lsq" // for its factoring
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
 func TestAProblemKeepsItsColumns(t *testing.T) {
-	p, y := Open([]option.Option{option.New(option.DropDependent, nil)}, option.DropDependent, "a test"), []float64{1, 3, 2, 5, 4}
+	p, y := expect.Must(Open([]option.Option{lsq.DropDependent()}, option.DropDependent, "a test")), []float64{1, 3, 2, 5, 4}
 	defer p.Close()
 	expect.OK(p.Take(rows.NewDesign().Power("x", []float64{0, 1, 2, 3, 4}, 1), y))
 	var fit Predictor
@@ -30,7 +32,7 @@ func TestAProblemKeepsItsColumns(t *testing.T) {
 }
 
 func TestSteps(t *testing.T) {
-	c, columns, y := OpenColumns(new(option.Set)), [][]float64{{3, 0, 0}, {0, 1, 0}}, []float64{25, -10, 7}
+	c, columns, y := OpenColumns(parallel.Limits{}), [][]float64{{3, 0, 0}, {0, 1, 0}}, []float64{25, -10, 7}
 	defer c.Close()
 	var e model.Equations
 	expect.OK(c.Sum(&e, columns, y))

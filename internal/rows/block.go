@@ -5,13 +5,13 @@ import (
 	"math"
 	"sync"
 
+	"github.com/lsq/lsq/internal/absorb"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // A Block is up to gram.BlockRows of a sample's rows, and the memory in which one
@@ -20,12 +20,12 @@ import (
 type Block struct {
 	gram.Block
 	Y, W    []float64 // nil if there is no y, or no weights, sigmas or counts
-	Chunk   int       // the chunk that it belongs to, below gram.MostChunks
 	Sorted  []int32   // the group of each row, in a pass that takes them by groups
 	Scratch []dd.Num  // for whoever visits it
 
 	sample     *Sample
 	pass       pass
+	chunk      int                   // that it belongs to, below parallel.MostChunks
 	from, span int                   // its place among the caller's rows
 	kept       [gram.BlockRows]int32 // the rows that take part, unless all do
 	values     [][]float64           // for each number term
@@ -47,22 +47,25 @@ type Block struct {
 	gradient gram.Gradient // of the chunk
 	xSpan    [2]float64    // of the chunk
 	missing  float64       // the chunk's observations that SkipMissing has left out
-	balance  gram.Balance
-	averager gram.Averager
+
+	// For an absorbed factor.
+	absorbed []int32 // the level of each row
+	balance  absorb.Balance
+	averager absorb.Averager
 }
 
 var blocks = sync.Pool{New: func() any { return new(Block) }}
 
 func (s *Sample) open(p *pass) *Block {
 	b := blocks.Get().(*Block)
-	b.panel.Watch = s.Options.Watch
+	b.panel.Watch = s.limits.Watch
 	b.sample, b.pass, b.values = s, *p, gram.Zeroed(b.values, len(s.inputs))
 	return b
 }
 
-// Work implements [gram.Worker].
+// Work implements [parallel.Worker].
 func (b *Block) Work(from, to int) error {
-	b.Chunk = from / b.pass.chunk
+	b.chunk = from / b.pass.chunk
 	b.missing = 0
 	if b.pass.start != nil {
 		b.pass.start(b)
@@ -71,19 +74,30 @@ func (b *Block) Work(from, to int) error {
 		from, to = g.Border(from), g.Border(to)
 	}
 	for span := gram.BlockRows * max(1, b.pass.stride); from < to; from += min(span*max(1, b.sample.thinning), to-from) {
-		b.Poll()
-		err := b.read(from, from+min(span, to-from))
-		if err == nil && b.Rows > 0 {
-			err = b.pass.visit(b)
-		}
-		if err != nil {
+		if err := b.take(from, from+min(span, to-from)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Commit implements [gram.Worker].
+// take reads the rows from … to−1, prepares them if the pass has a model, and visits them unless none is left.
+func (b *Block) take(from, to int) error {
+	if err := b.Watch().Err(); err != nil {
+		return err
+	}
+	if err := b.read(from, to); err != nil || b.Rows == 0 {
+		return err
+	}
+	if m := b.pass.model; m != nil {
+		if err := b.prepare(m); err != nil || b.Rows == 0 {
+			return err
+		}
+	}
+	return b.pass.visit(b)
+}
+
+// Commit implements [parallel.Worker].
 func (b *Block) Commit() {
 	b.sample.missing += b.missing
 	if b.pass.commit != nil {
@@ -98,12 +112,15 @@ func (b *Block) Close() {
 	clear(b.levels)
 	clear(b.gathered[:cap(b.gathered)])
 	b.sample, b.pass, b.Y, b.W, b.expanded, b.layout = nil, pass{}, nil, nil, nil, nil
-	b.Levels, b.Absorbed, b.Offsets, b.panel.Watch = nil, nil, nil, check.Watch{}
+	b.Deductions = gram.Deductions{}
+	b.absorbed = nil
+	b.balance = absorb.Balance{}
+	b.panel.Watch = check.Watch{}
 	blocks.Put(b)
 }
 
-// Poll ends the call if its context is cancelled.
-func (b *Block) Poll() { b.panel.Poll() }
+// Watch returns the watch of the call, for a visitor that is slow over each row.
+func (b *Block) Watch() check.Watch { return b.panel.Watch }
 
 // Row returns the caller's number for row i of the block.
 func (b *Block) Row(i int) int {
@@ -150,7 +167,7 @@ func (b *Block) Buffer() []float64 { return b.arena.Strip().Hi[:b.Rows] }
 
 // read takes the rows from … to−1, less those that take no part.
 func (b *Block) read(from, to int) error {
-	s, options := b.sample, &b.sample.Options
+	s, choice := b.sample, &b.sample.choice
 	b.arena.Reset()
 	b.from, b.span, b.expanded, b.Y, b.W, b.Sorted, b.lent = from, to-from, nil, nil, nil, nil, 0
 	b.Block = gram.Block{Rows: b.span, Columns: b.Columns, Factors: b.Factors[:0]}
@@ -173,7 +190,7 @@ func (b *Block) read(from, to int) error {
 	} else if stride := b.pass.stride; stride > 1 {
 		b.Rows = b.span / stride
 		for i := range b.Rows {
-			b.kept[i] = int32(i*stride + int(Jitter(from+i*stride)*float64(stride)))
+			b.kept[i] = int32(Subsampled(from+i*stride, stride) - from)
 		}
 	}
 	if err := b.readTerms(from, to); err != nil {
@@ -182,17 +199,17 @@ func (b *Block) read(from, to int) error {
 	if s.y != nil {
 		b.Y = b.View(s.y)
 	}
-	if options.Has(option.Counts) {
+	switch choice.Weighting {
+	case ByCounts:
 		b.W = b.Buffer()
 		for i := range b.W {
-			b.W[i] = float64(options.Counts[b.Row(i)])
+			b.W[i] = float64(choice.Counts[b.Row(i)])
 		}
-	} else if options.Has(option.Weighting) {
-		b.W = b.View(options.Weights)
+	case ByWeights, BySigmas:
+		b.W = b.View(choice.Weights)
 	}
-	skipMissing := options.Has(option.SkipMissing)
-	if !allPositive(b.W) || skipMissing && (!b.finite() || options.Clusters != nil) || s.Admit != nil {
-		if err := b.choose(options.Given&option.Weighting, skipMissing, s.Admit); err != nil {
+	if !choice.TakesAll() {
+		if err := b.choose(choice); err != nil {
 			return err
 		}
 	}
@@ -211,7 +228,9 @@ func (b *Block) readTerms(from, to int) error {
 		case in.f != nil || in.table != nil && b.Rows != b.span:
 			b.values[t] = b.Buffer()
 			for i := range b.Rows {
-				b.Poll()
+				if err := b.Watch().Err(); err != nil {
+					return err
+				}
 				b.values[t][i] = in.at(b.Row(i))
 			}
 		case in.table != nil:
@@ -287,6 +306,14 @@ func (b *Block) CheckFinite() error {
 	return b.NotFinite()
 }
 
+// explain turns gram.ErrNotFinite into an error that names the value. It leaves any other as it is.
+func (b *Block) explain(err error) error {
+	if err == gram.ErrNotFinite {
+		return b.NotFinite()
+	}
+	return err
+}
+
 // NotFinite names the block's first value that is NaN or infinite.
 func (b *Block) NotFinite() error {
 	terms := b.sample.model.Terms
@@ -318,7 +345,7 @@ func (b *Block) blame(name string, i int, v float64) error {
 }
 
 func (b *Block) advise(err error, missing bool) error {
-	if missing && b.sample.Options.Takes(option.SkipMissing) {
+	if missing && b.sample.choice.OffersSkip {
 		return fmt.Errorf("%w, or pass SkipMissing()", err)
 	}
 	return err

@@ -9,7 +9,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // A Buffer holds bare rows, by field, until there are enough for a block.
@@ -94,7 +93,7 @@ func (b *Buffer) AddTo(s *gram.Sums, form model.Form) {
 	if b.weighted {
 		block.W = b.Field(b.Width + 1)
 	}
-	block.Weigh(option.Weights)
+	block.Weigh(ByWeights)
 	s.AddBlock(&block.Block, &block.panel) // cannot fail, as the rows are finite
 	block.Close()
 	b.Rows = 0

@@ -27,7 +27,7 @@ func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
 	withoutY.Columns = b.Columns[:basis.Y()]
 	r, shift := b.panel.Residuals(&withoutY, basis.Sums.Axes, gamma), basis.YAxis().Shift
 	for i := 0; basis.Absorbs() && i < b.Rows; i++ {
-		y, _ := basis.Sums.LevelOf(&b.Block, i)
+		y, _ := b.LevelConstant(basis, i)
 		v := dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Sub(y)
 		r.Hi[i], r.Lo[i] = v.Hi, v.Lo
 	}
@@ -63,8 +63,8 @@ func (b *Block) Room(rows int) kernel.Matrix {
 }
 
 // AddSlopes is gram.Panel.AddSlopes for the first n of those.
-func (b *Block) AddSlopes(triangle []float64, n int, pull, curvature []float64) {
-	b.panel.AddSlopes(triangle, n, pull, curvature)
+func (b *Block) AddSlopes(triangle []float64, n int, pull, curvature []float64) error {
+	return b.panel.AddSlopes(triangle, n, pull, curvature)
 }
 
 // Scaled returns x·2^by for each row. It lasts until the next block.

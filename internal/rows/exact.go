@@ -6,7 +6,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // These passes serve rows whose sizes differ by more than double-double can span.
@@ -19,7 +18,7 @@ func (s *Sample) Lightest() (root, response int, err error) {
 	err = s.InOrder(func(b *Block) error {
 		for i, y := range b.Y {
 			e := 0
-			if s.Options.Has(option.Sigmas) {
+			if s.choice.Weighting == BySigmas {
 				e = -dd.Exponent(b.W[i]) - 1
 			} else if b.W != nil {
 				e = dd.Exponent(b.W[i]) >> 1
@@ -56,7 +55,9 @@ func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient
 			return err
 		}
 		for i := range b.Rows {
-			s.Options.Poll()
+			if err := b.Watch().Err(); err != nil {
+				return err
+			}
 			for j := 1; j < y; j++ { // the caller's columns
 				switch c, t := m.Columns[j], m.TermOf(j); {
 				case t.Kind == model.Product:
@@ -92,13 +93,13 @@ func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient
 				r, sum = sum.Sub(r, product.Mul(g, z[j])), r
 			}
 			weight.SetMantExp(x.SetInt64(1), -basis.Sums.WeightExp)
-			if s.Options.Has(option.Sigmas) {
+			if s.choice.Weighting == BySigmas {
 				weight.Quo(weight, product.Mul(x.SetFloat64(b.W[i]), x))
 			} else if b.W != nil {
 				weight.Mul(weight, x.SetFloat64(b.W[i]))
 			}
 			if m.Effects > 0 {
-				level := levels[s.groups.Codes[b.Row(i)]]
+				level := levels[s.inputs[m.Terms.Absorbed()].codes[b.Row(i)]]
 				if averaging {
 					level[0].Add(level[0], product.Mul(weight, r))
 					level[1].Add(level[1], weight)

@@ -27,10 +27,7 @@ func (b *Block) Expand(m *model.Model) error {
 	if b.Y != nil {
 		b.Columns = append(b.Columns, gram.Column{Hi: b.Y})
 	}
-	if a := b.sample.absorbed; a != nil {
-		a.Within(&b.Block, &b.arena, b.pass.exactPowers)
-		b.expanded, b.Offsets = nil, b.sample.offsets
-	}
+	b.loseMeans()
 	return nil
 }
 
@@ -58,7 +55,7 @@ func (b *Block) expandTerms(m *model.Model) (err error) {
 		case b.layout != nil && b.layout.sparse[t]:
 			b.expandSparse(m, t, from, to)
 		case term.Kind == model.Absorbed:
-			b.Levels = b.levels[t]
+			b.absorbed = b.levels[t]
 		case term.Kind == model.Factor:
 			b.indicators(b.levels[t], len(term.Levels), b.Columns[from:to])
 		case term.Kind == model.Product:

@@ -7,7 +7,6 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // findKnots gives knots to each spline that has none, and has the columns of all of them read through their splines.
@@ -40,8 +39,8 @@ func (s *Sample) placeKnots(t int) error {
 				continue
 			}
 			x = append(x, v)
-			if s.Options.Has(option.Counts) {
-				counts = append(counts, s.timesSeen(b.Row(i)))
+			if s.choice.Weighting == ByCounts {
+				counts = append(counts, s.choice.TimesSeen(b.Row(i)))
 			}
 		}
 		return nil
@@ -51,10 +50,13 @@ func (s *Sample) placeKnots(t int) error {
 	}
 	terms := s.model.Terms
 	df := terms[t].Spline.DF
-	origin, knots, ok := model.Knots(x, counts, df, s.Options.Watch)
-	if !ok {
+	origin, knots, err := model.Knots(x, counts, df, s.limits.Watch)
+	if err == model.ErrNoKnots {
 		return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows; pass more rows, or give it Knots",
 			check.ErrSingular, terms.Group(t))
+	}
+	if err != nil {
+		return err
 	}
 	for k := t; k < t+df; k++ {
 		terms[k].Spline = terms[k].Spline.WithKnots(origin, knots)
@@ -74,10 +76,10 @@ func (s *Sample) BeyondKnots() (map[int]float64, error) {
 		if counts == nil {
 			counts = map[int]float64{}
 		}
-		err := s.run(pass{labelsOnly: !s.chooses(), chunk: s.rows, visit: func(b *Block) error {
+		err := s.run(pass{labelsOnly: s.choice.TakesAll(), chunk: s.rows, visit: func(b *Block) error {
 			for i := range b.Rows {
 				if spline.Beyond(x[b.Row(i)]) {
-					counts[t] += s.timesSeen(b.Row(i))
+					counts[t] += s.choice.TimesSeen(b.Row(i))
 				}
 			}
 			return nil

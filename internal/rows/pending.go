@@ -9,7 +9,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // Pending holds a stream's latest rows, until there are enough to repay a pass. Its fields are a
@@ -53,12 +52,12 @@ func (d *Design) Repeats(m *model.Model, y []float64) (repeats, byTerm bool) {
 
 // AddDesign stores the kept rows of a design that Repeats m, or for nil all of them. There must be room.
 // It declines, and stores nothing, unless they are sure to be summed without an error.
-func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, options *option.Set) bool {
-	if options.Has(option.Weights) && len(options.Weights) != len(y) {
+func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, choice *Choice, watch check.Watch) bool {
+	if choice.CheckLengths(len(y)) != nil {
 		return false
 	}
 	for t := range m.Terms {
-		if d.inputs[t].checkProbes(m.Terms, t, options.Watch) != nil {
+		if d.inputs[t].checkProbes(m.Terms, t, watch) != nil {
 			return false
 		}
 	}
@@ -75,11 +74,7 @@ func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, 
 		if kept != nil {
 			i = kept[k]
 		}
-		w := 1.0
-		if options.Has(option.Weights) {
-			w = options.Weights[i]
-		}
-		if !p.addRow(m, d, i, y[i], w) {
+		if !p.addRow(m, d, i, y[i], choice.Weight(i)) {
 			p.Buffer = before
 			return false
 		}
@@ -133,7 +128,7 @@ func (s *Sample) TakePending(m *model.Model, p *Pending) error {
 		}
 	}
 	if p.weighted {
-		s.Options.Given, s.Options.Weights = option.Weights, p.Field(p.Width+1)
+		s.choice = Choice{Weighting: ByWeights, Weights: p.Field(p.Width + 1)}
 	}
 	return s.TakeBatch(m, d, p.Field(p.Width))
 }

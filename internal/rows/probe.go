@@ -8,37 +8,44 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// findProbes gives each Func column as many probes as the sample's x allow, from rows that are far apart.
-func (s *Sample) findProbes() {
+// findProbes gives each Func column as many probes as the sample's x allow.
+func (s *Sample) findProbes() error {
 	for t := range s.model.Terms {
-		in, probes := &s.inputs[t], s.model.Terms[t].Probes
-		if s.model.Terms[t].Source != model.Computed || in.f == nil || probes.Full() {
+		in, term := &s.inputs[t], &s.model.Terms[t]
+		if term.Source != model.Computed || in.f == nil || term.Probes.Full() {
 			continue
 		}
-		for k := range model.MostProbes {
-			probes = s.addProbe(probes, in, k*(s.rows-1)/(model.MostProbes-1))
-		}
-		for row := 0; row < s.rows && !probes.Full(); row++ {
-			probes = s.addProbe(probes, in, row)
+		probes, err := s.addProbes(term.Probes, in)
+		if err != nil {
+			return err
 		}
 		probed := *s.model // as a design or a stream may share the model
 		probed.Terms = slices.Clone(probed.Terms)
 		probed.Terms[t].Probes = probes
 		s.model = &probed
 	}
+	return nil
 }
 
-// addProbe returns the probes with one from that row, if its x is new and its value is finite.
-func (s *Sample) addProbe(probes *model.Probes, in *input, row int) *model.Probes {
-	if !probes.Wants(in.x[row]) {
-		return probes
+// addProbes returns the probes with more from the input, each at a new x where its value is finite.
+// It tries rows that are far apart first, and then all of them in turn.
+func (s *Sample) addProbes(probes *model.Probes, in *input) (*model.Probes, error) {
+	for k := 0; k < model.MostProbes+s.rows && !probes.Full(); k++ {
+		row := k - model.MostProbes
+		if k < model.MostProbes {
+			row = k * (s.rows - 1) / (model.MostProbes - 1)
+		}
+		if !probes.Wants(in.x[row]) {
+			continue
+		}
+		if err := s.limits.Watch.Err(); err != nil {
+			return nil, err
+		}
+		if value := in.at(row); dd.Finite(value) {
+			probes = probes.With(model.Probe{X: in.x[row], Value: value})
+		}
 	}
-	s.Options.Poll()
-	value := in.at(row)
-	if !dd.Finite(value) {
-		return probes
-	}
-	return probes.With(model.Probe{X: in.x[row], Value: value})
+	return probes, nil
 }
 
 // checkProbes requires an input that stands for term t to have the function that the term's probes came from.
@@ -46,8 +53,5 @@ func (in *input) checkProbes(terms model.Terms, t int, watch check.Watch) error 
 	if terms[t].Probes == nil || in.f == nil {
 		return nil
 	}
-	return terms[t].Probes.Check(terms.Name(t), func(x float64) float64 {
-		watch.Poll()
-		return in.f(x)
-	})
+	return terms[t].Probes.Check(terms.Name(t), in.f, watch)
 }

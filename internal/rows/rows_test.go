@@ -7,13 +7,14 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 const n = 700 // three blocks
 
-func sampleOf(d *Design, y, weights []float64, switches option.Kind) *Sample {
-	s := Open([]option.Option{option.New(option.Weights|switches, func(s *option.Set) { s.Weights = weights })}, ^option.Kind(0), "a test")
+func sampleOf(d *Design, y, weights []float64, skipMissing bool) *Sample {
+	s := Open(&Choice{Weighting: ByWeights, Weights: weights, SkipMissing: skipMissing}, parallel.Limits{})
 	s.Admit = func(row int) (bool, error) { return row%7 != 0, nil }
 	expect.OK(s.Take(d, y))
 	return s
@@ -27,19 +28,19 @@ func nanEvery(k int) []float64 {
 func TestWhichRowsCount(t *testing.T) {
 	d, y, weights := NewDesign().Power("x", nanEvery(2), 1), nanEvery(3), expect.Fill(n, func(i int) float64 { return float64(i % 5) })
 	want := slices.DeleteFunc(expect.Fill(n, func(i int) int { return i }), func(i int) bool { return i%2*(i%3)*(i%5)*(i%7) == 0 })
-	if got := expect.Must(sampleOf(d, y, weights, option.SkipMissing).Kept()); !slices.Equal(got, want) {
+	if got := expect.Must(sampleOf(d, y, weights, true).Kept()); !slices.Equal(got, want) {
 		t.Errorf("kept %v, want %v", got, want)
 	}
 	expect.Error(t, expect.Err(sampleOf(d, y, weights, 0).Kept()), check.ErrNotFinite, `"x"`, "row 2")
 	weights[300] = -1
-	expect.Error(t, expect.Err(sampleOf(d, y, weights, option.SkipMissing).Kept()), check.ErrDomain, "row 300")
+	expect.Error(t, expect.Err(sampleOf(d, y, weights, true).Kept()), check.ErrDomain, "row 300")
 }
 
 // odd gives the odd rows their own numbers as y, and ignores the even ones.
 type odd struct{ passes int }
 
-func (o *odd) Begin()               { o.passes++ }
-func (*odd) Weighting() option.Kind { return option.Weights }
+func (o *odd) Begin()             { o.passes++ }
+func (*odd) Weighting() Weighting { return ByWeights }
 func (*odd) Respond(b *Block, y, w []float64) error {
 	for i := range y {
 		y[i], w[i] = float64(b.Row(i)), float64(b.Row(i)%2)
@@ -52,11 +53,11 @@ func TestAResponseStandsInForY(t *testing.T) {
 	for i := 1; i < n; i += 2 {
 		want[i%3] += float64(i * min(i%7, 1))
 	}
-	s, response := sampleOf(NewDesign().Factor("g", labels), make([]float64, n), slices.Repeat([]float64{math.Pi}, n), 0), new(odd)
+	s, response := sampleOf(NewDesign().Factor("g", labels), make([]float64, n), slices.Repeat([]float64{math.Pi}, n), false), new(odd)
 	s.Resolve()
 	clear(labels) // which are not read again
 	s.Substitute(response)
-	_, mty := expect.Must(s.NormalEquations()).Plain()
+	_, mty := expect.Must(s.NormalEquations(model.Demands{})).Plain()
 	if expect.AllNear(t, "Mᵀy", mty, want, 0); response.passes != 1 {
 		t.Errorf("%d passes", response.passes)
 	}

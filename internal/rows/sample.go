@@ -10,26 +10,21 @@ import (
 	"time"
 
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // A Sample is the rows of one call. Open one, give it data by one of its Take
 // methods, make any number of passes, and Close it.
 type Sample struct {
-	Options option.Set
-
-	// Admit, if it is set before the data, has the last word on each row that the options keep.
-	Admit func(row int) (bool, error)
+	choice Choice
+	limits parallel.Limits
 
 	derive Derivation
 
 	data
-	badOptions error
-	response   Response
+	response Response
 
 	equations model.Equations // of the last Sum
 	gradient  gram.Gradient   // of the last Gradient
@@ -44,49 +39,41 @@ type data struct {
 	y        []float64 // nil in a prediction
 	logs     bool      // x and y are those of a curve, which may be fitted to their logarithms
 	thinning int
-	missing  float64 // see Missing
-	batch    bool    // more rows may follow
-	layout   *layout // nil if every column is dense
+	missing  float64       // see Missing
+	batch    bool          // more rows may follow
+	layout   *layout       // nil if every column is dense
+	demands  model.Demands // of the solver
 
-	// With an absorbed factor:
-	groups   *label.Groups
-	absorbed *gram.Absorbed // whose means the blocks lose
-	offsets  []dd.Num
+	absorption absorption
 }
 
 var samples = sync.Pool{New: func() any { return new(Sample) }}
 
-// Open begins a sample for the named call. A mistake in the options is reported along with those in the data.
-func Open(opts []option.Option, allowed option.Kind, call string) *Sample {
+// Open begins a sample that will take the rows that the choice keeps.
+func Open(choice *Choice, limits parallel.Limits) *Sample {
 	s := samples.Get().(*Sample)
-	s.badOptions = s.Options.Parse(opts, allowed, call)
+	s.choice = *choice
+	s.limits = limits
 	return s
 }
 
 // Close lets go of the caller's data, and keeps the memory for another call.
 func (s *Sample) Close() {
-	s.Options.Reset()
-	s.Admit, s.derive, s.response, s.data, s.few, s.equations.Model = nil, nil, nil, data{}, [2]input{}, nil
-	s.equations.Sums.Absorbed = nil
+	*s = Sample{equations: model.Equations{Sums: s.equations.Sums}, gradient: s.gradient}
 	samples.Put(s)
 }
 
-// Only reports whether the options are sound, and are all of those kinds.
-func (s *Sample) Only(k option.Kind) bool { return s.badOptions == nil && !s.Options.Has(^k) }
+// Choice returns the sample's choice of rows, which is only to be read.
+func (s *Sample) Choice() *Choice { return &s.choice }
+
+// Limits returns the limits on the sample's passes.
+func (s *Sample) Limits() parallel.Limits { return s.limits }
 
 // Len returns the number of the caller's rows, whether or not they take part.
 func (s *Sample) Len() int { return s.rows }
 
 // Missing returns the number of observations that SkipMissing left out of the latest pass.
 func (s *Sample) Missing() float64 { return s.missing }
-
-// timesSeen returns the number of observations that one of the caller's rows stands for.
-func (s *Sample) timesSeen(row int) float64 {
-	if s.Options.Has(option.Counts) {
-		return float64(s.Options.Counts[row])
-	}
-	return 1
-}
 
 // Times returns those of a trend, or nil.
 func (s *Sample) Times() []time.Time { return s.few[1].times }
@@ -99,17 +86,11 @@ func (s *Sample) Take(d *Design, y []float64) error {
 	if err := s.takeDesign(d, y); err != nil {
 		return err
 	}
-	if s.Options.Has(option.Ridge | option.Bounds) {
-		if err := d.RefuseAbsorbed((s.Options.Given & (option.Ridge | option.Bounds)).String()); err != nil {
-			return err
-		}
-	}
 	if err := s.layOutDesign(d); err != nil {
 		return err
 	}
-	s.findProbes()
 	s.plan(nil)
-	return nil
+	return s.findProbes()
 }
 
 // TakeBatch is Take for some of a stream's rows. m is the model of the earlier ones, or nil.
@@ -133,11 +114,11 @@ func (s *Sample) TakeBatch(m *model.Model, d *Design, y []float64) error {
 		}
 		err = s.layOut(terms)
 	}
-	if err == nil {
-		s.findProbes()
-		s.plan(nil)
+	if err != nil {
+		return err
 	}
-	return err
+	s.plan(nil)
+	return s.findProbes()
 }
 
 // TakeObserved reads a design and its y as the columns of a finished fit.
@@ -158,14 +139,11 @@ func (s *Sample) TakeNew(m *model.Model, d *Design) error {
 }
 
 // TakeCurve reads the points of a curve of that form and degree.
-func (s *Sample) TakeCurve(form model.Form, degree int, x, y []float64) error {
-	throughOrigin := s.Options.Has(option.ThroughOrigin)
-	switch err := check.Degree(degree); {
-	case s.badOptions != nil:
-		return s.badOptions
-	case err != nil:
+func (s *Sample) TakeCurve(form model.Form, degree int, throughOrigin bool, x, y []float64) error {
+	if err := check.Degree(degree); err != nil {
 		return err
-	case throughOrigin && degree == 0:
+	}
+	if throughOrigin && degree == 0 {
 		return fmt.Errorf("%w: degree 0 with ThroughOrigin leaves nothing to fit", check.ErrDomain)
 	}
 	return s.TakePoints(model.Curve(form, degree, throughOrigin), x, y)
@@ -214,9 +192,6 @@ func (s *Sample) TakeDerived(m *model.Model, rows int, derive Derivation) {
 }
 
 func (s *Sample) takeDesign(d *Design, y []float64) error {
-	if s.badOptions != nil {
-		return s.badOptions
-	}
 	if err := d.check(); err != nil {
 		return err
 	}
@@ -227,16 +202,13 @@ func (s *Sample) takeDesign(d *Design, y []float64) error {
 	return s.takeY(y)
 }
 
-// takeY checks that y and the options' lists have one value for each row.
+// takeY checks that y and the choice's lists have one value for each row.
 func (s *Sample) takeY(y []float64) error {
 	s.y = y
-	if s.badOptions != nil {
-		return s.badOptions
-	}
 	if err := check.Length("y", len(y), s.rows); err != nil {
 		return err
 	}
-	if err := CheckLengths(&s.Options, s.rows); err != nil {
+	if err := s.choice.CheckLengths(s.rows); err != nil {
 		return err
 	}
 	if s.rows == 0 {
@@ -273,7 +245,7 @@ func (s *Sample) match(m *model.Model, d *Design) ([]int, error) {
 			continue
 		}
 		s.inputs[t] = d.inputs[k].through(m.Terms[t].Spline)
-		if err := s.inputs[t].checkProbes(m.Terms, t, s.Options.Watch); err != nil {
+		if err := s.inputs[t].checkProbes(m.Terms, t, s.limits.Watch); err != nil {
 			return nil, err
 		}
 	}
@@ -285,7 +257,11 @@ func (s *Sample) conformToFit(m *model.Model, d *Design) error {
 	if err := s.conform(m, d); err != nil {
 		return err
 	}
-	if t := s.unpaired(s.model.Origins); t >= 0 {
+	t, err := s.unpaired(s.model.Origins)
+	if err != nil {
+		return err
+	}
+	if t >= 0 {
 		return fmt.Errorf("%w: %q and %q had the same x in the fit; give them the same values here too",
 			check.ErrShape, m.Terms.Name(m.Origins.Variables[t]), m.Terms.Name(t))
 	}

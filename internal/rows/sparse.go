@@ -66,14 +66,14 @@ func (s *Sample) replan(sums *gram.Sums) bool {
 	return false
 }
 
-// Follow makes the blocks from now on those of a finished fit, whose Sums.Offsets are given.
+// Follow makes the blocks from now on those of a finished fit, whose LevelOffsets are given.
 func (s *Sample) Follow(basis *model.Basis, offsets []dd.Num) {
 	sums := &basis.Sums
-	s.absorbed, s.offsets = sums.Absorbed, offsets
+	s.absorption.factor = basis.Absorbed
+	s.absorption.offsets = offsets
 	s.plan(func(j int) bool {
 		if basis.Absorbs() {
-			_, dense := slices.BinarySearch(sums.Absorbed.Dense, j)
-			return dense
+			return basis.Absorbed.IsDense(j)
 		}
 		return sums.Axes[j].Shift != 0
 	})
@@ -90,7 +90,7 @@ func (s *Sample) Sparse() bool {
 		return false
 	}
 	values := len(s.model.Terms) + 1
-	if a := s.absorbed; a != nil {
+	if a := s.absorption.factor; a != nil {
 		values += a.SharesOfRow()
 	}
 	return 6*values < s.model.Width()

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -11,7 +12,6 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // Some designs need a look at their rows before they can be summed: factors for their levels, and powers and products for their centres.
@@ -68,7 +68,7 @@ func (s *Sample) findLevels() error {
 		return nil
 	}
 	if needed {
-		if err := s.run(pass{labelsOnly: !seeksOnes && !s.chooses(), visit: func(b *Block) (err error) {
+		if err := s.run(pass{labelsOnly: !seeksOnes && s.choice.TakesAll(), visit: func(b *Block) (err error) {
 			for t := 0; t < len(m.Terms) && err == nil; t++ {
 				if ones[t].Load() && slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 }) {
 					ones[t].Store(false)
@@ -97,78 +97,117 @@ func (s *Sample) findLevels() error {
 	return s.findAbsorbed()
 }
 
-// chooses reports whether some row may take no part.
-func (s *Sample) chooses() bool {
-	return s.Options.Has(option.Weighting|option.SkipMissing) || s.Admit != nil
-}
-
 // Resolve looks each label up once, for a sample that will make many passes.
-func (s *Sample) Resolve() {
+func (s *Sample) Resolve() error {
 	s.inputs = slices.Clone(s.inputs)
 	for t := range s.inputs {
 		if in := &s.inputs[t]; in.labels != nil && in.codes == nil {
 			in.codes = make([]int32, len(in.labels))
-			s.model.Terms[t].Codes.FindAll(in.codes, in.labels, s.Options.Watch)
-		}
-	}
-}
-
-// findVariables pairs each power with the term that holds its x to the first power, if there is one.
-func (s *Sample) findVariables() []int {
-	terms, variables := s.model.Terms, s.model.Terms.OwnVariables()
-	for t := range terms {
-		// Equal values may be chance, above all in a short batch, so they decide last.
-		for _, same := range [...]func(v int) bool{
-			func(v int) bool { return sameMemory(&s.inputs[t], &s.inputs[v]) && terms[v].Name == terms[t].Name },
-			func(v int) bool { return terms[v].Name == terms[t].Name && s.sameX(t, v) },
-			func(v int) bool { return sameMemory(&s.inputs[t], &s.inputs[v]) },
-			func(v int) bool { return s.sameX(t, v) },
-		} {
-			for v := 0; v < len(terms) && terms[t].Power > 1 && variables[t] == t; v++ {
-				if terms[v].Power == 1 && same(v) {
-					variables[t] = v
-				}
+			if err := s.model.Terms[t].Codes.FindAll(in.codes, in.labels, s.limits.Watch); err != nil {
+				return err
 			}
 		}
 	}
-	return variables
+	return nil
+}
+
+// findVariables pairs each power with the term that holds its x to the first power, if there is one.
+func (s *Sample) findVariables() ([]int, error) {
+	variables := s.model.Terms.OwnVariables()
+	for t, term := range s.model.Terms {
+		if term.Power <= 1 || variables[t] != t {
+			continue
+		}
+		v, err := s.findVariable(t)
+		if err != nil {
+			return nil, err
+		}
+		variables[t] = v
+	}
+	return variables, nil
+}
+
+// findVariable returns the term that holds the x of power t, or t itself if there is none.
+// Equal values may be chance, above all in a short batch, so a shared name and shared memory count first.
+func (s *Sample) findVariable(t int) (int, error) {
+	terms := s.model.Terms
+	for _, needs := range [...]struct{ name, memory bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
+		for v := range terms {
+			misnamed := needs.name && terms[v].Name != terms[t].Name
+			elsewhere := needs.memory && !sameMemory(&s.inputs[t], &s.inputs[v])
+			if terms[v].Power != 1 || misnamed || elsewhere {
+				continue
+			}
+			if same, err := s.sameX(t, v); same || err != nil {
+				return v, err
+			}
+		}
+	}
+	return t, nil
 }
 
 // sameX reports whether two number terms hold the same values. NaN equals NaN here.
-func (s *Sample) sameX(t, v int) bool {
+func (s *Sample) sameX(t, v int) (bool, error) {
 	a, b := &s.inputs[t], &s.inputs[v]
-	for i := 0; i < s.rows && !sameMemory(a, b); i++ {
-		s.Options.Poll()
-		if x, y := a.at(i), b.at(i); x != y && (x == x || y == y) {
-			return false
+	if sameMemory(a, b) {
+		return true, nil
+	}
+	for i := range s.rows {
+		if err := s.limits.Watch.Err(); err != nil {
+			return false, err
+		}
+		if cmp.Compare(a.at(i), b.at(i)) != 0 {
+			return false, nil
 		}
 	}
-	return true
+	return true, nil
 }
 
-// unpaired returns a term whose x is not that of its variable, or −1.
-func (s *Sample) unpaired(o *model.Origins) int {
-	for t := 0; o != nil && t < len(o.Variables); t++ {
-		if !s.sameX(t, o.Variables[t]) {
-			return t
+// unpaired returns a term whose x is not that of its variable in these origins, or −1. The origins may be nil.
+func (s *Sample) unpaired(o *model.Origins) (int, error) {
+	if o == nil {
+		return -1, nil
+	}
+	for t, v := range o.Variables {
+		if same, err := s.sameX(t, v); !same {
+			return t, err
 		}
 	}
-	return -1
+	return -1, nil
+}
+
+// findOrigins decides which columns are to be taken about centres. It returns nil if none is.
+func (s *Sample) findOrigins() (*model.Origins, error) {
+	m := s.model
+	if m.Form == model.TrendForm && (s.choice.Weighting != Unweighted || s.rows > gram.BlockRows) {
+		// A time has two parts, and a shift only one, which could not follow a row that outweighs the rest.
+		// About a centre a time usually needs only one part, which also makes a long pass quicker.
+		return model.LineOrigins, nil
+	}
+	if !m.Terms.Multiplies() {
+		return m.Origins, nil
+	}
+	if m.Origins != nil {
+		if t, err := s.unpaired(m.Origins); t < 0 || err != nil {
+			return m.Origins, err
+		}
+	}
+	variables, err := s.findVariables()
+	if err != nil {
+		return nil, err
+	}
+	return m.FindOrigins(variables), nil
 }
 
 // centred returns the model with its origins, and a guess at each centre from a few rows.
-func (s *Sample) centred() *model.Model {
-	m, origins := s.model, s.model.Origins
-	switch {
-	case m.Form == model.TrendForm && (s.Options.Has(option.Weighting) || s.rows > gram.BlockRows):
-		// A time has two parts, and a shift only one, which could not follow a row that outweighs the rest.
-		// About a centre a time usually needs only one part, which also makes a long pass quicker.
-		origins = model.LineOrigins
-	case m.Terms.Multiplies() && (origins == nil || s.unpaired(origins) >= 0):
-		origins = m.FindOrigins(s.findVariables())
+func (s *Sample) centred() (*model.Model, error) {
+	m := s.model
+	origins, err := s.findOrigins()
+	if err != nil {
+		return nil, err
 	}
 	if origins == nil {
-		return m.Uncentred()
+		return m.Uncentred(), nil
 	}
 	m = m.About(origins, make([]float64, m.Y()))
 	guesses := map[int]float64{}
@@ -178,29 +217,35 @@ func (s *Sample) centred() *model.Model {
 		}
 		t := m.XOf(j)
 		if _, ok := guesses[t]; !ok {
-			guesses[t] = s.guessCentre(&s.inputs[t])
+			if guesses[t], err = s.guessCentre(&s.inputs[t]); err != nil {
+				return nil, err
+			}
 		}
 		m.Centres[j] = guesses[t]
 	}
-	return m
+	return m, nil
 }
 
-func (s *Sample) guessCentre(in *input) float64 {
+func (s *Sample) guessCentre(in *input) (float64, error) {
 	var count, mean, largest float64
 	stride := max(1, s.rows/gram.BlockRows) | 1
 	for i := stride / 2; i < s.rows; i += stride {
-		s.Options.Poll()
+		if err := s.limits.Watch.Err(); err != nil {
+			return 0, err
+		}
 		if x := in.at(i); dd.Finite(x) {
 			count++
 			mean += x/count - mean/count
 		}
 	}
 	for i := stride / 2; i < s.rows; i += stride {
-		s.Options.Poll()
+		if err := s.limits.Watch.Err(); err != nil {
+			return 0, err
+		}
 		largest = max(largest, math.Abs(in.at(i)-mean))
 	}
 	if math.Abs(mean) < largest/16 { // about 0, x needs no low part
-		return 0
+		return 0, nil
 	}
-	return model.RoundCentre(mean, largest/4)
+	return model.RoundCentre(mean, largest/4), nil
 }

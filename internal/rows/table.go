@@ -48,7 +48,9 @@ func (t *table) read(columns [][]float64, first, from, to int, copied *[]float64
 	if t.matrix != nil && t.viewer == nil {
 		for i := from; i < to; i++ {
 			for k, c := range columns {
-				watch.Poll()
+				if err := watch.Err(); err != nil {
+					return err
+				}
 				c[i-from] = t.matrix.At(i, first+k)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/report"
 )
 
@@ -20,7 +21,7 @@ func (d *Design) cachedModel() (*model.Model, error) {
 	if m := d.cached.Load(); m != nil {
 		return m, nil
 	}
-	s := Open(nil, 0, "")
+	s := Open(&Choice{}, parallel.Limits{})
 	defer s.Close()
 	s.inputs, s.rows = d.inputs, d.Len()
 	if err := s.layOut(d.terms); err != nil {

@@ -7,11 +7,10 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // Weigh turns W, which holds weights, sigmas or counts, into weights that are scaled into range by an even power of two.
-func (b *Block) Weigh(weighting option.Kind) {
+func (b *Block) Weigh(weighting Weighting) {
 	b.Count = float64(b.Rows)
 	if len(b.W) == 0 {
 		return
@@ -19,7 +18,7 @@ func (b *Block) Weigh(weighting option.Kind) {
 	w := b.arena.Strip()
 	b.Weights = w
 	clear(w.Lo[:kernel.Padded(b.Rows)])
-	if weighting == option.Sigmas {
+	if weighting == BySigmas {
 		// Ordinary sigmas need no scale. Otherwise the least is made about 1.
 		e := 0
 		if gram.Shift(w, b.W, 0, 0).Max > 0x1p50 || !reciprocals(w, b.Rows) {
@@ -38,7 +37,7 @@ func (b *Block) Weigh(weighting option.Kind) {
 		b.WeightExp = e &^ 1
 		gram.Shift(w, b.W, -b.WeightExp, 0)
 	}
-	if weighting == option.Counts {
+	if weighting == ByCounts {
 		b.Count = scan.Sum
 	} else {
 		b.LogWeight = kernel.SumOfLogs(b.W)
@@ -51,8 +50,8 @@ func (b *Block) Observation(sums *gram.Sums, i int) (weight dd.Num, times float6
 	if b.Weights != nil {
 		weight = dd.Num{Hi: b.Weights.Hi[i], Lo: b.Weights.Lo[i]}
 	}
-	if options := &b.sample.Options; options.Has(option.Counts) {
-		times = float64(options.Counts[b.Row(i)])
+	if choice := &b.sample.choice; choice.Weighting == ByCounts {
+		times = float64(choice.Counts[b.Row(i)])
 		weight = weight.Div(dd.Of(times))
 	}
 	return weight.Ldexp(b.WeightExp - sums.WeightExp), times

@@ -18,7 +18,7 @@ import (
 //
 // It keeps G = L·D·Lᵀ for the free columns, and updates that in O(columns × free) as one comes or goes.
 type activeSet struct {
-	check.Watch
+	watch        check.Watch
 	g            [][]dd.Num // the sums in full, y's column included
 	lower, upper []float64  // of γ
 	gamma        []dd.Num   // and −1 for y, so that G·γ is the gradient
@@ -35,10 +35,10 @@ type pivot struct {
 }
 
 // newActiveSet copies the sums. Every coefficient is at 0, with both its bounds.
-func newActiveSet(sums *gram.Sums, watch check.Watch) *activeSet {
+func newActiveSet(sums *gram.Sums, watch check.Watch) (*activeSet, error) {
 	n := sums.Y() + 1
 	a := &activeSet{
-		Watch:  watch,
+		watch:  watch,
 		lower:  make([]float64, n),
 		upper:  make([]float64, n),
 		gamma:  make([]dd.Num, n),
@@ -46,7 +46,9 @@ func newActiveSet(sums *gram.Sums, watch check.Watch) *activeSet {
 		work:   make([]dd.Num, n),
 	}
 	for j := range n {
-		a.Poll()
+		if err := watch.Err(); err != nil {
+			return nil, err
+		}
 		row := make([]dd.Num, n)
 		for i := range row {
 			row[i] = sums.At(i, j)
@@ -54,11 +56,11 @@ func newActiveSet(sums *gram.Sums, watch check.Watch) *activeSet {
 		a.g = append(a.g, row)
 	}
 	a.gamma[sums.Y()] = dd.Of(-1)
-	return a
+	return a, nil
 }
 
 // search sets b.side. It starts each coefficient at 0, or at its bound if that is nearer.
-func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64) {
+func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64) error {
 	x := &s.solution
 	s.fixed = fixed{exempt: constant}
 	start := &Constraints{Ridge: ridge}
@@ -70,16 +72,23 @@ func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64)
 	if !math.IsInf(b.lower[constant], 0) || !math.IsInf(b.upper[constant], 0) {
 		constant = model.NoColumn // its bounds would move with the other coefficients
 	}
-	s.begin(e, constant, start)
+	if err := s.begin(e, constant, start); err != nil {
+		return err
+	}
 
-	a := newActiveSet(&x.Sums, s.system.Watch)
+	a, err := newActiveSet(&x.Sums, s.settings.Limits.Watch)
+	if err != nil {
+		return err
+	}
 	for j := range b.side {
 		if j == gram.Ones && x.HasConstant() || j != gram.Ones && j != x.Constant && !s.fixedAtZero(j) {
 			a.lower[j], a.upper[j] = dd.Ldexp(b.lower[j], -x.Exp(j)), dd.Ldexp(b.upper[j], -x.Exp(j))
 			a.gamma[j].Hi = max(a.lower[j], min(0, a.upper[j]))
 		}
 	}
-	a.minimise(&x.Sums)
+	if err := a.minimise(&x.Sums); err != nil {
+		return err
+	}
 	for j := 1; j < x.Y(); j++ {
 		switch gamma := a.gamma[j].Hi; {
 		case a.isFree[j] || j == x.Constant || s.fixedAtZero(j):
@@ -89,13 +98,16 @@ func (s *Solver) search(e *model.Equations, b *box, constant int, ridge float64)
 			b.side[j] = +1
 		}
 	}
+	return nil
 }
 
-func (a *activeSet) minimise(sums *gram.Sums) {
+func (a *activeSet) minimise(sums *gram.Sums) error {
 	refused := make([]bool, len(a.gamma)) // since the loss last fell
 	var loss dd.Num
 	for first := true; ; first = false {
-		a.Poll()
+		if err := a.watch.Err(); err != nil {
+			return err
+		}
 		gradient, perturbation := a.work, 0.0
 		clear(gradient)
 		for j, c := range a.gamma {
@@ -116,11 +128,13 @@ func (a *activeSet) minimise(sums *gram.Sums) {
 			}
 		}
 		if best < 0 {
-			return
+			return nil
 		}
 		refused[best] = true
 		if a.release(best, sums.Axes[best].Err) {
-			a.descend()
+			if err := a.descend(); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -163,9 +177,11 @@ func (a *activeSet) hold(k int) {
 }
 
 // descend moves to the minimum over the free coefficients, of which fewer may be left.
-func (a *activeSet) descend() {
+func (a *activeSet) descend() error {
 	for {
-		a.Poll()
+		if err := a.watch.Err(); err != nil {
+			return err
+		}
 		target := append(a.work[:0], a.gamma...)
 		for _, p := range slices.Backward(a.free) {
 			var sum dd.Num
@@ -189,7 +205,7 @@ func (a *activeSet) descend() {
 			a.gamma[p.column] = a.gamma[p.column].AddMul(share, target[p.column].Sub(a.gamma[p.column]))
 		}
 		if first < 0 {
-			return
+			return nil
 		}
 		a.gamma[a.free[first].column] = dd.Of(bound)
 		a.hold(first)

@@ -9,7 +9,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // fixed is what the solver needs to know of a solution's Constraints.
@@ -50,15 +49,17 @@ func (s *Solver) lessHeld(right []dd.Num) []dd.Num {
 }
 
 // constrainedAnswer is firstAnswer under a penalty or bounds.
-func (s *Solver) constrainedAnswer(e *model.Equations, options *option.Set) error {
-	b, err := newBox(e.Model, options)
+func (s *Solver) constrainedAnswer(e *model.Equations) error {
+	ridge := s.settings.Ridge
+	b, err := newBox(e.Model, s.settings.Bounds)
 	if err != nil {
 		return err
 	}
 	// Where no bound acts the fit is the plain one, with its origins.
-	if options.Ridge == 0 && e.Sums.Count >= float64(e.Model.Rank()) && s.firstAnswer(e, options) == nil &&
-		s.outside(b, true) == nil && s.refineIfNeeded() == nil && s.outside(b, false) == nil {
-		return nil
+	if ridge == 0 && e.Sums.Count >= float64(e.Model.Rank()) {
+		if inside, err := s.plainAnswerInside(e, b); inside || check.Stopped(err) {
+			return err
+		}
 	}
 	if e.Model.Origins != nil {
 		if e, err = s.rows.Sum(e.Model.Uncentred()); err != nil {
@@ -66,15 +67,17 @@ func (s *Solver) constrainedAnswer(e *model.Equations, options *option.Set) erro
 		}
 	}
 	constant := e.FindConstant()
-	if a := e.Sums.Axes[constant]; options.Ridge > 0 && dd.Ldexp(a.Shift, a.Exp) != 1 {
+	if a := e.Sums.Axes[constant]; ridge > 0 && dd.Ldexp(a.Shift, a.Exp) != 1 {
 		constant = model.NoColumn // only a column of ones is spared the penalty
 	}
-	if options.Has(option.Bounds) {
-		s.search(e, b, constant, options.Ridge)
+	if s.settings.Bounds.Given() {
+		if err := s.search(e, b, constant, ridge); err != nil {
+			return err
+		}
 	}
 	// The search knew only the sums. Refinement may show a free coefficient to be just beyond its bound, and each round holds one more.
 	for {
-		if err := s.solveHeld(e, b, constant, options.Ridge); err != nil {
+		if err := s.solveHeld(e, b, constant, ridge); err != nil {
 			return err
 		}
 		if err := s.refineIfNeeded(); err != nil {
@@ -90,14 +93,25 @@ func (s *Solver) constrainedAnswer(e *model.Equations, options *option.Set) erro
 	}
 }
 
+// plainAnswerInside solves without the bounds, and reports whether that succeeds and keeps to them.
+func (s *Solver) plainAnswerInside(e *model.Equations, b *box) (bool, error) {
+	if err := s.firstAnswer(e); err != nil || s.outside(b, true) != nil {
+		return false, err
+	}
+	if err := s.refineIfNeeded(); err != nil {
+		return false, err
+	}
+	return s.outside(b, false) == nil, nil
+}
+
 // A box is the bounds on each column's coefficient, and which are held.
 type box struct {
 	lower, upper []float64
 	side         []int // −1 or +1 for a column that is held at that bound, and 0 if it is free
 }
 
-func newBox(m *model.Model, options *option.Set) (*box, error) {
-	lower, upper, err := options.Box(m.Width())
+func newBox(m *model.Model, bounds Bounds) (*box, error) {
+	lower, upper, err := bounds.For(m.Width())
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +172,9 @@ func (s *Solver) solveHeld(e *model.Equations, b *box, constant int, ridge float
 	if c.Ridge == 0 && len(c.Held) == 0 {
 		c = nil
 	}
-	s.begin(e, constant, c)
+	if err := s.begin(e, constant, c); err != nil {
+		return err
+	}
 	if err := s.factor(e, false); err != nil {
 		return err
 	}

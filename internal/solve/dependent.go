@@ -10,14 +10,18 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // significant is the share of the longest term in a combination that counts as taking part in it.
 const significant = 1e-7
 
 // describe returns the error for the last unknown of the combination v, which is about 0.
-func (s *System) describe(v []float64, farOrigin bool) error {
+func (s *Solver) describe(v []float64, farOrigin bool) error {
+	return s.system.describe(v, farOrigin, s.settings.OffersDrop && !s.settings.Bounds.Given())
+}
+
+// describe words the error for a dependence. It advises DropDependent only if mayDrop is set.
+func (s *System) describe(v []float64, farOrigin, mayDrop bool) error {
 	m, j := s.basis.Model, s.unknowns[len(v)-1]
 	advice := "remove it"
 	switch {
@@ -26,7 +30,7 @@ func (s *System) describe(v []float64, farOrigin bool) error {
 	case m.Form != model.DesignForm:
 		advice = "the curve needs more distinct values of x, with weights that count"
 	}
-	if !farOrigin && s.options.Takes(option.DropDependent) && !s.options.Has(option.Bounds) {
+	if !farOrigin && mayDrop {
 		advice += ", or pass DropDependent()"
 	}
 	name, constant := m.Name(j), s.basis.HasConstant()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
 )
 
 // An errorBound says how far a solution can be from the exact one, γ*.
@@ -47,7 +48,7 @@ const cramerTerms = 3
 func (s *Solver) boundFirst() {
 	x, sensitivity := &s.solution, s.system.byColumn
 	rounding := eliminationError * float64(x.Y()+2) // for every column, and once more for the division
-	if x.Sums.Rough {                               // and otherwise rough factors are polished
+	if x.Precision == model.Float64Sums {           // and otherwise rough factors are polished
 		rounding = 3 * dd.U * float64(x.Y()+2) // once to eliminate, and once for each triangle that a solve applies
 	}
 	e := func(j int) float64 { return math.Sqrt(x.Sums.Axes[j].Err + rounding*x.Sums.Square(j)) }
@@ -126,7 +127,7 @@ func (s *Solver) convert() {
 	}
 	x.CoefToCaller(c.coef)
 	x.ErrorsToCaller(c.errors)
-	c.t = math.Sqrt(x.Sums.Uncentred(x.Y()))
+	c.t = math.Sqrt(x.ColumnUncentred(x.Y()))
 	for j, v := range c.coef {
 		c.t = max(c.t, math.Abs(v.Hi)*c.least[j])
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // An Inverse is what standard errors and intervals need from a solution's equations.
@@ -30,78 +31,90 @@ type relation struct {
 	limit       float64
 }
 
-// Invert makes v, which is new, the inverse for x, which must not change afterwards.
-// The inverse of rough sums is large, and standard errors need only its diagonal, so the rest waits for Matrix.
-func (s *Solver) Invert(v *Inverse, x *Solution, watch check.Watch) {
-	if s.system.Watch = watch; !defers(x) {
-		s.invert(v, x)
+// Find makes v, which is new, the inverse for x, which must not change afterwards. It fails only if it is cancelled.
+// The inverse of a wide fit is large, and standard errors need only its diagonal, so the rest may wait for [Inverse.Matrix].
+func (v *Inverse) Find(x *Solution, watch check.Watch) error {
+	s := x.Pool.Open()
+	defer s.Close()
+	s.system.Limits.Watch = watch
+	if !defersInverse(x) {
+		if err := s.invert(v, x); err != nil {
+			return err
+		}
 		v.diagonal, s.step = x.VariancesToCaller(v.diagonal, s.step, v.g)
-		return
+		return nil
 	}
 	sensitivities := x.sensitivities
-	if sensitivities == nil && s.system.factor(x, RankRule{Settled: true}) {
-		sensitivities = s.roughSensitivities(x)
+	if sensitivities == nil { // as in a loaded fit
+		switch err := s.system.factor(x, RankRule{Settled: true}); err {
+		case nil:
+			sensitivities = s.sensitivitiesIfDeferred(x)
+		case errNeedsDoubleDouble: // which only a tampered fit gives
+		default:
+			return err
+		}
 	}
 	v.deferred.Store(x)
 	v.diagonal = make([]dd.Num, x.Y())
 	for j, root := range sensitivities {
 		v.diagonal[j] = dd.Product(root, root).Ldexp(-2 * model.Headroom)
 	}
-}
-
-func defers(x *Solution) bool { return x.Wide && x.Conversion == nil && !x.Implied() }
-
-// roughSensitivities returns those of x, which was the last to be factored.
-func (s *Solver) roughSensitivities(x *Solution) (all []float64) {
-	for j := range x.Y() {
-		all = append(all, s.system.byColumn[j])
-		if j != gram.Ones {
-			all[j] = s.sensitivityOf(x, j)
-		}
-	}
-	return all
+	return nil
 }
 
 // Matrix returns G⁻¹ by rows, indexed by column, with zeros outside the unknowns.
 func (v *Inverse) Matrix() []dd.Num {
-	v.Complete(check.Watch{})
+	v.Complete(check.Watch{}) // which cannot fail without a context
 	return v.g
 }
 
-// Complete finds that now, if it was put off.
-func (v *Inverse) Complete(watch check.Watch) {
+// Complete finds the whole matrix now, if that was put off. It fails only if it is cancelled.
+func (v *Inverse) Complete(watch check.Watch) error {
 	if v.deferred.Load() == nil {
-		return
+		return nil
 	}
 	v.turn.Lock()
 	defer v.turn.Unlock()
-	if x := v.deferred.Load(); x != nil {
-		s := Open()
-		defer s.Close()
-		s.system.Watch = watch
-		s.invert(v, x)
-		v.deferred.Store(nil)
+	x := v.deferred.Load()
+	if x == nil {
+		return nil
 	}
+	s := x.Pool.Open()
+	defer s.Close()
+	s.system.Limits.Watch = watch
+	if err := s.invert(v, x); err != nil {
+		return err
+	}
+	v.deferred.Store(nil)
+	return nil
 }
 
-func (s *Solver) invert(v *Inverse, x *Solution) {
+// invert factors the sums of x again, and fills in the matrix and the relations of v.
+func (s *Solver) invert(v *Inverse, x *Solution) error {
 	system, y := &s.system, x.Y()
 	v.g = gram.Zeroed(v.g, y*y)
+	err := system.factor(x, x.settledRank())
 	switch {
-	case !system.factor(x, x.settledRank()): // which only a tampered fit fails
-	case x.Wide:
-		system.rough.invertInto(v.g, y, system.unknowns)
-	default:
-		s.step = invert(s.step, system.factors, system.N)
-		for k, j := range system.unknowns {
-			for l, i := range system.unknowns[:k+1] {
-				v.g[j*y+i], v.g[i*y+j] = s.step[k*system.N+l], s.step[k*system.N+l]
-			}
+	case err == errNeedsDoubleDouble: // which only a tampered fit gives
+		return nil
+	case err != nil:
+		return err
+	case x.Precision.FactorsInFloat64():
+		return system.float64s.invertInto(v.g, y, system.unknowns, system.Limits)
+	}
+	if s.step, err = invert(s.step, system.factors, system.N, system.Limits); err != nil {
+		return err
+	}
+	for k, j := range system.unknowns {
+		for l, i := range system.unknowns[:k+1] {
+			entry := s.step[k*system.N+l]
+			v.g[j*y+i], v.g[i*y+j] = entry, entry
 		}
 	}
 	for _, d := range system.Dependent {
 		v.relations = append(v.relations, relation{system.unknowns[d.Unknown], system.relation(d), d.Limit})
 	}
+	return nil
 }
 
 // Lend gives v, which is new, some memory: enough for two columns if it has 12 entries.
@@ -112,14 +125,20 @@ func (v *Inverse) Lend(room []dd.Num) {
 
 // Sandwich replaces the covariance G⁻¹ with G⁻¹·meat·G⁻¹, and returns the trace of G⁻¹·meat.
 // The meat is a lower triangle, by rows, in the units of x's sums.
-func (v *Inverse) Sandwich(x *Solution, meat []dd.Num, watch check.Watch) (trace float64) {
-	v.Complete(watch)
+func (v *Inverse) Sandwich(x *Solution, meat []dd.Num, watch check.Watch) (trace float64, err error) {
+	if err := v.Complete(watch); err != nil {
+		return 0, err
+	}
 	y, g := x.Y(), v.Matrix()
 	v.sandwiched = true
 	left := make([]dd.Num, y*y)
-	multiply(left, g, y, false, watch, func(i, k int) dd.Num { return meat[gram.Triangle(max(i, k))+min(i, k)] })
+	if err := multiply(left, g, y, false, watch, func(i, k int) dd.Num { return meat[gram.Triangle(max(i, k))+min(i, k)] }); err != nil {
+		return 0, err
+	}
 	product := make([]dd.Num, y*y)
-	multiply(product, left, y, true, watch, func(i, k int) dd.Num { return g[i*y+k] })
+	if err := multiply(product, left, y, true, watch, func(i, k int) dd.Num { return g[i*y+k] }); err != nil {
+		return 0, err
+	}
 	for i := range y {
 		trace += left[i*y+i].Hi
 		for k := range i + 1 {
@@ -127,17 +146,19 @@ func (v *Inverse) Sandwich(x *Solution, meat []dd.Num, watch check.Watch) (trace
 		}
 	}
 	v.diagonal, _ = x.VariancesToCaller(v.diagonal, left, g)
-	return trace
+	return trace, nil
 }
 
 // slab is how many rows or columns of a large matrix stay in the cache, while all of another passes by.
 const slab = 32
 
 // multiply adds a·b to c, or only its lower triangle, for n×n matrices by rows.
-func multiply(c, b []dd.Num, n int, lower bool, watch check.Watch, a func(i, k int) dd.Num) {
-	gram.Each(n, slab, 0, c, func(c []dd.Num, from, to int) {
+func multiply(c, b []dd.Num, n int, lower bool, watch check.Watch, a func(i, k int) dd.Num) error {
+	return parallel.Try(n, slab, 0, c, func(c []dd.Num, from, to int) error {
 		for k := range n {
-			watch.Poll()
+			if err := watch.Err(); err != nil {
+				return err
+			}
 			for i := from; i < to; i++ {
 				if m, row := a(i, k), c[i*n:i*n+n]; m.Hi != 0 && lower {
 					kernel.AddMul(row[:i+1], m, b[k*n:])
@@ -146,31 +167,39 @@ func multiply(c, b []dd.Num, n int, lower bool, watch check.Watch, a func(i, k i
 				}
 			}
 		}
+		return nil
 	})
 }
 
 // invert returns the n×n inverse that the factors stand for, in old's memory.
-func invert(old []dd.Num, f Factors, n int) []dd.Num {
+func invert(old []dd.Num, f Factors, n int, limits parallel.Limits) ([]dd.Num, error) {
 	inverse := gram.Zeroed(old, n*n)
-	if n > 4*slab {
-		gram.Each(n, 2*slab, 0, inverse, func(inverse []dd.Num, from, to int) {
-			some := solveUnits(make([]dd.Num, n*(to-from)), f, from, to)
-			for i := range n {
-				copy(inverse[i*n+from:i*n+to], some[i*(to-from):])
-			}
-		})
-		return inverse
+	if n <= 4*slab {
+		return inverse, solveUnits(inverse, f, 0, n, limits.Watch)
 	}
-	return solveUnits(inverse, f, 0, n)
+	return inverse, invertBySlabs(inverse, f, n, limits)
+}
+
+// invertBySlabs finds a few columns of a large inverse at a time, so that they stay in the cache.
+func invertBySlabs(inverse []dd.Num, f Factors, n int, limits parallel.Limits) error {
+	return parallel.Try(n, 2*slab, limits.Workers, inverse, func(inverse []dd.Num, from, to int) error {
+		some := make([]dd.Num, n*(to-from))
+		if err := solveUnits(some, f, from, to, limits.Watch); err != nil {
+			return err
+		}
+		for i := range n {
+			copy(inverse[i*n+from:i*n+to], some[i*(to-from):])
+		}
+		return nil
+	})
 }
 
 // solveUnits fills a matrix of zeros with the columns from … to−1 of the inverse.
-func solveUnits(b []dd.Num, f Factors, from, to int) []dd.Num {
+func solveUnits(b []dd.Num, f Factors, from, to int, watch check.Watch) error {
 	for i := from; i < to; i++ {
 		b[i*(to-from)+i-from] = dd.Of(1)
 	}
-	f.Solve(b, to-from)
-	return b
+	return f.SolveMany(b, to-from, watch)
 }
 
 // Diagonal returns entry (j, j) of the inverse in the caller's columns, as Basis.CovarianceToCaller leaves it.
@@ -206,11 +235,13 @@ func (v *Inverse) Leverage(z *gram.Vector, work *[]dd.Num) dd.Num {
 }
 
 // SandwichDiagonal returns that of G⁻¹·meat·G⁻¹ in the caller's columns, held down by the headroom. The meat is as for Sandwich.
-func (v *Inverse) SandwichDiagonal(x *Solution, meat []dd.Num, watch check.Watch) []dd.Num {
+func (v *Inverse) SandwichDiagonal(x *Solution, meat []dd.Num, watch check.Watch) ([]dd.Num, error) {
 	y := x.Y()
 	influence, half, diagonal := slices.Clone(v.Matrix()), make([]dd.Num, y), make([]dd.Num, y)
 	for i := range y {
-		watch.Poll()
+		if err := watch.Err(); err != nil {
+			return nil, err
+		}
 		row := influence[i*y : i*y+y]
 		for j := range row {
 			row[j] = row[j].Ldexp(-model.Headroom / 2)
@@ -229,7 +260,7 @@ func (v *Inverse) SandwichDiagonal(x *Solution, meat []dd.Num, watch check.Watch
 			diagonal[j] = diagonal[j].AddMul(half[j].Scaled(2), row[j])
 		}
 	}
-	return diagonal
+	return diagonal, nil
 }
 
 // Breaks returns the dropped column whose relation the row z does not keep, or model.NoColumn.

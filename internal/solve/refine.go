@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
 )
 
 // refineIfNeeded climbs the rest of the ladder, if the rows are at hand: refinement in
@@ -46,9 +47,12 @@ func (s *Solver) refineIfNeeded() error {
 func (s *Solver) refine() error {
 	x, bound := &s.solution, &s.bound
 	for previous := math.Inf(1); !bound.forwardAtNoise; {
-		met := s.judge() != uncertain && (!x.Sums.Rough || s.caller.allDigits()) // rough factors gain fewer digits to spare
+		met := s.judge() != uncertain && (x.Precision != model.Float64Sums || s.caller.allDigits()) // rough factors gain fewer digits to spare
 		if met && (!s.final || s.knowsRSS() || bound.rssAtNoise) {
 			return nil
+		}
+		if err := s.settings.Limits.Watch.Err(); err != nil {
+			return err
 		}
 		s.exactPowers = s.exactPowers || !met
 		gradient, err := s.rows.Gradient(&x.Basis, x.Gamma, s.exactPowers)

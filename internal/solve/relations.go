@@ -98,9 +98,9 @@ func (x *Solution) Confounded(columns []int) []model.Route {
 	if len(x.Dropped) == 0 {
 		return nil
 	}
-	s := Open()
+	s := x.Pool.Open()
 	defer s.Close()
-	if !s.system.factor(x, x.settledRank()) { // which only a tampered fit fails
+	if s.system.factor(x, x.settledRank()) != nil { // which only a tampered fit fails
 		return nil
 	}
 	basis := x.WithoutRoutes()
@@ -130,7 +130,7 @@ func (s *Solver) dropDependent() error {
 	slices.Reverse(lastFirst)
 	routes := echelon(system.nullSpace(&x.Basis), lastFirst)
 	if len(routes) < len(system.Dependent) {
-		return system.describe(system.Dependent[0].Combination, true)
+		return s.describe(system.Dependent[0].Combination, true)
 	}
 	x.AddRoutes(routes)
 	x.Dropped = nil

@@ -117,9 +117,11 @@ func (s *Solver) shareOut() error {
 			kernel.AddMul(x.Sums.G[gram.Triangle(i):][:i+1], a, row)
 		}
 	}
-	system.factor(x, RankRule{})
+	if err := system.factor(x, RankRule{}); err != nil {
+		return err
+	}
 	if len(system.Dependent) > 0 {
-		return system.describe(system.Dependent[0].Combination, false)
+		return s.describe(system.Dependent[0].Combination, false)
 	}
 	return nil
 }
@@ -133,7 +135,7 @@ func (s *Solver) confirm(relation []dd.Num, d Dependence) error {
 	}
 	gradient, err := s.rows.Gradient(&x.Basis, magnified, true)
 	if err == nil && gradient != nil && !(dd.Ldexp(math.Sqrt(gradient[x.Y()].Hi), -exp) <= stored) {
-		return s.system.describe(d.Combination, false)
+		return s.describe(d.Combination, false)
 	}
 	return err
 }

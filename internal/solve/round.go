@@ -41,7 +41,7 @@ func (s *Solver) round() error {
 	}
 	for _, j := range x.Model.CentredColumns() {
 		if e := s.gammaError(j); e != 0 {
-			x.Error = max(x.Error, e*math.Sqrt(x.Sums.Uncentred(j))/c.centredT)
+			x.Error = max(x.Error, e*math.Sqrt(x.ColumnUncentred(j))/c.centredT)
 		}
 	}
 	if !(x.Error < 1) { // or NaN, where the bounds overflow

@@ -20,8 +20,9 @@ type Solution struct {
 	RSS, TSS    dd.Num       // in the units of the sums
 	Error       float64      // bounds the error in any term, relative to the contract's T
 	Constraints *Constraints // nil for plain least squares
+	Pool        *Pool        // of solvers that can factor the sums again
 
-	Offsets       []dd.Num  // gram.Sums.Offsets for Gamma
+	Offsets       []dd.Num  // LevelOffsets for Gamma
 	sensitivities []float64 // of the caller's columns, if the solve of rough sums found them
 }
 
@@ -37,6 +38,7 @@ func (x *Solution) Set(o *Solution) {
 	x.Equations.Set(&o.Equations)
 	x.Gamma, x.Coef = append(x.Gamma[:0], o.Gamma...), append(x.Coef[:0], o.Coef...)
 	x.Constant, x.Conversion, x.Dropped, x.Skipped, x.Constraints = o.Constant, o.Conversion, o.Dropped, o.Skipped, o.Constraints
+	x.Pool = o.Pool
 	x.Offsets, x.sensitivities = o.Offsets, o.sensitivities
 	x.RSS, x.TSS, x.Error, x.Unresolved = o.RSS, o.TSS, o.Error, o.Unresolved
 }
@@ -111,19 +113,6 @@ func (x *Solution) interpolates() bool {
 	return x.Sums.Count == float64(x.Rank()) && x.Ridge() == 0 && !x.Faded
 }
 
-// codeRung describes what is in plain float64: nothing, the sums and their factors, or the factors alone.
-func (x *Solution) codeRung(c *wire.Codec) {
-	rung := 0
-	if x.Sums.Rough {
-		rung = 1
-	} else if x.Wide {
-		rung = 2
-	}
-	if c.Int(&rung, 0, 2); c.Reading() {
-		x.Sums.Rough, x.Wide = rung == 1, rung > 0
-	}
-}
-
 // Code describes the saved form, as model.Equations.Code does.
 func (x *Solution) Code(c *wire.Codec) {
 	x.Equations.Code(c)
@@ -160,7 +149,7 @@ func (x *Solution) Code(c *wire.Codec) {
 		routes = x.Routes
 	}
 	if c.Since(2) {
-		x.codeRung(c)
+		wire.Enum(c, &x.Precision, model.Float64Factors)
 		c.Bool(&x.Unresolved)
 		wire.List(c, &x.Skipped, last, column)
 		wire.List(c, &routes, last, func(r *model.Route) {
@@ -173,6 +162,6 @@ func (x *Solution) Code(c *wire.Codec) {
 	if c.Reading() {
 		x.Convert()
 		x.AddRoutes(routes)
-		x.Offsets = x.Sums.Offsets(x.Gamma)
+		x.Offsets = x.LevelOffsets(x.Gamma)
 	}
 }

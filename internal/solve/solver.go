@@ -12,14 +12,11 @@ package solve
 import (
 	"math"
 	"slices"
-	"sync"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
 // Rows are what the solver may ask of the data, beyond its first sums.
@@ -33,6 +30,8 @@ type Rows interface {
 
 // A Solver is the working memory of one solve at a time.
 type Solver struct {
+	pool        *Pool
+	settings    Settings
 	rows        Rows
 	exactPowers bool
 	final       bool // the answer goes to the caller
@@ -46,45 +45,34 @@ type Solver struct {
 	step     []dd.Num
 }
 
-// New returns a solver that uses the factoring.
-func New(f Factoring) *Solver { return &Solver{system: System{factoring: f}} }
-
-var solvers = sync.Pool{New: func() any { return New(NewFactoring()) }}
-
-// Open returns a solver from a pool. Close it afterwards.
-func Open() *Solver { return solvers.Get().(*Solver) }
-
-// Close keeps the memory for another call.
-func (s *Solver) Close() {
-	s.rows, s.solution.Model, s.system.basis, s.system.options = nil, nil, nil, nil
-	s.solution.Sums.Absorbed, s.solution.Offsets, s.system.Watch, s.system.rough.Watch = nil, nil, check.Watch{}, check.Watch{}
-	solvers.Put(s)
-}
-
-// Solve solves the normal equations of the rows, under the options that bear on
-// solving. The solution is valid until the solver is used again, or is closed.
-func (s *Solver) Solve(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
+// Solve solves the normal equations of the rows, under the settings.
+// The solution is valid until the solver is used again, or is closed.
+func (s *Solver) Solve(e *model.Equations, rows Rows, settings *Settings) (*Solution, error) {
 	s.final = true
-	return s.solve(e, rows, options)
+	return s.solve(e, rows, settings)
 }
 
 // Step is Solve for one step of an iteration. The next step corrects it, so it does without the last rung, and without vouching.
-func (s *Solver) Step(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
+func (s *Solver) Step(e *model.Equations, rows Rows, settings *Settings) (*Solution, error) {
 	s.final = false
-	return s.solve(e, rows, options)
+	return s.solve(e, rows, settings)
 }
 
-func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Solution, error) {
-	s.rows, s.system.options, s.exactPowers, s.lightest, s.fixed = rows, options, false, lightest{}, fixed{}
-	s.system.Watch = options.Watch
-	if err := e.Model.CheckCount(e.Sums.Count, options.NeedsRank() && !e.Faded); err != nil {
+func (s *Solver) solve(e *model.Equations, rows Rows, settings *Settings) (*Solution, error) {
+	s.rows = rows
+	s.settings = *settings
+	s.system.Limits = settings.Limits
+	s.exactPowers = false
+	s.lightest = lightest{}
+	s.fixed = fixed{}
+	if err := e.Model.CheckCount(e.Sums.Count, settings.Demands().FullRank && !e.Faded); err != nil {
 		return nil, err
 	}
 	firstAnswer := s.firstAnswer
-	if options.Ridge > 0 || options.Has(option.Bounds) {
+	if settings.constrained() {
 		firstAnswer = s.constrainedAnswer
 	}
-	if err := firstAnswer(e, options); err != nil {
+	if err := firstAnswer(e); err != nil {
 		return nil, err
 	}
 	if err := s.refineIfNeeded(); err != nil {
@@ -93,11 +81,11 @@ func (s *Solver) solve(e *model.Equations, rows Rows, options *option.Set) (*Sol
 	if err := s.round(); err != nil {
 		return nil, err
 	}
-	s.solution.Offsets = s.solution.Sums.Offsets(s.solution.Gamma)
-	if s.solution.sensitivities = nil; defers(&s.solution) {
-		s.solution.sensitivities = s.roughSensitivities(&s.solution)
-	}
-	return &s.solution, nil
+	x := &s.solution
+	x.Pool = s.pool
+	x.Offsets = x.LevelOffsets(x.Gamma)
+	x.sensitivities = s.sensitivitiesIfDeferred(x)
+	return x, nil
 }
 
 // Sensitivity returns the largest √G⁻¹ⱼⱼ of the last solve, which is about its condition number.
@@ -109,7 +97,7 @@ func (s *Solver) LogDet() float64 {
 	for _, j := range x.Unknowns() {
 		exp += 2*x.Sums.Axes[j].Exp + x.Sums.WeightExp
 	}
-	return s.system.factors.LogDet() + float64(exp)*math.Ln2
+	return s.system.logDet() + float64(exp)*math.Ln2
 }
 
 // Hold moves the last solution to the best one in which column j has that coefficient. Then it only predicts.
@@ -143,7 +131,7 @@ func (s *Solver) sensitivityOf(x *Solution, j int) float64 {
 }
 
 // firstAnswer solves from the sums alone. Only a constant can take up the origins, so without one they are given up.
-func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error) {
+func (s *Solver) firstAnswer(e *model.Equations) (err error) {
 	constant := e.FindConstant()
 	if constant == model.NoColumn {
 		constant = e.ImpliedConstant()
@@ -154,17 +142,14 @@ func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error
 		}
 		constant = e.FindConstant()
 	}
-	s.begin(e, constant, nil)
-	err = s.factor(e, options.Has(option.DropDependent))
-	if err == errTooRough {
-		if e.Sums.Rough {
-			if e, err = s.rows.Sum(e.Model); err != nil {
-				return err
-			}
-		}
-		e.Wide = false
-		return s.firstAnswer(e, options)
-	} else if err != nil {
+	if err := s.begin(e, constant, nil); err != nil {
+		return err
+	}
+	err = s.factor(e, s.settings.DropDependent)
+	if err == errNeedsDoubleDouble {
+		return s.retryInDoubleDouble(e)
+	}
+	if err != nil {
 		return err
 	}
 	s.substitute()
@@ -172,32 +157,40 @@ func (s *Solver) firstAnswer(e *model.Equations, options *option.Set) (err error
 }
 
 // begin starts a solution from a copy of the sums.
-func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) {
-	x := &s.solution
-	s.system.Poll()
+func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) error {
+	x, watch := &s.solution, s.settings.Limits.Watch
+	if err := watch.Err(); err != nil {
+		return err
+	}
 	x.Equations.Set(e)
-	s.system.Poll()
-	x.Constant, x.Constraints, x.Dropped, x.Skipped, x.Unresolved = constant, c, nil, nil, false
-	// Only a constant can take up the shifts.
-	for j := 1; !x.HasConstant() && j <= x.Y(); j++ {
-		x.Sums.SetShift(j, 0)
+	x.Constant = constant
+	x.Constraints = c
+	x.Dropped, x.Skipped = nil, nil
+	x.Unresolved = false
+	if !x.HasConstant() { // as only a constant can take up the shifts
+		for j := 1; j <= x.Y(); j++ {
+			x.Sums.SetShift(j, 0)
+		}
+	}
+	if err := watch.Err(); err != nil {
+		return err
 	}
 	s.addPenalty()
 	x.Sums.Normalise()
-	s.system.Poll()
 	s.makeRoomForHeld()
 	x.Convert()
+	return nil
 }
 
 // factor takes the sums apart, and deals with any dependent columns. e is the sums as they came.
 func (s *Solver) factor(e *model.Equations, drop bool) error {
 	x, system := &s.solution, &s.system
-	if !system.factor(x, RankRule{Drop: drop || x.Ridge() > 0}) {
-		return errTooRough
+	if err := system.factor(x, RankRule{Drop: drop || x.Ridge() > 0}); err != nil {
+		return err
 	}
 	for _, d := range system.Dependent {
 		if blamed := s.blamesOrigin(e, d); blamed || !system.Rule.Drop {
-			return system.describe(d.Combination, blamed)
+			return s.describe(d.Combination, blamed)
 		}
 	}
 	switch {
@@ -217,7 +210,7 @@ func (s *Solver) substitute() {
 	x.Gamma = append(x.Gamma[:0], right...)
 	s.system.solve(x.Gamma)
 
-	x.RSS, x.TSS = x.Sums.At(y, y), x.totalSquares()
+	x.RSS, x.TSS = x.Sums.At(y, y), x.TotalSquares()
 	for _, j := range s.system.unknowns {
 		x.RSS = x.RSS.AddMul(x.Gamma[j].Neg(), right[j])
 	}
@@ -227,20 +220,4 @@ func (s *Solver) substitute() {
 	}
 	s.boundFirst()
 	s.convert()
-}
-
-// totalSquares is the variation in y: about its mean if the statistics have a constant, and otherwise about 0.
-func (x *Solution) totalSquares() dd.Num {
-	y := x.Y()
-	squares, sum, weight := x.Sums.At(y, y), x.Sums.At(y, gram.Ones), x.Sums.At(gram.Ones, gram.Ones)
-	switch shift := x.YAxis().Shift; {
-	case x.Absorbs():
-		_, between := x.Sums.Between(y)
-		return squares.Add(between)
-	case x.Implied():
-		return squares.Add(sum.Scaled(2).Add(weight.Times(shift)).Times(shift))
-	case x.HasConstant():
-		return squares.AddMul(sum.Neg(), sum.Div(weight))
-	}
-	return squares
 }

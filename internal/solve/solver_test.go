@@ -11,7 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -23,7 +23,7 @@ type oracle struct {
 
 func wide(v dd.Num) *big.Float { return exact.Add(exact.Of(v.Hi), exact.Of(v.Lo)) }
 
-func (o *oracle) Factor(s *System) Factors {
+func (o *oracle) Factor(s *System) (Factors, error) {
 	o.inverse = exact.Invert(expect.Fill(s.N, func(i int) exact.Vector {
 		return expect.Fill(s.N, func(j int) *big.Float { return wide(s.G[i*s.N+j]) })
 	}))
@@ -31,17 +31,22 @@ func (o *oracle) Factor(s *System) Factors {
 		s.Sensitivity[k] = exact.Float(exact.Sqrt(o.inverse[k][k]))
 	}
 	s.CramerError = o.flaw
-	return o
+	return o, nil
 }
 
 func (o *oracle) LogDet() float64 { return math.NaN() }
 
-func (o *oracle) Solve(b []dd.Num, m int) {
+func solverWith(o *oracle) *Solver { return NewPool(func() Factoring { return o }).Open() }
+
+func (o *oracle) Solve(b []dd.Num) { o.SolveMany(b, 1, check.Watch{}) }
+
+func (o *oracle) SolveMany(b []dd.Num, m int, _ check.Watch) error {
 	for k := range m {
 		for i, v := range exact.Apply(o.inverse, expect.Fill(len(o.inverse), func(i int) *big.Float { return wide(b[i*m+k]) })) {
 			b[i*m+k] = numOf(exact.Add(v, exact.Mul(v, exact.Of(o.flaw))), 0)
 		}
 	}
+	return nil
 }
 
 // A trial is some rows, which count their refinement passes.
@@ -65,13 +70,13 @@ func (r *trial) Gradient(b *model.Basis, gamma []dd.Num, exactPowers bool) (gram
 // newTrial has columns that differ by about gap, and a y that is their sum and some noise.
 func newTrial(width int, gap, noise float64) *trial {
 	rng := expect.Rand(width)
-	sample := rows.Open(nil, 0, "")
+	sample := rows.Open(&rows.Choice{}, parallel.Limits{})
 	first, r := expect.Normal(rng, 40, 0, 1), &trial{Rows: sample, y: expect.Normal(rng, 40, 0, noise)}
 	columns := expect.Fill(width, func(int) []float64 {
 		return expect.Fill(40, func(i int) float64 { x := first[i] + gap*rng.NormFloat64(); r.y[i] += x; return x })
 	})
 	sample.TakeColumns(model.Bare(width), columns, r.y)
-	r.equations = expect.Must(sample.NormalEquations())
+	r.equations = expect.Must(sample.NormalEquations(model.Demands{}))
 	r.want = exact.Solve(expect.Fill(width, func(j int) exact.Vector { return exact.Column(columns[j]) }), exact.Column(r.y), nil)
 	return r
 }
@@ -98,7 +103,7 @@ func TestRefinementRunsOnlyWhereItIsNeeded(t *testing.T) {
 		refined    bool
 	}{"ordinary columns": {1, 1, false}, "nearly dependent columns": {1e-9, 1, true}, "a nearly perfect fit": {1, 1e-10, true}} {
 		r := newTrial(4, c.gap, c.noise)
-		r.checkRuleOne(t, expect.Must(New(new(oracle)).Solve(r.equations, r, new(option.Set))))
+		r.checkRuleOne(t, expect.Must(solverWith(new(oracle)).Solve(r.equations, r, new(Settings))))
 		if (r.passes > 0) != c.refined || r.passes > 3 {
 			t.Errorf("%s: %d passes", name, r.passes)
 		}
@@ -122,10 +127,10 @@ func worsen(s *gram.Sums, eps float64) {
 }
 
 func TestTheFirstBoundIsTight(t *testing.T) {
-	r, s := newTrial(1, 1, 0.1), New(new(oracle))
+	r, s := newTrial(1, 1, 0.1), solverWith(new(oracle))
 	r.gone = true
 	worsen(&r.equations.Sums, 1e-12)
-	x := expect.Must(s.Solve(r.equations, r, new(option.Set)))
+	x := expect.Must(s.Solve(r.equations, r, new(Settings)))
 	if share := r.forwardError(x) / s.bound.forward; !(share <= 1.0001 && share > 0.99) {
 		t.Errorf("the error is %.4g of its bound", share)
 	}
@@ -138,29 +143,29 @@ func TestTheFirstBoundIsTight(t *testing.T) {
 }
 
 func TestTheBoundsAllowForTheFactoring(t *testing.T) {
-	r, s := newTrial(3, 1, 1), New(&oracle{flaw: 1e-5})
+	r, s := newTrial(3, 1, 1), solverWith(&oracle{flaw: 1e-5})
 	r.gone = true
-	if share := r.forwardError(expect.Must(s.Solve(r.equations, r, new(option.Set)))) / s.bound.forward; !(share <= 1 && share > 0.1) {
+	if share := r.forwardError(expect.Must(s.Solve(r.equations, r, new(Settings)))) / s.bound.forward; !(share <= 1 && share > 0.1) {
 		t.Errorf("the error is %.2g of its bound", share)
 	}
 	// Each pass gains only five digits, so refinement that trusted a step too much would stop short.
 	r.gone = false
-	x := expect.Must(s.Solve(r.equations, r, new(option.Set)))
+	x := expect.Must(s.Solve(r.equations, r, new(Settings)))
 	if r.checkRuleOne(t, x); r.forwardError(x) > s.bound.forward {
 		t.Errorf("after %d passes the error is %.2g, and its bound is %.2g", r.passes, r.forwardError(x), s.bound.forward)
 	}
 }
 
 func TestTheRefinedBoundHoldsAtTheNoise(t *testing.T) {
-	r, s := newTrial(4, 1, 1e-10), New(new(oracle))
-	if miss := r.forwardError(expect.Must(s.Solve(r.equations, r, new(option.Set)))); !(miss <= s.bound.forward && miss > s.bound.forward/200) {
+	r, s := newTrial(4, 1, 1e-10), solverWith(new(oracle))
+	if miss := r.forwardError(expect.Must(s.Solve(r.equations, r, new(Settings)))); !(miss <= s.bound.forward && miss > s.bound.forward/200) {
 		t.Errorf("the error is %.2g, and its bound is %.2g", miss, s.bound.forward)
 	}
 }
 
 func TestRefinementThatDoesNotConvergeIsAnError(t *testing.T) {
 	r := newTrial(3, 1, 1)
-	expect.Error(t, expect.Err(New(&oracle{flaw: 0.9}).Solve(r.equations, r, new(option.Set))), check.ErrSingular, "accurate")
+	expect.Error(t, expect.Err(solverWith(&oracle{flaw: 0.9}).Solve(r.equations, r, new(Settings))), check.ErrSingular, "accurate")
 }
 
 func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
@@ -171,7 +176,7 @@ func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
 		line.Eps, line.XY, line.XX = eps, line.XY.Plus(eps*math.Sqrt(line.XX.Hi*line.YY.Hi)), line.XX.Plus(-eps*line.XX.Hi)
 		line.X = dd.Of(-eps * math.Sqrt(line.W.Hi*line.XX.Hi))
 		line.Gamma = [2]dd.Num{line.Y, line.XY}
-		(&oracle{inverse: exact.Invert([]exact.Vector{{wide(line.W), wide(line.X)}, {wide(line.X), wide(line.XX)}})}).Solve(line.Gamma[:], 1)
+		(&oracle{inverse: exact.Invert([]exact.Vector{{wide(line.W), wide(line.X)}, {wide(line.X), wide(line.XX)}})}).Solve(line.Gamma[:])
 		accepted, gamma := line.Accept(line.W.Mul(line.XX).Sub(line.X.Mul(line.X))), line.Gamma
 		// This error lies along one of the two columns, and the bound allows for both.
 		miss := gamma[1].Times(5).Plus(-4).Hi / 4
@@ -203,9 +208,9 @@ func TestTheLastRungRunsOnlyWhereItIsNeeded(t *testing.T) {
 		"a perfect fit with spikes": {[]float64{1e60, 1e60, 2, 2}, true},
 	} {
 		// The factors gain only eight digits a pass, so a bound that trusted a step too much would stop short.
-		r, s, columns := &exactTrial{Sample: rows.Open(nil, 0, "")}, New(&oracle{flaw: 1e-8}), [][]float64{{3, 3, 0, 0}, {1, 1, 7, 7}}
+		r, s, columns := &exactTrial{Sample: rows.Open(&rows.Choice{}, parallel.Limits{})}, solverWith(&oracle{flaw: 1e-8}), [][]float64{{3, 3, 0, 0}, {1, 1, 7, 7}}
 		r.TakeColumns(model.Bare(2), columns, c.y)
-		x := expect.Must(s.Solve(expect.Must(r.NormalEquations()), r, new(option.Set)))
+		x := expect.Must(s.Solve(expect.Must(r.NormalEquations(model.Demands{})), r, new(Settings)))
 		if (r.passes > 0) != c.taken {
 			t.Errorf("%s: %d passes", name, r.passes)
 		}

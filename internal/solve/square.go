@@ -3,12 +3,15 @@ package solve
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dense"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // A SquareFactoring is Cramer's rule or elimination, for a matrix that need not be symmetric.
@@ -41,7 +44,10 @@ func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 		if !s.FactorSquare(entries, q.n) {
 			return nil, singular
 		}
-		inverse := invert(nil, s, q.n)
+		inverse, err := invert(nil, s, q.n, parallel.Limits{})
+		if err != nil {
+			return nil, err
+		}
 		if q.nearlySingular(inverse) {
 			return nil, singular
 		}
@@ -127,7 +133,7 @@ func (q *square) residuals(r, x []dd.Num) {
 	for j, v := range x {
 		strips[j/kernel.Rows].Hi[j%kernel.Rows], strips[j/kernel.Rows].Lo[j%kernel.Rows] = -v.Hi, -v.Lo
 	}
-	gram.Each(q.n, 256, 0, q, func(q *square, from, to int) {
+	parallel.Each(q.n, 256, 0, q, func(q *square, from, to int) {
 		var part [kernel.Rows]float64
 		for i := from; i < to; i++ {
 			sum := dd.Triple{Hi: q.b[i]}
@@ -151,7 +157,7 @@ func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
 	x, step, size := make([]dd.Num, n), make([]dd.Num, n), make([]float64, n)
 	for range 4 {
 		q.residuals(step, x)
-		s.Solve(step, 1)
+		s.Solve(step)
 		for j := range x {
 			x[j] = x[j].Add(step[j])
 		}
@@ -172,4 +178,65 @@ func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
 		}
 	}
 	return rounded
+}
+
+// solveRoughly returns the solution of a square system, or nil if it is small, ill-conditioned, or not certain to the last digit.
+func (q *square) solveRoughly() []float64 {
+	const leastRows, probes, margin = 16, 3, 1e4
+	var factors dense.General
+	n := q.n
+	if n < leastRows || !factors.Factor(q.a, n) {
+		return nil
+	}
+	// For a random v, ‖a⁻¹v‖ is about the Frobenius norm of a⁻¹. It is less by the margin, at each probe, once in 1e12.
+	step, inverse := make([]float64, n), 0.0
+	random := rand.New(rand.NewPCG(1, 2))
+	for range probes {
+		for i := range step {
+			step[i] = random.NormFloat64()
+		}
+		factors.Solve(step)
+		inverse = max(inverse, margin*math.Sqrt(kernel.Inner(step, step)))
+	}
+	condition := inverse * math.Sqrt(kernel.Inner(q.a, q.a)) // which bounds the sum in nearlySingular
+	if !(condition*dd.U < 0.5) {
+		return nil
+	}
+	x, r, previous := make([]dd.Num, n), make([]dd.Num, n), math.Inf(1)
+	for range 12 {
+		q.residuals(r, x)
+		for i, v := range r {
+			step[i] = v.Hi
+		}
+		factors.Solve(step)
+		rounded, least := make([]float64, n), math.Inf(1)
+		for j := range x {
+			x[j] = x[j].Plus(step[j])
+			rounded[j], least = x[j].Hi, min(least, math.Abs(x[j].Hi))
+		}
+		// While the steps shrink, what is left is less than the last.
+		size, noise := gram.Largest(step), condition*residualError*gram.Largest(rounded)
+		if shrinks := size < previous/16; shrinks && size+noise <= withinUlp*least {
+			return rounded
+		} else if !shrinks || size <= noise {
+			return q.withZeros(rounded, size+noise)
+		}
+		previous = size
+	}
+	return nil
+}
+
+// withZeros sets the unknowns that are within their error to 0. It returns x if that solves the system exactly, and otherwise nil.
+func (q *square) withZeros(x []float64, bound float64) []float64 {
+	exact, r := make([]dd.Num, q.n), make([]dd.Num, q.n)
+	for j, v := range x {
+		if math.Abs(v) <= bound {
+			x[j] = 0
+		}
+		exact[j].Hi = x[j]
+	}
+	if q.residuals(r, exact); slices.ContainsFunc(r, func(v dd.Num) bool { return v.Hi != 0 }) {
+		return nil
+	}
+	return x
 }

@@ -8,32 +8,31 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 )
 
 // A Factoring takes normal equations apart, by Cramer's rule or by elimination.
 type Factoring interface {
-	// Factor may keep and change s.G, and fills in what it finds.
-	Factor(s *System) Factors
+	// Factor may keep and change s.G, and fills in what it finds. It fails only if s is cancelled.
+	Factor(s *System) (Factors, error)
 }
 
 // Factors stand for the inverse of a matrix.
 type Factors interface {
-	// Solve replaces the n×m matrix b, by rows, with the inverse times b.
-	Solve(b []dd.Num, m int)
+	// Solve replaces the vector b with the inverse times b.
+	Solve(b []dd.Num)
+	// SolveMany is Solve for the columns of an n×m matrix, by rows. That may take long, so it heeds a watch.
+	SolveMany(b []dd.Num, m int, watch check.Watch) error
 	// LogDet returns the logarithm of the determinant of normal equations, without their dependent columns.
 	LogDet() float64
 }
 
-// NewFactoring is set by the root package, where the two algorithms are, and which every caller of this one imports.
-var NewFactoring func() Factoring
-
 // A System is the normal equations in the N columns that are to be solved for, the unknowns.
 type System struct {
-	check.Watch
-	N    int
-	G    []dd.Num // N×N, by rows
-	Rule RankRule
+	Limits parallel.Limits
+	N      int
+	G      []dd.Num // N×N, by rows
+	Rule   RankRule
 
 	// What the factoring finds.
 	Sensitivity []float64    // √G⁻¹ₖₖ: how far unknown k can move, for a change of length 1 in the fitted values
@@ -41,14 +40,13 @@ type System struct {
 	Dependent   []Dependence // in order. Unless they are to be dropped, the factoring stops at the first.
 
 	basis     *model.Basis
-	options   *option.Set // for the advice in an error
 	penalised bool
 	unknowns  []int     // their columns, the constant first
 	byColumn  []float64 // the Sensitivity of each column, and 0 outside the unknowns
 	factoring Factoring
-	factors   Factors
+	factors   Factors // unless the basis has its factors in float64
 	right     []dd.Num
-	rough     roughFactors
+	float64s  float64Factors
 }
 
 // A RankRule says what becomes of dependent columns.
@@ -69,29 +67,56 @@ type Dependence struct {
 }
 
 // factor prepares to solve for the columns of x that are neither fixed nor held.
-// Wide equations get rough factors, and it reports false if those will not do.
-func (s *System) factor(x *Solution, rule RankRule) bool {
-	s.basis, s.penalised, s.Rule, s.unknowns = &x.Basis, x.Ridge() > 0, rule, x.candidates(s.unknowns[:0])
-	n := len(s.unknowns)
-	s.N, s.Sensitivity, s.CramerError, s.Dependent = n, gram.Zeroed(s.Sensitivity, n), 0, nil
-	if s.factors = &s.rough; !x.Wide {
-		s.G = slices.Grow(s.G[:0], n*n)[:n*n]
-		for k, j := range s.unknowns {
-			s.Poll()
-			for l, i := range s.unknowns[:k+1] {
-				v := x.Sums.At(i, j)
-				s.G[k*n+l], s.G[l*n+k] = v, v
-			}
-		}
-		s.factors = s.factoring.Factor(s) // in the root package's normal.go
-	} else if !s.factorRoughly() {
-		return false
+// If x asks for factors in float64 and those will not do, the error is errNeedsDoubleDouble.
+func (s *System) factor(x *Solution, rule RankRule) error {
+	s.basis = &x.Basis
+	s.penalised = x.Ridge() > 0
+	s.Rule = rule
+	s.unknowns = x.candidates(s.unknowns[:0])
+	s.N = len(s.unknowns)
+	s.Sensitivity = gram.Zeroed(s.Sensitivity, s.N)
+	s.CramerError = 0
+	s.Dependent = nil
+
+	var err error
+	if x.Precision.FactorsInFloat64() {
+		err = s.factorInFloat64()
+	} else {
+		err = s.factorInDoubleDouble()
+	}
+	if err != nil {
+		return err
 	}
 	s.byColumn = gram.Zeroed(s.byColumn, x.Y())
 	for k, j := range s.unknowns {
 		s.byColumn[j] = s.Sensitivity[k]
 	}
-	return true
+	return nil
+}
+
+// factorInDoubleDouble lays out G, and hands it to Cramer's rule or elimination, in the root package's normal.go.
+func (s *System) factorInDoubleDouble() (err error) {
+	n := s.N
+	s.G = slices.Grow(s.G[:0], n*n)[:n*n]
+	for k, j := range s.unknowns {
+		if err := s.Limits.Watch.Err(); err != nil {
+			return err
+		}
+		for l, i := range s.unknowns[:k+1] {
+			v := s.basis.Sums.At(i, j)
+			s.G[k*n+l], s.G[l*n+k] = v, v
+		}
+	}
+	s.factors, err = s.factoring.Factor(s)
+	return err
+}
+
+// logDet returns the logarithm of the determinant of G, without its dependent columns.
+func (s *System) logDet() float64 {
+	if s.basis.Precision.FactorsInFloat64() {
+		return s.float64s.LogDet()
+	}
+	return s.factors.LogDet()
 }
 
 // WasDropped reports whether the fit that settled the rank dropped unknown k.
@@ -116,10 +141,10 @@ func (s *System) StorageError(k int) float64 {
 // its powers are all rounded together, and a sum of their errors' sizes would be far too large.
 func storageError(b *model.Basis, j int) float64 {
 	sums := &b.Sums
-	length := math.Sqrt(sums.Uncentred(j))
+	length := math.Sqrt(b.ColumnUncentred(j))
 	for i := 0; b.Model.Centred(j) && i < len(b.Model.Origins.Lowerings[j]); i++ {
 		if l := b.Model.Origins.Lowerings[j][i]; !b.Model.Raises(l.Linear) {
-			length += dd.Ldexp(math.Abs(b.Model.Centres[l.Linear])*math.Sqrt(sums.Uncentred(l.Column)), sums.Axes[l.Column].Exp-sums.Axes[j].Exp)
+			length += dd.Ldexp(math.Abs(b.Model.Centres[l.Linear])*math.Sqrt(b.ColumnUncentred(l.Column)), sums.Axes[l.Column].Exp-sums.Axes[j].Exp)
 		}
 	}
 	return 2 * dd.U * length
@@ -128,7 +153,7 @@ func storageError(b *model.Basis, j int) float64 {
 // Centred is the sum of squares of unknown k's column, after the constant is removed if the model has one.
 func (s *System) Centred(k int) float64 {
 	if s.basis.Absorbs() {
-		return s.basis.Sums.Centred(s.unknowns[k])
+		return s.basis.ColumnCentred(s.unknowns[k])
 	}
 	return centred(s.basis, s.unknowns[k])
 }
@@ -154,7 +179,7 @@ func (s *System) Resolution(k int) float64 {
 
 // solve replaces v, which is indexed by column, with G⁻¹v. That is 0 outside the unknowns.
 func (s *System) solve(v []dd.Num) {
-	if s.basis.Wide && !s.basis.Sums.Rough {
+	if s.basis.Precision == model.Float64Factors {
 		s.polish(v)
 		return
 	}
@@ -162,12 +187,15 @@ func (s *System) solve(v []dd.Num) {
 }
 
 func (s *System) solveByFactors(v []dd.Num) {
-	s.Poll()
 	s.right = s.right[:0]
 	for _, j := range s.unknowns {
 		s.right = append(s.right, v[j])
 	}
-	s.factors.Solve(s.right, 1)
+	if s.basis.Precision.FactorsInFloat64() {
+		s.float64s.solve(s.right)
+	} else {
+		s.factors.Solve(s.right)
+	}
 	clear(v)
 	for k, j := range s.unknowns {
 		v[j] = s.right[k]

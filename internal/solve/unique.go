@@ -54,7 +54,11 @@ func (s *Solver) checkHeld(b *box) error {
 			ways[j] = s.wayFromBound(b, j)
 		}
 	}
-	if j := s.trades(basis, free, ways); j != model.NoColumn {
+	j, err := s.trades(basis, free, ways)
+	if err != nil {
+		return err
+	}
+	if j != model.NoColumn {
 		return fmt.Errorf("%w: column %q is a combination of others, and the bounds do not decide between them; remove it, or pass Ridge",
 			check.ErrSingular, x.Model.Name(j))
 	}
@@ -80,14 +84,17 @@ func (s *Solver) wayFromBound(b *box, j int) float64 {
 //
 // Let aⱼ be the length of a loose column with the sign of its way, and 0 for any other. Every move has a·d > 0, as
 // the free columns are independent. So there is one if the least of ‖Zd‖² + (a·d − 1)² is 0, which the active set can tell.
-func (s *Solver) trades(basis *model.Basis, free []int, ways []float64) int {
+func (s *Solver) trades(basis *model.Basis, free []int, ways []float64) (int, error) {
 	sums, y := &basis.Sums, basis.Y()
 	row := make([]float64, y+1) // a, and then the 1 that stands for y
 	for j, way := range ways {
 		row[j] = way * cmp.Or(math.Sqrt(centred(basis, j)), 1)
 	}
 	row[y] = 1
-	a := newActiveSet(sums, s.system.Watch)
+	a, err := newActiveSet(sums, s.settings.Limits.Watch)
+	if err != nil {
+		return model.NoColumn, err
+	}
 	for j := range row {
 		for i := range row {
 			if i == y || j == y {
@@ -104,7 +111,9 @@ func (s *Solver) trades(basis *model.Basis, free []int, ways []float64) int {
 			a.lower[j], a.upper[j] = min(0, way*math.Inf(1)), max(0, way*math.Inf(1))
 		}
 	}
-	a.minimise(sums)
+	if err := a.minimise(sums); err != nil {
+		return model.NoColumn, err
+	}
 
 	// The move is judged as a dependent column is, in the root package's gauss.go.
 	var change dd.Num
@@ -122,7 +131,7 @@ func (s *Solver) trades(basis *model.Basis, free []int, ways []float64) int {
 		}
 	}
 	if change.Hi > max(resolution, min(stored*stored, length/64)) {
-		return model.NoColumn
+		return model.NoColumn, nil
 	}
-	return most
+	return most, nil
 }

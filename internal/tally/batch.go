@@ -2,20 +2,19 @@ package tally
 
 import (
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
 // AddDesign adds a batch. A small one waits among the pending rows, and any other is summed and merged.
-func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (err error) {
+func (t *Tally) AddDesign(d *rows.Design, y []float64, choice *rows.Choice, limits parallel.Limits) error {
 	if err := t.usable(); err != nil {
 		return err
 	}
-	batch := rows.Open(opts, option.Reading, "AddDesign")
+	batch := rows.Open(choice, limits)
 	defer batch.Close()
-	defer batch.Options.Catch(&err)
 	small, byTerm := t.mayWait(batch, d, y)
-	if !small || !t.wait(d, y, nil, byTerm, &batch.Options) {
+	if !small || !t.wait(d, y, nil, byTerm, batch) {
 		if err := batch.TakeBatch(t.faded.Model, d, y); err != nil {
 			return err
 		}
@@ -26,7 +25,7 @@ func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (er
 			if err != nil {
 				return err
 			}
-			waits = kept != nil && t.wait(d, y, kept, byTerm, &batch.Options)
+			waits = kept != nil && t.wait(d, y, kept, byTerm, batch)
 		}
 		if waits {
 			t.faded.Missing += batch.Missing()
@@ -42,8 +41,8 @@ func (t *Tally) AddDesign(d *rows.Design, y []float64, opts []option.Option) (er
 
 // mayWait reports whether a batch is small and plain enough for the pending rows, and whether those would be by term.
 func (t *Tally) mayWait(batch *rows.Sample, d *rows.Design, y []float64) (small, byTerm bool) {
-	e := &t.faded
-	if e.Model == nil || e.KnownScale || len(y) == 0 || !batch.Only(option.Weights|option.SkipMissing|option.Context) {
+	e, weighting := &t.faded, batch.Choice().Weighting
+	if e.Model == nil || e.KnownScale || len(y) == 0 || weighting == rows.BySigmas || weighting == rows.ByCounts {
 		return false, false
 	}
 	repeats, byTerm := d.Repeats(e.Model, y)
@@ -51,15 +50,15 @@ func (t *Tally) mayWait(batch *rows.Sample, d *rows.Design, y []float64) (small,
 }
 
 // wait adds the kept rows of such a batch, or for nil all of them, to the pending ones. It reports whether it could.
-func (t *Tally) wait(d *rows.Design, y []float64, kept []int, byTerm bool, options *option.Set) bool {
+func (t *Tally) wait(d *rows.Design, y []float64, kept []int, byTerm bool, batch *rows.Sample) bool {
 	if t.pending.Rows > 0 && !t.hasRoom(len(y), byTerm) { // making room would change the sums, and the batch may yet fail
 		return false
 	}
-	if t.makeRoom(len(y), byTerm) != nil || !t.pending.AddDesign(t.faded.Model, d, y, kept, options) {
+	if t.makeRoom(len(y), byTerm) != nil || !t.pending.AddDesign(t.faded.Model, d, y, kept, batch.Choice(), batch.Limits().Watch) {
 		return false
 	}
 	t.owner.claim()
-	t.faded.SkipsMissing = t.faded.SkipsMissing || options.Has(option.SkipMissing)
+	t.faded.SkipsMissing = t.faded.SkipsMissing || batch.Choice().SkipMissing
 	return true
 }
 
@@ -87,7 +86,7 @@ func (t *Tally) add(o *sums) error {
 	if err := t.beginChange(); err != nil {
 		return err
 	}
-	return t.absorb(o)
+	return t.merge(o)
 }
 
 // model returns the model of all the rows, with any levels that only the pending ones have.
@@ -95,7 +94,7 @@ func (t *Tally) model() (*model.Model, error) {
 	if !t.pending.HasStrangers() {
 		return t.faded.Model, nil
 	}
-	batch := rows.Open(nil, 0, "")
+	batch := rows.Open(&rows.Choice{}, parallel.Limits{})
 	defer batch.Close()
 	if err := batch.TakePending(t.faded.Model, &t.pending); err != nil {
 		return nil, err

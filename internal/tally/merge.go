@@ -36,7 +36,7 @@ func merge(e, o *model.Equations, joint *model.Model) {
 		o.SetOrigins(origins)
 	}
 	shareCentres(e, o)
-	e.Sums.Absorb(&o.Sums)
+	e.Sums.Merge(&o.Sums)
 	e.Faded, e.SkipsMissing = e.Faded || o.Faded, e.SkipsMissing || o.SkipsMissing
 	if e.Model.Terms.Unnamed() {
 		e.Model = joint.Uncentred()

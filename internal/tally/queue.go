@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -59,7 +59,7 @@ func (q *queue) push(row []float64, y float64) {
 	if tail%pageRows != 0 || tail%q.segment() != 0 || tail == q.segment() {
 		return
 	}
-	scratch := newSnapshot(nil, 0)
+	scratch := newSnapshot()
 	defer scratch.Close()
 	last := q.spareSums
 	if last == nil {
@@ -67,19 +67,19 @@ func (q *queue) push(row []float64, y float64) {
 	}
 	q.middle, q.spareSums = append(q.middle, last), nil
 	last.Reset(q.model.Y())
-	q.sumRows(last, scratch, [2]int{tail - q.segment(), tail})
+	q.sumRows(last, scratch, check.Watch{}, [2]int{tail - q.segment(), tail})
 	scratch.add(&q.newer, last)
 	scratch.add(&q.between, last)
 }
 
-// sumRows adds the rows in some ranges of places, in blocks that are as long as can be.
-func (q *queue) sumRows(sums *gram.Sums, scratch *Snapshot, ranges ...[2]int) {
+// sumRows adds the rows in some ranges of places, in blocks that are as long as can be. It fails only if it is cancelled.
+func (q *queue) sumRows(sums *gram.Sums, scratch *Snapshot, watch check.Watch, ranges ...[2]int) error {
 	block := scratch.buffer(q.model.Width(), min(2*q.segment(), gram.BlockRows))
 	for _, r := range ranges {
 		for from := r[0]; from < r[1]; from += pageRows - from%pageRows {
 			if block.Rows+pageRows > block.Room {
-				if scratch.err = scratch.Options.Err(); scratch.err != nil {
-					return
+				if err := watch.Err(); err != nil {
+					return err
 				}
 				block.AddTo(sums, q.model.Form)
 			}
@@ -87,12 +87,13 @@ func (q *queue) sumRows(sums *gram.Sums, scratch *Snapshot, ranges ...[2]int) {
 		}
 	}
 	block.AddTo(sums, q.model.Form)
+	return nil
 }
 
-// add leaves part as it is, where Absorb would move it to the axes of rows that will leave before it.
+// add leaves part as it is, where Merge would move it to the axes of rows that will leave before it.
 func (s *Snapshot) add(total, part *gram.Sums) {
 	s.faded.Sums.Set(part)
-	total.Absorb(&s.faded.Sums)
+	total.Merge(&s.faded.Sums)
 }
 
 // pop removes the oldest row.
@@ -109,7 +110,7 @@ func (q *queue) pop() {
 	}
 	q.spareSums, q.middle[0] = q.middle[0], nil
 	q.middle, q.older = q.middle[1:], q.older-1
-	scratch := newSnapshot(nil, 0)
+	scratch := newSnapshot()
 	defer scratch.Close()
 	if q.older < 0 {
 		q.stack(len(q.middle), scratch)
@@ -144,17 +145,20 @@ func (q *queue) collapse() {
 }
 
 // snapshot sums the rows in the queue, which it only reads.
-func (q *queue) snapshot(opts []option.Option, allowed option.Kind) *Snapshot {
-	s := newSnapshot(opts, allowed)
-	if q.model == nil || s.err != nil {
-		return s
+func (q *queue) snapshot(watch check.Watch) (*Snapshot, error) {
+	s := newSnapshot()
+	if q.model == nil {
+		return s, nil
 	}
 	if s.faded.Set(&model.Equations{Model: q.model, Sums: q.between}); q.between.Count == 0 {
 		s.faded.Sums.Reset(q.model.Y())
 	}
 	tail, segment := q.head+q.rows, q.segment()
-	q.sumRows(&s.faded.Sums, s, [2]int{q.head, min(tail, segment)}, [2]int{max(segment, tail-tail%segment), tail})
-	return s
+	if err := q.sumRows(&s.faded.Sums, s, watch, [2]int{q.head, min(tail, segment)}, [2]int{max(segment, tail-tail%segment), tail}); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // code describes the saved form, for a queue that has its model and at most that many rows. The rows and their places give
@@ -176,7 +180,7 @@ func (q *queue) code(c *wire.Codec, most int) {
 		}
 	}
 	if c.Int(&older, 0, len(q.middle)); c.Reading() {
-		scratch := newSnapshot(nil, 0)
+		scratch := newSnapshot()
 		q.stack(older, scratch)
 		scratch.Close()
 	}

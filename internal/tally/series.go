@@ -87,11 +87,14 @@ func (s *Series) challenge(v sample, span dd.Num, side int) bool {
 }
 
 // Snapshot returns the sums of the samples.
-func (s *Series) Snapshot() *Snapshot {
+func (s *Series) Snapshot() (*Snapshot, error) {
 	if err := s.usable(); err != nil {
-		return &Snapshot{err: err}
+		return nil, err
 	}
-	snapshot := s.run.queue.snapshot(nil, 0)
+	snapshot, err := s.run.queue.snapshot(check.Watch{})
+	if err != nil {
+		return nil, err
+	}
 	for late := range slices.Chunk(s.run.late, 2*pageRows) {
 		ends := snapshot.buffer(2, 2*pageRows)
 		for _, v := range late {
@@ -99,7 +102,7 @@ func (s *Series) Snapshot() *Snapshot {
 		}
 		ends.AddTo(&snapshot.faded.Sums, model.TrendForm)
 	}
-	return snapshot
+	return snapshot, nil
 }
 
 func (s *Series) String() string {

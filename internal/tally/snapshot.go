@@ -9,25 +9,18 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
 )
 
 // A Snapshot is a copy of a stream's sums, which stands for the rows in one solve. Close it afterwards.
 type Snapshot struct {
-	Options option.Set
-	err     error
 	sums
 	ends rows.Buffer // the first and last rows of a window
 }
 
 var snapshots = sync.Pool{New: func() any { return new(Snapshot) }}
 
-func newSnapshot(opts []option.Option, allowed option.Kind) *Snapshot {
-	s := snapshots.Get().(*Snapshot)
-	s.err = s.Options.Parse(opts, allowed, "Solve")
-	return s
-}
+func newSnapshot() *Snapshot { return snapshots.Get().(*Snapshot) }
 
 // buffer returns empty room for that many rows.
 func (s *Snapshot) buffer(width, room int) *rows.Buffer {
@@ -40,24 +33,23 @@ func (s *Snapshot) buffer(width, room int) *rows.Buffer {
 
 // Close keeps the memory for another call.
 func (s *Snapshot) Close() {
-	s.Options.Reset()
 	s.sums = sums{faded: model.Equations{Sums: s.faded.Sums}}
 	snapshots.Put(s)
 }
 
-// NormalEquations returns the sums, or says why they cannot be solved.
-func (s *Snapshot) NormalEquations() (*model.Equations, error) {
-	if s.err == nil && s.faded.Model == nil {
+// NormalEquations returns the sums, unless there are no rows. They are as they are, whatever the solver demands.
+func (s *Snapshot) NormalEquations(model.Demands) (*model.Equations, error) {
+	if s.faded.Model == nil {
 		return nil, fmt.Errorf("%w: no rows have been added", check.ErrTooFewRows)
 	}
-	return &s.faded, s.err
+	return &s.faded, nil
 }
 
 // CheckKnots refuses a spline whose knots came from a first batch that was unlike the rest. The spline is
 // a straight line for the rows beyond its knots, so its fit would be far from that of all the rows at once.
 func (s *Snapshot) CheckKnots() error {
 	const mostBeyond = 0.1 // of the rows
-	if s.err != nil || s.faded.Model == nil {
+	if s.faded.Model == nil {
 		return nil
 	}
 	terms := s.faded.Model.Terms

@@ -12,7 +12,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
@@ -62,7 +62,7 @@ func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	}
 	e := &t.faded
 	number := int(e.Sums.Count) + t.pending.Rows
-	if keep, err := rows.Keeps(option.Weights, number, w); !keep {
+	if err := rows.ByWeights.Check(number, w); err != nil || w == 0 {
 		return err
 	}
 	m, err := t.model()
@@ -143,7 +143,7 @@ func (t *Tally) flush() error {
 // addRows leaves p as it is.
 func (s *sums) addRows(p *rows.Pending) error {
 	if p.Rows > 0 && p.ByTerm {
-		batch := rows.Open(nil, 0, "")
+		batch := rows.Open(&rows.Choice{}, parallel.Limits{})
 		defer batch.Close()
 		if err := batch.TakePending(s.faded.Model, p); err != nil {
 			return err
@@ -152,7 +152,7 @@ func (s *sums) addRows(p *rows.Pending) error {
 		if err != nil {
 			return err
 		}
-		return s.absorb(&summed)
+		return s.merge(&summed)
 	}
 	for _, e := range [...]*model.Equations{&s.faded, s.squared} {
 		if b := p.Buffer; e != nil && b.Rows > 0 {
@@ -165,7 +165,7 @@ func (s *sums) addRows(p *rows.Pending) error {
 
 // sumBatch returns the sums of a sample, which last until it is closed.
 func sumBatch(batch *rows.Sample) (sums, error) {
-	e, err := batch.NormalEquations()
+	e, err := batch.NormalEquations(model.Demands{})
 	if err != nil {
 		return sums{}, err
 	}
@@ -181,8 +181,8 @@ func (s *sums) startFading() {
 	}
 }
 
-// absorb adds o, which it may change. If it fails, s is as it was.
-func (s *sums) absorb(o *sums) error {
+// merge adds o, which it may change. If it fails, s is as it was.
+func (s *sums) merge(o *sums) error {
 	missing := s.faded.Missing + o.faded.Missing
 	if o.faded.Sums.Count > 0 {
 		joint, err := join(&s.faded, &o.faded)
@@ -211,7 +211,7 @@ func (t *Tally) Merge(other *Tally) error {
 	if err := cmp.Or(t.usable(), other.usable()); err != nil {
 		return err
 	}
-	o := newSnapshot(nil, 0)
+	o := newSnapshot()
 	defer o.Close()
 	if err := other.copyTo(&o.sums); err != nil || o.faded.Model == nil && o.faded.Missing == 0 {
 		return err
@@ -255,22 +255,25 @@ func (t *Tally) copyTo(s *sums) error {
 	return s.addRows(&t.pending)
 }
 
-// Snapshot returns the sums as they stand, for a solve with these options.
-func (t *Tally) Snapshot(opts []option.Option) *Snapshot {
+// Snapshot returns the sums as they stand, coded as a fit of all the rows would be.
+func (t *Tally) Snapshot() (*Snapshot, error) {
 	if err := t.usable(); err != nil {
-		return &Snapshot{err: err}
+		return nil, err
 	}
-	s := newSnapshot(opts, option.Solving)
-	if s.err != nil || t.faded.Model == nil {
-		return s
+	s := newSnapshot()
+	if t.faded.Model == nil {
+		return s, nil
 	}
-	if s.err = t.copyTo(&s.sums); s.err == nil {
-		s.err = s.close()
+	err := t.copyTo(&s.sums)
+	if err == nil {
+		err = s.close()
 	}
-	if s.err == nil {
-		s.codeForOnes()
+	if err != nil {
+		s.Close()
+		return nil, err
 	}
-	return s
+	s.codeForOnes()
+	return s, nil
 }
 
 // LogValue gives the observations so far, and the columns.
@@ -278,11 +281,12 @@ func (t *Tally) LogValue() slog.Value {
 	if t == nil {
 		return report.Nil
 	}
-	s := t.Snapshot(nil)
+	s, err := t.Snapshot()
+	if err != nil {
+		return slog.StringValue(err.Error())
+	}
 	defer s.Close()
-	if s.faded.Model == nil && s.err != nil {
-		return slog.StringValue(s.err.Error())
-	} else if s.faded.Model == nil {
+	if s.faded.Model == nil {
 		return slog.GroupValue(slog.Float64("rows", 0))
 	}
 	return slog.GroupValue(slog.Float64("rows", s.faded.Sums.Count), slog.Int("columns", s.faded.Model.Width()))
@@ -332,7 +336,7 @@ func (t *Tally) Save() ([]byte, error) {
 	if err := t.usable(); err != nil {
 		return nil, err
 	}
-	s := newSnapshot(nil, 0)
+	s := newSnapshot()
 	defer s.Close()
 	if err := t.copyTo(&s.sums); err != nil {
 		return nil, err

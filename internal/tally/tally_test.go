@@ -4,13 +4,15 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/rows"
 )
 
 func sumsOf(s *Snapshot) []float64 {
 	defer s.Close()
-	mtm, mty := expect.Must(s.NormalEquations()).Plain()
+	mtm, mty := expect.Must(s.NormalEquations(model.Demands{})).Plain()
 	return append(slices.Concat(mtm...), mty...)
 }
 
@@ -32,7 +34,7 @@ func TestAWindowSumsItsLatestRows(t *testing.T) {
 		for i := range 300 {
 			expect.OK(w.Add([]float64{1, float64(i)}, float64(i*i)))
 			s := func(k int) float64 { return powerSum(max(0, i+1-size), i+1, k) }
-			expect.AllNear(t, "sum", sumsOf(w.Snapshot(nil)), []float64{s(0), s(1), s(1), s(2), s(2), s(3)}, 0)
+			expect.AllNear(t, "sum", sumsOf(expect.Must(w.Snapshot(check.Watch{}))), []float64{s(0), s(1), s(1), s(2), s(2), s(3)}, 0)
 		}
 	}
 }
@@ -47,5 +49,5 @@ func TestShardsWithOtherCentresMerge(t *testing.T) {
 	}
 	expect.OK(total.Forget(0.25))
 	want := expect.Fill(12, func(k int) float64 { return powerSum(1000, 1150, []int{0, 1, 2, 1, 2, 3, 2, 3, 4, 1, 2, 3}[k]) / 4 })
-	expect.AllNear(t, "sum", sumsOf(total.Snapshot(nil)), want, 0)
+	expect.AllNear(t, "sum", sumsOf(expect.Must(total.Snapshot())), want, 0)
 }

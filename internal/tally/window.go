@@ -6,7 +6,6 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
@@ -56,12 +55,12 @@ func (w *Window) Add(row []float64, y float64) error {
 	return nil
 }
 
-// Snapshot returns the sums of the rows in the window, for a solve with these options.
-func (w *Window) Snapshot(opts []option.Option) *Snapshot {
+// Snapshot returns the sums of the rows in the window.
+func (w *Window) Snapshot(watch check.Watch) (*Snapshot, error) {
 	if err := w.usable(); err != nil {
-		return &Snapshot{err: err}
+		return nil, err
 	}
-	return w.queue.snapshot(opts, option.Solving)
+	return w.queue.snapshot(watch)
 }
 
 func (w *Window) String() string {

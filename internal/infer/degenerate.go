@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
@@ -11,6 +12,26 @@ import (
 
 // A sandwich is blind along a combination of columns whose scores cancel: that of a level which lies in one
 // cluster, has one row, or has only equal y. It takes the noise there to be 0, and so whatever rests on that has no error.
+
+// hideDegenerate makes NaN of each standard error in u that the sandwich does not know: where its scores cancel,
+// so that it is next to nothing beside the classical one, and where the coefficient rests on such a combination.
+func (f *Fit) hideDegenerate(u *uncertainty, watch check.Watch) error {
+	const cancelled = 1e-22 // of the classical variance: the scores are rounded to float64
+	x, classical := &f.solution, new(inverse)
+	if err := classical.find(x, nil, watch); err != nil {
+		return err
+	}
+	for j := 1; j < x.Y(); j++ {
+		if u.Diagonal(j) < cancelled*classical.Diagonal(j)*x.RSS.Hi/x.Sums.Count {
+			u.stdErr[j-1] = math.NaN()
+		}
+	}
+	u.blind = f.findBlind()
+	if u.blind != nil {
+		u.hideBlind(f, classical)
+	}
+	return nil
+}
 
 // findBlind returns one mix of all such combinations, each of about unit length, or nil if there are none.
 // It tries each working column, with and without its shift, and what the columns of each term leave of the constant.
@@ -22,7 +43,7 @@ func (f *Fit) findBlind() (mix []dd.Num) {
 		for k, j := range columns {
 			sum = sum.AddMul(d[k], sums.At(j, gram.Ones))
 			for l, i := range columns {
-				seen, square = seen.AddMul(d[k].Mul(d[l]), f.meat[gram.Triangle(max(i, j))+min(i, j)]), square.AddMul(d[k].Mul(d[l]), sums.At(i, j))
+				seen, square = seen.AddMul(d[k].Mul(d[l]), f.covariance.meat[gram.Triangle(max(i, j))+min(i, j)]), square.AddMul(d[k].Mul(d[l]), sums.At(i, j))
 			}
 		}
 		varying := square // without the mean, which at a far origin would hide the rest
@@ -69,7 +90,7 @@ func (f *Fit) findBlind() (mix []dd.Num) {
 }
 
 // hideBlind makes NaN of the errors of the coefficients that the mix moves.
-func (u *uncertainty) hideBlind(f *Fit, plain *uncertainty) {
+func (u *uncertainty) hideBlind(f *Fit, plain *inverse) {
 	moved := slices.Clone(u.blind)
 	(&gram.Vector{Values: moved}).Scale(-model.Headroom)
 	f.solution.ToCaller(moved)

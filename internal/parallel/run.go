@@ -1,4 +1,4 @@
-package gram
+package parallel
 
 import (
 	"fmt"
@@ -14,18 +14,6 @@ type Worker interface {
 	Work(from, to int) error // sum up a chunk of rows
 	Commit()                 // add that sum to the total
 	Close()
-}
-
-// MostChunks is the most chunks that ChunkRows makes of any table.
-const MostChunks = 32
-
-// ChunkRows is the length of the chunks for a table of that shape: long
-// enough to repay a goroutine and a merge. It never depends on the number of
-// goroutines, so neither does any sum.
-func ChunkRows(rows, columns int) int {
-	const leastWork, leastRows = 3 << 20, 4 * BlockRows
-	n := max(leastWork/(columns*(columns+12)), leastRows, columns, rows/MostChunks+1)
-	return (n + BlockRows - 1) / BlockRows * BlockRows
 }
 
 // Run works through the rows in chunks, on at most the given number of
@@ -169,23 +157,3 @@ func (r *run) finish(k int, o outcome) {
 	}
 	r.turn.Broadcast()
 }
-
-// Each is Run for work that has nothing to commit. The work gets its data as an
-// argument, since a closure would be allocated even where no goroutine starts.
-func Each[T any](rows, chunk, goroutines int, data T, work func(data T, from, to int)) {
-	if goroutines == 1 || rows <= chunk {
-		work(data, 0, rows)
-		return
-	}
-	w := &plainWorker[T]{data, work}
-	Run(rows, chunk, goroutines, func() Worker { return w })
-}
-
-type plainWorker[T any] struct {
-	data T
-	work func(data T, from, to int)
-}
-
-func (w *plainWorker[T]) Work(from, to int) error { w.work(w.data, from, to); return nil }
-func (*plainWorker[T]) Commit()                   {}
-func (*plainWorker[T]) Close()                    {}

@@ -7,12 +7,12 @@ import (
 
 // Rough sums are taken in plain float64, which is four times as fast, and says so in their error bound.
 
-// addRoughly is addProducts for those. The sums of the ones and y alone, from which R² comes, still get every digit.
-func (s *Sums) addRoughly(p *Panel, used, rows int, weighted bool) {
+// addInFloat64 is addProducts for those. The sums of the ones and y alone, from which R² comes, still get every digit.
+func (s *Sums) addInFloat64(p *Panel, used, rows int, weighted bool) error {
 	left, slots := p.sides(used, weighted), p.slots[:used]
 	exact := func(i, j int) {
 		kernel.Tiles(&p.products, left[i:i+1], p.plain[j:], 1, rows, p.lows(i, j, j, weighted))
-		accumulate(&s.G[index(slots[i].column, slots[j].column)], p.products[0][0].Hi, p.products[0][0].Lo)
+		Accumulate(&s.G[index(slots[i].column, slots[j].column)], p.products[0][0].Hi, p.products[0][0].Lo)
 	}
 	exact(0, 0)
 	y := -1
@@ -21,7 +21,7 @@ func (s *Sums) addRoughly(p *Panel, used, rows int, weighted bool) {
 		exact(y, 0)
 		exact(y, y)
 	}
-	p.eachInner(left, p.plain, used, rows, func(i, first int, products []float64) {
+	return p.eachInner(left, p.plain, used, rows, func(i, first int, products []float64) {
 		if first == 0 && (i == 0 || i == y) {
 			products[0] = 0
 		}
@@ -39,9 +39,11 @@ func (s *Sums) addRoughly(p *Panel, used, rows int, weighted bool) {
 }
 
 // eachInner offers the products of each strip i on the left with those on the right up to i, some at a time.
-func (p *Panel) eachInner(left, right []kernel.Strip, used, rows int, take func(i, first int, products []float64)) {
+func (p *Panel) eachInner(left, right []kernel.Strip, used, rows int, take func(i, first int, products []float64)) error {
 	for first := 0; first < used; first += kernel.Width {
-		p.Poll()
+		if err := p.Watch.Err(); err != nil {
+			return err
+		}
 		for i := first; i < used; i += 3 {
 			last := min(i+3, used, first+kernel.Width) - 1
 			kernel.Inners(&p.inners, left[i:], right[first:], last-first+1, rows)
@@ -50,6 +52,7 @@ func (p *Panel) eachInner(left, right []kernel.Strip, used, rows int, take func(
 			}
 		}
 	}
+	return nil
 }
 
 // Round returns strips that hold the given columns of b as the axes store them, rounded to float64, and raises
@@ -93,7 +96,7 @@ func (p *Panel) scatter(b *Block, axes []Axis, columns []int) {
 }
 
 // AddSlopes takes the n strips z of the last Round. It adds Σ curvature·zᵢ·zⱼ to a lower triangle, and Σ pull·zⱼ to a last row after that.
-func (p *Panel) AddSlopes(triangle []float64, n int, pull, curvature []float64) {
+func (p *Panel) AddSlopes(triangle []float64, n int, pull, curvature []float64) error {
 	z, rows := p.plain[1:], len(pull)
 	if len(p.weighted) < len(p.plain) {
 		p.weighted = make([]kernel.Strip, len(p.plain))
@@ -104,7 +107,7 @@ func (p *Panel) AddSlopes(triangle []float64, n int, pull, curvature []float64) 
 		p.weighted[k].Follow(&z[k])
 	}
 	Shift(&p.weighted[n], pull, 0, 0)
-	p.eachInner(p.weighted, z, n+1, rows, func(i, first int, products []float64) {
+	return p.eachInner(p.weighted, z, n+1, rows, func(i, first int, products []float64) {
 		sums := triangle[Triangle(i)+first:]
 		for k, v := range products {
 			sums[k] += v

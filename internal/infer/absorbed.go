@@ -1,0 +1,90 @@
+package infer
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
+)
+
+// An absorbed factor's levels have constants, and no columns. This file holds what inference must do about that.
+
+// Effects returns the constant of each level of the absorbed factor, or nil.
+func (f *Fit) Effects() map[string]float64 {
+	x := &f.solution
+	if !x.Absorbs() {
+		return nil
+	}
+	effects := make(map[string]float64, x.Model.Effects)
+	levels := x.Model.Terms[x.Model.Terms.Absorbed()].Levels
+	for k, v := range x.Effects(x.Gamma) {
+		effects[levels[k]] = v
+	}
+	return effects
+}
+
+// absorbedLine is the line of a summary that names the absorbed factor, if there is one.
+func (f *Fit) absorbedLine() string {
+	if !f.solution.Absorbs() {
+		return ""
+	}
+	m := f.solution.Model
+	return fmt.Sprintf("absorbed: %s, with %d levels", report.Name(m.Terms.Name(m.Terms.Absorbed())), m.Effects)
+}
+
+// checkTestable refuses a test of term t if that is the absorbed factor.
+func (f *Fit) checkTestable(t int, name string) error {
+	if f.solution.Model.Terms[t].Kind != model.Absorbed {
+		return nil
+	}
+	return fmt.Errorf("%w: %q is absorbed, and has no coefficients to test; Compare the fit with one that has an Intercept in its place",
+		check.ErrDomain, name)
+}
+
+// checkRowErrors refuses standard errors for fitted values if the covariance is a sandwich, which leaves the levels' constants out.
+func (f *Fit) checkRowErrors() error {
+	if !f.solution.Absorbs() || !f.HasOwnErrors() {
+		return nil
+	}
+	return fmt.Errorf("%w: those errors are of the coefficients alone, and not of an absorbed factor's effects, so there are no intervals for rows",
+		check.ErrDomain)
+}
+
+// alone reports whether a row of this weight is the whole of its absorbed level, and so has no bearing on any
+// coefficient. own is the leverage that the level's constant gives a weight of 1.
+func alone(own, weight dd.Num) bool { return own.Mul(weight).Plus(-1).Hi > -1e-20 }
+
+// A nesting finds out whether each absorbed level lies within one cluster. Goroutines share it.
+type nesting struct {
+	clusterOf []atomic.Int32 // by level: one of its clusters, counting from 1
+	crossed   atomic.Bool    // some level has two
+}
+
+func newNesting(x *solve.Solution) *nesting {
+	return &nesting{clusterOf: make([]atomic.Int32, x.Model.Effects)}
+}
+
+// see notes that row i of a block is in a cluster, which counts from 1.
+func (n *nesting) see(b *rows.Block, i int, cluster int32) {
+	if len(n.clusterOf) == 0 || n.crossed.Load() {
+		return
+	}
+	known := &n.clusterOf[b.Levels()[i]]
+	if known.Load() != cluster && !known.CompareAndSwap(0, cluster) {
+		n.crossed.Store(true)
+	}
+}
+
+// rank returns the number of coefficients for the small-sample factor of clustered errors.
+// Levels that are nested in the clusters cost no degrees of freedom, and so count as one constant.
+func (n *nesting) rank(x *solve.Solution) int {
+	if len(n.clusterOf) == 0 || n.crossed.Load() {
+		return x.Rank()
+	}
+	return x.Rank() - (x.Model.Effects - 1)
+}

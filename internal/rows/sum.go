@@ -1,0 +1,175 @@
+package rows
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+)
+
+// NormalEquations sums MᵀM and Mᵀy, for a solver that has these demands. That takes one pass, unless a
+// centre was a poor guess. The equations are valid until the sample sums again, or is closed.
+func (s *Sample) NormalEquations(demands model.Demands) (*model.Equations, error) {
+	s.demands = demands
+	if !s.batch && s.choice.Weighting != ByCounts { // fail early, since many columns are slow to sum
+		if err := s.model.CheckCount(float64(s.rows), demands.FullRank); err != nil {
+			return nil, err
+		}
+	}
+	if s.model.ThroughOrigin || demands.Uncentred {
+		return s.Sum(s.model)
+	}
+	m, err := s.centred()
+	if err != nil {
+		return nil, err
+	}
+	// The cost of the sums grows with the square of the width, and that of a pass to refine them only with the width.
+	width := s.model.Width()
+	if s.layout != nil {
+		width = len(s.layout.dense) - 1
+	}
+	return s.sum(m, width >= float64Width && s.mayUseFloat64())
+}
+
+// mayUseFloat64 reports whether plain float64 is worth trying, at least for the factors.
+func (s *Sample) mayUseFloat64() bool {
+	return !s.batch && s.model.Width() >= float64Width && s.rows > s.model.Rank() && !s.demands.DoubleDouble
+}
+
+// float64Width is the least number of columns for which sums in float64 and a refinement are quicker than sums in double-double.
+const float64Width = 48
+
+// Sum is NormalEquations with the origins of m, and its centres as the guesses. The sums are in double-double.
+func (s *Sample) Sum(m *model.Model) (*model.Equations, error) { return s.sum(m, false) }
+
+// sum sums again as long as the sums show that the layout or the centres were a poor guess.
+func (s *Sample) sum(m *model.Model, inFloat64 bool) (*model.Equations, error) {
+	const mostTries = 5
+	e := &s.equations
+	for try := 1; ; try++ {
+		if err := s.averageLevels(m); err != nil {
+			return nil, err
+		}
+		if err := s.sumOnce(m, inFloat64); err != nil {
+			return nil, err
+		}
+		if s.replan(&e.Sums) {
+			continue
+		}
+		if err := s.eliminateLevels(e); err != nil {
+			return nil, err
+		}
+		if try >= mostTries || e.Sums.Count == 0 {
+			return e, nil
+		}
+		m = e.Recentred()
+		if m == e.Model {
+			return e, nil
+		}
+	}
+}
+
+// sumOnce makes the pass that fills the sample's equations.
+func (s *Sample) sumOnce(m *model.Model, inFloat64 bool) error {
+	e := &s.equations
+	*e = model.Equations{
+		Model:        m,
+		Sums:         e.Sums,
+		KnownScale:   s.weighting() == BySigmas,
+		SkipsMissing: s.choice.SkipMissing,
+	}
+	e.Sums.Reset(m.Y())
+	switch {
+	case inFloat64:
+		e.Precision = model.Float64Sums
+	case s.layout != nil && s.mayUseFloat64():
+		e.Precision = model.Float64Factors
+	}
+	p := pass{
+		model:     m,
+		inFloat64: inFloat64,
+		start:     (*Block).startSums,
+		visit:     (*Block).addSums,
+		commit:    (*Block).commitSums,
+	}
+	if s.layout != nil {
+		p.chunk = max(1, s.thinning) * s.costlyChunk(gram.Triangle(m.Y()))
+	}
+	err := s.run(p)
+	e.Missing = s.missing
+	return err
+}
+
+func (b *Block) startSums() {
+	b.sums.Reset(b.pass.model.Y())
+	b.sums.Float64 = b.pass.inFloat64
+	b.xSpan = NoSpan
+}
+
+func (b *Block) addSums() error {
+	if b.pass.model.Bends() {
+		b.xSpan = Widen(b.xSpan, b.values[1])
+	}
+	return b.explain(b.sums.AddBlock(&b.Block, &b.panel))
+}
+
+// NoSpan is that of no values.
+var NoSpan = [2]float64{math.Inf(1), math.Inf(-1)}
+
+// Widen returns the least and the most of a span and some more values.
+func Widen(span [2]float64, values []float64) [2]float64 {
+	least, most := span[0], span[1]
+	for _, v := range values {
+		if v < least {
+			least = v
+		}
+		if v > most {
+			most = v
+		}
+	}
+	return [2]float64{least, most}
+}
+
+func (b *Block) commitSums() {
+	if e := &b.sample.equations; b.pass.model.Bends() && b.sums.Count > 0 {
+		if e.Sums.Count == 0 {
+			e.Span = b.xSpan
+		}
+		e.Span = Widen(e.Span, b.xSpan[:])
+	}
+	if total := &b.sample.equations.Sums; total.Count == 0 {
+		*total, b.sums = b.sums, *total
+	} else {
+		total.Merge(&b.sums)
+	}
+}
+
+// Gradient returns ZᵀWr and rᵀWr, for the residuals of the working coefficients gamma.
+func (s *Sample) Gradient(basis *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error) {
+	s.gradient = gram.Zeroed(s.gradient, basis.Y()+1)
+	p := pass{
+		model:       basis.Model,
+		basis:       basis,
+		gamma:       gamma,
+		exactPowers: exactPowers,
+		start:       (*Block).startGradient,
+		visit:       (*Block).addGradient,
+		commit:      (*Block).commitGradient,
+	}
+	if basis.Absorbs() {
+		if err := s.balanceLevels(&p); err != nil {
+			return nil, err
+		}
+	}
+	return s.gradient, s.run(p)
+}
+
+func (b *Block) startGradient() { b.gradient = gram.Zeroed(b.gradient, len(b.sample.gradient)) }
+
+func (b *Block) addGradient() error {
+	b.gradient.AddBlock(&b.Block, &b.pass.basis.Sums, b.pass.gamma, &b.panel)
+	return nil
+}
+
+func (b *Block) commitGradient() { b.sample.gradient.Merge(b.gradient) }

@@ -1,0 +1,59 @@
+package solve
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/parallel"
+)
+
+// Settings say what to solve for, beyond plain least squares. The zero value asks for nothing more.
+type Settings struct {
+	DropDependent bool // drop each dependent column, instead of failing
+	OffersDrop    bool // the caller could have asked for that, so an error may advise it
+	Ridge         float64
+	Bounds        Bounds
+	Limits        parallel.Limits
+}
+
+// constrained reports whether there is a penalty or a bound.
+func (s *Settings) constrained() bool { return s.Ridge > 0 || s.Bounds.Given() }
+
+// Demands returns what the settings require of the normal equations.
+func (s *Settings) Demands() model.Demands {
+	return model.Demands{
+		FullRank:     !s.DropDependent && !s.constrained(),
+		Uncentred:    s.Ridge > 0,
+		DoubleDouble: s.constrained(),
+	}
+}
+
+// Bounds are the caller's bounds on the coefficients. Either side may be nil.
+type Bounds struct{ Lower, Upper []float64 }
+
+// Given reports whether either side has bounds.
+func (b Bounds) Given() bool { return b.Lower != nil || b.Upper != nil }
+
+// For checks the bounds against n coefficients, and returns copies that have infinities where there are none.
+func (b Bounds) For(n int) (lower, upper []float64, err error) {
+	if b.Lower != nil && len(b.Lower) != n || b.Upper != nil && len(b.Upper) != n {
+		return nil, nil, fmt.Errorf("%w: Bounds has %d lower and %d upper values for %d coefficients",
+			check.ErrShape, len(b.Lower), len(b.Upper), n)
+	}
+	both := make([]float64, 2*n)
+	lower, upper = both[:n:n], both[n:]
+	for j := range n {
+		lower[j], upper[j] = math.Inf(-1), math.Inf(1)
+	}
+	copy(lower, b.Lower)
+	copy(upper, b.Upper)
+	for j := range n {
+		if !(lower[j] <= upper[j]) || math.IsInf(lower[j], 1) || math.IsInf(upper[j], -1) {
+			return nil, nil, fmt.Errorf("%w: coefficient %d has the bounds %v and %v, and no value lies between them",
+				check.ErrDomain, j, lower[j], upper[j])
+		}
+	}
+	return lower, upper, nil
+}
