@@ -1,6 +1,7 @@
 package lsq
 
-// These tests look inside the two algorithms and the quick line. Those of the public API are in internal/accept.
+// These tests look inside the two algorithms and the quick line.
+// Those of the public API sit beside their subjects, such as internal/solve, and in internal/accept.
 
 import (
 	"math"

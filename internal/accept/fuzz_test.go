@@ -1,5 +1,7 @@
 package accept
 
+// These fuzz targets give awkward input to every entry point. Without -fuzz they run their seeds.
+
 import (
 	"encoding/json"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/plot"
@@ -20,18 +23,26 @@ import (
 // A script turns a fuzzer's bytes into inputs. It gives zeros once they run out.
 type script []byte
 
+// upTo returns a number in [0, n).
 func (s *script) upTo(n int) (v int) {
 	if len(*s) > 0 {
-		v, *s = int((*s)[0])%n, (*s)[1:]
+		v = int((*s)[0]) % n
+		*s = (*s)[1:]
 	}
 	return v
 }
 
-var awkward = list(nan, inf, -inf, math.MaxFloat64, -math.MaxFloat64, 5e-324, 1e-308, 1e300, -1e200, 1e-170, 1e160, 1.7e18, 1+0x1p-52, 0.1, -1, 1e17)
+// awkward has the values that most often break arithmetic.
+var awkward = []float64{
+	math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat64, 5e-324, 1e-308, 1e300, -1e200, 1e-170,
+	1e160, 1.7e18, 1 + 0x1p-52, 0.1, -1, 1e17,
+}
 
 // values are mostly small whole numbers, in a unit and from an origin that are often awkward.
 func (s *script) values(n int) []float64 {
-	unit, origin, top := 1.0, 0.0, []int{2, 4, 240}[s.upTo(3)]
+	unit := 1.0
+	origin := 0.0
+	top := []int{2, 4, 240}[s.upTo(3)]
 	if k := s.upTo(64); k > 2 && k < 16 {
 		unit = awkward[k]
 	} else if k > 58 {
@@ -46,11 +57,14 @@ func (s *script) values(n int) []float64 {
 }
 
 func (s *script) counts(n int) []int {
-	return expect.Fill(n, func(int) int { return []int{1, 1, 1, 2, 2, 3, 9, 0, 1, 1, 5, 4, 1, 2, math.MaxInt, -1}[s.upTo(16)] })
+	return expect.Fill(n, func(int) int {
+		return []int{1, 1, 1, 2, 2, 3, 9, 0, 1, 1, 5, 4, 1, 2, math.MaxInt, -1}[s.upTo(16)]
+	})
 }
 
 func (s *script) design(n int) *lsq.Design {
-	d, x := lsq.NewDesign(), s.values(n)
+	d := lsq.NewDesign()
+	x := s.values(n)
 	for range 1 + s.upTo(4) {
 		switch s.upTo(8) {
 		case 0, 1:
@@ -77,7 +91,7 @@ func (s *script) options(n int) (opts []lsq.Option) {
 		opts = append(opts, []func() lsq.Option{
 			lsq.SkipMissing, lsq.DropDependent, lsq.ThroughOrigin, glm.Overdispersed,
 			func() lsq.Option { return lsq.Weights(s.values(n)) },
-			func() lsq.Option { return lsq.Sigmas(affine(s.values(n), 1, float64(s.upTo(2)))) },
+			func() lsq.Option { return lsq.Sigmas(fixture.Affine(s.values(n), 1, float64(s.upTo(2)))) },
 			func() lsq.Option { return lsq.Counts(s.counts(n)) },
 			func() lsq.Option { return lsq.Ridge(s.values(1)[0]) },
 			func() lsq.Option { return lsq.Bounds(s.values(1+s.upTo(3)), nil) },
@@ -99,10 +113,111 @@ func usable[R interface {
 }](t *testing.T, more func(R)) func(R, error) {
 	return func(r R, err error) {
 		if err == nil {
-			finiteCoef(t, r.Coef())
+			expect.Finite(t, r.Coef())
 			_ = r.String()
 			more(r)
 		}
+	}
+}
+
+// runScript calls the entry point that the data selects, with the input that it describes.
+func runScript(t *testing.T, data []byte) {
+	s := script(data)
+	entry := s.upTo(24)
+	n := s.upTo(10)
+	x := s.values(n)
+	y := s.values(n)
+	opts := s.options(n)
+	d := s.design(n)
+	useLinear := func(r *lsq.Result) {
+		_ = r.Covariance()
+		_ = expect.Err(r.Diagnose(d, y, opts...))
+		r.PredictionIntervals(d, 0.9)
+		r.TestTerm("x")
+		r.Combine(r.Coef())
+		if values, err := r.Predict(d); err == nil {
+			for i, v := range values {
+				_, columns := d.Dims()
+				missing := math.IsNaN(fixture.Sum(columns, func(j int) float64 { return math.Abs(d.At(i, j)) }))
+				if !missing {
+					expect.Finite(t, []float64{v})
+				}
+			}
+		}
+		expect.AllNear(t, "saved", fixture.Reloaded(r).StdErr(), r.StdErr(), 0)
+	}
+	useCurve := func(c plot.Curve, r *lsq.Result) {
+		useLinear(r)
+		plot.Fit(io.Discard, x, y, c)
+	}
+	useGLM := func(r *glm.Result) {
+		r.MeanIntervals(d, 0.9)
+		r.AIC()
+		expect.Must(json.Marshal(r))
+	}
+	useRobust := func(r *robust.Result) {
+		r.MeanIntervals(d, 0.9)
+		expect.Must(json.Marshal(r))
+	}
+	useNonlinear := usable(t, func(r *nonlinear.Result) { r.MeanInterval(1, 0.9) })
+	switch entry {
+	case 0, 1, 2, 3:
+		usable(t, useLinear)(lsq.Fit(d, y, opts...))
+		_ = d.String()
+	case 4:
+		usable(t, func(c *lsq.Line) { useCurve(c, &c.Result) })(lsq.FitLine(x, y, opts...))
+	case 5:
+		usable(t, func(c *lsq.Polynomial) { useCurve(c, &c.Result) })(lsq.FitPolynomial(x, y, s.upTo(6), opts...))
+	case 6:
+		usable(t, func(c *lsq.Exponential) { useCurve(c, &c.Result) })(lsq.FitExponential(x, y, opts...))
+		usable(t, func(c *lsq.Power) { useCurve(c, &c.Result) })(lsq.FitPower(x, y, opts...))
+	case 7, 8:
+		var normal lsq.NormalEquations
+		window := expect.Must(lsq.NewWindow(1 + s.upTo(5)))
+		normal.AddDesign(d, y, opts...)
+		normal.AddDesign(s.design(n), x)
+		for i := range x {
+			normal.Forget(1 / x[i])
+			normal.AddWeighted([]float64{1, x[i]}, y[i], s.values(1)[0])
+			window.Add([]float64{1, x[i]}, y[i])
+		}
+		_ = normal.String()
+		usable(t, useLinear)(fixture.Shipped(&normal).Solve(s.options(0)...))
+		usable(t, useLinear)(window.Solve())
+	case 9:
+		times := expect.Fill(n, func(i int) time.Time { return time.Unix(int64(x[i]), int64(s.upTo(3))) })
+		usable(t, func(r *lsq.Trend) {
+			r.Reaches(y[0], times[0])
+			useLinear(&r.Result)
+		})(lsq.FitTrend(times, y, opts...))
+	case 10:
+		for _, solve := range fixture.SquareSolvers {
+			if c, err := solve(expect.Fill(n, func(int) []float64 { return s.values(n) }), y); err == nil {
+				expect.Finite(t, c)
+			}
+		}
+	case 11:
+		e, _ := lsq.NormalMLE(x)
+		p, _ := lsq.PoissonMLE(s.counts(n))
+		expect.Finite(t, []float64{e.Mean, p.Lambda, p.LogLik})
+		e.MeanInterval(0.9)
+		e.VarianceInterval(0.9)
+		p.Interval(0.9)
+		plot.QQ(io.Discard, x)
+	case 12, 13, 14, 15:
+		usable(t, useGLM)(oneOf(entry, glm.FitPoisson, glm.FitLogistic, glm.FitGamma)(d, y, opts...))
+	case 16, 17, 18, 19:
+		usable(t, useRobust)(oneOf(entry, robust.FitLAD, robust.FitHuber, robust.FitBisquare)(d, y, opts...))
+	case 20:
+		useNonlinear(nonlinear.Fit(fixture.Growth, x, y, s.values(2), append(opts, lsq.MaxIterations(100))...))
+	case 21:
+		fit := oneOf(s.upTo(3), nonlinear.FitExponential, nonlinear.FitExponentialOffset, nonlinear.FitPower)
+		useNonlinear(fit(x, y, append(opts, lsq.MaxIterations(100))...))
+	case 22:
+		fit := oneOf(s.upTo(3), nonlinear.FitLogistic, nonlinear.FitGaussian, nonlinear.FitMichaelisMenten)
+		useNonlinear(fit(x, y, append(opts, lsq.MaxIterations(100))...))
+	case 23:
+		usable(t, useRobust)(robust.FitQuantile(d, y, 1/(1+s.values(1)[0]), opts...))
 	}
 }
 
@@ -115,91 +230,7 @@ func FuzzEntryPoints(f *testing.F) {
 	f.Fuzz(runScript)
 }
 
-func runScript(t *testing.T, data []byte) {
-	s := script(data)
-	entry, n := s.upTo(24), s.upTo(10)
-	x, y, opts, d := s.values(n), s.values(n), s.options(n), s.design(n)
-	result := func(r *lsq.Result) {
-		_, _ = r.Covariance(), expect.Err(r.Diagnose(d, y, opts...))
-		r.PredictionIntervals(d, 0.9)
-		r.TestTerm("x")
-		r.Combine(r.Coef())
-		if values, err := r.Predict(d); err == nil {
-			for i, v := range values {
-				_, columns := d.Dims()
-				if missing := math.IsNaN(sum(columns, func(j int) float64 { return math.Abs(d.At(i, j)) })); !missing {
-					finiteCoef(t, list(v))
-				}
-			}
-		}
-		expect.AllNear(t, "saved", reloaded(r).StdErr(), r.StdErr(), 0)
-	}
-	curve := func(c plot.Curve, r *lsq.Result) {
-		result(r)
-		plot.Fit(io.Discard, x, y, c)
-	}
-	regression := func(r *glm.Result) { r.MeanIntervals(d, 0.9); r.AIC(); expect.Must(json.Marshal(r)) }
-	resistant := func(r *robust.Result) { r.MeanIntervals(d, 0.9); expect.Must(json.Marshal(r)) }
-	bent := usable(t, func(r *nonlinear.Result) { r.MeanInterval(1, 0.9) })
-	switch entry {
-	case 0, 1, 2, 3:
-		usable(t, result)(lsq.Fit(d, y, opts...))
-		_ = d.String()
-	case 4:
-		usable(t, func(c *lsq.Line) { curve(c, &c.Result) })(lsq.FitLine(x, y, opts...))
-	case 5:
-		usable(t, func(c *lsq.Polynomial) { curve(c, &c.Result) })(lsq.FitPolynomial(x, y, s.upTo(6), opts...))
-	case 6:
-		usable(t, func(c *lsq.Exponential) { curve(c, &c.Result) })(lsq.FitExponential(x, y, opts...))
-		usable(t, func(c *lsq.Power) { curve(c, &c.Result) })(lsq.FitPower(x, y, opts...))
-	case 7, 8:
-		var normal lsq.NormalEquations
-		window := expect.Must(lsq.NewWindow(1 + s.upTo(5)))
-		normal.AddDesign(d, y, opts...)
-		normal.AddDesign(s.design(n), x)
-		for i := range x {
-			normal.Forget(1 / x[i])
-			normal.AddWeighted(list(1, x[i]), y[i], s.values(1)[0])
-			window.Add(list(1, x[i]), y[i])
-		}
-		_ = normal.String()
-		usable(t, result)(shipped(&normal).Solve(s.options(0)...))
-		usable(t, result)(window.Solve())
-	case 9:
-		times := expect.Fill(n, func(i int) time.Time { return time.Unix(int64(x[i]), int64(s.upTo(3))) })
-		usable(t, func(r *lsq.Trend) { r.Reaches(y[0], times[0]); result(&r.Result) })(lsq.FitTrend(times, y, opts...))
-	case 10:
-		for _, solve := range solvers {
-			if c, err := solve(expect.Fill(n, func(int) []float64 { return s.values(n) }), y); err == nil {
-				finiteCoef(t, c)
-			}
-		}
-	case 11:
-		e, _ := lsq.NormalMLE(x)
-		p, _ := lsq.PoissonMLE(s.counts(n))
-		finiteCoef(t, list(e.Mean, p.Lambda, p.LogLik))
-		e.MeanInterval(0.9)
-		e.VarianceInterval(0.9)
-		p.Interval(0.9)
-		plot.QQ(io.Discard, x)
-	case 12, 13, 14, 15:
-		usable(t, regression)(oneOf(entry, glm.FitPoisson, glm.FitLogistic, glm.FitGamma)(d, y, opts...))
-	case 16, 17, 18, 19:
-		usable(t, resistant)(oneOf(entry, robust.FitLAD, robust.FitHuber, robust.FitBisquare)(d, y, opts...))
-	case 20:
-		bent(nonlinear.Fit(func(x float64, b []float64) float64 { return b[0] * math.Exp(b[1]*x) }, x, y, s.values(2), append(opts, lsq.MaxIterations(100))...))
-	case 21:
-		bent(oneOf(s.upTo(3), nonlinear.FitExponential, nonlinear.FitExponentialOffset, nonlinear.FitPower)(x, y, append(opts, lsq.MaxIterations(100))...))
-	case 22:
-		bent(oneOf(s.upTo(3), nonlinear.FitLogistic, nonlinear.FitGaussian, nonlinear.FitMichaelisMenten)(x, y, append(opts, lsq.MaxIterations(100))...))
-	case 23:
-		usable(t, resistant)(robust.FitQuantile(d, y, 1/(1+s.values(1)[0]), opts...))
-	}
-}
-
-func oneOf[T any](k int, choices ...T) T { return choices[k%len(choices)] }
-
-// FuzzDistributions is FuzzEntryPoints for package mle.
+// FuzzDistributions shows that mle.Fit never panics, hangs, or returns an estimate that is not finite without an error.
 func FuzzDistributions(f *testing.F) {
 	for seed := range expect.Cases(600) {
 		rng := expect.Rand(seed)
@@ -207,18 +238,28 @@ func FuzzDistributions(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s := script(data)
-		family, n := families[s.upTo(10)], s.upTo(10)
-		x := affine(s.values(n), oneOf(s.upTo(4), 1, 1, 1, 0.001), oneOf(s.upTo(3), 0, 1, 0.125))
+		family := fixture.Families[s.upTo(10)]
+		n := s.upTo(10)
+		x := fixture.Affine(s.values(n), oneOf(s.upTo(4), 1, 1, 1, 0.001), oneOf(s.upTo(3), 0, 1, 0.125))
 		var opts []lsq.Option
 		for range s.upTo(3) {
-			opts = append(opts, oneOf(s.upTo(8), lsq.SkipMissing(), mle.Profile(0.9), lsq.Weights(s.values(n)), lsq.Counts(s.counts(n)), lsq.Bounds(s.values(1+s.upTo(3)), nil),
-				mle.Censored(expect.Fill(n, func(int) bool { return s.upTo(3) == 0 })), mle.Between(affine(x, 1.5, 1)), mle.Truncated(s.values(1)[0]-1, inf)))
+			opts = append(opts, oneOf(s.upTo(8),
+				lsq.SkipMissing(),
+				mle.Profile(0.9),
+				lsq.Weights(s.values(n)),
+				lsq.Counts(s.counts(n)),
+				lsq.Bounds(s.values(1+s.upTo(3)), nil),
+				mle.Censored(expect.Fill(n, func(int) bool { return s.upTo(3) == 0 })),
+				mle.Between(fixture.Affine(x, 1.5, 1)),
+				mle.Truncated(s.values(1)[0]-1, math.Inf(1)),
+			))
 		}
 		if d, err := mle.Fit(family, x, opts...); err == nil {
-			finiteCoef(t, append(d.Coef()[1:], min(d.Coef()[0], math.MaxFloat64), d.LogLik(), d.CDF(0.5)))
-			_, _ = d.String(), d.Mean()
+			expect.Finite(t, append(d.Coef()[1:], min(d.Coef()[0], math.MaxFloat64), d.LogLik(), d.CDF(0.5)))
+			_ = d.String()
+			_ = d.Mean()
 			d.QuantileInterval(0.9, 0.9)
-			plot.Histogram(io.Discard, x, reloaded(d))
+			plot.Histogram(io.Discard, x, fixture.Reloaded(d))
 		}
 	})
 }

@@ -1,5 +1,6 @@
-// Package exact solves least-squares problems in math/big, for the tests to
-// compare with. It shares no code with the library.
+// Package exact is the oracle of the tests: it solves least-squares problems in math/big, and shares no code with the
+// library. It inverts the normal equations in 460 digits, so squaring the condition number costs nothing that a
+// float64 could show.
 package exact
 
 import (
@@ -10,17 +11,25 @@ import (
 // Prec is the precision in bits: about 460 digits.
 const Prec = 1536
 
-// Of returns x.
+// Of returns x in Prec bits.
 func Of(x float64) *big.Float { return new(big.Float).SetPrec(Prec).SetFloat64(x) }
 
-// Add, Sub, Mul, Quo and Sqrt return new values.
+// Add returns a + b, as a new value.
 func Add(a, b *big.Float) *big.Float { return Of(0).Add(a, b) }
-func Sub(a, b *big.Float) *big.Float { return Of(0).Sub(a, b) }
-func Mul(a, b *big.Float) *big.Float { return Of(0).Mul(a, b) }
-func Quo(a, b *big.Float) *big.Float { return Of(0).Quo(a, b) }
-func Sqrt(a *big.Float) *big.Float   { return Of(0).Sqrt(Of(0).Abs(a)) }
 
-// Float rounds x.
+// Sub returns a − b, as a new value.
+func Sub(a, b *big.Float) *big.Float { return Of(0).Sub(a, b) }
+
+// Mul returns a·b, as a new value.
+func Mul(a, b *big.Float) *big.Float { return Of(0).Mul(a, b) }
+
+// Quo returns a/b, as a new value.
+func Quo(a, b *big.Float) *big.Float { return Of(0).Quo(a, b) }
+
+// Sqrt returns √|a|, as a new value.
+func Sqrt(a *big.Float) *big.Float { return Of(0).Sqrt(Of(0).Abs(a)) }
+
+// Float returns the float64 nearest to x.
 func Float(x *big.Float) float64 {
 	f, _ := x.Float64()
 	return f
@@ -41,10 +50,10 @@ func Power(x []float64, centre float64, k int) Vector {
 	return v
 }
 
-// Column returns x.
+// Column returns x as a Vector.
 func Column(x []float64) Vector { return Power(x, 0, 1) }
 
-// Floats rounds v.
+// Floats returns the float64 nearest to each value of v.
 func (v Vector) Floats() []float64 {
 	f := make([]float64, len(v))
 	for i := range v {
@@ -55,9 +64,11 @@ func (v Vector) Floats() []float64 {
 
 // Dot returns Σ w·a·b. Nil weights are all 1.
 func Dot(a, b, w Vector) *big.Float {
-	sum, p := Of(0), Of(0)
+	sum := Of(0)
+	p := Of(0)
 	for i := range a {
-		if p.Mul(a[i], b[i]); w != nil {
+		p.Mul(a[i], b[i])
+		if w != nil {
 			p.Mul(p, w[i])
 		}
 		sum.Add(sum, p)
@@ -66,6 +77,7 @@ func Dot(a, b, w Vector) *big.Float {
 }
 
 // Invert returns the inverse of the square matrix a, or nil if a pivot is 0.
+// It is Gauss-Jordan elimination with partial pivoting.
 func Invert(a []Vector) []Vector {
 	n := len(a)
 	rows := make([]Vector, n)
@@ -87,8 +99,12 @@ func Invert(a []Vector) []Vector {
 			rows[k][j] = Quo(rows[k][j], pivot)
 		}
 		for i := range rows {
-			for j, m := 0, rows[i][k]; i != k && j < 2*n; j++ {
-				rows[i][j] = Sub(rows[i][j], Mul(m, rows[k][j]))
+			if i == k {
+				continue
+			}
+			multiple := rows[i][k]
+			for j := range rows[i] {
+				rows[i][j] = Sub(rows[i][j], Mul(multiple, rows[k][j]))
 			}
 		}
 	}
@@ -110,8 +126,8 @@ func Apply(a []Vector, x Vector) (y Vector) {
 type Fit struct {
 	Coef    Vector
 	RSS     *big.Float
-	Gram    []Vector
-	Inverse []Vector
+	Gram    []Vector   // MᵀWM, with any penalty
+	Inverse []Vector   // of Gram
 	Lengths Vector     // of the columns
 	T       *big.Float // the larger of ‖y‖ and the largest term
 	Rows    int
@@ -120,7 +136,8 @@ type Fit struct {
 // Solve minimises Σ w·(y − Mc)², and returns nil if M has dependent columns.
 func Solve(columns []Vector, y, w Vector) *Fit { return Ridge(columns, y, w, nil) }
 
-// Ridge is Solve with Σ penalty[j]·cⱼ² added. RSS leaves that out.
+// Ridge minimises Σ w·(y − Mc)² + Σ penalty[j]·cⱼ², and returns nil if the minimum is not unique.
+// The fit's RSS leaves out the penalty.
 func Ridge(columns []Vector, y, w Vector, penalty []float64) *Fit {
 	f := &Fit{T: Sqrt(Dot(y, y, w)), Rows: len(y)}
 	var right Vector
@@ -130,7 +147,8 @@ func Ridge(columns []Vector, y, w Vector, penalty []float64) *Fit {
 			f.Gram[i][j] = Dot(a, b, w)
 			f.Gram[j][i] = f.Gram[i][j]
 		}
-		right, f.Lengths = append(right, Dot(a, y, w)), append(f.Lengths, Sqrt(f.Gram[i][i]))
+		right = append(right, Dot(a, y, w))
+		f.Lengths = append(f.Lengths, Sqrt(f.Gram[i][i]))
 		if penalty != nil {
 			f.Gram[i][i] = Add(f.Gram[i][i], Of(penalty[i]))
 		}
@@ -155,13 +173,15 @@ func Ridge(columns []Vector, y, w Vector, penalty []float64) *Fit {
 
 // StdErr returns the standard errors, with the scale estimated from the residuals.
 func (f *Fit) StdErr() (se []float64) {
+	df := Of(float64(f.Rows - len(f.Coef)))
 	for j := range f.Coef {
-		se = append(se, Float(Sqrt(Quo(Mul(f.Inverse[j][j], f.RSS), Of(float64(f.Rows-len(f.Coef)))))))
+		variance := Quo(Mul(f.Inverse[j][j], f.RSS), df)
+		se = append(se, Float(Sqrt(variance)))
 	}
 	return se
 }
 
-// Miss returns |c − Coef[j]|·‖Mⱼ‖/T.
+// Miss returns the error of c as coefficient j, in the measure of the accuracy contract: |c − Coef[j]|·‖Mⱼ‖/T.
 func (f *Fit) Miss(j int, c float64) float64 {
 	if f.T.Sign() == 0 {
 		return math.Abs(c)
@@ -171,7 +191,9 @@ func (f *Fit) Miss(j int, c float64) float64 {
 
 // WithinUlp reports whether c is one of the two float64 values around want.
 func WithinUlp(c float64, want *big.Float) bool {
-	return Of(math.Nextafter(c, math.Inf(-1))).Cmp(want) < 0 && want.Cmp(Of(math.Nextafter(c, math.Inf(1)))) < 0
+	below := Of(math.Nextafter(c, math.Inf(-1)))
+	above := Of(math.Nextafter(c, math.Inf(1)))
+	return below.Cmp(want) < 0 && want.Cmp(above) < 0
 }
 
 // Condition returns κ for columns of length 1. With centred set, column 0 is
@@ -195,20 +217,29 @@ func (f *Fit) Condition(centred bool) float64 {
 			if scale.Sign() == 0 {
 				return math.Inf(1)
 			}
-			g, v = append(g, Float(Quo(entry(i, j), scale))), append(v, Float(Mul(f.Inverse[i][j], scale)))
+			g = append(g, Float(Quo(entry(i, j), scale)))
+			v = append(v, Float(Mul(f.Inverse[i][j], scale)))
 		}
-		gram, inverse = append(gram, g), append(inverse, v)
+		gram = append(gram, g)
+		inverse = append(inverse, v)
 	}
 	return math.Sqrt(largestEigenvalue(gram) * largestEigenvalue(inverse))
 }
 
+// largestEigenvalue estimates the largest eigenvalue of a symmetric matrix by power iteration.
+// For an empty matrix it returns 1.
 func largestEigenvalue(a [][]float64) float64 {
-	v, length := make([]float64, len(a)), 1.0
+	if len(a) == 0 {
+		return 1
+	}
+	v := make([]float64, len(a))
 	for i := range v {
 		v[i] = math.Sin(float64(i + 1))
 	}
-	for step := 0; step < 50 && len(a) > 0; step++ {
-		next, before := make([]float64, len(a)), length
+	length := 1.0
+	for range 50 {
+		next := make([]float64, len(a))
+		before := length
 		length = 0
 		for i, row := range a {
 			for j, x := range row {

@@ -7,11 +7,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/lsq/lsq/internal/expect"
 )
 
 func TestFilesAreCurrent(t *testing.T) {
 	for name, want := range generate() {
-		if file, err := os.ReadFile("../" + name); err != nil || strings.ReplaceAll(string(file), "\r\n", "\n") != want {
+		file, err := os.ReadFile("../" + name)
+		if err != nil || strings.ReplaceAll(string(file), "\r\n", "\n") != want {
 			t.Errorf("%s is stale: run go generate ./internal/kernel (%v)", name, err)
 		}
 	}
@@ -19,8 +22,8 @@ func TestFilesAreCurrent(t *testing.T) {
 
 // Go's disassembler knows the instructions that its assembler does not.
 func TestEncodingsMatchTheirMnemonics(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs the go command")
+	if !expect.Long() {
+		t.Skip("it builds the standard library for arm64, so only the long form runs it: set LSQ_LONG=1")
 	}
 	run := func(args ...string) string {
 		command := exec.Command("go", args...)
@@ -34,15 +37,20 @@ func TestEncodingsMatchTheirMnemonics(t *testing.T) {
 		}
 		return string(out)
 	}
-	binary, read := filepath.Join(t.TempDir(), "kernel.test"), map[string]string{}
+	binary := filepath.Join(t.TempDir(), "kernel.test")
 	run("test", "-c", "-o", binary, "..")
-	for _, m := range regexp.MustCompile(`\t([0-9a-f]{8})\t.*// (.*?)\s*\n`).FindAllStringSubmatch(run("tool", "objdump", "-gnu", "-s", "Asm", binary), -1) {
+	listing := run("tool", "objdump", "-gnu", "-s", "Asm", binary)
+	read := map[string]string{} // the disassembler's text for each encoding
+	for _, m := range regexp.MustCompile(`\t([0-9a-f]{8})\t.*// (.*?)\s*\n`).FindAllStringSubmatch(listing, -1) {
 		read[m[1]] = m[2]
 	}
 	seen := map[string]bool{}
-	for _, m := range regexp.MustCompile(`WORD \$0x(\w+) // ((\w+).*)`).FindAllStringSubmatch(generate()["kernel_arm64.s"], -1) {
-		if seen[m[3]] = true; read[m[1]] != m[2] {
-			t.Errorf("%s is %q, and not %q", m[1], read[m[1]], m[2])
+	source := generate()["kernel_arm64.s"]
+	for _, m := range regexp.MustCompile(`WORD \$0x(\w+) // ((\w+).*)`).FindAllStringSubmatch(source, -1) {
+		word, text, mnemonic := m[1], m[2], m[3]
+		seen[mnemonic] = true
+		if read[word] != text {
+			t.Errorf("%s is %q, and not %q", word, read[word], text)
 		}
 	}
 	if len(seen) != len(encodings) {

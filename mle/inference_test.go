@@ -1,0 +1,120 @@
+package mle_test
+
+// These tests are of the intervals and tests of a fitted distribution.
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/mle"
+)
+
+// drawn returns a sample from a fit, by way of its quantiles.
+func drawn(rng *rand.Rand, d *mle.Distribution, n int) []float64 {
+	return expect.Fill(n, func(int) float64 { return d.Quantile(rng.Float64()) })
+}
+
+func TestQuantileIntervalsCover(t *testing.T) {
+	truth := expect.Must(mle.Fit(mle.Weibull, fixture.Lifetimes))
+	missed := 0
+	trials := expect.Trials(400)
+	for seed := range trials {
+		x := drawn(expect.Rand(seed), truth, 100)
+		running := expect.Fill(len(x), func(i int) bool { return x[i] > 3 })
+		observed := expect.Fill(len(x), func(i int) float64 { return min(x[i], 3) })
+		lo, hi := expect.Must(mle.Fit(mle.Weibull, observed, mle.Censored(running))).QuantileInterval(0.99, 0.95)
+		if q := truth.Quantile(0.99); !(lo < q && q < hi) {
+			missed++
+		}
+	}
+	if missed > trials/10 || missed < trials/50 {
+		t.Errorf("%d of %d intervals miss", missed, trials)
+	}
+}
+
+func TestANormalQuantileHasTheIntervalOfTheDeltaMethod(t *testing.T) {
+	d := expect.Must(mle.Fit(mle.Normal, fixture.Lifetimes))
+	half := 1.959963984540054 * d.Coef()[1] * math.Sqrt((1+math.Pow(1.2815515655446004, 2)/2)/12)
+	got := fixture.Pair(d.QuantileInterval(0.9, 0.95))
+	want := fixture.Affine([]float64{-1, 1}, half, d.Quantile(0.9))
+	expect.AllNear(t, "a normal quantile", got, want, 1e-8)
+}
+
+func TestQuantileIntervalsOfCountsAreNestedAndCover(t *testing.T) {
+	nested := func(d *mle.Distribution, p float64) {
+		least, most := d.Quantile(p), d.Quantile(p)
+		for _, level := range []float64{0.2, 0.5, 0.8, 0.95, 0.999} {
+			lo, hi := d.QuantileInterval(p, level)
+			if !(lo <= least && hi >= most && lo == math.Floor(lo) && hi == math.Floor(hi)) {
+				t.Fatalf("%v\nhas %v to %v at the level %v, and %v to %v at a lower one", d, lo, hi, level, least, most)
+			}
+			least, most = lo, hi
+		}
+	}
+	nested(expect.Must(mle.Fit(mle.NegativeBinomial, []float64{5, 7, 1, 3, 3})), 0.99)
+
+	// For a size of 2 and a mean of 6, the chance of more than k is (3/4)^(k+1)·(1 + (k+1)/4), which first falls below
+	// 1% at 22.
+	const truth = 22
+	runs := expect.Trials(200)
+	covered := 0
+	for seed := range runs {
+		rng := expect.Rand(seed)
+		counts := expect.Fill(20, func(int) float64 { return fixture.Overdispersed(rng, 6, 2) })
+		d := expect.Must(mle.Fit(mle.NegativeBinomial, counts))
+		if lo, hi := d.QuantileInterval(0.99, 0.95); lo <= truth && truth <= hi {
+			covered++
+		}
+		if seed%10 == 0 {
+			nested(d, fixture.Pick(rng, 0.01, 0.5, 0.99))
+		}
+	}
+	if 10*covered < 9*runs {
+		t.Errorf("%d of %d intervals cover", covered, runs)
+	}
+}
+
+func TestAPositiveParameterHasNoTestOfZero(t *testing.T) {
+	normal := expect.Must(mle.Fit(mle.Normal, fixture.Y))
+	gamma := expect.Must(mle.Fit(mle.Gamma, fixture.Y))
+	// The mean is 3, with the variance 2/5.
+	got := append(normal.PValues(), gamma.PValues()...)
+	want := []float64{math.Erfc(3 / math.Sqrt(0.8)), math.NaN(), math.NaN(), math.NaN()}
+	expect.AllNear(t, "p-values", got, want, 1e-6)
+	if text := normal.String() + gamma.String(); strings.Contains(text, "NaN") || strings.Count(text, " p\n") != 1 {
+		t.Error(text)
+	}
+	if text := expect.Must(gamma.GoodnessOfFit(fixture.Y)).String(); !strings.HasPrefix(text, "distance 0.") {
+		t.Error(text)
+	}
+}
+
+func TestGoodnessOfFitAgreesWithLilliefors(t *testing.T) {
+	// Lilliefors' 5% point for 30 normal values is 0.159, where the plain table has 0.242.
+	for seed := range expect.Cases(12) {
+		x := expect.Normal(expect.Rand(seed), 30, 5, 2)
+		x[0] += float64(seed) * 2
+		test := expect.Must(expect.Must(mle.Fit(mle.Normal, x)).GoodnessOfFit(x))
+		if test.Statistic < 0.15 && test.P < 0.05 || test.Statistic > 0.17 && test.P > 0.05 {
+			t.Errorf("a distance of %.3f has p = %.3f", test.Statistic, test.P)
+		}
+	}
+}
+
+func TestGoodnessOfFitRejectsOnlyAFalseFamily(t *testing.T) {
+	for _, c := range expect.JSON[[]likelihoodCase]("testdata/mle.json") {
+		if family, x, opts := c.inUnits(1, 0); c.Way == "exact" || family == mle.Weibull || family == mle.Poisson {
+			if test := expect.Must(expect.Must(mle.Fit(family, x, opts...)).GoodnessOfFit(x, opts...)); test.P < 0.01 {
+				t.Errorf("%s, %s: a true family has p = %v", c.Family, c.Way, test.P)
+			}
+			if c.Family == "Weibull" && c.Way == "buckets" {
+				got := expect.Must(expect.Must(mle.Fit(mle.Exponential, x, opts...)).GoodnessOfFit(x, opts...)).P
+				expect.Near(t, "a false one", got, 0.001, 1e-12)
+			}
+		}
+	}
+}

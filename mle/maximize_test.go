@@ -1,0 +1,187 @@
+package mle_test
+
+// These tests are of Maximize, which takes the caller's own log density.
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/mle"
+	"github.com/lsq/lsq/robust"
+)
+
+func TestMaximizeNeedsNoScaling(t *testing.T) {
+	logGamma := func(x float64, b []float64) float64 {
+		l, _ := math.Lgamma(b[0])
+		return b[0]*math.Log(x/b[1]) - x/b[1] - math.Log(x) - l + 0*math.Log(b[0]) // which is NaN for a negative shape
+	}
+	logNormal := func(x float64, b []float64) float64 {
+		return -math.Pow((x-b[0])/b[1], 2)/2 - math.Log(b[1]*math.Sqrt(2*math.Pi))
+	}
+	for _, unit := range []float64{1e-9, 1e-3, 1, 1e3, 1e9} {
+		for family, f := range map[mle.Family]func(float64, []float64) float64{
+			mle.Gamma:  logGamma,
+			mle.Normal: logNormal,
+		} {
+			x := fixture.Affine(fixture.Lifetimes, unit, 0)
+			want := expect.Must(mle.Fit(family, x, mle.Profile(0.95)))
+			for _, opts := range [][]lsq.Option{nil, {lsq.Bounds([]float64{0, 0}, nil)}} {
+				got, err := mle.Maximize(f, x, []float64{1, 1}, append(opts, mle.Profile(0.95))...)
+				if err != nil {
+					t.Fatal(family, unit, err)
+				}
+				gotValues := append(got.Coef(), got.LogLik())
+				expect.AllNear(t, "estimates", gotValues, append(want.Coef(), want.LogLik()), 1e-7)
+
+				gotValues = append(got.StdErr(), fixture.Joined(got.ProfileIntervals())...)
+				wantValues := append(want.StdErr(), fixture.Joined(want.ProfileIntervals())...)
+				expect.AllNear(t, "errors", gotValues, wantValues, 1e-5)
+			}
+		}
+	}
+
+	x := fixture.Affine(fixture.Lifetimes, 1, 1.7e9)
+	want := expect.Must(lsq.NormalMLE(x))
+	gotValues := expect.Must(mle.Maximize(logNormal, x, []float64{0, 1})).Coef()
+	wantValues := []float64{want.Mean, math.Sqrt(want.Variance)}
+	expect.AllNear(t, "timestamps", gotValues, wantValues, 1e-7)
+
+	held := expect.Must(mle.Maximize(logNormal, fixture.Lifetimes, []float64{0, 1},
+		lsq.Bounds(nil, []float64{1, math.Inf(1)})))
+	sd := math.Sqrt(fixture.Sum(12, func(j int) float64 { return math.Pow(fixture.Lifetimes[j]-1, 2) }) / 12)
+	gotValues = append(held.Coef(), held.StdErr()...)
+	wantValues = []float64{1, sd, math.NaN(), sd / math.Sqrt(24)}
+	expect.AllNear(t, "at a bound", gotValues, wantValues, 1e-7)
+
+	gotValues = expect.Must(mle.Maximize(logNormal, fixture.Lifetimes, []float64{1, 1}, mle.Fixed(0))).StdErr()
+	expect.AllNear(t, "fixed", gotValues, []float64{0, sd / math.Sqrt(24)}, 1e-7)
+}
+
+// laplace is the log density of a Laplace distribution, whose location is b[0] and whose scale is b[1].
+func laplace(x float64, b []float64) float64 { return -math.Log(2*b[1]) - math.Abs(x-b[0])/b[1] }
+
+// meanOf returns the mean of f over x.
+func meanOf(x []float64, f func(float64) float64) float64 {
+	return fixture.Sum(len(x), func(i int) float64 { return f(x[i]) }) / float64(len(x))
+}
+
+func TestMaximizeFindsAKink(t *testing.T) {
+	r := fixture.Reloaded(expect.Must(mle.Maximize(laplace, []float64{1, 2, 3, 4, 10}, []float64{1, 1},
+		mle.Profile(0.95))))
+	gotValues := append(r.Coef(), r.StdErr()...)
+	expect.AllNear(t, "estimates and errors", gotValues, []float64{3, 2.2, math.NaN(), math.NaN()}, 1e-7)
+	expect.Contains(t, r.String(), "not smooth")
+	// With the scale fitted again, −2·ln L rises by 10·ln(Σ|x − m|/11). Beyond 4 that sum is 3m, and below 1 it is 20 −
+	// 5m.
+	lo, hi := r.ProfileIntervals()
+	limit := 11 * math.Exp(3.841458820694124/10)
+	expect.AllNear(t, "the median's interval", []float64{lo[0], hi[0]}, []float64{(20 - limit) / 5, limit / 3}, 1e-6)
+
+	for seed := range expect.Cases(30) {
+		rng := expect.Rand(seed)
+		n := fixture.Pick(rng, 3, 4, 7, 20, 101, 1001)
+		origin := fixture.Pick(rng, 0, 1e3)
+		unit := fixture.Pick(rng, 1, 1e-3, 50)
+		x := expect.Fill(n, func(int) float64 { return (origin + rng.ExpFloat64() - rng.ExpFloat64()) * unit })
+		sorted := slices.Sorted(slices.Values(x))
+		median := (sorted[(n-1)/2] + sorted[n/2]) / 2
+		scale := meanOf(x, func(v float64) float64 { return math.Abs(v - median) })
+		start := fixture.Pick(rng, []float64{0, 1}, []float64{x[0], unit}, []float64{median, scale})
+		r, err := mle.Maximize(laplace, x, start)
+		got := r.Coef()
+		missed := math.Abs(got[0]-median) > 1e-7*scale || math.Abs(got[1]/scale-1) > 1e-6
+		if err != nil || missed || !math.IsNaN(r.StdErr()[0]) {
+			t.Errorf("seed %d, %d values: %v ± %v and %v, want %v and %v", seed, n, got, r.StdErr(), err, median, scale)
+		}
+	}
+}
+
+// The kinks of a regression lie across its parameters, so that moving one at a time would stall.
+func TestMaximizeFindsTheLineOfAbsoluteErrors(t *testing.T) {
+	for seed := range expect.Cases(20) {
+		rng := expect.Rand(seed)
+		n := fixture.Pick(rng, 15, 60)
+		width := 1 + rng.IntN(3)
+		rows := expect.Fill(n, func(int) []float64 { return expect.Normal(rng, width+1, 3, 1) })
+		d := lsq.NewDesign().Intercept().Rows(expect.Fill(n, func(i int) []float64 { return rows[i][1:] }))
+		want := expect.Must(robust.FitLAD(d, expect.Fill(n, func(i int) float64 { return rows[i][0] })))
+		r := expect.Must(mle.Maximize(func(row, b []float64) float64 {
+			location := b[0] + fixture.Sum(width, func(j int) float64 { return b[j+1] * row[j+1] })
+			return laplace(row[0], []float64{location, b[width+1]})
+		}, rows, fixture.Repeat(width+2, 1)))
+		expect.Within(t, fmt.Sprint("seed ", seed), r.Coef(), append(want.Coef(), want.Loss()/float64(n)), 1e-6)
+	}
+}
+
+// between is the log density of a uniform distribution.
+func between(x, lo, hi float64) float64 {
+	if x < lo || x > hi {
+		return math.Inf(-1)
+	}
+	return -math.Log(hi - lo)
+}
+
+func TestMaximizeFindsAnEdge(t *testing.T) {
+	x := []float64{1.2, 3.4, 2.2, 4.1}
+	fromZero := func(x float64, b []float64) float64 { return between(x, 0, b[0]) }
+	uniform := func(x float64, b []float64) float64 { return between(x, b[0], b[1]) }
+	for _, start := range []float64{4.1, 5, 1e3} {
+		r := expect.Must(mle.Maximize(fromZero, x, []float64{start}, mle.Profile(0.95)))
+		_, hi := r.ProfileIntervals()
+		got := []float64{r.Coef()[0], r.StdErr()[0], hi[0], float64(len(r.AtBound()))}
+		expect.AllNear(t, "the upper end", got, []float64{4.1, math.NaN(), math.NaN(), 1}, 0)
+	}
+	for seed := range expect.Cases(20) {
+		rng := expect.Rand(seed)
+		n := fixture.Pick(rng, 4, 30, 500)
+		unit := fixture.Pick(rng, 1, 1e-4, 1e5)
+		x := expect.Fill(n, func(int) float64 { return (1 + rng.ExpFloat64()) * unit })
+		least, most := slices.Min(x), slices.Max(x)
+		both := expect.Must(mle.Maximize(uniform, x, []float64{0, 2 * most}))
+		expect.AllNear(t, "two ends", both.Coef(), []float64{least, most}, 0)
+
+		pareto := expect.Must(mle.Maximize(func(x float64, b []float64) float64 {
+			if x < b[0] {
+				return math.NaN()
+			}
+			return math.Log(b[1]/x) - b[1]*math.Log(x/b[0])
+		}, x, []float64{least / 2, 1}))
+		shape := 1 / meanOf(x, func(v float64) float64 { return math.Log(v / least) })
+		got := append(pareto.Coef(), pareto.StdErr()...)
+		want := []float64{least, shape, math.NaN(), shape / math.Sqrt(float64(n))}
+		expect.AllNear(t, "Pareto", got, want, 1e-6)
+	}
+}
+
+func TestMaximizeRefusesCornersThatAreNoEstimate(t *testing.T) {
+	x := []float64{1, 2, 3, 4, 10}
+	for name, c := range map[string]struct {
+		logDensity func(x float64, b []float64) float64
+		start      []float64
+	}{
+		"a sum as a median": {
+			func(x float64, b []float64) float64 { return laplace(x, []float64{b[0] + b[1], 1}) }, []float64{0, 0},
+		},
+		"a product as an end": {
+			func(x float64, b []float64) float64 { return between(x, 0, b[0]*b[1]) }, []float64{5, 5},
+		},
+		"equal values": {func(_ float64, b []float64) float64 { return laplace(3, b) }, []float64{1, 1}},
+		"a pole at the edge": {
+			func(x float64, b []float64) float64 { return -math.Log(x-b[0])/2 - (x - b[0]) }, []float64{0},
+		},
+		"an unused parameter": {
+			func(x float64, b []float64) float64 { return laplace(x, []float64{b[0], 1}) }, []float64{0, 0},
+		},
+	} {
+		r, err := mle.Maximize(c.logDensity, x, c.start)
+		if !errors.Is(err, lsq.ErrSingular) && !errors.Is(err, lsq.ErrNoConvergence) {
+			t.Errorf("%s gives %v and %v", name, r, err)
+		}
+	}
+}
