@@ -44,6 +44,7 @@ func QQ(w io.Writer, values []float64, opts ...Option) (err error) {
 	}
 	quantiles := c.quantilesAt(positions, quantile)
 	c.Given &^= option.Censored // whose list is for the caller's rows, and not for the points
+	c.Rows.Lists = nil
 	if err := c.addPoints(quantiles, sorted); err != nil {
 		return err
 	}

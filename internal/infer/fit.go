@@ -24,13 +24,13 @@ type Fit struct {
 	handle Handle
 }
 
-// A Store is the memory of a fit of up to two columns, so that a line takes one allocation. A wider fit allocates the rest.
+// A Store is the memory of a fit of up to three columns, so that it takes one allocation. A wider fit allocates the rest.
 type Store struct {
 	fit   Fit
-	axes  [4]gram.Axis
-	sums  [10]dd.Num
-	gamma [3]dd.Num
-	coef  [3]float64
+	axes  [5]gram.Axis
+	sums  [15]dd.Num
+	gamma [4]dd.Num
+	coef  [4]float64
 }
 
 // New is [New] in the store's memory, which must not have been used.

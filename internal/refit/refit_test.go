@@ -38,5 +38,5 @@ func TestSteps(t *testing.T) {
 	expect.OK(c.Sum(&e, columns, y))
 	expect.AllNear(t, "damped", expect.Must(c.Step(&e, []float64{4, 2}, nil, nil)), []float64{3, -2}, 0)
 	expect.AllNear(t, "bounded", expect.Must(c.Step(&e, []float64{4, 2}, []float64{0, -1}, []float64{math.Inf(1), 1})), []float64{3, -1}, 0)
-	expect.AllNear(t, "sensitivity", c.Sensitivities(nil, expect.Must(c.Fit(columns, y, 0))), []float64{1.0 / 3, 1}, 0)
+	expect.AllNear(t, "sensitivity", c.Sensitivities(nil, expect.Must(c.Fit(columns, y, false))), []float64{1.0 / 3, 1}, 0)
 }

@@ -15,7 +15,7 @@ const n = 700 // three blocks
 
 func sampleOf(d *Design, y, weights []float64, skipMissing bool) *Sample {
 	s := Open(&Choice{Weighting: ByWeights, Weights: weights, SkipMissing: skipMissing}, parallel.Limits{})
-	s.Admit = func(row int) (bool, error) { return row%7 != 0, nil }
+	s.choice.Admit = func(row int) (bool, error) { return row%7 != 0, nil }
 	expect.OK(s.Take(d, y))
 	return s
 }
@@ -31,7 +31,7 @@ func TestWhichRowsCount(t *testing.T) {
 	if got := expect.Must(sampleOf(d, y, weights, true).Kept()); !slices.Equal(got, want) {
 		t.Errorf("kept %v, want %v", got, want)
 	}
-	expect.Error(t, expect.Err(sampleOf(d, y, weights, 0).Kept()), check.ErrNotFinite, `"x"`, "row 2")
+	expect.Error(t, expect.Err(sampleOf(d, y, weights, false).Kept()), check.ErrNotFinite, `"x"`, "row 2")
 	weights[300] = -1
 	expect.Error(t, expect.Err(sampleOf(d, y, weights, true).Kept()), check.ErrDomain, "row 300")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -44,7 +45,7 @@ func TestShardsWithOtherCentresMerge(t *testing.T) {
 	for _, from := range []int{1000, 1100, 1050} {
 		var shard Tally
 		x := expect.Fill(50, func(i int) float64 { return float64(from + i) })
-		expect.OK(shard.AddDesign(rows.NewDesign().Intercept().Power("x", x, 1).Power("x", x, 2), x, nil))
+		expect.OK(shard.AddDesign(rows.NewDesign().Intercept().Power("x", x, 1).Power("x", x, 2), x, &rows.Choice{}, parallel.Limits{}))
 		expect.OK(total.Merge(&shard))
 	}
 	expect.OK(total.Forget(0.25))
