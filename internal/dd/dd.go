@@ -1,6 +1,10 @@
 // Package dd is double-double arithmetic: a number is the unevaluated sum of
 // two float64 values, and carries about 32 decimal digits.
 //
+// Everything is built on two error-free transformations, [Sum] and [Product].
+// Each returns a rounded result together with its rounding error, which is
+// itself a float64. [Triple] carries a third part, for about 48 digits.
+//
 // Error bounds are in units of u = 2⁻⁵³, and hold where nothing overflows or
 // underflows. A product that feeds a sum is wrapped in float64(...), which
 // forbids the compiler to fuse the two, so every architecture gives the same bits.
@@ -13,23 +17,23 @@ const (
 	U2 = U * U   // the unit roundoff of Num
 )
 
-// Num is Hi + Lo, where Hi is that sum rounded to float64.
+// A Num is the number Hi + Lo, where Hi is that sum rounded to float64.
 type Num struct{ Hi, Lo float64 }
 
 // Of returns x as a Num.
 func Of(x float64) Num { return Num{Hi: x} }
 
-// Int returns n exactly.
+// Int returns n exactly, as the sum of its upper and lower 32 bits.
 func Int(n int64) Num { return Sum(float64(n>>32)*0x1p32, float64(n&(1<<32-1))) }
 
-// Sum returns a + b exactly.
+// Sum returns a + b exactly. It is Knuth's TwoSum.
 func Sum(a, b float64) Num {
 	s := a + b
 	t := s - a
 	return Num{s, (a - (s - t)) + (b - t)}
 }
 
-// Ordered returns a + b, exactly if |a| ≥ |b|.
+// Ordered returns a + b, exactly if |a| ≥ |b|. It is Dekker's FastTwoSum, with half the operations of [Sum].
 func Ordered(a, b float64) Num {
 	s := a + b
 	return Num{s, b - (s - a)}
@@ -46,7 +50,8 @@ func (x Num) Neg() Num { return Num{-x.Hi, -x.Lo} }
 
 // Add returns x + y, within 3u²·|x + y|.
 func (x Num) Add(y Num) Num {
-	s, t := Sum(x.Hi, y.Hi), Sum(x.Lo, y.Lo)
+	s := Sum(x.Hi, y.Hi)
+	t := Sum(x.Lo, y.Lo)
 	s = Ordered(s.Hi, s.Lo+t.Hi)
 	return Ordered(s.Hi, s.Lo+t.Lo)
 }
@@ -103,12 +108,19 @@ func (x Num) Scaled(f float64) Num { return Num{float64(x.Hi * f), float64(x.Lo 
 // Ldexp returns x·2ᵉ.
 func (x Num) Ldexp(e int) Num { return Num{Ldexp(x.Hi, e), Ldexp(x.Lo, e)} }
 
-// Pow2 returns 2ᵉ, for |e| ≤ 1022.
-func Pow2(e int) float64 { return math.Float64frombits(uint64(e+1023) << 52) }
+// The layout of a float64, whose normal numbers have exponents from −1022 to 1023.
+const (
+	fractionBits = 52
+	exponentMask = 0x7ff
+	exponentBias = 1023
+)
 
-// Ldexp is math.Ldexp, with a short cut for the usual exponents.
+// Pow2 returns 2ᵉ, for |e| ≤ 1022.
+func Pow2(e int) float64 { return math.Float64frombits(uint64(e+exponentBias) << fractionBits) }
+
+// Ldexp returns x·2ᵉ, as [math.Ldexp] does, but takes only one multiplication for the usual exponents.
 func Ldexp(x float64, e int) float64 {
-	if uint(e+1022) > 2044 {
+	if uint(e+1022) > 2044 { // |e| > 1022, in one comparison
 		return math.Ldexp(x, e)
 	}
 	return float64(x * Pow2(e))
@@ -119,19 +131,19 @@ const NoExponent = -1 << 22
 
 // Exponent returns ⌊log₂|x|⌋ for a finite x.
 func Exponent(x float64) int {
-	if e := int(math.Float64bits(x) >> 52 & 0x7ff); e != 0 {
-		return e - 1023
+	if field := int(math.Float64bits(x) >> fractionBits & exponentMask); field != 0 {
+		return field - exponentBias
 	}
 	if x == 0 {
 		return NoExponent
 	}
-	return math.Ilogb(x)
+	return math.Ilogb(x) // x is subnormal
 }
 
 // Finite reports whether x is neither NaN nor an infinity.
 func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
-// Dot returns Σ a·b.
+// Dot returns Σ a[j]·b[j].
 func Dot(a, b []Num) (sum Num) {
 	for j, v := range a {
 		sum = sum.AddMul(v, b[j])

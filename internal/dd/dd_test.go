@@ -12,39 +12,46 @@ import (
 func (x Num) big() *big.Float    { return exact.Add(exact.Of(x.Hi), exact.Of(x.Lo)) }
 func (t Triple) big() *big.Float { return exact.Add(Num{t.Hi, t.Lo}.big(), exact.Of(t.Tail)) }
 
-func TestErrorBounds(t *testing.T) {
+// within stops the test unless the relative error of got is at most the bound.
+func within(t *testing.T, name string, got, want *big.Float, bound float64) {
+	t.Helper()
+	miss := math.Abs(exact.Float(exact.Quo(exact.Sub(got, want), want)))
+	if miss > bound {
+		t.Fatalf("%s is off by %g, above its bound %g", name, miss, bound)
+	}
+}
+
+func TestArithmeticIsWithinItsBounds(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	random := func() Num { return Product(rng.NormFloat64(), math.Exp(4*rng.NormFloat64())) }
-	within := func(name string, got, want *big.Float, bound float64) {
-		if miss := math.Abs(exact.Float(exact.Quo(exact.Sub(got, want), want))); miss > bound {
-			t.Fatalf("%s is off by %g, above its bound %g", name, miss, bound)
-		}
-	}
 	for range 2000 {
 		x, y := random(), random()
-		within("Add", x.Add(y).big(), exact.Add(x.big(), y.big()), 3*U2)
-		within("Plus", x.Plus(y.Hi).big(), exact.Add(x.big(), exact.Of(y.Hi)), 2*U2)
-		within("Mul", x.Mul(y).big(), exact.Mul(x.big(), y.big()), 6*U2)
-		within("Times", x.Times(y.Hi).big(), exact.Mul(x.big(), exact.Of(y.Hi)), 2*U2)
-		within("Div", x.Div(y).big(), exact.Quo(x.big(), y.big()), 10*U2)
+		within(t, "Add", x.Add(y).big(), exact.Add(x.big(), y.big()), 3*U2)
+		within(t, "Plus", x.Plus(y.Hi).big(), exact.Add(x.big(), exact.Of(y.Hi)), 2*U2)
+		within(t, "Mul", x.Mul(y).big(), exact.Mul(x.big(), y.big()), 6*U2)
+		within(t, "Times", x.Times(y.Hi).big(), exact.Mul(x.big(), exact.Of(y.Hi)), 2*U2)
+		within(t, "Div", x.Div(y).big(), exact.Quo(x.big(), y.big()), 10*U2)
+
 		square := x.Mul(x)
-		within("Sqrt", square.Sqrt().big(), exact.Sqrt(square.big()), 4*U2)
-		within("AddMul", square.AddMul(y, y).big(), exact.Add(square.big(), exact.Mul(y.big(), y.big())), 12*U2)
-		a, b := Triple{Hi: x.Hi, Lo: x.Lo}.Plus(x.Lo*U/3), Triple{Hi: y.Hi, Lo: y.Lo}.Plus(y.Lo*U/7)
-		within("Triple.Mul", a.Mul(b).big(), exact.Mul(a.big(), b.big()), 30*U2*U)
+		within(t, "Sqrt", square.Sqrt().big(), exact.Sqrt(square.big()), 4*U2)
+		within(t, "AddMul", square.AddMul(y, y).big(), exact.Add(square.big(), exact.Mul(y.big(), y.big())), 12*U2)
+
+		a := Triple{Hi: x.Hi, Lo: x.Lo}.Plus(x.Lo * U / 3)
+		b := Triple{Hi: y.Hi, Lo: y.Lo}.Plus(y.Lo * U / 7)
+		within(t, "Triple.Mul", a.Mul(b).big(), exact.Mul(a.big(), b.big()), 30*U2*U)
 	}
-	for _, c := range []struct {
-		x   Num
-		log string
-	}{
-		{Of(10), "2.302585092994045684017991454684364207601"},
-		{Of(0.75), "-0.287682072451780927439219005993827431504"},
-		{Num{6.283185307179586, 2.4492935982947064e-16}, "1.837877066409345483560659472811235279723"},
-	} {
-		want, _ := exact.Of(0).SetString(c.log)
-		within("Log", c.x.Log().big(), want, 20*U2)
-		if c.x.Hi > 6 && c.x.Hi < 7 {
-			within("Ln2Pi", Ln2Pi.big(), want, U2)
-		}
+}
+
+func TestLogIsWithinItsBound(t *testing.T) {
+	decimal := func(digits string) *big.Float {
+		v, _ := exact.Of(0).SetString(digits)
+		return v
 	}
+	within(t, "ln 10", Of(10).Log().big(), decimal("2.302585092994045684017991454684364207601"), 20*U2)
+	within(t, "ln ¾", Of(0.75).Log().big(), decimal("-0.287682072451780927439219005993827431504"), 20*U2)
+
+	twoPi := Num{6.283185307179586, 2.4492935982947064e-16}
+	want := decimal("1.837877066409345483560659472811235279723")
+	within(t, "ln 2π", twoPi.Log().big(), want, 20*U2)
+	within(t, "Ln2Pi", Ln2Pi.big(), want, U2)
 }

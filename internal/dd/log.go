@@ -3,8 +3,8 @@ package dd
 import "math"
 
 var (
-	Ln2   = Num{0.6931471805599453, 2.3190468138462996e-17}
-	Ln2Pi = Num{1.8378770664093456, -7.756588316134483e-17}
+	Ln2   = Num{0.6931471805599453, 2.3190468138462996e-17} // ln 2
+	Ln2Pi = Num{1.8378770664093456, -7.756588316134483e-17} // ln 2π
 )
 
 // Log returns ln x for a positive, finite x, within about 20u²·|ln x|.
@@ -18,13 +18,16 @@ func (x Num) Log() Num {
 	e := Exponent(x.Hi)
 	m := x.Ldexp(-e)
 	if m.Hi > math.Sqrt2 {
-		m, e = m.Scaled(0.5), e+1
+		m = m.Scaled(0.5)
+		e++
 	}
 	s := m.Plus(-1).Div(m.Plus(1))
-	square, sum := s.Mul(s), s
-	for k := 3.0; math.Abs(s.Hi) > U2*math.Abs(sum.Hi); k += 2 {
-		s = s.Mul(square)
-		sum = sum.Add(s.Div(Of(k)))
+	square := s.Mul(s)
+	power := s
+	sum := s
+	for k := 3.0; math.Abs(power.Hi) > U2*math.Abs(sum.Hi); k += 2 {
+		power = power.Mul(square)
+		sum = sum.Add(power.Div(Of(k)))
 	}
 	return Ln2.Times(float64(e)).Add(sum.Scaled(2))
 }
@@ -38,5 +41,5 @@ func (x Num) Exp() float64 {
 	if e == 0 || !Finite(e) {
 		return e
 	}
-	return math.FMA(e, x.Lo, e)
+	return math.FMA(e, x.Lo, e) // as exp(x.Lo) is 1 + x.Lo, to this precision
 }

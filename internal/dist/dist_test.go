@@ -8,6 +8,7 @@ import (
 	"testing"
 )
 
+// near requires 13 correct digits.
 func near(t *testing.T, what string, got, want float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= 1e-13*math.Abs(want)) {
@@ -15,7 +16,8 @@ func near(t *testing.T, what string, got, want float64) {
 	}
 }
 
-func TestReference(t *testing.T) {
+// Each row of the reference file has the kind of area, two degrees of freedom, a point and its area.
+func TestTailsAndQuantilesMatchTheReference(t *testing.T) {
 	file, err := os.Open("testdata/reference.csv")
 	if err != nil {
 		t.Fatal(err)
@@ -28,7 +30,8 @@ func TestReference(t *testing.T) {
 	for _, row := range rows {
 		var v [4]float64
 		for i := range v {
-			if v[i], err = strconv.ParseFloat(row[i+1], 64); err != nil {
+			v[i], err = strconv.ParseFloat(row[i+1], 64)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -64,19 +67,40 @@ func TestClosedForms(t *testing.T) {
 	near(t, "t with 9e15", Critical(0.95, 9e15), z)
 }
 
-func TestEdges(t *testing.T) {
+func TestExtremeAndInvalidArguments(t *testing.T) {
 	inf := math.Inf(1)
-	for _, v := range []float64{TwoSided(1, 0), TwoSided(math.NaN(), 3), Critical(1, 3), Critical(0, 3), FTail(1, 0, 1)} {
+	invalid := []float64{
+		TwoSided(1, 0),
+		TwoSided(math.NaN(), 3),
+		Critical(1, 3),
+		Critical(0, 3),
+		FTail(1, 0, 1),
+	}
+	for _, v := range invalid {
 		if !math.IsNaN(v) {
 			t.Errorf("got %v, want NaN", v)
 		}
 	}
-	for _, v := range []float64{TwoSided(inf, 3), TwoSided(1e300, inf), TwoSided(1e308, 5), ChiSquareTail(1e308, 3), FTail(1e308, 9, 9)} {
+	farOut := []float64{
+		TwoSided(inf, 3),
+		TwoSided(1e300, inf),
+		TwoSided(1e308, 5),
+		ChiSquareTail(1e308, 3),
+		FTail(1e308, 9, 9),
+	}
+	for _, v := range farOut {
 		if v != 0 {
 			t.Errorf("got %v, want 0", v)
 		}
 	}
-	for _, v := range []float64{TwoSided(0, 3), TwoSided(5e-324, inf), TwoSided(1e-300, 4), ChiSquareTail(5e-324, 3), FTail(5e-324, 2, 9)} {
+	nearZero := []float64{
+		TwoSided(0, 3),
+		TwoSided(5e-324, inf),
+		TwoSided(1e-300, 4),
+		ChiSquareTail(5e-324, 3),
+		FTail(5e-324, 2, 9),
+	}
+	for _, v := range nearZero {
 		if v != 1 {
 			t.Errorf("got %v, want 1", v)
 		}
@@ -89,7 +113,7 @@ func TestQuickTailsAgreeWithTheExactOnes(t *testing.T) {
 		for x := 1e-3; x < 1e6; x *= 1.19 {
 			if p, ok := quickTwoSided(x, df); ok {
 				taken++
-				near(t, "a quick tail", p, upperTail(absT(df), true, x))
+				near(t, "a quick tail", p, absT(df).upperTail(x))
 			}
 		}
 	}

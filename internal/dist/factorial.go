@@ -2,11 +2,12 @@ package dist
 
 import "github.com/lsq/lsq/internal/dd"
 
-// LogFactorials sums ln(x!). Small counts, which are the usual ones, are only tallied.
+// LogFactorials sums ln(x!) over many counts x. Small counts, which are the usual ones, are only tallied, so that
+// each distinct one costs a single ln Γ. The zero value is an empty sum.
 type LogFactorials struct {
-	tally [1024]float64
-	top   int64
-	large dd.Num
+	tally [1024]float64 // how often each small count has been added
+	top   int64         // the largest count in the tally
+	large dd.Num        // Σ ln(x!) over the counts beyond the tally
 }
 
 // Add adds ln(x!), for x ≥ 0.
@@ -19,7 +20,7 @@ func (f *LogFactorials) Add(x int64) {
 	}
 }
 
-// Sum returns the total.
+// Sum returns Σ ln(x!) over the counts that were added.
 func (f *LogFactorials) Sum() dd.Num {
 	sum := f.large
 	for x := int64(2); x <= f.top; x++ {

@@ -2,7 +2,6 @@ package dist
 
 import (
 	"math"
-	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/dd"
 )
@@ -10,61 +9,76 @@ import (
 // quickDF is the most degrees of freedom for quickTwoSided. Its error grows with them, to about 2e-14.
 const quickDF = 200
 
-// perBeta holds 1/B(df/2, ½).
-var perBeta = func() (table [quickDF + 1]float64) {
-	values := [2]dd.Num{dd.Of(0.5), dd.Of(1).Div(dd.Num{Hi: math.Pi, Lo: 1.2246467991473532e-16})} // for 2 and for 1
+// quickTolerance is the relative change at which a float64 series or fraction stops. It is below the unit roundoff.
+const quickTolerance = 1e-17
+
+// inverseBeta holds 1/B(df/2, ½) for each whole df. It starts from 1/π for df = 1 and ½ for df = 2,
+// and steps by two with B(a + 1, ½) = B(a, ½)·a/(a + ½).
+var inverseBeta = func() (table [quickDF + 1]float64) {
+	pi := dd.Num{Hi: math.Pi, Lo: 1.2246467991473532e-16}
+	next := [2]dd.Num{dd.Of(0.5), dd.Of(1).Div(pi)} // for even and for odd df
 	for df := 1; df <= quickDF; df++ {
-		table[df], values[df%2] = values[df%2].Hi, values[df%2].Times(float64(df+1)).Div(dd.Of(float64(df)))
+		value := next[df%2]
+		table[df] = value.Hi
+		next[df%2] = value.Times(float64(df + 1)).Div(dd.Of(float64(df)))
 	}
 	return table
 }()
 
-// quickTwoSided is TwoSided in plain float64, for t ≥ 0. It declines all but few and whole degrees of freedom, and ordinary t.
+// quickTwoSided returns P(|T| > t) in plain float64, for t ≥ 0. It declines unless
+// df is a whole number up to quickDF, and t and the area are well within the range of float64.
 //
 // The area is I(x; a, ½), for a = df/2 and x = df/(df + t²). Near the middle it is 1 less a series
-// in 1 − x, whose terms are positive. In the tail it is the fraction of betaTails.
+// in y = 1 − x, whose terms are positive. In the tail it is the continued fraction of betaTails.
 func quickTwoSided(t, df float64) (p float64, ok bool) {
-	if !(df >= 1 && df <= quickDF && df == math.Trunc(df) && t < 1e50) {
+	const (
+		largestT      = 1e50
+		smallestFront = 1e-290
+	)
+	tabulated := df >= 1 && df <= quickDF && df == math.Trunc(df)
+	if !(tabulated && t < largestT) {
 		return 0, false
 	}
-	a, square := df/2, dd.Product(t, t)
-	base := square.Plus(df).Div(dd.Of(df))
-	x, y := 1/base.Hi, square.Hi/(df*base.Hi)
-	front := math.Pow(base.Hi, -a) * (1 - float64(a*base.Lo*x)) * math.Sqrt(y) * perBeta[int(df)]
+	a := df / 2
+	square := dd.Product(t, t)
+	base := square.Plus(df).Div(dd.Of(df)) // 1/x
+	x := 1 / base.Hi
+	y := square.Hi / (df * base.Hi)
+
+	// front is xᵃ·√y/B(a, ½). The power would magnify the rounding of its base, so it is corrected for base.Lo.
+	front := math.Pow(base.Hi, -a) * (1 - float64(a*base.Lo*x)) * math.Sqrt(y) * inverseBeta[int(df)]
 	if t < 2 && y < 0.5 {
-		sum := 1.0
-		for k, term := 0.0, 1.0; term > 1e-17; k++ {
-			term = float64(term * (y * (a + 0.5 + k) / (1.5 + k)))
-			sum += term
-		}
-		return 1 - float64(2*front*sum), true
+		return 1 - float64(2*front*centralSeries(a, y)), true
 	}
-	// The fraction's convergents are value = Σ change, and each denominator is kept as its ratio to the last.
+	return front * tailFraction(a, x, y) / a, front > smallestFront
+}
+
+// centralSeries returns 1 + y·(a + ½)/(3/2) + y²·(a + ½)(a + 3/2)/((3/2)(5/2)) + ….
+func centralSeries(a, y float64) float64 {
+	sum := 1.0
+	term := 1.0
+	for k := 0.0; term > quickTolerance; k++ {
+		term = float64(term * (y * (a + 0.5 + k) / (1.5 + k)))
+		sum += term
+	}
+	return sum
+}
+
+// tailFraction returns 1/(1 + d₁/(1 + d₂/(1 + …))), the continued fraction of I(x; a, ½), where y = 1 − x.
+// It sums the changes from one convergent to the next, and keeps only the ratio of the last two denominators.
+func tailFraction(a, x, y float64) float64 {
 	ratio := (a + 1) / (0.5 + float64((a+0.5)*y)) // 1/(1 + d₁), which would cancel as it stands
-	value, change := ratio, ratio-1
-	for m := 1.0; math.Abs(change) > 1e-17*value; m++ {
-		for _, d := range [...]float64{m * (0.5 - m) * x / ((a + 2*m - 1) * (a + 2*m)), -(a + m) * (a + 0.5 + m) * x / ((a + 2*m) * (a + 2*m + 1))} {
-			pull := float64(d * ratio)
-			ratio = 1 / (1 + pull)
-			change = float64(-change * pull * ratio)
+	value := ratio
+	change := ratio - 1
+	for m := 1.0; math.Abs(change) > quickTolerance*value; m++ {
+		even := m * (0.5 - m) * x / ((a + 2*m - 1) * (a + 2*m))           // d₂ₘ
+		odd := -(a + m) * (a + 0.5 + m) * x / ((a + 2*m) * (a + 2*m + 1)) // d₂ₘ₊₁
+		for _, d := range [...]float64{even, odd} {
+			scaled := float64(d * ratio)
+			ratio = 1 / (1 + scaled)
+			change = float64(-change * scaled * ratio)
 			value += change
 		}
 	}
-	return front * value / a, front > 1e-290
-}
-
-// A remembered is a value of Critical, which programs ask for again and again.
-type remembered struct{ level, df, critical float64 }
-
-var criticals [256]atomic.Pointer[remembered]
-
-// Critical returns the c for which P(|T| ≤ c) = level. With df = +Inf, T is normal.
-func Critical(level, df float64) float64 {
-	slot := &criticals[(math.Float64bits(level)^math.Float64bits(df))*0x9e3779b97f4a7c15>>56]
-	r := slot.Load()
-	if r == nil || r.level != level || r.df != df {
-		r = &remembered{level, df, quantile(absT(df), df > 0, level, false, 1)}
-		slot.Store(r)
-	}
-	return r.critical
+	return value
 }
