@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// Float is slog.Float64, except that NaN and the infinities are text, which a JSON handler can write.
+// Float returns a log attribute for v. NaN and the infinities become text, which a JSON handler can write.
 func Float(key string, v float64) slog.Attr {
 	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return slog.String(key, Number(v))

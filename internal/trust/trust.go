@@ -1,78 +1,102 @@
-// Package trust is what every search without derivatives shares: the weights of a difference formula, and the trust region.
+// Package trust holds what the searches of packages nonlinear and mle share: a
+// trust region, and finite-difference formulas for functions that come without
+// derivatives.
+//
+// Such a search replaces its function by a quadratic model, and believes the
+// model only within some radius of the current point. If the model's own step δ
+// is longer, it is shortened by adding a damping λ·DᵀD to the model's curvature,
+// as in Levenberg and Marquardt's method. D is a diagonal matrix of the
+// parameters' scales. [Region.Damp] finds λ, and [Region.Resize] adjusts the
+// radius by how well the model predicted the result. The caller does the algebra.
 package trust
 
 import "math"
 
-// Weights sets first and second to the weights of f(offset) − f(0) in the first two derivatives at 0 of the polynomial through those points.
-// The second may be nil.
-func Weights(first, second, offsets []float64) {
-	for k, offset := range offsets {
-		weight, sum := 1/offset, 0.0
-		for _, other := range offsets {
-			if other != offset {
-				weight, sum = weight*other/(other-offset), sum+1/other
-			}
-		}
-		if first[k] = weight; second != nil {
-			second[k] = -2 * weight * sum
-		}
-	}
-}
-
-// The multiples of a step at which a formula takes its points, on both sides or on one. Any first few of them make a formula too.
-var (
-	Central  = []float64{1, -1, 2, -2, 3, -3, 4, -4}
-	OneSided = []float64{1, 2, 3, 4, 5, 6, 7, 8}
+// A step need only be about as long as the radius. These are its limits, as multiples of the radius.
+const (
+	shortestStep = 0.75
+	longestStep  = 1.25
 )
 
-// A Region is ‖Dδ‖ ≤ Radius, for the caller's scales D. A model of the function is believed in it.
+// A Region is the trust region ‖Dδ‖ ≤ Radius, for the caller's scales D.
 type Region struct {
 	Radius float64
-	lambda float64
+	lambda float64 // the latest damping, which is the first guess for the next
 }
 
 // Lambda returns the damping that Damp last found.
 func (r *Region) Lambda() float64 { return r.lambda }
 
-// Admits reports whether a step of that length is near enough to the region.
-func (r *Region) Admits(length float64) bool { return length <= 1.25*r.Radius }
+// Admits reports whether a step with ‖Dδ‖ = length is in the region, or near enough.
+func (r *Region) Admits(length float64) bool { return length <= longestStep*r.Radius }
 
-// Damp finds a damping λ whose step is within a quarter of the radius, and reports whether there is any step.
-// solve returns ‖Dδ‖ for a λ, or +Inf if that has no step, and its last call is for the answer.
-// The step for most must be within the radius, and least is as good as none. 1/‖Dδ‖ is almost linear in λ, so secants take few solves.
+// Damp finds a damping λ whose step has a length within a quarter of the radius,
+// and reports whether there is any step.
+//
+// solve returns ‖Dδ‖ for a λ, or +Inf if that λ has no step. Its last call is for the answer,
+// so the caller may keep the step that it computed last. undamped is the length for λ = 0.
+// The step for λ = most must be within the radius, and a λ below least is as good as none.
+//
+// 1/‖Dδ‖ is almost linear in λ, so the secant method takes few solves.
 func (r *Region) Damp(undamped, least, most float64, solve func(lambda float64) float64) bool {
-	low, high, guess, latest := 0.0, most, r.lambda, math.NaN()
-	before, missBefore, found := 0.0, r.Radius/undamped-1, false
-	for range 40 {
+	// These limits are empirical.
+	const (
+		maxSolves     = 40
+		deepestCut    = 1e-4 // the smallest share of high that a bisection tries, as low may be 0
+		narrowBracket = 1.5  // the ratio high/low at which λ is known well enough
+	)
+	low, high := 0.0, most // the step is too long at low, and admitted at high
+	found := false         // whether high has been tried
+	solved := math.NaN()   // the λ of the last call of solve
+
+	// The secant method seeks a zero of miss = Radius/‖Dδ‖ − 1.
+	previous := 0.0
+	previousMiss := r.Radius/undamped - 1
+	guess := r.lambda
+	for range maxSolves {
 		if !(guess > low && guess < high) {
-			guess = max(math.Sqrt(low)*math.Sqrt(high), high*1e-4)
+			guess = max(math.Sqrt(low)*math.Sqrt(high), high*deepestCut)
 		}
 		length := solve(guess)
-		if latest = guess; r.Admits(length) {
-			found, high = true, guess
-			if length >= 0.75*r.Radius || guess < least {
+		solved = guess
+		if r.Admits(length) {
+			found = true
+			high = guess
+			if length >= shortestStep*r.Radius || guess < least {
 				break
 			}
 		} else {
 			low = guess
 		}
-		if found && high < 1.5*low {
+		if found && high < narrowBracket*low {
 			break
 		}
 		miss := r.Radius/length - 1
-		guess, before, missBefore = guess-miss*(guess-before)/(miss-missBefore), guess, miss
+		next := guess - miss*(guess-previous)/(miss-previousMiss)
+		previous, previousMiss = guess, miss
+		guess = next
 	}
 	r.lambda = high
-	return found && latest == high || !math.IsInf(solve(high), 1)
+	if found && solved == high {
+		return true
+	}
+	return !math.IsInf(solve(high), 1)
 }
 
-// Resize follows a step of that length, which gained the given share of what was promised. It reports whether to take the step.
+// Resize adjusts the radius after a trial step with ‖Dδ‖ = length, and reports whether to take the step.
+// ratio is the function's actual gain over the gain that the model predicted.
 func (r *Region) Resize(length, ratio float64, undamped bool) bool {
+	// These are the customary thresholds of trust-region methods.
+	const (
+		acceptable = 1e-4
+		poor       = 0.25
+		good       = 0.75
+	)
 	switch {
-	case !(ratio >= 0.25):
+	case !(ratio >= poor): // or NaN
 		r.Radius = min(r.Radius, length) / 3
-	case ratio >= 0.75 || undamped:
+	case ratio >= good || undamped:
 		r.Radius = 2 * length
 	}
-	return ratio > 1e-4
+	return ratio > acceptable
 }

@@ -27,11 +27,16 @@ func (v number) MarshalJSON() ([]byte, error) {
 }
 
 func (v *number) UnmarshalJSON(data []byte) error {
-	special, ok := map[string]float64{"null": math.NaN(), `"+Inf"`: math.Inf(1), `"-Inf"`: math.Inf(-1)}[string(data)]
-	if !ok {
+	switch string(data) {
+	case "null":
+		*v = number(math.NaN())
+	case `"+Inf"`:
+		*v = number(math.Inf(1))
+	case `"-Inf"`:
+		*v = number(math.Inf(-1))
+	default:
 		return json.Unmarshal(data, (*float64)(v))
 	}
-	*v = number(special)
 	return nil
 }
 
@@ -56,9 +61,15 @@ func withNumbers(t reflect.Type) reflect.Type {
 	return t
 }
 
-// MarshalPlain is json.Marshal for a struct of exported fields, whose floats may be NaN or infinite.
+// asNumbers returns v as a pointer to the type that withNumbers gives, for package json to read or fill.
+// The conversion is safe because the two types have the same layout.
+func asNumbers[T any](v *T) any {
+	return reflect.NewAt(withNumbers(reflect.TypeFor[T]()), unsafe.Pointer(v)).Interface()
+}
+
+// MarshalPlain returns the JSON of a struct of exported fields, whose floats may be NaN or infinite.
 func MarshalPlain[T any](v T) ([]byte, error) {
-	return json.Marshal(reflect.NewAt(withNumbers(reflect.TypeFor[T]()), unsafe.Pointer(&v)).Interface())
+	return json.Marshal(asNumbers(&v))
 }
 
 // UnmarshalPlain reads what MarshalPlain wrote. It refuses a field that T does not have: a caller's struct that
@@ -70,30 +81,10 @@ func UnmarshalPlain[T any](data []byte, v *T) error {
 		}
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.DisallowUnknownFields()
-		fields := reflect.NewAt(withNumbers(reflect.TypeFor[T]()), unsafe.Pointer(&loaded))
-		if err := decoder.Decode(fields.Interface()); err != nil {
+		if err := decoder.Decode(asNumbers(&loaded)); err != nil {
 			return loaded, fmt.Errorf("%w: %w; if your struct embeds a value of lsq's, give that field a name",
 				check.ErrFormat, err)
 		}
 		return loaded, nil
 	})
-}
-
-// Quote returns the JSON of a binary form: a string, in base64.
-func Quote(data []byte, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(data)
-}
-
-// Unquote loads from that. As is usual in JSON, null changes nothing.
-func Unquote(text []byte, load func([]byte) error) error {
-	var data []byte
-	if err := json.Unmarshal(text, &data); err != nil {
-		return fmt.Errorf("%w: %w", check.ErrFormat, err)
-	} else if data == nil {
-		return nil
-	}
-	return load(data)
 }
