@@ -8,26 +8,35 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// BenchmarkKernels times each kernel and its twin, on one block. bench/neon follows the same calls, instruction by instruction.
+// BenchmarkKernels times each kernel and its twin, on one block.
+// The program bench/neon follows the same calls, instruction by instruction.
 func BenchmarkKernels(b *testing.B) {
 	rng := rand.New(rand.NewPCG(5, 0))
-	s, positive, columns, rows := make([]Strip, 8), make([]float64, Rows), make([][]float64, 4), make([][]float64, Rows)
+	s := make([]Strip, 8)
 	for i := range s {
 		s[i] = randomStrip(rng, Rows)
 	}
-	for i := range positive {
-		positive[i], rows[i], columns[i%4] = 0.5+rng.Float64(), normals(rng, 4), normals(rng, Rows)
+	positive := make([]float64, Rows)
+	rows := make([][]float64, Rows)
+	columns := make([][]float64, 4)
+	for i := range Rows {
+		positive[i] = 0.5 + rng.Float64()
+		rows[i] = normals(rng, 4)
+		columns[i%4] = normals(rng, Rows)
 	}
-	x, y, dst, numbers := normals(rng, Rows), normals(rng, Rows), normals(rng, Rows), slices.Repeat([]dd.Num{dd.Product(0.1, 0.7)}, 2*Rows)
-	left, right, product := ByRows(normals(rng, 32*64), 64), ByRows(normals(rng, 64*8), 8), ByRows(normals(rng, 32*8), 8)
+	x, y, dst := normals(rng, Rows), normals(rng, Rows), normals(rng, Rows)
+	numbers := slices.Repeat([]dd.Num{dd.Product(0.1, 0.7)}, 2*Rows)
+	left := ByRows(normals(rng, 32*64), 64)
+	right := ByRows(normals(rng, 64*8), 8)
+	product := ByRows(normals(rng, 32*8), 8)
 	out := new(struct {
-		Products
-		Pair
-		Moments
-		inners [3][Width]float64
+		products Products
+		pair     Pair
+		moments  Moments
+		inners   [3][Width]float64
 	})
 	tiles := func(height int, lows Lows) func() {
-		return func() { Tiles(&out.Products, s[:height], s[2:], 4, Rows, lows) }
+		return func() { Tiles(&out.products, s[:height], s[2:], 4, Rows, lows) }
 	}
 	for _, k := range []struct {
 		name string
@@ -36,10 +45,14 @@ func BenchmarkKernels(b *testing.B) {
 		{"scale", func() { Shift(&s[7], x, 0.5, 0) }},
 		{"shift", func() { Shift(&s[7], x, 0.5, 0.3) }},
 		{"multiply", func() { Multiply(&s[7], &s[0], &s[1], Rows) }},
-		{"flat", tiles(1, Neither)}, {"flatLeft", tiles(1, Left)}, {"flatBoth", tiles(1, Both)},
-		{"square", tiles(2, Neither)}, {"squareLeft", tiles(2, Left)}, {"squareBoth", tiles(2, Both)},
-		{"pair", func() { out.Pair.Sum(x, y, 0.1, 0.2) }},
-		{"moments", func() { out.Moments.Sum(x, y, positive, 0.1, 0.2) }},
+		{"flat", tiles(1, Neither)},
+		{"flatLeft", tiles(1, Left)},
+		{"flatBoth", tiles(1, Both)},
+		{"square", tiles(2, Neither)},
+		{"squareLeft", tiles(2, Left)},
+		{"squareBoth", tiles(2, Both)},
+		{"pair", func() { out.pair.Sum(x, y, 0.1, 0.2) }},
+		{"moments", func() { out.moments.Sum(x, y, positive, 0.1, 0.2) }},
 		{"subtract", func() { Subtract(&s[7], &s[0].Hi, numbers[Rows], Rows) }},
 		{"dot", func() { Dot(&s[0].Hi, &s[1], Rows) }},
 		{"addMul", func() { AddMul(numbers[:Rows], numbers[Rows], numbers[Rows:]) }},
@@ -67,6 +80,8 @@ func BenchmarkKernels(b *testing.B) {
 	}
 }
 
+// repeat makes the timed calls. It is never inlined, as bench/neon finds them in a trace by its name.
+//
 //go:noinline
 func repeat(times int, call func()) {
 	for range times {

@@ -2,19 +2,24 @@
 
 package kernel
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
-// switchedOff reports whether GODEBUG denies the standard library any of the features, as cpu.avx2=off or cpu.all=off does. The last word on each holds.
+// switchedOff reports whether the value of GODEBUG denies the standard library any of the
+// processor's features, as cpu.avx2=off or cpu.all=off does. The last setting of each feature holds.
 func switchedOff(godebug string, features ...string) bool {
-	return slices.ContainsFunc(features, func(feature string) (off bool) {
+	for _, feature := range features {
+		off := false
 		for setting := range strings.SplitSeq(godebug, ",") {
-			if key, value, _ := strings.Cut(setting, "="); (key == "cpu."+feature || key == "cpu.all") && (value == "on" || value == "off") {
-				off = value == "off"
+			switch setting {
+			case "cpu." + feature + "=off", "cpu.all=off":
+				off = true
+			case "cpu." + feature + "=on", "cpu.all=on":
+				off = false
 			}
 		}
-		return off
-	})
+		if off {
+			return true
+		}
+	}
+	return false
 }
