@@ -84,7 +84,8 @@ func addTiledProduct(c, a, b *Matrix, rows, columns, depth int) {
 					continue
 				}
 				for r := range tileRows {
-					addProductGo((*[tileColumns]float64)(c.Data[cAt+r*c.Stride:]), a.Data[aAt+r*a.Stride:], a.Step, panel)
+					row := (*[tileColumns]float64)(c.Data[cAt+r*c.Stride:])
+					addProductGo(row, a.Data[aAt+r*a.Stride:], a.Step, panel)
 				}
 			}
 		}
