@@ -20,34 +20,51 @@ func main() {
 	}
 }
 
-func report(w io.Writer) error {
-	var users, arms []string
-	var minutes []float64
+// simulate returns the user, the page and the minutes spent, for each visit.
+// Each user always sees the same page, and has a habit that has nothing to do with it.
+func simulate() (users, pages []string, minutes []float64) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for user := range 200 {
+		page := "old"
+		if user%2 == 1 {
+			page = "new"
+		}
 		habit := 10 + 3*random.NormFloat64()
-		for range 1 + random.IntN(60) {
-			users, arms = append(users, fmt.Sprint(user)), append(arms, []string{"old", "new"}[user%2])
+		visits := 1 + random.IntN(60)
+		for range visits {
+			users = append(users, fmt.Sprint(user))
+			pages = append(pages, page)
 			minutes = append(minutes, habit+random.NormFloat64())
 		}
 	}
-	d := lsq.NewDesign().Intercept().Factor("page", arms).Reference("page", "old")
-	for _, way := range []struct {
-		name string
-		opts []lsq.Option
-	}{{"each visit on its own", nil}, {"allowing for users", []lsq.Option{lsq.Clusters(users)}}} {
-		fit, err := lsq.Fit(d, minutes, way.opts...)
-		if err != nil {
-			return err
-		}
-		lo, hi := fit.CoefIntervals(0.95)
-		verdict := "no evidence of an effect"
-		if fit.PValues()[1] < 0.05 {
-			verdict = "an effect"
-		}
-		if _, err := fmt.Fprintf(w, "%s: %s (%+.2f minutes, 95%%: %+.2f to %+.2f)\n", way.name, verdict, fit.Coef()[1], lo[1], hi[1]); err != nil {
-			return err
-		}
+	return users, pages, minutes
+}
+
+// report fits the experiment twice: with classical standard errors, and with standard errors clustered by user.
+func report(w io.Writer) error {
+	users, pages, minutes := simulate()
+	d := lsq.NewDesign().Intercept().Factor("page", pages).Reference("page", "old")
+
+	plain, err := lsq.Fit(d, minutes)
+	if err != nil {
+		return err
 	}
-	return nil
+	clustered, err := lsq.Fit(d, minutes, lsq.Clusters(users))
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "each visit on its own: %s\nallowing for users: %s\n", verdict(plain), verdict(clustered))
+	return err
+}
+
+// verdict says whether a fit finds an effect of the new page, and gives its size with a confidence interval.
+func verdict(fit *lsq.Result) string {
+	const newPage = 1 // its coefficient follows the constant
+	finding := "no evidence of an effect"
+	if fit.PValues()[newPage] < 0.05 {
+		finding = "an effect"
+	}
+	lo, hi := fit.CoefIntervals(0.95)
+	effect := fit.Coef()[newPage]
+	return fmt.Sprintf("%s (%+.2f minutes, 95%%: %+.2f to %+.2f)", finding, effect, lo[newPage], hi[newPage])
 }

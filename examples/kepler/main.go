@@ -29,17 +29,24 @@ func main() {
 	fmt.Printf("The exponent is %.4f ± %.4f. Kepler's is 3/2.\n", law.Exponent(), law.StdErr()[1])
 	fmt.Printf("Uranus, at 19.2 AU, should take %.1f years. It takes 84.0.\n", law.At(19.2))
 
-	if *picture == "" {
-		return
+	if *picture != "" {
+		if err := draw(*picture, distance, period, law); err != nil {
+			log.Fatal(err)
+		}
 	}
+}
+
+// draw saves a picture of the planets and the law, on logarithmic axes, as an SVG file.
+func draw(path string, distance, period []float64, law *lsq.Power) error {
+	title := fmt.Sprintf("Kepler's third law: T = %.4f·d^%.4f", law.Scale(), law.Exponent())
 	var svg bytes.Buffer
-	err = plot.Fit(&svg, distance, period, law, plot.LogX(), plot.LogY(),
-		plot.Title(fmt.Sprintf("Kepler's third law: T = %.4f·d^%.4f", law.Scale(), law.Exponent())),
+	err := plot.Fit(&svg, distance, period, law,
+		plot.LogX(),
+		plot.LogY(),
+		plot.Title(title),
 		plot.Labels("distance d (AU)", "period T (years)"))
-	if err == nil {
-		err = os.WriteFile(*picture, svg.Bytes(), 0o644)
-	}
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
+	return os.WriteFile(path, svg.Bytes(), 0o644)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // R's survreg gives these buckets the log-normal fit 4.08605 and 0.792088, whose 99th percentile is 375.7.
-func TestReport(t *testing.T) {
+func TestThePercentileAgreesWithR(t *testing.T) {
 	var out strings.Builder
 	expect.OK(report(&out, edges, requests))
 	expect.Contains(t, out.String(), "log-normal distribution", "percentile is 376 ms")
@@ -16,8 +16,10 @@ func TestReport(t *testing.T) {
 
 func TestARejectedFamilyGivesNoPercentile(t *testing.T) {
 	var out strings.Builder
-	expect.OK(report(&out, edges, []int{900, 1500, 200, 50, 100, 900, 700, 20})) // a cache's hits, and its misses
-	if expect.Contains(t, out.String(), "goodness of fit: distance", "None of these"); strings.Contains(out.String(), "percentile") {
+	twoPeaks := []int{900, 1500, 200, 50, 100, 900, 700, 20} // a cache's hits, and its misses
+	expect.OK(report(&out, edges, twoPeaks))
+	expect.Contains(t, out.String(), "goodness of fit: distance", "None of these")
+	if strings.Contains(out.String(), "percentile") {
 		t.Error(out.String())
 	}
 }
