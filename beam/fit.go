@@ -8,34 +8,39 @@
 package lsqbeam
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/lsq/lsq"
 )
 
-// A Model says what each [Row] holds. Its coefficients are in this order: the constant, the columns, and the factors' levels.
+// A Model says what each [Row] holds, and how to fit the rows.
+// Its coefficients are in this order: the constant, the columns, and the factors' levels.
 type Model struct {
+	// Intercept adds a constant.
 	Intercept bool
-	Columns   []string // the names of a row's X
-	Factors   []string // and of its Labels. The levels are found from the data, and the first in sorted order is the reference.
-	Weighted  bool     // use each row's Weight, as [lsq.Weights] does
-
-	SkipMissing, DropDependent bool // as those options do
+	// Columns names the numbers in a row's X.
+	Columns []string
+	// Factors names the labels in a row's Labels. A factor's levels are found
+	// from the data, and the first in sorted order is the reference.
+	Factors []string
+	// Weighted uses each row's Weight, as [lsq.Weights] does.
+	Weighted bool
+	// SkipMissing leaves out the rows that have a missing value, as [lsq.SkipMissing] does.
+	SkipMissing bool
+	// DropDependent leaves out the columns that depend on others, as [lsq.DropDependent] does.
+	DropDependent bool
 }
 
 // A Row is one observation.
 type Row struct {
 	Y      float64
-	X      []float64
-	Labels []string
-	Weight float64 // which must be 0 unless the model is Weighted
+	X      []float64 // a number for each of the model's Columns
+	Labels []string  // a label for each of its Factors
+	Weight float64   // which must be 0 unless the model is Weighted
 }
 
 // An Outcome is a fit, or the reason why there is none.
@@ -58,9 +63,17 @@ type Failure struct {
 	Kind    string // the message of the error that it wraps, such as [lsq.ErrSingular]
 }
 
-var kinds = []error{lsq.ErrShape, lsq.ErrNotFinite, lsq.ErrDomain, lsq.ErrTooFewRows, lsq.ErrSingular, lsq.ErrTooLarge}
+// kinds holds the errors that a Failure can wrap.
+var kinds = []error{
+	lsq.ErrShape,
+	lsq.ErrNotFinite,
+	lsq.ErrDomain,
+	lsq.ErrTooFewRows,
+	lsq.ErrSingular,
+	lsq.ErrTooLarge,
+}
 
-// reword turns what lsq says of the one-row design that it was given into what holds for the caller's rows and Model.
+// reword rewrites lsq's messages, which speak of options and of a one-row design, to speak of the Model and its rows.
 var reword = strings.NewReplacer(
 	" in row 0", " in a row",
 	"pass SkipMissing()", "set the Model's SkipMissing",
@@ -68,7 +81,8 @@ var reword = strings.NewReplacer(
 	`, list "" in Levels`, "",
 )
 
-func failure(err error) (f Failure) {
+// failureOf returns the Failure for an error. For nil it is the zero Failure.
+func failureOf(err error) (f Failure) {
 	if err == nil {
 		return f
 	}
@@ -102,7 +116,8 @@ func Fit(s beam.Scope, m Model, rows beam.PCollection) beam.PCollection {
 	return filled[0]
 }
 
-// orNoRows passes on the outcomes, or if there are none, that of an empty accumulator. Beam's Combine gives nothing for no rows.
+// orNoRows passes on the outcomes, or if there are none, the outcome of an empty shard.
+// It is needed because Beam's Combine gives nothing for no rows.
 func orNoRows(_ []byte, next func(*Outcome) bool, emit func(Outcome)) {
 	empty := true
 	for o := (Outcome{}); next(&o); o = (Outcome{}) {
@@ -118,102 +133,4 @@ func orNoRows(_ []byte, next func(*Outcome) bool, emit func(Outcome)) {
 // A key that has a bad row, or cannot be fitted, comes out with its error, and does not fail the job.
 func FitPerKey(s beam.Scope, m Model, rows beam.PCollection) beam.PCollection {
 	return beam.CombinePerKey(s.Scope("lsq.FitPerKey"), &combiner{Model: m}, rows)
-}
-
-func init() {
-	register.Combiner3[*shard, Row, Outcome](&combiner{})
-	register.Function3x0(orNoRows)
-	register.Iter1[Outcome]()
-	register.Emitter1[Outcome]()
-}
-
-// A shard is the sums of some rows, unless one of them was bad.
-type shard struct {
-	Sums    lsq.NormalEquations
-	Failure Failure
-}
-
-// fail keeps the first failure in sorted order, so that it does not depend on that of the rows.
-// A shard that has failed drops its sums, which can be large, and are of no more use.
-func (s *shard) fail(f Failure) {
-	if f.Message != "" && (s.Failure.Message == "" || f.Message < s.Failure.Message) {
-		s.Failure = f
-	}
-	if s.Failure.Message != "" {
-		s.Sums = lsq.NormalEquations{}
-	}
-}
-
-// A combiner is Beam's CombineFn. Each copy runs on one goroutine, and passes every row through one design of its own.
-type combiner struct {
-	Model Model
-
-	design  *lsq.Design
-	options []lsq.Option
-	x       []float64
-	labels  []string
-	y, w    [1]float64
-}
-
-var merges = beam.NewCounter("lsq", "merges")
-
-func (c *combiner) Setup() error {
-	m := c.Model
-	c.design, c.options, c.x, c.labels = lsq.NewDesign(), nil, make([]float64, len(m.Columns)), make([]string, len(m.Factors))
-	if m.Intercept {
-		c.design.Intercept()
-	}
-	for j, name := range m.Columns {
-		c.design.Column(name, c.x[j:j+1])
-	}
-	for j, name := range m.Factors {
-		c.design.Factor(name, c.labels[j:j+1])
-	}
-	if m.Weighted {
-		c.options = append(c.options, lsq.Weights(c.w[:]))
-	}
-	if m.SkipMissing {
-		c.options = append(c.options, lsq.SkipMissing())
-	}
-	return c.design.Err()
-}
-
-func (c *combiner) CreateAccumulator() *shard { return new(shard) }
-
-func (c *combiner) AddInput(s *shard, r Row) *shard {
-	var err error
-	switch {
-	case len(r.X) != len(c.x) || len(r.Labels) != len(c.labels):
-		err = fmt.Errorf("%w: a row has %d numbers and %d labels, and the model has %d and %d", lsq.ErrShape, len(r.X), len(r.Labels), len(c.x), len(c.labels))
-	case r.Weight != 0 && !c.Model.Weighted:
-		err = fmt.Errorf("%w: a row has a Weight, and the model is not Weighted", lsq.ErrDomain)
-	default:
-		copy(c.x, r.X)
-		copy(c.labels, r.Labels)
-		c.y[0], c.w[0] = r.Y, r.Weight
-		err = s.Sums.AddDesign(c.design, c.y[:], c.options...)
-	}
-	s.fail(failure(err))
-	return s
-}
-
-func (c *combiner) MergeAccumulators(ctx context.Context, a, b *shard) *shard {
-	merges.Inc(ctx, 1)
-	a.fail(b.Failure)
-	if a.Failure.Message == "" {
-		a.fail(failure(a.Sums.Merge(&b.Sums)))
-	}
-	return a
-}
-
-func (c *combiner) ExtractOutput(s *shard) Outcome {
-	if s.Failure.Message != "" {
-		return Outcome{Failure: s.Failure}
-	}
-	var options []lsq.Option
-	if c.Model.DropDependent {
-		options = append(options, lsq.DropDependent())
-	}
-	r, err := s.Sums.Solve(options...)
-	return Outcome{r, failure(err)}
 }

@@ -55,7 +55,13 @@ var model = Model{Intercept: true, Columns: []string{"time", "size"}, Factors: [
 // rowOf gives each key's early rows other levels than its late ones. Keys 0 to 2 cannot be fitted.
 func rowOf(key, round int) Row {
 	rng := rand.New(rand.NewPCG(uint64(key), uint64(round)))
-	r := Row{Y: rng.NormFloat64(), X: []float64{1.7e9 + 60*rng.Float64(), rng.NormFloat64()}, Labels: []string{"cba"[round/3:][:1]}, Weight: 1 + rng.Float64()}
+	hosts := []string{"c", "b", "a"}
+	r := Row{
+		Y:      rng.NormFloat64(),
+		X:      []float64{1.7e9 + 60*rng.Float64(), rng.NormFloat64()},
+		Labels: []string{hosts[round/3]},
+		Weight: 1 + rng.Float64(),
+	}
 	switch {
 	case key == 0:
 		r.X[1] = 4
@@ -67,6 +73,7 @@ func rowOf(key, round int) Row {
 	return r
 }
 
+// generate emits the rows of every key from first on, a round at a time.
 func generate(first int, emit func(int, Row)) {
 	for round := range rounds {
 		for key := first; key < keys; key++ {
@@ -75,21 +82,35 @@ func generate(first int, emit func(int, Row)) {
 	}
 }
 
-// agrees compares with lsq.Fit on the rows of the keys from … to−1, to within a unit in the last place.
+// agrees requires the outcome that arrived under a name to match lsq.Fit
+// on the rows of the keys from … to−1, to within a unit in the last place.
 func agrees(t *testing.T, name any, from, to int) {
 	t.Helper()
 	var times, sizes, y, w []float64
 	var hosts []string
 	for i := from * rounds; i < to*rounds; i++ {
 		r := rowOf(i/rounds, i%rounds)
-		times, sizes, hosts, y, w = append(times, r.X[0]), append(sizes, r.X[1]), append(hosts, r.Labels[0]), append(y, r.Y), append(w, r.Weight)
+		times = append(times, r.X[0])
+		sizes = append(sizes, r.X[1])
+		hosts = append(hosts, r.Labels[0])
+		y = append(y, r.Y)
+		w = append(w, r.Weight)
 	}
-	want, err := lsq.Fit(lsq.NewDesign().Intercept().Column("time", times).Column("size", sizes).Factor("host", hosts), y, lsq.Weights(w))
+	d := lsq.NewDesign().Intercept().Column("time", times).Column("size", sizes).Factor("host", hosts)
+	want := must(lsq.Fit(d, y, lsq.Weights(w)))
+
 	value, _ := arrived.Load(name)
 	o, _ := value.(Outcome)
+	if o.Err() != nil || o.Result == nil {
+		t.Fatalf("%v gives no fit: %v", name, o.Err())
+	}
+	got := o.Result
 	near := func(a, b float64) bool { return a == b || math.Nextafter(a, b) == b }
-	if got := o.Result; err != nil || o.Err() != nil || !slices.Equal(got.Names(), want.Names()) || !slices.EqualFunc(append(got.Coef(), got.StdErr()...), append(want.Coef(), want.StdErr()...), near) {
-		t.Fatalf("%v gives %v and %v, want %v and %v", name, got.Coef(), o.Err(), want.Coef(), err)
+	same := slices.Equal(got.Names(), want.Names()) &&
+		slices.EqualFunc(got.Coef(), want.Coef(), near) &&
+		slices.EqualFunc(got.StdErr(), want.StdErr(), near)
+	if !same {
+		t.Fatalf("%v gives\n%v\nwant\n%v", name, got, want)
 	}
 }
 
@@ -102,11 +123,14 @@ func TestFitPerKeyMerges(t *testing.T) {
 			count += counter.Result()
 		}
 	}
-	if t.Log(count, "merges"); count < keys {
+	t.Log(count, "merges")
+	if count < keys {
 		t.Errorf("%d keys had only %d merges", keys, count)
 	}
 	for key, want := range []error{lsq.ErrSingular, lsq.ErrNotFinite, lsq.ErrShape} {
-		if o, _ := arrived.Load(key); !errors.Is(o.(Outcome).Err(), want) || errors.Is(o.(Outcome).Err(), lsq.ErrDomain) || o.(Outcome).Result != nil {
+		value, _ := arrived.Load(key)
+		o := value.(Outcome)
+		if !errors.Is(o.Err(), want) || errors.Is(o.Err(), lsq.ErrDomain) || o.Result != nil {
 			t.Errorf("key %d gives %v, want %v", key, o, want)
 		}
 	}
@@ -149,11 +173,21 @@ func must[T any](v T, err error) T {
 var x, y = []float64{1, 2, 3, 4, 5}, []float64{1, 3, 2, 5, 4}
 
 func newParcel() parcel {
-	d, noon := lsq.NewDesign().Intercept().Column("x", x), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	p := parcel{Name: "all", Fit: must(lsq.Fit(d, y)), Line: *must(lsq.FitLine(x, y)), ByName: map[string]glm.Result{"counts": *must(glm.FitPoisson(d, y))},
-		Trends: []*lsq.Trend{must(lsq.FitTrend([]time.Time{noon, noon.Add(time.Hour)}, y[:2]))}, Robust: must(robust.FitHuber(d, y)),
-		Curve: must(nonlinear.FitPower(x, y)), Gamma: must(mle.Fit(mle.Gamma, y)), Window: must(lsq.NewWindow(7))}
-	p.Inner.Estimates, p.Test = p.Gamma.Estimates, p.Fit.FTest()
+	d := lsq.NewDesign().Intercept().Column("x", x)
+	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	p := parcel{
+		Name:   "all",
+		Fit:    must(lsq.Fit(d, y)),
+		Line:   *must(lsq.FitLine(x, y)),
+		Trends: []*lsq.Trend{must(lsq.FitTrend([]time.Time{noon, noon.Add(time.Hour)}, y[:2]))},
+		ByName: map[string]glm.Result{"counts": *must(glm.FitPoisson(d, y))},
+		Robust: must(robust.FitHuber(d, y)),
+		Curve:  must(nonlinear.FitPower(x, y)),
+		Gamma:  must(mle.Fit(mle.Gamma, y)),
+		Window: must(lsq.NewWindow(7)),
+	}
+	p.Inner.Estimates = p.Gamma.Estimates
+	p.Test = p.Fit.FTest()
 	return p
 }
 
@@ -161,7 +195,8 @@ func pack(key int, emit func(int, parcel))         { emit(key, newParcel()) }
 func packAlone(key int, emit func(int, *lsq.Line)) { emit(key, must(lsq.FitLine(x, y))) }
 
 func packOwnModel(key int, emit func(int, parcel)) {
-	emit(key, parcel{Curve: must(nonlinear.Fit(func(x float64, b []float64) float64 { return b[0] * x }, x, y, []float64{1}))})
+	proportional := func(x float64, b []float64) float64 { return b[0] * x }
+	emit(key, parcel{Curve: must(nonlinear.Fit(proportional, x, y, []float64{1}))})
 }
 
 func packDesign(key int, emit func(int, parcel)) {
@@ -214,8 +249,9 @@ func TestAnEmptyCollectionHasAnOutcome(t *testing.T) {
 
 // combined returns the shard of some rows, without a pipeline.
 func combined(m Model, rows ...Row) (*combiner, *shard) {
-	c, s := &combiner{Model: m}, new(shard)
+	c := &combiner{Model: m}
 	must(0, c.Setup())
+	s := new(shard)
 	for _, r := range rows {
 		s = c.AddInput(s, r)
 	}
@@ -223,16 +259,32 @@ func combined(m Model, rows ...Row) (*combiner, *shard) {
 }
 
 func TestMessagesSpeakOfTheModel(t *testing.T) {
-	m, good := Model{Intercept: true, Columns: []string{"x"}, Factors: []string{"g"}, Weighted: true}, Row{1, []float64{1}, []string{"a"}, 1}
-	for want, bad := range map[string]Row{
-		`column "x" is NaN in a row; correct or remove that row, or set the Model's SkipMissing`: {1, []float64{math.NaN()}, good.Labels, 1},
-		`an empty label in a row; fill it in, or set the Model's SkipMissing`:                    {1, good.X, []string{""}, 1},
-		"the weight is -1 in a row":                                      {1, good.X, good.Labels, -1},
-		`"x" does not vary; remove it, or set the Model's DropDependent`: good,
+	m := Model{Intercept: true, Columns: []string{"x"}, Factors: []string{"g"}, Weighted: true}
+	good := Row{Y: 1, X: []float64{1}, Labels: []string{"a"}, Weight: 1}
+	for _, test := range []struct {
+		row  Row
+		want string
+	}{
+		{
+			Row{Y: 1, X: []float64{math.NaN()}, Labels: good.Labels, Weight: 1},
+			`column "x" is NaN in a row; correct or remove that row, or set the Model's SkipMissing`,
+		},
+		{
+			Row{Y: 1, X: good.X, Labels: []string{""}, Weight: 1},
+			`an empty label in a row; fill it in, or set the Model's SkipMissing`,
+		},
+		{
+			Row{Y: 1, X: good.X, Labels: good.Labels, Weight: -1},
+			"the weight is -1 in a row",
+		},
+		{
+			good,
+			`"x" does not vary; remove it, or set the Model's DropDependent`,
+		},
 	} {
-		c, s := combined(m, good, good, bad, good)
-		if err := c.ExtractOutput(s).Err(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
+		c, s := combined(m, good, good, test.row, good)
+		if err := c.ExtractOutput(s).Err(); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want %s", err, test.want)
 		}
 	}
 }
@@ -245,8 +297,10 @@ func TestAFailedKeyDropsItsSums(t *testing.T) {
 	c, failed := combined(Model{Factors: []string{"g"}}, rows...)
 	_, sound := combined(c.Model, rows[:100]...)
 	for _, s := range []*shard{failed, c.MergeAccumulators(context.Background(), sound, failed)} {
-		if size := len(must(s.Sums.MarshalBinary())); size > 100 || !errors.Is(c.ExtractOutput(s).Err(), lsq.ErrTooLarge) {
-			t.Errorf("it saves %d bytes, and gives %v", size, c.ExtractOutput(s).Err())
+		size := len(must(s.Sums.MarshalBinary()))
+		err := c.ExtractOutput(s).Err()
+		if size > 100 || !errors.Is(err, lsq.ErrTooLarge) {
+			t.Errorf("it saves %d bytes, and gives %v", size, err)
 		}
 	}
 }

@@ -2,7 +2,8 @@
 //
 //	go run ./example
 //
-// That uses the in-process Prism runner. Pass Beam's usual flags, such as -runner and -endpoint, for another, and -output for a file.
+// That uses the in-process Prism runner. For another runner, pass Beam's usual flags,
+// such as -runner and -endpoint. Pass -output to write the results to a file.
 package main
 
 import (
@@ -32,7 +33,8 @@ func init() {
 	register.Emitter2[string, lsqbeam.Row]()
 }
 
-// sales fall by 3 for each unit of price. The kiosk never changes its price, so nothing can be learnt there.
+// sales emits a shop's rows, in which sales fall by 3 for each unit of price.
+// The kiosk never changes its price, so nothing can be learnt there.
 func sales(shop string, emit func(string, lsqbeam.Row)) {
 	rng := rand.New(rand.NewPCG(uint64(len(shop)), 1))
 	for day := range 1000 {
@@ -40,15 +42,22 @@ func sales(shop string, emit func(string, lsqbeam.Row)) {
 		if shop != "kiosk" {
 			price += 4 * rng.Float64()
 		}
-		emit(shop, lsqbeam.Row{Y: 50 - 3*price + float64(day%7) + rng.NormFloat64(), X: []float64{price}, Labels: []string{time.Weekday(day % 7).String()}})
+		emit(shop, lsqbeam.Row{
+			Y:      50 - 3*price + float64(day%7) + rng.NormFloat64(),
+			X:      []float64{price},
+			Labels: []string{time.Weekday(day % 7).String()},
+		})
 	}
 }
 
+// describe gives a shop's effect of price, or the reason why it has no fit.
 func describe(shop string, o lsqbeam.Outcome) string {
 	if err := o.Err(); err != nil {
 		return fmt.Sprintf("%s: %v", shop, err)
 	}
-	return fmt.Sprintf("%s: %.2f ± %.2f sales for each unit of price", shop, o.Result.Coef()[1], o.Result.StdErr()[1])
+	const price = 1 // its coefficient follows the constant
+	effect, stdErr := o.Result.Coef()[price], o.Result.StdErr()[price]
+	return fmt.Sprintf("%s: %.2f ± %.2f sales for each unit of price", shop, effect, stdErr)
 }
 
 func show(line string) { fmt.Println(line) }
@@ -59,7 +68,8 @@ func main() {
 	p, s := beam.NewPipelineWithRoot()
 	rows := beam.ParDo(s, sales, beam.Create(s, "Ely", "York", "kiosk"))
 	model := lsqbeam.Model{Intercept: true, Columns: []string{"price"}, Factors: []string{"day"}}
-	if lines := beam.ParDo(s, describe, lsqbeam.FitPerKey(s, model, rows)); *output == "" {
+	lines := beam.ParDo(s, describe, lsqbeam.FitPerKey(s, model, rows))
+	if *output == "" {
 		beam.ParDo0(s, show, lines)
 	} else {
 		textio.Write(s, *output, lines)
