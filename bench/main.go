@@ -10,20 +10,18 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"math"
-	"math/rand/v2"
 	"runtime"
 	"slices"
-	"strings"
-	"time"
 )
 
 var (
-	pythonPath = flag.String("python", "python3", "a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
+	pythonPath = flag.String("python", "python3",
+		"a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
 	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
+// sections holds the groups of tables, in the order in which they run. With no arguments, all of them do.
 var sections = []struct {
 	name string
 	run  func()
@@ -55,99 +53,13 @@ func main() {
 	}
 }
 
-// A contestant returns the seconds that one call takes. A nil one sits out.
-type contestant func() float64
-
-// timed repeats f for 10 ms or more, which takes in its share of garbage collection.
-func timed(f func()) contestant {
-	repeats := 1
-	return func() float64 {
-		best := math.Inf(1)
-		runtime.GC()
-		for turn := time.Now(); time.Since(turn) < 200*time.Millisecond || math.IsInf(best, 1); {
-			start := time.Now()
-			for range repeats {
-				f()
-			}
-			if elapsed := time.Since(start); elapsed < 10*time.Millisecond {
-				repeats *= 2
-			} else {
-				best = min(best, elapsed.Seconds()/float64(repeats))
-			}
-		}
-		return best
-	}
-}
-
-// race returns each contestant's best time, or 0 if it sat out.
-func race(contestants ...contestant) []float64 {
-	best := make([]float64, len(contestants))
-	for round := range *rounds {
-		for k, c := range contestants {
-			if c == nil {
-				continue
-			}
-			if t := c(); round == 0 || t < best[k] {
-				best[k] = t
-			}
-		}
-	}
-	return best
-}
-
-func heading(columns ...string) {
-	fmt.Println()
-	row(columns...)
-	fmt.Println(strings.Repeat("|---", len(columns)) + "|")
-}
-
-func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
-
-func duration(seconds float64) string {
-	if seconds == 0 {
-		return ""
-	}
-	for _, unit := range []string{"s", "ms", "µs"} {
-		if seconds >= 0.9995 {
-			return fmt.Sprintf("%.3g %s", seconds, unit)
-		}
-		seconds *= 1000
-	}
-	return fmt.Sprintf("%.3g ns", seconds)
-}
-
-func ratio(a, b float64) string {
-	if a == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%.3g×", a/b)
-}
-
-var rng = rand.New(rand.NewPCG(1, 2))
-
-func fill(n int, f func(i int) float64) []float64 {
-	v := make([]float64, n)
-	for i := range v {
-		v[i] = f(i)
-	}
-	return v
-}
-
-func normal(n int) []float64 { return fill(n, func(int) float64 { return rng.NormFloat64() }) }
-
-func normalColumns(rows, columns int) [][]float64 {
-	x := make([][]float64, columns)
-	for j := range x {
-		x[j] = normal(rows)
-	}
-	return x
-}
-
+// must returns v, or stops the run if there is an error.
 func must[T any](v T, err error) T {
 	check(err)
 	return v
 }
 
+// check stops the run if there is an error.
 func check(err error) {
 	if err != nil {
 		log.Fatal(err)

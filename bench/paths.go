@@ -17,41 +17,57 @@ func paths() {
 	fit := func(d *lsq.Design, opts ...lsq.Option) contestant {
 		return timed(func() { must(lsq.Fit(d, y, opts...)).Coef() })
 	}
-	far := make([][]float64, width)
-	for j := range far {
-		origin := []float64{9, 50, 2000, 1e6, 1.7e9}[j%5]
-		far[j] = fill(n, func(i int) float64 { return origin + columns[j][i] })
-	}
-	weak := slices.Clone(columns)
-	weak[1] = fill(n, func(i int) float64 { return columns[0][i] + 2e-10*columns[1][i] })
-	m, rows := dense(columns), make([][]float64, n)
-	for i := range rows {
-		rows[i] = m.RawRowView(i)
-	}
-	weights := fill(n, func(int) float64 { return 0.5 + rng.Float64() })
 
-	names := []string{"plain columns", "a constant, and columns far from 0", "`Weights`", "`Sigmas`", "`Rows`", "`Matrix`, from a `*mat.Dense`",
-		"κ = 1e10, so that refinement runs", "`NormalEquations.Add`, a row at a time"}
-	times := race(fit(design(columns)), fit(design(far).Intercept()), fit(design(columns), lsq.Weights(weights)), fit(design(columns), lsq.Sigmas(weights)),
-		fit(lsq.NewDesign().Rows(rows)), fit(lsq.NewDesign().Matrix(m)), fit(design(weak)),
-		timed(func() {
-			var normal lsq.NormalEquations
-			for i, row := range rows {
-				check(normal.Add(row, y[i]))
-			}
-			must(normal.Solve()).Coef()
-		}))
+	far := make([][]float64, width)
+	origins := []float64{9, 50, 2000, 1e6, 1.7e9}
+	for j := range far {
+		far[j] = fill(n, func(i int) float64 { return origins[j%len(origins)] + columns[j][i] })
+	}
+	collinear := slices.Clone(columns)
+	collinear[1] = fill(n, func(i int) float64 { return columns[0][i] + 2e-10*columns[1][i] })
+	m := dense(columns)
+	rows := rowsOf(m)
+	weights := fill(n, func(int) float64 { return 0.5 + rng.Float64() })
+	rowByRow := func() {
+		var equations lsq.NormalEquations
+		for i, row := range rows {
+			check(equations.Add(row, y[i]))
+		}
+		must(equations.Solve()).Coef()
+	}
+
+	ways := []struct {
+		name string
+		run  contestant
+	}{
+		{"plain columns", fit(design(columns))},
+		{"a constant, and columns far from 0", fit(design(far).Intercept())},
+		{"`Weights`", fit(design(columns), lsq.Weights(weights))},
+		{"`Sigmas`", fit(design(columns), lsq.Sigmas(weights))},
+		{"`Rows`", fit(lsq.NewDesign().Rows(rows))},
+		{"`Matrix`, from a `*mat.Dense`", fit(lsq.NewDesign().Matrix(m))},
+		{"κ = 1e10, so that refinement runs", fit(design(collinear))},
+		{"`NormalEquations.Add`, a row at a time", timed(rowByRow)},
+	}
+	var contestants []contestant
+	for _, way := range ways {
+		contestants = append(contestants, way.run)
+	}
+	times := race(contestants...)
 	heading("1,000,000×10", "Time", "÷ plain")
 	for k, t := range times {
-		row(names[k], duration(t), ratio(t, times[0]))
+		row(ways[k].name, duration(t), ratio(t, times[0]))
 	}
 
-	times = race(timed(func() { must(lsq.NormalMLE(y)) }), timed(func() { stat.MeanVariance(y, nil) }))
+	times = race(
+		timed(func() { must(lsq.NormalMLE(y)) }),
+		timed(func() { stat.MeanVariance(y, nil) }),
+	)
 	heading("1,000,000 values", "`NormalMLE`", "gonum's `MeanVariance`", "gonum ÷ lsq")
 	row("mean and variance", duration(times[0]), duration(times[1]), ratio(times[1], times[0]))
 }
 
-// scale shows that time is linear in the rows, that memory is not, and that small fits do not contend.
+// scale shows that time is linear in the rows, that memory does not grow with them, and that small fits do not contend.
 func scale() {
 	heading("Rows, of 10 columns", "Time", "A row", "Allocated, from cold")
 	columns, y := normalColumns(1e7, 10), normal(1e7)
@@ -61,17 +77,27 @@ func scale() {
 			d.Column("", x[:n])
 		}
 		fit := func() { must(lsq.Fit(d, y[:n])).Coef() }
-		var before, after runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		runtime.ReadMemStats(&before)
-		fit()
-		runtime.ReadMemStats(&after)
-		t := race(timed(fit))[0]
-		row(fmt.Sprint(n), duration(t), duration(t/float64(n)), fmt.Sprintf("%d kB", (after.TotalAlloc-before.TotalAlloc)/1000))
+		allocated := allocatedFromCold(fit)
+		t := bestTime(fit)
+		row(fmt.Sprint(n), duration(t), duration(t/float64(n)), fmt.Sprintf("%d kB", allocated/1000))
 	}
+	concurrentFits(design(normalColumns(200, 4)), y[:200])
+}
 
-	d := design(normalColumns(200, 4))
+// allocatedFromCold returns the bytes that one call of f allocates when every pool is empty.
+func allocatedFromCold(f func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+// concurrentFits times many small fits on one goroutine, and shared among many.
+func concurrentFits(d *lsq.Design, y []float64) {
+	const total = 6400
 	together := func(goroutines int) contestant {
 		return timed(func() {
 			var all sync.WaitGroup
@@ -79,8 +105,8 @@ func scale() {
 				all.Add(1)
 				go func() {
 					defer all.Done()
-					for range 6400 / goroutines {
-						must(lsq.Fit(d, y[:200])).Coef()
+					for range total / goroutines {
+						must(lsq.Fit(d, y)).Coef()
 					}
 				}()
 			}
