@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -42,22 +43,46 @@ func (f *Fit) checkTestable(t int, name string) error {
 	if f.solution.Model.Terms[t].Kind != model.Absorbed {
 		return nil
 	}
-	return fmt.Errorf("%w: %q is absorbed, and has no coefficients to test; Compare the fit with one that has an Intercept in its place",
-		check.ErrDomain, name)
+	return fmt.Errorf("%w: %q is absorbed, and has no coefficients to test; "+
+		"Compare the fit with one that has an Intercept in its place", check.ErrDomain, name)
 }
 
-// checkRowErrors refuses standard errors for fitted values if the covariance is a sandwich, which leaves the levels' constants out.
-func (f *Fit) checkRowErrors() error {
+// checkFittedStdErr refuses standard errors for fitted values if a factor is absorbed and the covariance is a
+// sandwich, because the sandwich leaves the levels' constants out.
+func (f *Fit) checkFittedStdErr() error {
 	if !f.solution.Absorbs() || !f.HasOwnErrors() {
 		return nil
 	}
-	return fmt.Errorf("%w: those errors are of the coefficients alone, and not of an absorbed factor's effects, so there are no intervals for rows",
-		check.ErrDomain)
+	return fmt.Errorf("%w: those errors are of the coefficients alone, "+
+		"and not of an absorbed factor's effects, so there are no intervals for rows", check.ErrDomain)
 }
 
-// alone reports whether a row of this weight is the whole of its absorbed level, and so has no bearing on any
-// coefficient. own is the leverage that the level's constant gives a weight of 1.
-func alone(own, weight dd.Num) bool { return own.Mul(weight).Plus(-1).Hi > -1e-20 }
+// levelLeverage returns the leverage that the constant of its absorbed level gives to row i of a block, for a
+// weight of 1. It is 0 if no factor is absorbed.
+func levelLeverage(x *solve.Solution, b *rows.Block, i int) dd.Num {
+	_, leverage := b.LevelConstant(&x.Basis, i)
+	return leverage
+}
+
+// setLevelLeverages stores the levelLeverage of each row of a block. It does nothing if no factor is absorbed.
+func setLevelLeverages(leverages []float64, x *solve.Solution, b *rows.Block) {
+	for i := range b.Levels() {
+		leverages[i] = levelLeverage(x, b, i).Hi
+	}
+}
+
+// isSingleton reports whether row i of a block, which has the given weight, is the whole of its absorbed
+// level. The level's constant fits such a row exactly, so it has no bearing on any coefficient.
+func isSingleton(x *solve.Solution, b *rows.Block, i int, weight dd.Num) bool {
+	return levelLeverage(x, b, i).Mul(weight).Plus(-1).Hi > -negligibleSpare
+}
+
+// fittedInLevel returns the fitted value of row i of a block, whose working row is z. It includes the
+// constant of the row's absorbed level, if there is one.
+func (f *Fit) fittedInLevel(b *rows.Block, i int, z *gram.Vector) dd.Num {
+	constant, _ := b.LevelConstant(&f.solution.Basis, i)
+	return f.fitted(z, constant)
+}
 
 // A nesting finds out whether each absorbed level lies within one cluster. Goroutines share it.
 type nesting struct {

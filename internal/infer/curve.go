@@ -12,7 +12,10 @@ import (
 	"github.com/lsq/lsq/internal/rows"
 )
 
-// These methods evaluate a fit of y against one x.
+// This file evaluates a curve: a fit of y against one x.
+
+// stackColumns is the length of a curve's working row that needs no allocation.
+const stackColumns = 8
 
 // At returns the value of the curve at x, in the units of y.
 func (f *Fit) At(x float64) float64 {
@@ -20,21 +23,27 @@ func (f *Fit) At(x float64) float64 {
 	if f == None || math.IsNaN(t.Hi) {
 		return math.NaN()
 	}
-	var few [8]dd.Num
-	v := f.fitted(&gram.Vector{Values: f.solution.CurveRow(few[:0], t)}, dd.Num{})
-	if !dd.Finite(v.Hi) { // far out the leading term decides, as plain arithmetic finds
-		v = dd.Num{}
-		for _, a := range slices.Backward(f.solution.Own()) {
-			if v.Hi != 0 {
-				v.Hi *= t.Hi
-			}
-			v.Hi += a
-		}
+	var room [stackColumns]dd.Num
+	v := f.fitted(&gram.Vector{Values: f.solution.CurveRow(room[:0], t)}, dd.Num{})
+	if !dd.Finite(v.Hi) {
+		// Double-double has overflowed. So far out the leading term decides, and float64 gets its sign right.
+		v = dd.Num{Hi: horner(f.solution.Own(), t.Hi)}
 	}
 	return f.ordinate(v)
 }
 
-// Abscissa leads from x to the scale of the fit.
+// horner returns Σ coef[k]·xᵏ in float64. Leading zeros are skipped, so x may be infinite.
+func horner(coef []float64, x float64) (sum float64) {
+	for _, a := range slices.Backward(coef) {
+		if sum != 0 {
+			sum *= x
+		}
+		sum += a
+	}
+	return sum
+}
+
+// Abscissa returns x on the scale that the curve was fitted on: ln x for a power law, and otherwise x.
 func (f *Fit) Abscissa(x float64) dd.Num {
 	if f.solution.Model.Form == model.PowerForm {
 		x = kernel.Log(x)
@@ -42,25 +51,30 @@ func (f *Fit) Abscissa(x float64) dd.Num {
 	return dd.Of(x)
 }
 
-// ordinate leads from the scale of the fit to y.
+// ordinate returns the y for a value on the scale that the curve was fitted on, which may be ln y.
 func (f *Fit) ordinate(v dd.Num) float64 {
 	if f.solution.Model.Form.LogY() {
 		return v.Exp()
 	}
-	return v.Hi + 0
+	return v.Hi + 0 // adding 0 turns −0 into 0
 }
 
-// fitted returns the value of the fit at the working row z, in a level with that mean y. A value that is
-// lost in the rounding of its own terms, 12u² for the sum and 4u² for z, is 0.
-func (f *Fit) fitted(row *gram.Vector, level dd.Num) dd.Num {
+// fitted returns the value of the fit at a working row, plus a constant that is in the units of the sums. A
+// value that is lost in the rounding error of its own terms is 0.
+func (f *Fit) fitted(row *gram.Vector, constant dd.Num) dd.Num {
+	const rounding = 16 * dd.U2 // 12u² for the sum, and 4u² for the row
+
 	y := f.solution.YAxis()
-	z, sum, terms := row.Values, level.Plus(y.Shift), 0.0
+	z := row.Values
+	sum := constant.Plus(y.Shift)
+	terms := 0.0
 	for j, g := range f.solution.Gamma {
 		if g.Hi != 0 && z[j].Hi != 0 {
-			sum, terms = sum.AddMul(g, z[j]), terms+math.Abs(g.Hi*z[j].Hi)
+			sum = sum.AddMul(g, z[j])
+			terms += math.Abs(g.Hi * z[j].Hi)
 		}
 	}
-	if math.Abs(sum.Hi) < 16*dd.U2*terms {
+	if math.Abs(sum.Hi) < rounding*terms {
 		return dd.Num{}
 	}
 	return sum.Ldexp(y.Exp)
@@ -71,7 +85,8 @@ func (f *Fit) MeanInterval(t dd.Num, level float64) (lo, hi float64) {
 	return f.interval(t, level, nil)
 }
 
-// PredictionInterval returns that for a new observation.
+// PredictionInterval returns the interval for a new observation at the abscissa t, or NaN if there is none.
+// The choice holds the observation's weight or sigma, if it has one.
 func (f *Fit) PredictionInterval(t dd.Num, level float64, choice *rows.Choice) (lo, hi float64) {
 	scatter, err := NewScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
 	if err != nil {
@@ -80,17 +95,22 @@ func (f *Fit) PredictionInterval(t dd.Num, level float64, choice *rows.Choice) (
 	return f.interval(t, level, scatter)
 }
 
-// interval keeps the fitted value in two parts, since an exponential magnifies its rounding.
+// interval returns the interval at the abscissa t: for a new observation with the given scatter, or for the
+// mean if the scatter is nil. The fitted value stays in double-double, since an exponential magnifies its
+// rounding error.
 func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64) {
 	if f == None || !dd.Finite(t.Hi) {
 		return math.NaN(), math.NaN()
 	}
-	var few [2][8]dd.Num
-	u, z, work := f.uncertainty(), gram.Vector{Values: f.solution.CurveRow(few[0][:0], t)}, few[1][:0]
-	if u.Breaks(&z, &work) != model.NoColumn {
+	var room [2][stackColumns]dd.Num
+	z := gram.Vector{Values: f.solution.CurveRow(room[0][:0], t)}
+	work := room[1][:0]
+	u := f.uncertainty()
+	if u.inverse.Breaks(&z, &work) != model.NoColumn {
 		return math.NaN(), math.NaN()
 	}
-	v, sd := f.fitted(&z, dd.Num{}), u.fittedError(&f.solution, &z, dd.Num{}, &work)
+	v := f.fitted(&z, dd.Num{})
+	sd := u.fittedStdErr(&f.solution, &z, dd.Num{}, &work)
 	if scatter != nil {
 		sd = math.Hypot(sd, scatter(0))
 	}

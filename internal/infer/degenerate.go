@@ -8,110 +8,143 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/solve"
 )
 
-// A sandwich is blind along a combination of columns whose scores cancel: that of a level which lies in one
-// cluster, has one row, or has only equal y. It takes the noise there to be 0, and so whatever rests on that has no error.
+// A sandwich is degenerate along a combination of columns whose scores cancel. That happens to a factor's level
+// that lies in one cluster, has one row, or has only equal y. The sandwich takes the noise in such a direction to
+// be 0, which is false, so whatever depends on the direction gets NaN for its standard error.
 
-// hideDegenerate makes NaN of each standard error in u that the sandwich does not know: where its scores cancel,
-// so that it is next to nothing beside the classical one, and where the coefficient rests on such a combination.
+// Scores are rounded to float64, so those that cancel leave a little rounding error and not 0.
+// These empirical thresholds tell that rounding error from a real value.
+const (
+	cancelledVariance = 1e-22 // a coefficient's sandwich variance, as a share of its classical variance
+	cancelledMeat     = 1e-20 // the meat along a direction, as a share of what the classical model expects
+	leastCoefShift    = 1e-9  // a coefficient's move along the degenerate directions, over its classical √G⁻¹ⱼⱼ
+	leastFittedShift  = 1e-12 // a fitted value's move along them, as a share of the size of its terms
+)
+
+// hideDegenerate sets to NaN each standard error in u that the sandwich cannot know: one that is next to
+// nothing beside the classical one, and one whose coefficient moves along a degenerate direction.
 func (f *Fit) hideDegenerate(u *uncertainty, watch check.Watch) error {
-	const cancelled = 1e-22 // of the classical variance: the scores are rounded to float64
-	x, classical := &f.solution, new(inverse)
+	x := &f.solution
+	classical := new(inverse)
 	if err := classical.find(x, nil, watch); err != nil {
 		return err
 	}
 	for j := 1; j < x.Y(); j++ {
-		if u.Diagonal(j) < cancelled*classical.Diagonal(j)*x.RSS.Hi/x.Sums.Count {
+		if u.inverse.Diagonal(j) < cancelledVariance*classical.Diagonal(j)*x.RSS.Hi/x.Sums.Count {
 			u.stdErr[j-1] = math.NaN()
 		}
 	}
-	u.blind = f.findBlind()
-	if u.blind != nil {
-		u.hideBlind(f, classical)
+
+	u.degenerate = findDegenerate(x, f.covariance.meat)
+	if u.degenerate == nil {
+		return nil
+	}
+	shifts := slices.Clone(u.degenerate)
+	(&gram.Vector{Values: shifts}).Scale(-model.Headroom)
+	x.ToCaller(shifts)
+	for j := 1; j < len(shifts); j++ {
+		if math.Abs(shifts[j].Hi) > leastCoefShift*math.Sqrt(classical.Diagonal(j)) {
+			u.stdErr[j-1] = math.NaN()
+		}
 	}
 	return nil
 }
 
-// findBlind returns one mix of all such combinations, each of about unit length, or nil if there are none.
-// It tries each working column, with and without its shift, and what the columns of each term leave of the constant.
-func (f *Fit) findBlind() (mix []dd.Num) {
-	x := &f.solution
-	sums, found := &x.Sums, 0.0
-	try := func(columns []int, d ...dd.Num) {
-		var seen, square, sum dd.Num
-		for k, j := range columns {
-			sum = sum.AddMul(d[k], sums.At(j, gram.Ones))
-			for l, i := range columns {
-				seen, square = seen.AddMul(d[k].Mul(d[l]), f.covariance.meat[gram.Triangle(max(i, j))+min(i, j)]), square.AddMul(d[k].Mul(d[l]), sums.At(i, j))
-			}
-		}
-		varying := square // without the mean, which at a far origin would hide the rest
-		if len(columns) > 1 && columns[0] == gram.Ones {
-			varying = square.Sub(sum.Mul(sum).Div(sums.At(gram.Ones, gram.Ones)))
-		}
-		if !(math.Abs(seen.Hi) < 1e-20*varying.Hi*x.RSS.Hi/sums.Count) {
-			return
-		}
-		if mix == nil {
-			mix = make([]dd.Num, x.Y())
-		}
-		found++
-		share := (2 + math.Sin(found)) / math.Sqrt(square.Hi) // such that no two cancel
-		for k, j := range columns {
-			mix[j] = mix[j].AddMul(d[k], dd.Of(share))
-		}
-	}
-	// rest tries the constant less the sum of some of the model's columns, or the sum alone if there is no constant.
-	rest := func(constant float64, columns ...int) {
-		d := []dd.Num{dd.Of(constant)}
-		for _, j := range columns {
-			d[0], d = d[0].Plus(-dd.Ldexp(sums.Axes[j].Shift, sums.Axes[j].Exp)), append(d, dd.Of(-dd.Ldexp(1, sums.Axes[j].Exp)))
-		}
-		if x.HasConstant() {
-			try(append([]int{gram.Ones}, columns...), d...)
-		} else {
-			try(columns, d[1:]...)
-		}
-	}
+// findDegenerate returns one mix of all the directions in which the meat is degenerate, each of about unit
+// length, or nil if there are none. It tries each working column, with and without its shift, and what the
+// columns of each term leave of the constant, which for a factor is its reference level.
+func findDegenerate(x *solve.Solution, meat []dd.Num) []dd.Num {
+	search := degenerateSearch{solution: x, meat: meat}
 	byTerm := make([][]int, len(x.Model.Terms))
 	for _, j := range x.Unknowns() {
-		if try([]int{j}, dd.Of(1)); j != gram.Ones {
-			rest(0, j)
-			byTerm[x.Model.Columns[j].Term] = append(byTerm[x.Model.Columns[j].Term], j)
+		search.try([]int{j}, dd.Of(1))
+		if j != gram.Ones {
+			search.tryRemainder(0, j)
+			term := x.Model.Columns[j].Term
+			byTerm[term] = append(byTerm[term], j)
 		}
 	}
 	for _, columns := range byTerm {
 		if columns != nil {
-			rest(1, columns...)
+			search.tryRemainder(1, columns...)
 		}
 	}
-	return mix
+	return search.mix
 }
 
-// hideBlind makes NaN of the errors of the coefficients that the mix moves.
-func (u *uncertainty) hideBlind(f *Fit, plain *inverse) {
-	moved := slices.Clone(u.blind)
-	(&gram.Vector{Values: moved}).Scale(-model.Headroom)
-	f.solution.ToCaller(moved)
-	for j := 1; j < len(moved); j++ {
-		if math.Abs(moved[j].Hi) > 1e-9*math.Sqrt(plain.Diagonal(j)) {
-			u.stdErr[j-1] = math.NaN()
+// A degenerateSearch collects the directions in which a meat is degenerate.
+type degenerateSearch struct {
+	solution *solve.Solution
+	meat     []dd.Num
+	mix      []dd.Num // a sum of multiples of the directions found so far, by working column
+	found    int
+}
+
+// try adds the direction d = Σ weights[k]·columns[k] to the mix, if the meat is degenerate along it.
+func (s *degenerateSearch) try(columns []int, weights ...dd.Num) {
+	x := s.solution
+	sums := &x.Sums
+	var noise, square, sum dd.Num // dᵀ·meat·d, dᵀ·G·d, and the weighted sum of d over the rows
+	for k, j := range columns {
+		sum = sum.AddMul(weights[k], sums.At(j, gram.Ones))
+		for l, i := range columns {
+			product := weights[k].Mul(weights[l])
+			noise = noise.AddMul(product, s.meat[triangleIndex(i, j)])
+			square = square.AddMul(product, sums.At(i, j))
 		}
+	}
+	varying := square
+	if len(columns) > 1 && columns[0] == gram.Ones {
+		// Take out the mean, which at a far origin would hide the rest.
+		varying = square.Sub(sum.Mul(sum).Div(sums.At(gram.Ones, gram.Ones)))
+	}
+	if !(math.Abs(noise.Hi) < cancelledMeat*varying.Hi*x.RSS.Hi/sums.Count) {
+		return
+	}
+
+	if s.mix == nil {
+		s.mix = make([]dd.Num, x.Y())
+	}
+	s.found++
+	// The sine gives each direction an irregular share of the mix, so that no two cancel.
+	share := (2 + math.Sin(float64(s.found))) / math.Sqrt(square.Hi)
+	for k, j := range columns {
+		s.mix[j] = s.mix[j].AddMul(weights[k], dd.Of(share))
 	}
 }
 
-// restsOnBlind reports whether the mix moves the fitted value at the working row z.
-func (u *uncertainty) restsOnBlind(z *gram.Vector) bool {
-	if u.blind == nil {
+// tryRemainder tries a constant less the sum of some columns, as they were before their shift and scale. If
+// the model has no constant, it tries the sum alone.
+func (s *degenerateSearch) tryRemainder(constant float64, columns ...int) {
+	weights := []dd.Num{dd.Of(constant)}
+	for _, j := range columns {
+		axis := s.solution.Sums.Axes[j]
+		weights[0] = weights[0].Plus(-dd.Ldexp(axis.Shift, axis.Exp))
+		weights = append(weights, dd.Of(-dd.Ldexp(1, axis.Exp)))
+	}
+	if s.solution.HasConstant() {
+		s.try(append([]int{gram.Ones}, columns...), weights...)
+	} else {
+		s.try(columns, weights[1:]...)
+	}
+}
+
+// isDegenerateAt reports whether the fitted value at the working row z moves along a degenerate direction.
+func (u *uncertainty) isDegenerateAt(z *gram.Vector) bool {
+	if u.degenerate == nil {
 		return false
 	}
 	terms := 0.0
-	for j := 0; z.Support == nil && j < len(z.Values); j++ {
-		terms += math.Abs(z.Values[j].Hi * u.blind[j].Hi)
+	if z.Support == nil { // the row is dense
+		for j, v := range z.Values {
+			terms += math.Abs(v.Hi * u.degenerate[j].Hi)
+		}
 	}
 	for _, j := range z.Support {
-		terms += math.Abs(z.Values[j].Hi * u.blind[j].Hi)
+		terms += math.Abs(z.Values[j].Hi * u.degenerate[j].Hi)
 	}
-	return math.Abs(z.Dot(u.blind).Hi) > 1e-12*terms
+	return math.Abs(z.Dot(u.degenerate).Hi) > leastFittedShift*terms
 }

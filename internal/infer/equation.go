@@ -12,26 +12,34 @@ import (
 	"github.com/lsq/lsq/internal/report"
 )
 
-// Equation writes a curve out. Where the data lies far from 0, it does so about
-// a point near the data, so that six digits are of use.
+// Equation returns a curve as text. Where the data lies far from 0, the equation is written about a point
+// near the data, so that its six digits are of use.
 func (f *Fit) Equation() string {
+	const onLogScale = ", fitted on the log scale"
 	if f == None {
 		return NoFit
 	}
 	origin := f.displayOrigin()
 	switch f.solution.Model.Form {
 	case model.ExponentialForm:
-		return "y = " + report.Number(f.At(origin)) + "·exp(" + report.Number(f.solution.Coef[gram.LineX]) + "·" + offset(origin) + "), fitted on the log scale"
+		rate := report.Number(f.solution.Coef[gram.LineX])
+		return "y = " + report.Number(f.At(origin)) + "·exp(" + rate + "·" + shiftedX(origin) + ")" + onLogScale
 	case model.PowerForm:
-		x, from := "x", 1.0
-		if origin != 0 {
-			from = roundDecimal(math.Exp(origin), math.Exp(origin))
-			x = "(x/" + report.Exact(from) + ")"
+		base, unit := "x", 1.0
+		if origin != 0 { // the origin is a value of ln x
+			unit = roundDecimal(math.Exp(origin), math.Exp(origin))
+			base = "(x/" + report.Exact(unit) + ")"
 		}
-		return "y = " + report.Number(f.At(from)) + "·" + x + "^" + report.Number(f.solution.Coef[gram.LineX]) + ", fitted on the log scale"
+		exponent := report.Number(f.solution.Coef[gram.LineX])
+		return "y = " + report.Number(f.At(unit)) + "·" + base + "^" + exponent + onLogScale
 	}
+	return "y = " + polynomialText(f.coefAbout(origin), shiftedX(origin))
+}
+
+// polynomialText returns Σ coef[k]·variableᵏ as text, without the terms that are 0.
+func polynomialText(coef []float64, variable string) string {
 	var b strings.Builder
-	for k, a := range f.about(origin) {
+	for k, a := range coef {
 		switch {
 		case a == 0:
 			continue
@@ -41,27 +49,32 @@ func (f *Fit) Equation() string {
 			b.WriteString(report.Sign(a) + report.Number(math.Abs(a)))
 		}
 		if k > 0 {
-			b.WriteString("·" + offset(origin))
+			b.WriteString("·" + variable)
 		}
 		if k > 1 {
 			b.WriteString("^" + strconv.Itoa(k))
 		}
 	}
 	if b.Len() == 0 {
-		return "y = 0"
+		return "0"
 	}
-	return "y = " + b.String()
+	return b.String()
 }
 
-func offset(origin float64) string {
+// shiftedX returns x − origin as text.
+func shiftedX(origin float64) string {
 	if origin == 0 {
 		return "x"
 	}
 	return "(x" + report.Sign(-origin) + report.Exact(math.Abs(origin)) + ")"
 }
 
-// displayOrigin is 0, or a round abscissa near the data if an equation about 0 would lose three digits.
+// displayOrigin returns 0, or a round abscissa near the data if an equation about 0 would lose three digits.
 func (f *Fit) displayOrigin() float64 {
+	const (
+		mostLoss = 1000 // the factor by which the equation may magnify the rounding of its coefficients
+		logLoss  = 20   // the loss for each unit of ln y, which keeps the scale within e^±50 of the data
+	)
 	x := &f.solution
 	degree := x.Model.Width() - 1
 	if !x.HasConstant() || degree == 0 {
@@ -71,9 +84,9 @@ func (f *Fit) displayOrigin() float64 {
 	mean := centre.Hi
 	loss := math.Pow(math.Abs(mean)/sd, float64(degree))
 	if x.Model.Form.LogY() {
-		loss = 20 * math.Abs(mean*x.Coef[gram.LineX]) // which also keeps the scale within e^±50 of the data
+		loss = logLoss * math.Abs(mean*x.Coef[gram.LineX])
 	}
-	if sd == 0 || loss < 1000 {
+	if sd == 0 || loss < mostLoss {
 		return 0
 	}
 	return roundDecimal(mean, sd)
@@ -81,13 +94,15 @@ func (f *Fit) displayOrigin() float64 {
 
 // roundDecimal rounds x at the leading decimal place of unit.
 func roundDecimal(x, unit float64) float64 {
+	const mostDigits = 17 // that a float64 can need
 	digits := math.Floor(math.Log10(math.Abs(x))) - math.Floor(math.Log10(unit))
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', int(max(0, min(digits, 17))), 64), 64)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', int(max(0, min(digits, mostDigits))), 64), 64)
 	return rounded
 }
 
-// about returns the coefficients of the powers of x − origin.
-func (f *Fit) about(origin float64) (coef []float64) {
+// coefAbout returns the coefficients of a polynomial in the powers of x − origin.
+func (f *Fit) coefAbout(origin float64) (coef []float64) {
+	const negligible = 1e-24 // a smaller share of the largest term is taken to be rounding error; this is empirical
 	x := &f.solution
 	if origin == 0 {
 		return x.Own()
@@ -95,17 +110,18 @@ func (f *Fit) about(origin float64) (coef []float64) {
 	if x.Model.Origins == nil {
 		return append([]float64{f.At(origin)}, x.Coef[gram.LineX:]...)
 	}
-	moved, v := x.Basis, slices.Clone(x.Gamma)
+	moved := x.Basis
 	moved.Model = x.Model.About(x.Model.Origins, slices.Clone(x.Model.Centres))
 	moved.Model.Centres[gram.LineX] -= origin
 	moved.Convert()
+	v := slices.Clone(x.Gamma)
 	moved.CoefToCaller(v)
 	largest := 0.0
 	for _, a := range v {
 		largest = max(largest, math.Abs(a.Hi))
 	}
 	for j := 1; j < x.Y(); j++ {
-		if math.Abs(v[j].Hi) <= 1e-24*largest { // only rounding
+		if math.Abs(v[j].Hi) <= negligible*largest {
 			v[j].Hi = 0
 		}
 		coef = append(coef, dd.Ldexp(v[j].Hi, moved.Exp(j)))

@@ -13,22 +13,24 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
-// Estimates are coefficients with their errors. They never change.
+// Estimates are coefficients with their standard errors and covariance. They never change.
 type Estimates struct {
 	names        []string
 	coef, stdErr []float64
 	covariance   [][]float64
 	df           float64
 	eachDF       []float64 // nil, or what takes the place of df for each coefficient
-	positive     []bool    // nil, or those whose intervals are made on the log scale
+	positive     []bool    // nil, or which coefficients have their intervals made on the log scale
 }
 
-// NewEstimates keeps the lists, whose lengths must agree. df is that of Student's t, or +Inf for the normal.
+// NewEstimates returns estimates that keep the given lists, whose lengths must agree. df is the degrees of
+// freedom of Student's t, or +Inf for the normal distribution.
 func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64, df float64) Estimates {
 	return Estimates{names: names, coef: coef, stdErr: stdErr, covariance: covariance, df: df}
 }
 
-// Positive returns e with intervals that stay above 0 for those coefficients. They have no test of being 0, which they cannot be.
+// Positive returns e with some coefficients marked as always above 0. Their intervals are made on the log
+// scale, and they have no test of being 0.
 func (e Estimates) Positive(which []bool) Estimates {
 	e.positive = which
 	return e
@@ -121,13 +123,15 @@ func (e Estimates) Summary(lines ...string) string {
 		}
 		rows = append(rows, row[:len(rows[0])])
 	}
-	return report.Table(rows, 2) + strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	return report.Table(rows, 2) + strings.Join(lines, "\n")
 }
 
 // NoFit is the summary of a nil or zero result.
 const NoFit = "no fit"
 
-// LogValue returns a group of the first coefficients and their errors, and then the statistics.
+// LogValue returns a group for log/slog: the first 20 coefficients and their standard errors, and then the
+// given statistics.
 func (e Estimates) LogValue(statistics ...slog.Attr) slog.Value {
 	const most = 20
 	if e.coef == nil && statistics == nil {
@@ -135,16 +139,20 @@ func (e Estimates) LogValue(statistics ...slog.Attr) slog.Value {
 	}
 	var coef, stdErr []slog.Attr
 	for j, name := range e.names[:min(len(e.names), most)] {
-		coef, stdErr = append(coef, report.Float(name, e.coef[j])), append(stdErr, report.Float(name, e.stdErr[j]))
+		coef = append(coef, report.Float(name, e.coef[j]))
+		stdErr = append(stdErr, report.Float(name, e.stdErr[j]))
 	}
-	group := []slog.Attr{{Key: "coef", Value: slog.GroupValue(coef...)}, {Key: "stderr", Value: slog.GroupValue(stdErr...)}}
+	group := []slog.Attr{
+		{Key: "coef", Value: slog.GroupValue(coef...)},
+		{Key: "stderr", Value: slog.GroupValue(stdErr...)},
+	}
 	if len(e.names) > most {
 		group = append(group, slog.Int("omitted", len(e.names)-most))
 	}
 	return slog.GroupValue(append(group, statistics...)...)
 }
 
-// savedEstimates is their JSON form.
+// savedEstimates is the JSON form of Estimates.
 type savedEstimates struct {
 	Version    int         `json:"version"`
 	Names      []string    `json:"names"`
@@ -156,9 +164,18 @@ type savedEstimates struct {
 	Positive   []bool      `json:"positive,omitempty"`
 }
 
-// Save returns that.
+// Save returns the JSON encoding of e.
 func (e Estimates) Save() ([]byte, error) {
-	return wire.MarshalPlain(savedEstimates{wire.Version, e.names, e.coef, e.stdErr, e.covariance, e.df, e.eachDF, e.positive})
+	return wire.MarshalPlain(savedEstimates{
+		Version:    wire.Version,
+		Names:      e.names,
+		Coef:       e.coef,
+		StdErr:     e.stdErr,
+		Covariance: e.covariance,
+		DF:         e.df,
+		EachDF:     e.eachDF,
+		Positive:   e.positive,
+	})
 }
 
 // Load replaces e with saved estimates.
@@ -172,10 +189,19 @@ func (e *Estimates) Load(data []byte) error {
 			return Estimates{}, fmt.Errorf("%w: the data is damaged, or is not that of Estimates up to version %d",
 				check.ErrFormat, wire.Version)
 		}
-		return Estimates{s.Names, s.Coef, s.StdErr, s.Covariance, s.DF, s.EachDF, s.Positive}, nil
+		return Estimates{
+			names:      s.Names,
+			coef:       s.Coef,
+			stdErr:     s.StdErr,
+			covariance: s.Covariance,
+			df:         s.DF,
+			eachDF:     s.EachDF,
+			positive:   s.Positive,
+		}, nil
 	})
 }
 
+// lengthsAgree reports whether every list has one entry for each coefficient.
 func (s *savedEstimates) lengthsAgree() bool {
 	n := len(s.Coef)
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })

@@ -1,6 +1,22 @@
-// Package infer is a finished fit, and all that follows from one: covariance,
-// tests, intervals, leverage, criteria, the summary, and the saved form. Every
-// kind of fit in the module gets those here. The root package documents them.
+// Package infer holds a finished fit, and computes all that follows from one: standard errors, tests,
+// intervals, predictions, diagnostics, the printed summary and the saved form. Every kind of regression in
+// the module gets its statistics here, and package lsq documents them for users.
+//
+// A [Fit] is built once, from a solution of the normal equations and a [Covariance], and never changes.
+// The inverse of the normal equations costs more than the coefficients do, so a fit computes it on first use.
+// A fit keeps no rows: a method that needs them, such as [Fit.Sandwich], is given a sample to read.
+//
+// # Notation
+//
+// The solver shifts and scales each column of the design matrix, to make the working columns. A working row z
+// is one row of those, G = Σ w·z·zᵀ is the matrix of the normal equations, and Gamma holds the coefficients
+// of the working columns. A row has the weight w, the residual r, the leverage h = w·zᵀG⁻¹z, and the score z·w·r.
+//
+// Working column 0 is the column of ones, the model's own columns count from 1, and y comes last. Lists that
+// the public API returns count from 0, so the standard error of column j is stdErr[j-1].
+//
+// To stay within the range of float64, values are held in "the units of the sums": a power of two is kept
+// apart, and applied last. u is the unit roundoff, 2⁻⁵³. A dd.Num is a double-double, of about 32 digits.
 package infer
 
 import (
@@ -19,12 +35,13 @@ type Fit struct {
 	solution   solve.Solution
 	covariance Covariance
 
-	lazy   atomic.Pointer[uncertainty] // what follows from those two, once it has been asked for
-	shared *inverse                    // the part of that which another fit has already found, or nil
+	lazy   atomic.Pointer[uncertainty] // the standard errors and the inverse, computed on first use
+	shared *inverse                    // an inverse that another fit has already computed, or nil
 	handle Handle
 }
 
-// A Store is the memory of a fit of up to three columns, so that it takes one allocation. A wider fit allocates the rest.
+// A Store is the memory for a fit of up to three columns, so that such a fit takes one allocation. A wider
+// fit allocates the rest.
 type Store struct {
 	fit   Fit
 	axes  [5]gram.Axis
@@ -33,7 +50,8 @@ type Store struct {
 	coef  [4]float64
 }
 
-// New is [New] in the store's memory, which must not have been used.
+// New builds a fit in the store's memory, from a copy of the solution x and the covariance c. A store can be
+// used only once.
 func (s *Store) New(x *solve.Solution, c Covariance) *Fit {
 	s.emptySolution().Set(x)
 	s.fit.covariance = c
@@ -50,13 +68,13 @@ func (s *Store) emptySolution() *solve.Solution {
 	return x
 }
 
-// New returns the fit that has a copy of the solution, and that covariance.
+// New returns a fit that has a copy of the solution x, and the covariance c.
 func New(x *solve.Solution, c Covariance) *Fit { return new(Store).New(x, c) }
 
 // with returns a fit that shares the solution of f, and has another covariance.
 func (f *Fit) with(c Covariance) *Fit { return &Fit{solution: f.solution, covariance: c} }
 
-// Scaled returns a fit like f whose covariance has that scale. It shares any inverse that f has found.
+// Scaled returns a fit like f whose covariance has the scale s. It shares any inverse that f has computed.
 func (f *Fit) Scaled(s Scale) *Fit {
 	scaled := f.with(f.covariance.Scaled(s))
 	scaled.shared = f.shared
@@ -67,16 +85,19 @@ func (f *Fit) Scaled(s Scale) *Fit {
 }
 
 // None stands in for a nil or zero fit. It has no columns, and its statistics are NaN.
-var None = func() *Fit {
-	f, nan := new(Fit), dd.Of(math.NaN())
+var None = newNone()
+
+func newNone() *Fit {
+	nan := dd.Of(math.NaN())
+	f := new(Fit)
 	f.solution = solve.Solution{Coef: []float64{0}, RSS: nan, TSS: nan, Error: 1}
 	f.solution.Model = model.Bare(0)
 	f.solution.Sums.Reset(f.solution.Model.Y())
 	f.lazy.Store(&uncertainty{inverse: new(inverse)})
 	return f
-}()
+}
 
-// OrNone returns f, or None if f is nil or zero. The other methods need one of those.
+// OrNone returns f, or [None] if f is nil or zero. No other method accepts a nil or zero fit.
 func (f *Fit) OrNone() *Fit {
 	if f == nil || f.solution.Model == nil {
 		return None
@@ -113,6 +134,7 @@ func (f *Fit) Dropped() []int { return public(f.solution.Dropped) }
 // AtBound returns the columns that are held at a bound, as the public API numbers them.
 func (f *Fit) AtBound() []int { return public(f.solution.Held()) }
 
+// public renumbers columns to count from 0, as the public API does.
 func public(columns []int) (numbers []int) {
 	for _, j := range columns {
 		numbers = append(numbers, j-1)
@@ -120,26 +142,39 @@ func public(columns []int) (numbers []int) {
 	return numbers
 }
 
-// Digits returns the correct digits that the bound proves. The final rounding adds u, and 1.001 covers the logarithm's own.
-func (f *Fit) Digits() float64 { return max(0, -math.Log10(min(f.solution.Error, 1)+1.001*dd.U)) }
+// Digits returns the number of correct decimal digits that the solution's error bound proves.
+func (f *Fit) Digits() float64 {
+	// Rounding a coefficient to float64 adds u, and the factor 1.001 covers the logarithm's own rounding.
+	return max(0, -math.Log10(min(f.solution.Error, 1)+1.001*dd.U))
+}
 
 // Covariance returns the covariance matrix of the coefficients.
-func (f *Fit) Covariance() (covariance [][]float64) {
-	x, u := &f.solution, f.uncertainty()
+func (f *Fit) Covariance() [][]float64 {
+	// A smaller correlation is taken to be rounding error in the double-double inverse. The value is empirical.
+	const leastCorrelation = 1e-26
+
 	if f == None {
 		return nil
 	}
-	c, variance, n := x.CovarianceToCaller(nil, u.Matrix()), u.scale.Mul(u.scale), len(u.stdErr)
-	all, exps := make([]float64, 0, n*n), make([]int, x.Y())
+	x, u := &f.solution, f.uncertainty()
+	unscaled := x.CovarianceToCaller(nil, u.inverse.Matrix())
+	variance := u.scale.Mul(u.scale)
+	exps := make([]int, x.Y())
 	for j := range exps {
 		exps[j] = x.Exp(j) + u.exp + model.Headroom
 	}
+
+	n := len(u.stdErr)
+	all := make([]float64, 0, n*n)
 	for i := 1; i < x.Y(); i++ {
 		for j := 1; j < x.Y(); j++ {
-			v, si, sj := dd.Ldexp(c[max(i, j)*x.Y()+min(i, j)].Mul(variance).Hi, exps[i]+exps[j]), u.stdErr[i-1], u.stdErr[j-1]
-			if math.IsNaN(si + sj) {
+			entry := unscaled[max(i, j)*x.Y()+min(i, j)]
+			v := dd.Ldexp(entry.Mul(variance).Hi, exps[i]+exps[j])
+			si, sj := u.stdErr[i-1], u.stdErr[j-1]
+			switch {
+			case math.IsNaN(si + sj):
 				v = math.NaN()
-			} else if math.Abs(v)/si < 1e-26*sj { // a correlation that is only rounding
+			case math.Abs(v)/si < leastCorrelation*sj:
 				v = 0
 			}
 			all = append(all, v)
@@ -148,19 +183,25 @@ func (f *Fit) Covariance() (covariance [][]float64) {
 	return slices.AppendSeq(make([][]float64, 0, n), slices.Chunk(all, n))
 }
 
-// Correlation returns that of the coefficients of columns i and j, which holds where their covariance overflows.
+// Correlation returns the correlation of the coefficients of columns i and j, which count from 1. It is right
+// even where their covariance overflows.
 func (f *Fit) Correlation(i, j int) float64 {
-	c, n := f.solution.CovarianceToCaller(nil, f.uncertainty().Matrix()), f.solution.Y()
-	return c[i*n+j].Div(c[i*n+i].Sqrt()).Div(c[j*n+j].Sqrt()).Hi
+	c := f.solution.CovarianceToCaller(nil, f.uncertainty().inverse.Matrix())
+	return correlation(c, f.solution.Y(), i, j).Hi
 }
 
-// Table returns the estimates without their covariance, which tests and intervals do not need.
+// correlation returns the correlation of columns i and j, from their n×n covariance matrix c.
+func correlation(c []dd.Num, n, i, j int) dd.Num {
+	return c[i*n+j].Div(c[i*n+i].Sqrt()).Div(c[j*n+j].Sqrt())
+}
+
+// Table returns the estimates without their names or covariance, which tests and intervals do not need.
 func (f *Fit) Table() Estimates {
 	u := f.uncertainty()
 	return Estimates{coef: f.solution.Own(), stdErr: u.stdErr, df: u.df, eachDF: f.covariance.df}
 }
 
-// Estimates returns these coefficients with f's names and errors.
+// Estimates returns the coefficients coef, with the names, standard errors and covariance of f.
 func (f *Fit) Estimates(coef []float64) Estimates {
 	e := f.Table()
 	e.names = f.Names()

@@ -12,13 +12,15 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
-// A Handle is what a public result holds: a fit, or a line that becomes one when more than its coefficients are asked for.
+// A Handle is what a public result holds. It refers to a fit, or to a [Line], which becomes a fit when more
+// than its coefficients are asked for.
 type Handle struct {
 	fit  *Fit
 	line *Line
 }
 
-// A Line is a fit in little memory, since allocating is most of the cost of a short one.
+// A Line is a fitted straight line in far less memory than a [Fit], since allocating is most of the cost of a
+// short fit.
 type Line struct {
 	expanded atomic.Pointer[Fit]
 	solve.Line
@@ -26,16 +28,17 @@ type Line struct {
 	SkipsMissing bool
 }
 
-// Handle returns one for l.
+// Handle returns a handle that refers to l.
 func (l *Line) Handle() Handle { return Handle{line: l} }
 
-// Handle returns one for f, in f's own memory.
+// Handle returns a handle that refers to f. It lies in f's own memory, to save an allocation.
 func (f *Fit) Handle() *Handle {
 	f.handle.fit = f
 	return &f.handle
 }
 
-// Fit returns the fit, or None if h is nil or zero. A line has no room to remember its pool of solvers, so that is passed.
+// Fit returns the fit that h refers to, or [None] if h is nil or zero. A line has no room to remember a pool
+// of solvers, so the caller passes the pool that its fit will use.
 func (h *Handle) Fit(pool *solve.Pool) *Fit {
 	switch {
 	case h == nil:
@@ -73,7 +76,7 @@ func (h *Handle) Coef() []float64 {
 	return c
 }
 
-// CoefOf returns the coefficient of column j.
+// CoefOf returns the coefficient of column j, counting from 1, or NaN if h is nil or zero.
 func (h *Handle) CoefOf(j int) float64 {
 	switch {
 	case h == nil || *h == Handle{}:
@@ -84,7 +87,7 @@ func (h *Handle) CoefOf(j int) float64 {
 	return h.fit.solution.Coef[j]
 }
 
-// Load replaces h with a saved fit, which must have the given form, if there is one.
+// Load replaces h with a saved fit. If a form is given, the saved fit must have that form.
 func (h *Handle) Load(data []byte, pool *solve.Pool, form ...model.Form) error {
 	return wire.Replace(h, data, func() (Handle, error) {
 		f, err := load(data, pool)

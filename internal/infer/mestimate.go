@@ -7,15 +7,23 @@ import (
 	"github.com/lsq/lsq/internal/solve"
 )
 
-// Psi sums what the errors of an M-estimate need from its rows. ψ is half the derivative of the loss, in a unit that keeps it about 1.
+// Psi holds the sums over the rows that the standard errors of an M-estimate need. ψ is half the derivative
+// of the loss, in a unit that keeps it about 1.
 type Psi struct {
-	Loss                                 float64
-	count, squares, slopes, slopeSquares float64
+	Loss         float64 // the total loss
+	count        float64
+	squares      float64 // Σψ²
+	slopes       float64 // Σψ′
+	slopeSquares float64 // Σψ′²
 }
 
 // Add takes a row's loss, ψ and ψ′.
 func (p *Psi) Add(loss, psi, slope float64) {
-	*p = Psi{p.Loss + loss, p.count + 1, p.squares + psi*psi, p.slopes + slope, p.slopeSquares + slope*slope}
+	p.Loss += loss
+	p.count++
+	p.squares += psi * psi
+	p.slopes += slope
+	p.slopeSquares += slope * slope
 }
 
 // Merge adds the sums of some more rows.
@@ -27,7 +35,7 @@ func (p *Psi) Merge(o *Psi) {
 	p.slopeSquares += o.slopeSquares
 }
 
-// Scale returns the σ that gives Huber's standard errors, for that many parameters:
+// Scale returns the σ that gives Huber's standard errors, for p = rank parameters:
 //
 //	κ·√(Σψ²/(n − p))/mean(ψ′), where κ = 1 + p·var(ψ′)/(n·mean(ψ′)²)
 func (p Psi) Scale(rank int) float64 {
@@ -42,12 +50,13 @@ func (p Psi) Scale(rank int) float64 {
 // LeastSlope is the ψ′ by which a discounted row is weighted, which keeps the equations regular.
 const LeastSlope = 1e-12
 
-// Fit returns a fit that has the covariance of the M-estimate, and the scale that gives it that. ψ is in the given unit,
-// and the standard errors will have df degrees of freedom.
+// Fit returns a fit that has the covariance of the M-estimate, and the scale of that covariance. ψ is in the
+// given unit, and the standard errors will have df degrees of freedom.
 //
-// Huber's formula takes ψ′ to be alike along every column, and so uses the plain equations. curved has each row weighted
-// by its ψ′, or is nil if those are singular. If it shows a coefficient to rest on far fewer rows than the rest do, it
-// gives the covariance instead. A coefficient that rests on no rows has no standard error.
+// Huber's formula takes ψ′ to be alike along every column, and so uses the plain normal equations. The
+// solution curved has each row weighted by its ψ′, and is nil if those equations are singular. If curved
+// shows a coefficient to rest on far fewer rows than the others do, it gives the covariance instead. A
+// coefficient that rests on no rows has no standard error.
 func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Watch) (*Fit, Scale, error) {
 	const (
 		mostInflation = 10  // of a variance, before Huber's formula is given up
@@ -57,7 +66,8 @@ func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Wa
 	if err := huber.Prepare(watch); err != nil {
 		return nil, Scale{}, err
 	}
-	scale, usual := Scale{Sigma: unit * p.Scale(plain.Rank()), DF: df}, huber.StdErr()
+	scale := Scale{Sigma: unit * p.Scale(plain.Rank()), DF: df}
+	usual := huber.StdErr()
 	if curved == nil || math.IsNaN(scale.Sigma) {
 		scale.Sigma = math.NaN()
 		for k := range usual {
@@ -70,7 +80,8 @@ func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Wa
 	if err := weighted.Prepare(watch); err != nil {
 		return nil, Scale{}, err
 	}
-	meanSlope, inflated := p.slopes/p.count, false
+	meanSlope := p.slopes / p.count
+	inflated := false
 	for k, se := range weighted.StdErr() {
 		inflation := meanSlope * (se / usual[k]) * (se / usual[k]) // NaN if the column was dropped
 		inflated = inflated || inflation > mostInflation

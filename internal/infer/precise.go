@@ -11,17 +11,21 @@ import (
 // A wide fit has its inverse, and perhaps its sums, in float64. That leaves a leverage h with
 // 11 digits, which are too few for whatever rests on 1 − h when h is near 1.
 
-// ErrNeedsPrecision is how the visitor of a row says that the float64 inverse will not do for it.
+// ErrNeedsPrecision is returned by a pass over the rows that meets one for which the float64 inverse is not
+// accurate enough. [Fit.Precisely] then repeats the pass in double-double.
 var ErrNeedsPrecision = errors.New("a row needs the inverse in double-double")
 
 // LeastSpare is the least 1 − h for which the float64 inverse will do.
 const LeastSpare = 0.1
 
+// negligibleSpare is the 1 − h below which a leverage in double-double counts as exactly 1. It is empirical.
+const negligibleSpare = 1e-20
+
 // InFloat64 reports whether the inverse is in float64.
 func (f *Fit) InFloat64() bool { return f.solution.Precision.FactorsInFloat64() }
 
 // Precisely runs a pass over the fit's own rows. If that ends in ErrNeedsPrecision,
-// it runs the pass again with the same fit in double-double, which has the errors of least squares.
+// it runs the pass again with the same fit in double-double, and with the classical covariance.
 func (f *Fit) Precisely(s *rows.Sample, pass func(*Fit) error) error {
 	if err := pass(f); err != ErrNeedsPrecision {
 		return err

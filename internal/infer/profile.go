@@ -11,15 +11,18 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
-// A Profile is the profile-likelihood intervals of a fit. The zero one is that of a fit that did not ask for them.
+// A Profile holds the profile-likelihood intervals of a fit. The zero value belongs to a fit that did not ask
+// for them.
 type Profile struct {
 	level       float64
 	lows, highs []float64
 }
 
-// NewProfile finds those of n parameters. end returns that of parameter j on one side, for a critical value on df degrees of freedom.
+// NewProfile finds the intervals of n parameters. It calls end for each end of each interval: that of
+// parameter j, on the side given by sign, for the critical value of the level on df degrees of freedom.
 func NewProfile(level, df float64, n int, end func(j int, sign, critical float64) float64) Profile {
-	p, critical := Profile{level: level}, dist.Critical(level, df)
+	p := Profile{level: level}
+	critical := dist.Critical(level, df)
 	for j := range n {
 		a, b := end(j, -1, critical), end(j, +1, critical)
 		if b < a {
@@ -30,18 +33,27 @@ func NewProfile(level, df float64, n int, end func(j int, sign, critical float64
 	return p
 }
 
-// ProfileEnd returns where the rise is the square of the critical value, or the search's bound if it never is, or NaN if the fits fail.
-// rise holds the parameter at a value, fits the others again, and returns by how much −2·ln L has risen, or NaN.
-// If the value proves to be inside the interval, keep is called, so that the next fit can begin there.
+// ProfileEnd returns one end of a profile interval: the value of the parameter at which −2·ln L has risen by
+// the square of the critical value. It returns the search's bound if there is no such value, and NaN if the
+// fits fail.
 //
-// Those fits follow one valley. Each rival is a rise that begins elsewhere, and if one finds an end to be inside, the search goes on in its valley.
-func ProfileEnd(search root.Search, critical float64, keep func(), rise func(at float64) float64, rivals ...func(at float64) float64) float64 {
+// rise holds the parameter at a value, fits the other parameters again, and returns by how much −2·ln L has
+// risen, or NaN. If the value proves to be inside the interval, keep is called, so that the next fit can
+// start from this one.
+//
+// Such warm starts follow one valley of the likelihood. Each of the restarts is a rise whose fit starts
+// elsewhere. If one finds that an end is really inside the interval, the search goes on in its valley.
+func ProfileEnd(
+	search root.Search, critical float64, keep func(),
+	rise func(at float64) float64, restarts ...func(at float64) float64,
+) float64 {
 	const (
 		mostValleys = 10
+		tolerance   = 1e-10 // of an end, in standard errors
 		clearly     = -1e-4 // a miss below this is inside the interval, beyond the rounding of a fit
 		past        = 1e-4  // how far beyond an end it is tested, as a share of its distance from the estimate
 	)
-	var last float64
+	var last float64 // the latest miss
 	miss := func(rise func(float64) float64, at float64) float64 {
 		last = math.Sqrt(max(0, rise(at))) - critical // which is nearly linear in the parameter
 		if last < 0 {
@@ -50,7 +62,8 @@ func ProfileEnd(search root.Search, critical float64, keep func(), rise func(at 
 		return last
 	}
 	estimate := search.From
-	search.Miss, search.Tolerance = -critical, 1e-10
+	search.Miss = -critical
+	search.Tolerance = tolerance
 	for range mostValleys {
 		end, ok := search.Find(func(at float64) float64 { return miss(rise, at) })
 		if !ok {
@@ -59,14 +72,16 @@ func ProfileEnd(search root.Search, critical float64, keep func(), rise func(at 
 		if end == search.Bound {
 			return end
 		}
-		// The search may have closed in on a jump, and not on a root. That is the end if a steep curve has reached a row
-		// there, but not if a long stride's fit only fell short. A fit just past the jump tells the two apart.
-		tries := rivals
+		// The search may have closed in on a jump, and not on a root. A jump is the true end if a steep curve has
+		// reached a row there, but not if the fit after a long stride merely failed to reach its minimum.
+		// A fit just past the jump tells the two apart.
+		tries := restarts
 		if math.Abs(last) > -clearly {
-			tries = append([]func(float64) float64{rise}, rivals...)
+			tries = append([]func(float64) float64{rise}, restarts...)
 		}
 		beyond := search.Within(end + past*(end-estimate))
-		if !slices.ContainsFunc(tries, func(rise func(float64) float64) bool { return miss(rise, beyond) < clearly }) {
+		findsInside := func(rise func(float64) float64) bool { return miss(rise, beyond) < clearly }
+		if !slices.ContainsFunc(tries, findsInside) {
 			return end
 		}
 		search.From, search.Miss = beyond, last
@@ -74,7 +89,8 @@ func ProfileEnd(search root.Search, critical float64, keep func(), rise func(at 
 	return search.Bound // as the valley goes on, further than the fits can follow
 }
 
-// Intervals returns copies of the ends, or NaN for that many parameters if there are none.
+// Intervals returns copies of the ends of the intervals, or NaN for each of n parameters if the fit has no
+// profile.
 func (p *Profile) Intervals(n int) (lo, hi []float64) {
 	if p.lows == nil && n > 0 {
 		return nans(n), nans(n)
@@ -82,17 +98,19 @@ func (p *Profile) Intervals(n int) (lo, hi []float64) {
 	return slices.Clone(p.lows), slices.Clone(p.highs)
 }
 
-// Lines returns those of a summary.
+// Lines returns a line of a summary for each interval.
 func (p *Profile) Lines(names []string) (lines []string) {
 	for j, lo := range p.lows {
-		lines = append(lines, fmt.Sprintf("%s%% profile interval for %s: %s to %s", report.Number(100*p.level), report.Name(names[j]), report.Number(lo), report.Number(p.highs[j])))
+		lines = append(lines, fmt.Sprintf("%s%% profile interval for %s: %s to %s",
+			report.Number(100*p.level), report.Name(names[j]), report.Number(lo), report.Number(p.highs[j])))
 	}
 	return lines
 }
 
-// Code describes the saved form, for n parameters.
+// Code saves or loads the profile of n parameters, as the codec directs.
 func (p *Profile) Code(c *wire.Codec, n int) {
-	if c.Statistics(&p.level); p.level != 0 {
+	c.Statistics(&p.level)
+	if p.level != 0 {
 		c.Floats(&p.lows, n)
 		c.Floats(&p.highs, n)
 	}

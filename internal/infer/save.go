@@ -8,13 +8,15 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
+// magic begins the saved form of a fit.
 const magic = "lsqR"
 
-// Heading returns the readable part of a saved fit of that kind.
+// Heading returns the part of a saved fit that people can read: its kind, names and coefficients.
 func (f *Fit) Heading(kind string) wire.Heading {
 	return wire.Heading{Kind: kind, Names: f.Names(), Coef: f.Coef()}
 }
 
+// code saves or loads the fit, as the codec directs. Version 1 of the format ends after the solution.
 func (f *Fit) code(c *wire.Codec) {
 	f.solution.Code(c)
 	if !c.Since(2) || !c.OK() {
@@ -27,7 +29,8 @@ func (f *Fit) code(c *wire.Codec) {
 		wire.Enum(c, &f.covariance.spread.kind, Autocorrelated)
 		c.Int(&f.covariance.spread.size, 0, math.MaxInt32)
 	}
-	if span := &f.solution.Span; f.solution.Model.Bends() && c.More() {
+	if f.solution.Model.Bends() && c.More() {
+		span := &f.solution.Span
 		c.Finite(&span[0])
 		c.Finite(&span[1])
 		c.Require(span[0] <= span[1], "span")
@@ -42,7 +45,8 @@ func (f *Fit) MarshalJSON() ([]byte, error) {
 	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.code)
 }
 
-// load returns a saved fit of any form, which must not be null. Its standard errors will use solvers from the pool.
+// load decodes a saved fit of any form, which must not be null. Its standard errors will use solvers from the
+// pool.
 func load(data []byte, pool *solve.Pool) (*Fit, error) {
 	f := new(Fit)
 	f.solution.Pool = pool
@@ -53,9 +57,11 @@ func load(data []byte, pool *solve.Pool) (*Fit, error) {
 	return f, nil
 }
 
-// CodeNested describes a fit that is saved inside another result. In reading it sets *f, which stays as it is if that fails.
+// CodeNested saves or loads a fit that lies inside another result, as the codec directs. Loading sets *f, and
+// leaves it as it was on failure.
 func CodeNested(c *wire.Codec, f **Fit, pool *solve.Pool) { wire.Nested(c, nested{f, pool}) }
 
+// A nested adapts a pointer to a fit to the JSON interfaces, for CodeNested.
 type nested struct {
 	fit  **Fit
 	pool *solve.Pool

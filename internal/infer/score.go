@@ -11,37 +11,49 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
-// A Score is how well a fit of any kind did. Its tests, criteria and comparisons follow from that.
+// A Score says how well a fit of any kind did. The fit's tests, information criteria and comparisons follow
+// from it.
 type Score struct {
-	Loss       dd.Num // the RSS or the deviance, in units of 4^Exp
-	Dispersion dd.Num // an estimate of σ² in the same units, or NaN if the fit has none
-	Exp        int
+	Loss       dd.Num  // the RSS or the deviance, in units of 4^Exp
+	Dispersion dd.Num  // an estimate of σ² in the same units, or NaN if the fit has none
+	Exp        int     // the power of two that is kept apart from σ
 	Tolerance  float64 // by how much Loss may be above the minimum
 	Count      float64 // of the observations
 	Rank       int     // the parameters that were estimated, apart from σ
-	Spent      float64 // the degrees of freedom that those take from the loss: Rank, unless rows have faded
+	Spent      float64 // the degrees of freedom that the parameters take from the loss: Rank, unless rows have faded
 	KnownScale bool    // σ is 1, whatever the estimate says
 }
 
 // NewScore returns the score of a sum of squares, in units of 4^exp.
 func NewScore(rss dd.Num, exp int, count float64, rank int, knownScale bool) Score {
-	s := Score{Loss: rss, Dispersion: dd.Of(math.NaN()), Exp: exp, Tolerance: 1e-12 * rss.Hi, Count: count, Rank: rank, Spent: float64(rank), KnownScale: knownScale}
+	const tolerance = 1e-12 // two sums of squares that differ by a smaller share count as equal; this is empirical
+	s := Score{
+		Loss:       rss,
+		Dispersion: dd.Of(math.NaN()),
+		Exp:        exp,
+		Tolerance:  tolerance * rss.Hi,
+		Count:      count,
+		Rank:       rank,
+		Spent:      float64(rank),
+		KnownScale: knownScale,
+	}
 	if s.df() > 0 {
 		s.Dispersion = rss.Div(dd.Of(s.df()))
 	}
 	return s
 }
 
-// NoScore is that of no fit.
+// NoScore is the score of a nil or zero result.
 var NoScore = NewScore(dd.Of(math.NaN()), 0, 0, 0, false)
 
-// df is DF as a float64, which holds it where int has 32 bits.
+// df returns the residual degrees of freedom as a float64, which holds them even where an int has 32 bits.
 func (s Score) df() float64 { return s.Count - float64(s.Rank) }
 
 // DF returns the residual degrees of freedom.
 func (s Score) DF() int { return int(max(0, min(s.df(), math.MaxInt))) }
 
-// ErrorDF is the degrees of freedom of the t distribution, which is the normal one if the scale is known.
+// ErrorDF returns the degrees of freedom of the t distribution, or +Inf for the normal distribution if the
+// scale is known.
 func (s Score) ErrorDF() float64 {
 	if s.KnownScale {
 		return math.Inf(1)
@@ -74,6 +86,7 @@ func (s Score) AIC(logLik float64) float64 { return s.parameters()*2 - 2*logLik 
 // BIC returns −2·logLik + k·ln n.
 func (s Score) BIC(logLik float64) float64 { return s.parameters()*math.Log(s.Count) - 2*logLik }
 
+// parameters returns the number of parameters that AIC and BIC count.
 func (s Score) parameters() float64 {
 	if s.KnownScale {
 		return float64(s.Rank)
@@ -81,7 +94,7 @@ func (s Score) parameters() float64 {
 	return float64(s.Rank + 1)
 }
 
-// A Test is the root package's.
+// Test has the fields of lsq.Test, which documents them.
 type Test struct {
 	Statistic   float64
 	DF, ErrorDF int
@@ -91,6 +104,7 @@ type Test struct {
 // NoTest is a test that does not apply.
 var NoTest = Test{Statistic: math.NaN(), P: math.NaN()}
 
+// String returns the test on one line.
 func (t Test) String() string {
 	if math.IsNaN(t.P) || t == (Test{}) {
 		return "no test"
@@ -99,9 +113,11 @@ func (t Test) String() string {
 		return fmt.Sprintf("distance %s, p %s", report.Number(t.Statistic), report.Short(t.P))
 	}
 	if t.ErrorDF == 0 {
-		return fmt.Sprintf("χ² %s on %d degrees of freedom, p %s", report.Number(t.Statistic), t.DF, report.Short(t.P))
+		return fmt.Sprintf("χ² %s on %d degrees of freedom, p %s",
+			report.Number(t.Statistic), t.DF, report.Short(t.P))
 	}
-	return fmt.Sprintf("F %s on %d and %d degrees of freedom, p %s", report.Number(t.Statistic), t.DF, t.ErrorDF, report.Short(t.P))
+	return fmt.Sprintf("F %s on %d and %d degrees of freedom, p %s",
+		report.Number(t.Statistic), t.DF, t.ErrorDF, report.Short(t.P))
 }
 
 // TestGain tests a fall in the loss that took df more parameters: by χ² if the scale is known, and otherwise by F.
@@ -135,11 +151,13 @@ func Compare(large, small Score, sameData bool) (Test, error) {
 	case large.Count == 0 || small.Count == 0:
 		return NoTest, check.ErrNoFit
 	case !sameData || large.Count != small.Count || large.KnownScale != small.KnownScale:
-		return NoTest, fmt.Errorf("%w: the fits have different rows, y, weights or offsets, and cannot be compared", check.ErrShape)
+		return NoTest, fmt.Errorf("%w: the fits have different rows, y, weights or offsets, and cannot be compared",
+			check.ErrShape)
 	}
 	gain := small.Loss.Ldexp(2 * (small.Exp - large.Exp)).Sub(large.Loss)
 	if small.Rank == large.Rank || gain.Hi < -large.Tolerance {
-		return NoTest, fmt.Errorf("%w: neither fit is a special case of the other, with fewer coefficients", check.ErrShape)
+		return NoTest, fmt.Errorf("%w: neither fit is a special case of the other, with fewer coefficients",
+			check.ErrShape)
 	}
 	if gain.Hi < 0 {
 		gain = dd.Num{}
@@ -155,7 +173,7 @@ func (s Score) ScaleLine() string {
 	return fmt.Sprintf("σ %s on %d degrees of freedom", report.Number(s.Sigma()), s.DF())
 }
 
-// Code describes the saved form.
+// Code saves or loads the score, as the codec directs.
 func (s *Score) Code(c *wire.Codec) {
 	c.Statistics(&s.Loss.Hi, &s.Loss.Lo, &s.Dispersion.Hi, &s.Dispersion.Lo, &s.Tolerance, &s.Count, &s.Spent)
 	c.Int(&s.Exp, math.MinInt16, math.MaxInt16)

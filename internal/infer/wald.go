@@ -1,0 +1,169 @@
+package infer
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dist"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/model"
+)
+
+// TestTerm is Wald's test that the named term adds nothing to the other terms. It takes the coefficients from
+// coef, and their covariance from f.
+func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
+	if f == None {
+		return NoTest, check.ErrNoFit
+	}
+	kept, dropped, err := f.columnsOfTerm(name)
+	if err != nil {
+		return NoTest, err
+	}
+	routes := f.solution.Confounded(append(dropped, kept...))
+	if len(routes) == len(dropped)+len(kept) {
+		return NoTest, fmt.Errorf("%w: %q cannot be tested, as the other terms can explain all that it does",
+			check.ErrSingular, name)
+	}
+	test := f.waldOfColumns(kept, routes, coef)
+	if math.IsNaN(test.P) {
+		reason := "lack standard errors, as the summary explains"
+		if f.covariance.spread.kind == Clustered {
+			reason += ", or outnumber the clusters"
+		}
+		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients %s", check.ErrSingular, name, reason)
+	}
+	return test, nil
+}
+
+// columnsOfTerm returns the columns of the named term that the fit kept, and those that it dropped as dependent.
+func (f *Fit) columnsOfTerm(name string) (kept, dropped []int, err error) {
+	x := &f.solution
+	terms := x.Model.Terms.Find(name)
+	if terms == nil {
+		if k := slices.Index(f.Names(), name); k >= 0 {
+			return nil, nil, fmt.Errorf("%w: %q is one coefficient of the term %q; test that, or see PValues",
+				check.ErrShape, name, x.Model.Terms.Group(x.Model.Columns[k+1].Term))
+		}
+		return nil, nil, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
+	}
+	if err := f.checkTestable(terms[0], name); err != nil {
+		return nil, nil, err
+	}
+	for j := 1; j < x.Y(); j++ {
+		if !slices.Contains(terms, x.Model.Columns[j].Term) {
+			continue
+		}
+		if slices.Contains(x.Dropped, j) {
+			dropped = append(dropped, j)
+		} else {
+			kept = append(kept, j)
+		}
+	}
+	return kept, dropped, nil
+}
+
+// waldOfColumns tests that the kept columns of a term add nothing to the rest of the model.
+//
+// A route is a linear dependence that leads from one of the term's columns to columns of other terms. Those
+// could take over its coefficient, so the data cannot say that the coefficient is not 0. It is therefore moved
+// along the route, and only what is then left of the term is tested.
+func (f *Fit) waldOfColumns(kept []int, routes []model.Route, coef []float64) Test {
+	x, u := &f.solution, f.uncertainty()
+	y := x.Y()
+	covariance := x.CovarianceToCaller(nil, u.inverse.Matrix())
+	values := make([]dd.Num, y)
+	for _, j := range kept {
+		if math.IsNaN(u.stdErr[j-1]) {
+			return NoTest
+		}
+		values[j] = dd.Of(coef[j-1]).Ldexp(-x.Exp(j))
+	}
+	for _, route := range routes {
+		from := route.Column
+		kept = slices.DeleteFunc(kept, func(j int) bool { return j == from })
+		for _, j := range kept {
+			share := route.Null[j].Neg()
+			values[j] = values[j].AddMul(share, values[from])
+			kernel.AddMul(covariance[j*y:j*y+y], share, covariance[from*y:])
+			for i := range y {
+				covariance[i*y+j] = covariance[i*y+j].AddMul(share, covariance[i*y+from])
+			}
+		}
+	}
+	var ratios []dd.Num
+	for _, j := range kept {
+		stdErr := dd.Ldexp(covariance[j*y+j].Sqrt().Mul(u.scale).Hi, u.exp+model.Headroom)
+		ratios = append(ratios, dd.Of(values[j].Hi/stdErr))
+	}
+	return f.wald(covariance, kept, ratios)
+}
+
+// wald tests that the coefficients of some columns are all 0. It takes each coefficient over its standard
+// error, in ratios, and any multiple of the covariance matrix of all the columns.
+func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num) Test {
+	n := len(columns)
+	correlations := make([]dd.Num, n*n)
+	for k, j := range columns {
+		for l, i := range columns {
+			correlations[k*n+l] = correlation(covariance, f.solution.Y(), j, i)
+		}
+	}
+	statistic := waldStatistic(correlations, ratios)
+	if n == 0 || math.IsNaN(statistic) {
+		return NoTest
+	}
+	q, df := float64(n), f.uncertainty().df
+	if math.IsInf(df, 1) {
+		return Test{Statistic: statistic, DF: n, P: dist.ChiSquareTail(statistic, q)}
+	}
+	return Test{
+		Statistic: statistic / q,
+		DF:        n,
+		ErrorDF:   int(min(df, math.MaxInt32)),
+		P:         dist.FTail(statistic/q, q, df),
+	}
+}
+
+// waldStatistic returns tᵀR⁻¹t for the ratios t and their correlation matrix R, or NaN if R is singular. It
+// overwrites both. Elimination leaves parts of t that are uncorrelated, so that their squares add.
+func waldStatistic(correlations, ratios []dd.Num) (sum float64) {
+	const leastPivot = 1e-20 // a smaller one is taken to be rounding error; this is empirical
+
+	n := len(ratios)
+	for k := range n {
+		if math.IsInf(ratios[k].Hi, 0) { // a perfect fit
+			return math.Inf(1)
+		}
+		pivot := correlations[k*n+k]
+		if !(pivot.Hi > leastPivot) {
+			return math.NaN()
+		}
+		sum += ratios[k].Hi * ratios[k].Hi / pivot.Hi
+		for l := k + 1; l < n; l++ {
+			multiple := correlations[k*n+l].Div(pivot).Neg()
+			kernel.AddMul(correlations[l*n+l:l*n+n], multiple, correlations[k*n+l:])
+			ratios[l] = ratios[l].AddMul(multiple, ratios[k])
+		}
+	}
+	return sum
+}
+
+// waldOfAll is Wald's test that every coefficient but the constant is 0. It takes the place of the F test for
+// a fit that has a sandwich covariance.
+func (f *Fit) waldOfAll() Test {
+	x, u := &f.solution, f.uncertainty()
+	columns := slices.DeleteFunc(x.Unknowns(), func(j int) bool { return j == gram.Ones })
+	var ratios []dd.Num
+	for _, j := range columns {
+		ratios = append(ratios, x.Gamma[j].Div(u.inverse.Matrix()[j*x.Y()+j].Sqrt().Mul(u.scale)))
+	}
+	lacksStdErr := slices.ContainsFunc(u.stdErr, math.IsNaN) && len(x.Dropped) == 0
+	if x.Implied() || u.degenerate != nil || lacksStdErr {
+		return NoTest
+	}
+	return f.wald(u.inverse.Matrix(), columns, ratios)
+}
