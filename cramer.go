@@ -19,11 +19,13 @@ import (
 // a is singular, or so nearly that rounding its entries could be all that hides it.
 func SolveCramer(a [][]float64, b []float64) ([]float64, error) {
 	if len(a) > maxCramer {
-		return nil, fmt.Errorf("%w: Cramer's rule is for up to 3×3, and the system has %d rows; use SolveGauss", ErrShape, len(a))
+		return nil, fmt.Errorf("%w: Cramer's rule is for up to 3×3, and the system has %d rows; use SolveGauss",
+			ErrShape, len(a))
 	}
 	return solve.Square(a, b, new(cramer))
 }
 
+// maxCramer is the size of the largest system that Cramer's rule is used for.
 const maxCramer = 3
 
 // cramer holds the cofactors of a matrix. Expanding det(a with column j
@@ -41,7 +43,8 @@ func (c *cramer) FactorSquare(a []dd.Num, n int) bool {
 	case 1:
 		c.cofactor[0] = dd.Of(1)
 	case 2:
-		c.cofactor[0], c.cofactor[1], c.cofactor[2], c.cofactor[3] = a[3], a[2].Neg(), a[1].Neg(), a[0]
+		c.cofactor[0], c.cofactor[1] = a[3], a[2].Neg()
+		c.cofactor[2], c.cofactor[3] = a[1].Neg(), a[0]
 	case 3:
 		// Taking the other rows and columns in cyclic order supplies the signs.
 		next := [...]int{1, 2, 0, 1}
@@ -63,7 +66,7 @@ func (c *cramer) FactorSquare(a []dd.Num, n int) bool {
 // Solve replaces b with a⁻¹b.
 func (c *cramer) Solve(b []dd.Num) { c.solveColumn(b, 1) }
 
-// SolveMany does the same to each column of an n×m matrix, by rows. That is too quick to need the watch.
+// SolveMany replaces the n×m matrix b, stored by rows, with a⁻¹b. It is too quick to need cancelling.
 func (c *cramer) SolveMany(b []dd.Num, m int, _ check.Watch) error {
 	for k := range m {
 		c.solveColumn(b[k:], m)
@@ -85,10 +88,10 @@ func (c *cramer) solveColumn(b []dd.Num, stride int) {
 	}
 }
 
-// LogDet implements [solve.Factors].
+// LogDet returns the logarithm of the determinant.
 func (c *cramer) LogDet() float64 { return math.Log(c.det.Hi) }
 
-// factorNormal takes normal equations, and reports whether the rule is sure of them.
+// factorNormal takes normal equations, and reports whether the rule is sure to solve them accurately.
 //
 // A determinant is off by up to 64u² times the product D of the diagonal, however
 // small it is. For r the correlation of the last two columns, its six products
@@ -101,7 +104,10 @@ func (c *cramer) LogDet() float64 { return math.Log(c.det.Hi) }
 // which elimination can name: there is none while the errors in the columns,
 // each times its sensitivity, add up to less than 1. Half of that leaves a margin.
 func (c *cramer) factorNormal(s *solve.System) bool {
-	n, diagonal := s.N, 1.0
+	const mostPerturbation = 0.5
+
+	n := s.N
+	diagonal := 1.0
 	for k := range n {
 		diagonal *= s.G[k*n+k].Hi
 	}
@@ -114,7 +120,7 @@ func (c *cramer) factorNormal(s *solve.System) bool {
 		sensitivity[k] = math.Sqrt(c.cofactor[k*n+k].Hi / c.det.Hi)
 		perturbation += sensitivity[k] * (s.StorageError(k) + s.SumError(k))
 	}
-	if !(perturbation < 0.5) {
+	if !(perturbation < mostPerturbation) {
 		return false
 	}
 	copy(s.Sensitivity, sensitivity[:])
@@ -122,8 +128,9 @@ func (c *cramer) factorNormal(s *solve.System) bool {
 	return true
 }
 
-// Determinants returns the two sides of Cramer's rule for the system a·x = b, up to 3×3: det(a), and for
-// each j the determinant of a with column j replaced by b. Each is exact, and is then rounded once.
+// Determinants returns the determinants that Cramer's rule uses for the system a·x = b, up to 3×3: det(a),
+// and for each j the determinant of a with column j replaced by b. Each is computed exactly, and then rounded
+// once.
 func Determinants(a [][]float64, b []float64) (det float64, replaced []float64, err error) {
 	if len(a) > maxCramer {
 		return 0, nil, fmt.Errorf("%w: Cramer's rule is for up to 3×3, and the system has %d rows", ErrShape, len(a))
@@ -131,30 +138,55 @@ func Determinants(a [][]float64, b []float64) (det float64, replaced []float64, 
 	if err := solve.CheckSquare(a, b); err != nil {
 		return 0, nil, err
 	}
-	// expand takes the determinant of the last rows in these columns, along the first of them. Column −1 is b.
-	var expand func(columns []int) *big.Rat
-	expand = func(columns []int) *big.Rat {
-		if len(columns) == 0 {
-			return big.NewRat(1, 1)
-		}
-		i, sum := len(a)-len(columns), new(big.Rat)
-		for k, j := range columns {
-			entry := append([]float64{b[i]}, a[i]...)[j+1] * float64(1-k%2*2)
-			term := expand(slices.Delete(slices.Clone(columns), k, k+1))
-			sum.Add(sum, term.Mul(term, new(big.Rat).SetFloat64(entry)))
-		}
-		return sum
+	det, err = roundedDeterminant(a)
+	if err != nil {
+		return 0, nil, err
 	}
-	all := make([]float64, len(a)+1)
-	for k := range all {
-		columns := []int{0, 1, 2}[:len(a)]
-		if k > 0 {
-			columns[k-1] = -1
+	replaced = make([]float64, len(a))
+	for j := range replaced {
+		m := make([][]float64, len(a))
+		for i, row := range a {
+			m[i] = slices.Clone(row)
+			m[i][j] = b[i]
 		}
-		exact := expand(columns)
-		if all[k], _ = exact.Float64(); !dd.Finite(all[k]) || all[k] == 0 && exact.Sign() != 0 {
-			return 0, nil, fmt.Errorf("%w: a determinant is beyond the range of float64; rescale the system", ErrNotFinite)
+		replaced[j], err = roundedDeterminant(m)
+		if err != nil {
+			return 0, nil, err
 		}
 	}
-	return all[0], all[1:], nil
+	return det, replaced, nil
+}
+
+// roundedDeterminant returns the float64 nearest to det(a), or an error if that overflows or underflows.
+func roundedDeterminant(a [][]float64) (float64, error) {
+	exact := exactDeterminant(a)
+	det, _ := exact.Float64()
+	if !dd.Finite(det) || det == 0 && exact.Sign() != 0 {
+		return 0, fmt.Errorf("%w: a determinant is beyond the range of float64; rescale the system", ErrNotFinite)
+	}
+	return det, nil
+}
+
+// exactDeterminant expands det(a) along its first column, in rational arithmetic.
+func exactDeterminant(a [][]float64) *big.Rat {
+	if len(a) == 0 {
+		return big.NewRat(1, 1)
+	}
+	sum := new(big.Rat)
+	for i := range a {
+		var minor [][]float64
+		for k, row := range a {
+			if k != i {
+				minor = append(minor, row[1:])
+			}
+		}
+		term := new(big.Rat).SetFloat64(a[i][0])
+		term.Mul(term, exactDeterminant(minor))
+		if i%2 == 0 {
+			sum.Add(sum, term)
+		} else {
+			sum.Sub(sum, term)
+		}
+	}
+	return sum
 }

@@ -21,72 +21,80 @@ func (d *Design) Clone() *Design { return (*Design)(d.data().Clone()) }
 // Intercept adds the constant: a column of ones.
 func (d *Design) Intercept() *Design { return (*Design)(d.data().Intercept()) }
 
-// Column adds x.
+// Column adds the values x as a column with the given name.
 func (d *Design) Column(name string, x []float64) *Design { return d.Power(name, x, 1) }
 
-// Power adds xᵏ, which the fit takes exactly. Its column is called name^k.
+// Power adds the column xᵏ, called name^k. The fit computes the power itself, without rounding it to float64.
 //
-// When a design has a constant, and each power or interaction comes with the terms
-// that it contains, the fit works about a centre, so x may be years or timestamps.
+// If a design has a constant, and each power or interaction comes with the lower terms that it contains, the
+// fit centres x internally. So x may be years or timestamps with no loss of accuracy.
 func (d *Design) Power(name string, x []float64, k int) *Design {
 	return (*Design)(d.data().Power(name, x, k))
 }
 
-// Func adds f(x). The fit may call f more than once for a row, so f must depend on x alone.
+// Func adds the column f(x). The fit may call f more than once for a row, so f must depend on x alone.
 //
-// A fit remembers the values of f at up to three of its x. A design to predict with,
-// or a stream's later batch, is [ErrShape] if its function gives other values there.
+// A fit remembers the values of f at up to three of its x. A design to predict with, or a stream's later
+// batch, is refused with [ErrShape] if its function gives other values there.
 func (d *Design) Func(name string, x []float64, f func(float64) float64) *Design {
 	return (*Design)(d.data().Func(name, x, f))
 }
 
-// Factor adds a column of zeros and ones, called name=label, for each distinct
-// label in sorted order. The first label is the reference level and gets no
-// column, except in the first factor of a design that has no constant. Labels
-// that occur only in rows that the fit leaves out are not levels. An empty label is
-// a missing value, unless [Design.Levels] lists it.
+// Factor adds a categorical variable, as dummy columns: one column of zeros and ones, called name=label, for
+// each distinct label in sorted order. The first label is the reference level and gets no column, except in
+// the first factor of a design that has no constant.
+//
+// Labels that occur only in rows that the fit leaves out are not levels. An empty label is a missing value,
+// unless [Design.Levels] lists it.
 func (d *Design) Factor(name string, labels []string) *Design {
 	return (*Design)(d.data().Factor(name, labels))
 }
 
-// Absorb adds a factor with any number of levels, such as users or shops, whose own coefficients are of little interest. It
-// gives each level a constant of its own, so the design needs no Intercept. The other coefficients are those that [Design.Factor]
-// would give. It has no columns: see [Result.Effects]. A column that is constant within each level is dependent.
+// Absorb adds fixed effects: a factor with any number of levels, such as users or shops, whose own
+// coefficients are of little interest. Each level gets its own constant, so the design needs no Intercept.
+// The other coefficients are the same as [Design.Factor] would give.
 //
-// A design can absorb one factor. Only [Fit] takes one, without [Ridge] or [Bounds], and no interaction does.
+// The factor adds no columns, and [Result.Effects] returns its constants. A column that is constant within
+// each level is dependent on the factor.
+//
+// A design can absorb one factor, which cannot be part of an interaction. Only [Fit] accepts such a design,
+// and not with [Ridge] or [Bounds].
 func (d *Design) Absorb(name string, labels []string) *Design {
 	return (*Design)(d.data().Absorb(name, labels))
 }
 
-// Levels sets the levels of the factor with that name, the reference level first.
-// Any other label is then an error.
+// Levels sets the levels of the named factor, with the reference level first. Any other label is then an
+// error.
 func (d *Design) Levels(name string, levels ...string) *Design {
 	return (*Design)(d.data().Levels(name, levels))
 }
 
-// Reference makes that label the reference level of the factor with that name. The other levels keep their order.
+// Reference makes label the reference level of the named factor. The other levels keep their order.
 func (d *Design) Reference(name, label string) *Design {
 	return (*Design)(d.data().Reference(name, label))
 }
 
-// Spline adds a smooth curve in x: a natural cubic spline of df columns, called name[1], name[2], …, as R's ns(x, df) does.
-// It needs a constant beside it. Its knots are at quantiles of the x that is fitted, unless [Design.Knots] places them,
-// and the fit keeps them. Beyond the first knot and the last it is a straight line.
+// Spline adds a smooth curve in x: a natural cubic spline of df columns, called name[1], name[2], …, as R's
+// ns(x, df) does. The design also needs a constant.
+//
+// The knots are at quantiles of the x that is fitted, unless [Design.Knots] places them, and the fit keeps
+// them for predictions. Beyond the first and the last knot, the curve is a straight line.
 func (d *Design) Spline(name string, x []float64, df int) *Design {
 	return (*Design)(d.data().Spline(name, x, df))
 }
 
-// Knots places the knots of the spline with that name, in place of quantiles of x. A spline of df columns
-// has df + 1 knots, in rising order: the first and the last are its ends, beyond which it is a straight line.
+// Knots sets the knots of the named spline, in place of quantiles of x. A spline of df columns has df + 1
+// knots, in rising order. The first and the last are its ends, beyond which it is a straight line.
 //
-// Use it in a stream, where the knots otherwise come from the first batch alone. Shards merge if their knots are the same.
+// Use Knots in a stream, where the knots otherwise come from the first batch alone. Two streams can be merged
+// only if their knots are the same.
 func (d *Design) Knots(name string, knots ...float64) *Design {
 	return (*Design)(d.data().Knots(name, knots))
 }
 
-// Interaction adds the products of two earlier terms, which it finds by name:
-// "x", "x^2", a factor, a spline, or an earlier interaction such as "x:g". A factor
-// contributes each level but its reference. With the two terms that is R's a*b.
+// Interaction adds the products of two earlier terms, which it finds by name: "x", "x^2", a factor, a spline,
+// or an earlier interaction such as "x:g". A factor contributes each level but its reference. The two terms
+// and their interaction together are R's a*b.
 func (d *Design) Interaction(a, b string) *Design { return (*Design)(d.data().Interaction(a, b)) }
 
 // Rows adds the columns of a table that is stored by rows. Give a name for
@@ -119,5 +127,5 @@ func (d *Design) Dims() (r, c int) { return d.data().Dims() }
 // At returns the entry of M in row i and column j, or NaN if there is none.
 func (d *Design) At(i, j int) float64 { return d.data().At(i, j) }
 
-// String shows M under the names of its columns, without the middle of a large one.
+// String returns M as a table, under the names of its columns. It leaves out the middle of a large matrix.
 func (d Design) String() string { return d.data().String() }

@@ -26,8 +26,8 @@ package lsq
 
 import "github.com/lsq/lsq/internal/check"
 
-// Errors wrap one of these, for [errors.Is]. The message names the row or
-// column, and what to do about it. Rows count from 0.
+// An error from this module wraps one of these values, which [errors.Is] can test for. The error's
+// message names the row or column at fault, and says what to do about it. Rows count from 0.
 var (
 	ErrShape         = check.ErrShape         // lengths, columns or names do not agree
 	ErrNotFinite     = check.ErrNotFinite     // a NaN or an infinity, or an answer beyond the range of float64

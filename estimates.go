@@ -7,25 +7,27 @@ import (
 	"github.com/lsq/lsq/internal/infer"
 )
 
-// Estimates are coefficients with standard errors, and the tests and intervals
-// that follow from those. The results of packages nonlinear, glm and robust
-// embed them, and a [Result] has the same methods.
+// Estimates are coefficients with their standard errors, tests and confidence intervals. The results of
+// packages nonlinear, glm and robust embed them, and a [Result] has the same methods.
 type Estimates infer.Estimates
 
-// NewEstimates copies the estimates of a fit that is built on this package.
-// df is the degrees of freedom of their t distribution, or +Inf for the normal.
-// The covariance comes with the standard errors, as it can overflow where they do not.
+// NewEstimates returns the estimates of a fit of your own, and copies its arguments. df is the degrees of
+// freedom of their t distribution, or +Inf for the normal distribution. Both the covariance and the standard
+// errors are needed, because a variance can overflow where its root does not.
 func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64, df float64) (Estimates, error) {
-	lengths, rows := []int{len(names), len(stdErr), len(covariance)}, slices.Clone(covariance)
+	lengths := []int{len(names), len(stdErr), len(covariance)}
+	rows := slices.Clone(covariance)
 	for i, row := range covariance {
-		lengths, rows[i] = append(lengths, len(row)), slices.Clone(row)
+		lengths = append(lengths, len(row))
+		rows[i] = slices.Clone(row)
 	}
 	for _, n := range lengths {
 		if err := check.Length("a list of names, standard errors or covariances", n, len(coef)); err != nil {
 			return Estimates{}, err
 		}
 	}
-	return Estimates(infer.NewEstimates(slices.Clone(names), slices.Clone(coef), slices.Clone(stdErr), rows, df)), nil
+	e := infer.NewEstimates(slices.Clone(names), slices.Clone(coef), slices.Clone(stdErr), rows, df)
+	return Estimates(e), nil
 }
 
 // Names returns the names of the coefficients.
@@ -34,13 +36,14 @@ func (e Estimates) Names() []string { return infer.Estimates(e).Names() }
 // Coef returns the coefficients.
 func (e Estimates) Coef() []float64 { return infer.Estimates(e).Coef() }
 
-// StdErr returns their standard errors.
+// StdErr returns the standard errors of the coefficients.
 func (e Estimates) StdErr() []float64 { return infer.Estimates(e).StdErr() }
 
-// Covariance returns their covariance matrix.
+// Covariance returns the covariance matrix of the coefficients.
 func (e Estimates) Covariance() [][]float64 { return infer.Estimates(e).Covariance() }
 
-// TValues returns each coefficient over its standard error. Where the scale is known, that is a z value.
+// TValues returns each coefficient divided by its standard error. If the scale of the noise is known, these
+// are z values.
 func (e Estimates) TValues() []float64 { return infer.Estimates(e).TValues() }
 
 // PValues returns the two-sided p-value for each coefficient being 0.
@@ -55,13 +58,13 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 // String returns the estimates as an aligned table.
 func (e Estimates) String() string { return infer.Estimates(e).Summary() }
 
-// A Test is the outcome of an F test, or of a χ² test where the scale is known.
-// That of package mle's GoodnessOfFit has a distance as its statistic, and no degrees of freedom.
+// A Test is the outcome of an F test, or of a χ² test if the scale of the noise is known. A test from package
+// mle's GoodnessOfFit has a distance as its statistic, and no degrees of freedom.
 type Test struct {
 	Statistic float64
-	DF        int     // of χ², or of F's numerator
-	ErrorDF   int     // of F's denominator, or 0 for a χ² test
-	P         float64 // the chance of so large a statistic if the simpler model holds
+	DF        int     // the degrees of freedom of χ², or of F's numerator
+	ErrorDF   int     // the degrees of freedom of F's denominator, or 0 for a χ² test
+	P         float64 // the p-value: the chance of so large a statistic if the simpler model holds
 }
 
 // String returns the test on one line.

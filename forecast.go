@@ -6,29 +6,30 @@ import (
 	"github.com/lsq/lsq/internal/infer"
 )
 
-// A Forecast says when a trend gets to a limit, at or after some time. A zero time stands for never, or not by the year 9999.
+// A Forecast says when a trend reaches a limit. A zero time stands for never, or not by the year 9999.
 type Forecast struct {
-	When time.Time // by the fitted line
+	When time.Time // when the fitted line reaches the limit
 
-	// The range of that, at a confidence level. Latest is zero, an open end, if the slope may be 0.
+	// Earliest and Latest are a confidence interval for When. Latest is zero, an open end, if the slope may be 0.
 	// Earliest is zero only if the data rules out that the trend ever gets there.
 	Earliest, Latest time.Time
 
 	Past bool // the line is already at the limit or beyond it, and so When is the time that was given
 }
 
-// RisesTo forecasts when the trend is first at or above the limit, from the given time on, with a range at a level such as 0.95.
-// The range is that of the line: a single sample may get there sooner.
+// RisesTo forecasts when the trend is first at or above the limit, from the given time on, with a confidence
+// interval at a level such as 0.95. The interval is for the line: a single sample may get there sooner.
 func (t *Trend) RisesTo(limit float64, from time.Time, level float64) (Forecast, error) {
 	f, err := t.fit().Forecast(limit, +1, from, level)
 	return Forecast(f), err
 }
 
-// FallsTo is [Trend.RisesTo] for a limit below.
+// FallsTo forecasts when the trend is first at or below the limit, from the given time on, with a confidence
+// interval at a level such as 0.95. The interval is for the line: a single sample may get there sooner.
 func (t *Trend) FallsTo(limit float64, from time.Time, level float64) (Forecast, error) {
 	f, err := t.fit().Forecast(limit, -1, from, level)
 	return Forecast(f), err
 }
 
-// String gives the time and its range, to the second.
+// String returns the time and its interval, to the second.
 func (f Forecast) String() string { return infer.Forecast(f).String() }

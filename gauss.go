@@ -27,8 +27,10 @@ type gauss struct {
 	a     []dd.Num
 	swaps [][2]int // the row and the column that came to each pivot; none for normal equations
 
-	// For the rank of normal equations.
-	lower, storage, resolution []float64
+	// These serve to find the rank of normal equations.
+	lower      []float64 // L⁻¹, as a lower triangle
+	storage    []float64 // by column: the rounding error in the caller's values
+	resolution []float64 // by column: the least squared length that the sums can resolve
 }
 
 // FactorSquare eliminates in the general n×n matrix a, and reports whether every pivot is not 0.
@@ -46,11 +48,14 @@ func (g *gauss) FactorSquare(a []dd.Num, n int) bool {
 // pivot moves the largest remaining entry to (k, k). That keeps the entries
 // from growing, which a search of one column alone does not.
 func (g *gauss) pivot(k int) bool {
-	n, largest, row, column := g.n, 0.0, k, k
+	n := g.n
+	largest := 0.0
+	row, column := k, k
 	for i := k; i < n; i++ {
 		for j, v := range g.a[i*n+k : i*n+n] {
 			if math.Abs(v.Hi) > largest {
-				largest, row, column = math.Abs(v.Hi), i, k+j
+				largest = math.Abs(v.Hi)
+				row, column = i, k+j
 			}
 		}
 	}
@@ -62,6 +67,7 @@ func (g *gauss) pivot(k int) bool {
 	return largest > 0
 }
 
+// swapRows exchanges rows i and k of a matrix that is stored by rows.
 func swapRows(a []dd.Num, width, i, k int) {
 	for j := range width {
 		a[i*width+j], a[k*width+j] = a[k*width+j], a[i*width+j]
@@ -105,7 +111,9 @@ func (g *gauss) SolveMany(b []dd.Num, m int, watch check.Watch) error {
 	for k, swap := range g.swaps {
 		swapRows(b, m, k, swap[0])
 	}
-	first := max(0, slices.IndexFunc(b[:n*m], func(v dd.Num) bool { return v.Hi != 0 })) / max(1, m) // rows of zeros stay so
+	// The row operations leave any leading rows of zeros as they are.
+	nonzero := slices.IndexFunc(b[:n*m], func(v dd.Num) bool { return v.Hi != 0 })
+	first := max(0, nonzero) / max(1, m)
 	for i := first; i < n; i++ {
 		if err := watch.Err(); err != nil {
 			return err
@@ -117,7 +125,7 @@ func (g *gauss) SolveMany(b []dd.Num, m int, watch check.Watch) error {
 			return err
 		}
 		row, pivot := b[i*m:i*m+m], g.a[i*n+i]
-		if pivot.Hi == 0 {
+		if pivot.Hi == 0 { // the unknown was skipped
 			clear(row)
 			continue
 		}
@@ -132,7 +140,7 @@ func (g *gauss) SolveMany(b []dd.Num, m int, watch check.Watch) error {
 	return nil
 }
 
-// LogDet implements [solve.Factors]. The determinant is the product of the pivots.
+// LogDet returns the logarithm of the determinant, which is the product of the pivots that were not skipped.
 func (g *gauss) LogDet() (sum float64) {
 	for k := range g.n {
 		if pivot := g.a[k*g.n+k].Hi; pivot != 0 {
@@ -161,33 +169,32 @@ func combine(row, multiples, b []dd.Num, sign float64) {
 // definite. Pivot k is the squared length of what remains of column k after the
 // earlier ones are removed. That remainder is Σᵢ vᵢ·zᵢ, for v row k of L⁻¹, and
 // G⁻¹ is the sum of v·vᵀ/pivot over all k.
-//
-// The column is dependent if the remainder is no longer than either
-//   - the rounding in the caller's values, provided that the other columns, and
-//     not the constant alone, have shortened it to an eighth; or
-//   - what the sums can resolve.
 func (g *gauss) factorNormal(s *solve.System) error {
 	n := s.N
-	*g = gauss{n: n, a: s.G, lower: gram.Zeroed(g.lower, gram.Triangle(n)), storage: g.storage[:0], resolution: g.resolution[:0]}
-	variance := s.Sensitivity // until the end
+	*g = gauss{
+		n:          n,
+		a:          s.G,
+		lower:      gram.Zeroed(g.lower, gram.Triangle(n)),
+		storage:    g.storage[:0],
+		resolution: g.resolution[:0],
+	}
+	variance := s.Sensitivity // the diagonal of G⁻¹, whose roots are the sensitivities
 	for k := range n {
 		if err := s.Limits.Watch.Err(); err != nil {
 			return err
 		}
-		g.storage, g.resolution = append(g.storage, s.StorageError(k)), append(g.resolution, s.Resolution(k))
+		g.storage = append(g.storage, s.StorageError(k))
+		g.resolution = append(g.resolution, s.Resolution(k))
 		v := g.remainder(k)
-		stored, unresolved := 0.0, 0.0
-		for i, c := range v {
-			stored += math.Abs(c) * g.storage[i]
-			unresolved += c * c * g.resolution[i]
-		}
-		pivot, limit := g.a[k*n+k].Hi, max(unresolved, min(stored*stored, s.Centred(k)/64))
-		dependent := !(pivot > limit) && !s.IsConstant(k)
-		if s.Rule.Settled {
+		pivot := g.a[k*n+k].Hi
+		least, stored := g.leastPivot(v, s.Centred(k))
+		dependent := !(pivot > least) && !s.IsConstant(k)
+		if s.Rule.Settled { // an earlier factoring has decided the rank
 			dependent = s.WasDropped(k)
 		}
 		if dependent {
-			s.Dependent = append(s.Dependent, solve.Dependence{Unknown: k, Combination: v, Limit: max(math.Sqrt(limit), stored)})
+			limit := max(math.Sqrt(least), stored)
+			s.Dependent = append(s.Dependent, solve.Dependence{Unknown: k, Combination: v, Limit: limit})
 			if !s.Rule.Drop {
 				return nil
 			}
@@ -205,16 +212,36 @@ func (g *gauss) factorNormal(s *solve.System) error {
 	return nil
 }
 
+// leastPivot returns the pivot at or below which a column is dependent, and the rounding error that the
+// caller's values put into its remainder v. The column's own sum of squares about its mean is centred.
+//
+// The column is dependent if the remainder is no longer than either
+//   - the rounding in the caller's values, provided that the other columns, and
+//     not the constant alone, have shortened it to an eighth; or
+//   - what the sums can resolve.
+func (g *gauss) leastPivot(v []float64, centred float64) (least, stored float64) {
+	const shortening = 8
+
+	unresolved := 0.0
+	for i, c := range v {
+		stored += math.Abs(c) * g.storage[i]
+		unresolved += c * c * g.resolution[i]
+	}
+	return max(unresolved, min(stored*stored, centred/(shortening*shortening))), stored
+}
+
 // remainder returns row k of L⁻¹. It serves only bounds, so float64 is enough.
 func (g *gauss) remainder(k int) []float64 {
 	row := func(i int) []float64 { return g.lower[gram.Triangle(i):][:i+1] }
-	v, m := row(k), g.a[k*g.n:][:k]
+	m := g.a[k*g.n:][:k] // the multiples of the earlier rows that elimination added to row k
+	v := row(k)
 	v[k] = 1
 	for i := 0; i < k; i += 4 {
 		done := 0
 		if i+4 <= k { // four rows at a time, as far as the shortest goes
 			done = i + 1
-			a, b, c, d, to := row(i)[:done], row(i + 1)[:done], row(i + 2)[:done], row(i + 3)[:done], v[:done]
+			to := v[:done]
+			a, b, c, d := row(i)[:done], row(i + 1)[:done], row(i + 2)[:done], row(i + 3)[:done]
 			ma, mb, mc, md := m[i].Hi, m[i+1].Hi, m[i+2].Hi, m[i+3].Hi
 			for l := range to {
 				to[l] += (ma*a[l] + mb*b[l]) + (mc*c[l] + md*d[l])

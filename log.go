@@ -11,7 +11,8 @@ import (
 // Each LogValue takes a pointer, so that the nil result of a failed call logs as nil. The curves repeat
 // that of their Result, as Go cannot reach the embedded field of a nil pointer.
 
-// LogValue gives log/slog the first 20 coefficients, their errors, and the main statistics.
+// LogValue implements [slog.LogValuer]. It logs the first 20 coefficients, their standard errors, and the
+// main statistics.
 func (r *Result) LogValue() slog.Value {
 	if r == nil {
 		return report.Nil
@@ -19,32 +20,38 @@ func (r *Result) LogValue() slog.Value {
 	return r.fit().LogValue()
 }
 
-// LogValue gives log/slog what [Result.LogValue] does.
+// LogValue implements [slog.LogValuer]. It logs the coefficients, their standard errors, and the main
+// statistics.
 func (l *Line) LogValue() slog.Value { return (*curve)(l).result().LogValue() }
 
-// LogValue gives log/slog what [Result.LogValue] does.
+// LogValue implements [slog.LogValuer]. It logs the first 20 coefficients, their standard errors, and the
+// main statistics.
 func (p *Polynomial) LogValue() slog.Value { return (*curve)(p).result().LogValue() }
 
-// LogValue gives log/slog what [Result.LogValue] does.
+// LogValue implements [slog.LogValuer]. It logs the coefficients, their standard errors, and the main
+// statistics.
 func (e *Exponential) LogValue() slog.Value { return (*curve)(e).result().LogValue() }
 
-// LogValue gives log/slog what [Result.LogValue] does.
+// LogValue implements [slog.LogValuer]. It logs the coefficients, their standard errors, and the main
+// statistics.
 func (p *Power) LogValue() slog.Value { return (*curve)(p).result().LogValue() }
 
-// LogValue gives log/slog the slope with its error and unit, one value of the trend, and the main statistics.
+// LogValue implements [slog.LogValuer]. It logs the slope with its standard error and unit, one value of the
+// trend, and the main statistics.
 func (t *Trend) LogValue() slog.Value { return (*curve)(t).result().LogValue() }
 
-// LogValue gives log/slog the first 20 coefficients and their errors.
+// LogValue implements [slog.LogValuer]. It logs the first 20 coefficients and their standard errors.
 func (e Estimates) LogValue() slog.Value { return infer.Estimates(e).LogValue() }
 
-// LogValue gives log/slog the size of the design, or its mistake.
+// LogValue implements [slog.LogValuer]. It logs the size of the design, or the mistake that was made in
+// building it.
 func (d *Design) LogValue() slog.Value { return d.data().LogValue() }
 
-// LogValue gives log/slog the numbers of rows and columns.
+// LogValue implements [slog.LogValuer]. It logs the numbers of rows and columns.
 func (n *NormalEquations) LogValue() slog.Value { return n.sums().LogValue() }
 
-// LogValue gives log/slog the number of rows, and the size of the window.
+// LogValue implements [slog.LogValuer]. It logs the number of rows, and the size of the window.
 func (w *Window) LogValue() slog.Value { return (*tally.Window)(w).LogValue() }
 
-// LogValue gives log/slog the number of samples, and the span if there is one.
+// LogValue implements [slog.LogValuer]. It logs the number of samples, and the span if there is one.
 func (s *TrendStream) LogValue() slog.Value { return (*tally.Series)(s).LogValue() }

@@ -15,8 +15,8 @@ import (
 //
 // It forms the normal equations MᵀM·c = Mᵀy in about twice the precision of a
 // float64, solves them, and refines the answer if its error bound calls for
-// that. Each coefficient is the exact one, to within one ulp or a term too
-// small to matter. Where the data does not determine c, it returns [ErrSingular].
+// that. Each coefficient is the exact one, to within one unit in the last place
+// or a term too small to matter. Where the data does not determine c, Fit returns [ErrSingular].
 func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
 	var options option.Set
 	if err := options.Parse(opts, fitOptions, "Fit"); err != nil {
@@ -44,6 +44,7 @@ func Fit(d *Design, y []float64, opts ...Option) (*Result, error) {
 	return newResult(fit.Sandwich(sample, options.Spread))
 }
 
+// fitOptions are the options that Fit takes.
 const fitOptions = option.Reading | option.Solving | option.Errors
 
 // A source is the rows of a fit: the caller's data, or a stream's sums.
@@ -54,7 +55,9 @@ type source interface {
 
 // leastSquares is the rest of the textbook's method, which every linear fit follows.
 // The solution lasts only as long as the solver does, so finish must copy it into a fit.
-func leastSquares(data source, settings *solve.Settings, finish func(*solve.Solution) *infer.Fit) (*infer.Fit, error) {
+func leastSquares(
+	data source, settings *solve.Settings, finish func(*solve.Solution) *infer.Fit,
+) (*infer.Fit, error) {
 	// Compute MᵀM and Mᵀy, usually in one pass over the rows.
 	equations, err := data.NormalEquations(settings.Demands())
 	if err != nil {

@@ -43,7 +43,7 @@ func PoissonMLE(counts []int) (PoissonEstimate, error) {
 		high += carry
 		factorials.Add(int64(x))
 	}
-	total := dd.Int(int64(low >> 1)).Scaled(2).Plus(float64(low & 1)).Plus(float64(high) * 0x1p64)
+	total := fromUint128(high, low)
 	n := dd.Of(float64(len(counts)))
 	lambda := total.Div(n)
 	e := PoissonEstimate{N: len(counts), Lambda: lambda.Hi, StdErr: total.Sqrt().Div(n).Hi}
@@ -53,7 +53,12 @@ func PoissonMLE(counts []int) (PoissonEstimate, error) {
 	return e, nil
 }
 
-// String gives the rate, its standard error and the log-likelihood on one line.
+// fromUint128 returns high·2⁶⁴ + low as a double-double. The low word is halved, so that it fits in an int64.
+func fromUint128(high, low uint64) dd.Num {
+	return dd.Int(int64(low >> 1)).Scaled(2).Plus(float64(low & 1)).Plus(float64(high) * 0x1p64)
+}
+
+// String returns the rate, its standard error and the log-likelihood on one line.
 func (e PoissonEstimate) String() string {
 	return fmt.Sprintf("Poisson rate %s (std. error %s), log-likelihood %s for %d counts",
 		report.Number(e.Lambda), report.Number(e.StdErr), report.Number(e.LogLik), e.N)
@@ -62,9 +67,11 @@ func (e PoissonEstimate) String() string {
 // Interval returns the exact (Garwood) confidence interval for λ, from the χ²
 // distribution. Both ends are NaN if the level is not between 0 and 1.
 func (e PoissonEstimate) Interval(level float64) (lo, hi float64) {
+	const mostTotal = 1e40 // more than any slice of int can add up to
+
 	n := float64(e.N)
 	total := math.Round(e.Lambda * n)
-	if check.Level(level) != nil || e.N < 1 || !(total >= 0 && total < 1e40) {
+	if check.Level(level) != nil || e.N < 1 || !(total >= 0 && total < mostTotal) {
 		return math.NaN(), math.NaN()
 	}
 	tail := (1 - level) / 2
@@ -99,7 +106,8 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 	if err != nil {
 		return NormalEstimate{}, cmp.Or(check.Finite("x", x), err)
 	}
-	n, s := dd.Of(float64(len(x))), mean.Score()
+	n := dd.Of(float64(len(x)))
+	s := mean.Score()
 	return NormalEstimate{
 		N:                len(x),
 		Mean:             mean.Solution().Own()[0],
@@ -110,7 +118,7 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 	}, nil
 }
 
-// String gives the mean with its standard error, both variances and the log-likelihood on one line.
+// String returns the mean with its standard error, both variances and the log-likelihood on one line.
 func (e NormalEstimate) String() string {
 	return fmt.Sprintf("normal mean %s (std. error %s), variance %s (unbiased %s), log-likelihood %s for %d values",
 		report.Number(e.Mean), report.Number(e.StdErr), report.Number(e.Variance), report.Number(e.UnbiasedVariance),
@@ -130,6 +138,9 @@ func (e NormalEstimate) VarianceInterval(level float64) (lo, hi float64) {
 	if check.Level(level) != nil {
 		return math.NaN(), math.NaN()
 	}
-	df, tail := float64(e.N-1), (1-level)/2
-	return e.UnbiasedVariance * (df / dist.ChiSquareAbove(tail, df)), e.UnbiasedVariance * (df / dist.ChiSquareBelow(tail, df))
+	df := float64(e.N - 1)
+	tail := (1 - level) / 2
+	lo = e.UnbiasedVariance * (df / dist.ChiSquareAbove(tail, df))
+	hi = e.UnbiasedVariance * (df / dist.ChiSquareBelow(tail, df))
+	return lo, hi
 }

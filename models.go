@@ -38,30 +38,36 @@ func (l *Line) MeanInterval(x, level float64) (lo, hi float64) {
 	return (*curve)(l).meanInterval(x, level)
 }
 
-// PredictionInterval is MeanInterval for a new observation at x. It takes the
-// options of [Result.PredictionIntervals], for one row, and gives NaN where that gives an error.
-// So after a fit with [Sigmas], pass Sigmas([]float64{s}) for the new observation.
+// PredictionInterval returns an interval for a new observation at x, at a level such as 0.95. It is wider
+// than the interval for the mean, as it includes the observation's own noise.
+//
+// It takes the options of [Result.PredictionIntervals], for one row, and returns NaN where that method
+// returns an error. So after a fit with [Sigmas], pass Sigmas([]float64{s}) for the new observation.
 func (l *Line) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return (*curve)(l).predictionInterval(x, level, opts)
 }
 
-// Inverse reads an unknown off the curve. It returns the x at which the curve has the value y, and the least and
-// the most x whose prediction interval, at a level such as 0.95 and for a weight of 1, holds y.
+// Inverse reads an unknown x off the line, as in calibration. It returns the x at which the line has the
+// value y. It also returns the least and the greatest x whose prediction interval holds y, at a level such as
+// 0.95 and for a weight of 1.
 //
-// No such x is [ErrDomain], and several are [ErrSingular]. An end that the data does not set is
-// infinite, or 0 for a curve of positive x. The ends are NaN where the fit has no standard errors. After a fit with [Sigmas] it gives x alone, and ErrDomain.
+// The error is [ErrDomain] if there is no such x, and [ErrSingular] if there are several. An end that the
+// data does not limit is infinite, or 0 for a curve of positive x. The ends are NaN if the fit has no
+// standard errors. After a fit with [Sigmas], the noise in y is unknown, so Inverse returns x alone, with
+// ErrDomain.
 func (l *Line) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	return (*curve)(l).fit().Inverse(y, level)
 }
 
-// Diagnose is [Result.Diagnose] for the points that were fitted.
+// Diagnose returns the residuals, leverage and influence of each point. Pass the points and options that were
+// fitted, as [Result.Diagnose] describes.
 func (l *Line) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 	return (*curve)(l).diagnose(x, y, opts)
 }
 
-// String returns the equation. Where the data lies far from 0, that is written
-// about a point near the data, so that its six digits are of use. For the table
-// of statistics, print the embedded Result.
+// String returns the equation of the line. Where the data lies far from 0, the equation is written about a
+// point near the data, so that its six digits are of use. For the table of statistics, print the embedded
+// Result.
 func (l Line) String() string { return l.fit().Equation() }
 
 // A Polynomial is y = Σ Coef()[k]·xᵏ.
@@ -79,37 +85,43 @@ func FitPolynomial(x, y []float64, degree int, opts ...Option) (*Polynomial, err
 // At returns the value of the curve at x.
 func (p *Polynomial) At(x float64) float64 { return (*curve)(p).fit().At(x) }
 
-// MeanInterval is as for [Line.MeanInterval].
+// MeanInterval returns a confidence interval for the mean of y at x, at a level such as 0.95. Its ends are
+// NaN in the cases that [Line.MeanInterval] lists.
 func (p *Polynomial) MeanInterval(x, level float64) (lo, hi float64) {
 	return (*curve)(p).meanInterval(x, level)
 }
 
-// PredictionInterval is as for [Line.PredictionInterval].
+// PredictionInterval returns an interval for a new observation at x, at a level such as 0.95.
+// [Line.PredictionInterval] describes the options.
 func (p *Polynomial) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return (*curve)(p).predictionInterval(x, level, opts)
 }
 
-// Inverse is as for [Line.Inverse]. A crossing within the range of the fitted x counts
-// first, and otherwise one that the curve reaches from an end of that range without turning.
-// The interval leaves out any separate stretch beyond that range.
+// Inverse returns the x at which the polynomial has the value y, with an interval for that x at a level such
+// as 0.95. [Line.Inverse] describes the interval and the errors.
+//
+// A crossing within the range of the fitted x counts first, and otherwise one that the curve reaches from an
+// end of that range without turning. The interval leaves out any separate stretch beyond that range.
 func (p *Polynomial) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	return (*curve)(p).fit().Inverse(y, level)
 }
 
-// Diagnose is [Result.Diagnose] for the points that were fitted.
+// Diagnose returns the residuals, leverage and influence of each point. Pass the points and options that were
+// fitted, as [Result.Diagnose] describes.
 func (p *Polynomial) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 	return (*curve)(p).diagnose(x, y, opts)
 }
 
-// String returns the equation, as [Line.String] does.
+// String returns the equation of the polynomial. Where the data lies far from 0, the equation is written
+// about a point near the data.
 func (p Polynomial) String() string { return p.fit().Equation() }
 
-// An Exponential is y = Scale()·exp(Rate()·x). Its [Result] is that of the
-// line ln y = ln Scale + Rate·x, and speaks of that log scale.
+// An Exponential is y = Scale()·exp(Rate()·x). Its [Result] is that of the line ln y = ln Scale + Rate·x, so
+// the coefficients and statistics there are on the log scale.
 type Exponential struct{ Result }
 
 // FitExponential fits an exponential by least squares on ln y, which suits
-// errors that are proportional to y. Each y must be positive. Weights and
+// noise that is proportional to y. Each y must be positive. Weights and
 // sigmas apply to ln y.
 func FitExponential(x, y []float64, opts ...Option) (*Exponential, error) {
 	c, err := fitCurve("FitExponential", model.ExponentialForm, 1, x, y, opts)
@@ -126,32 +138,38 @@ func (e *Exponential) Rate() float64 { return (*curve)(e).result().handle().Coef
 // At returns the value of the curve at x, in the units of y.
 func (e *Exponential) At(x float64) float64 { return (*curve)(e).fit().At(x) }
 
-// MeanInterval is [Line.MeanInterval] for ln y, in the units of y. So it is for the median of y, which is below its mean.
+// MeanInterval returns a confidence interval for the curve at x, at a level such as 0.95. The interval is
+// found for the mean of ln y and returned in the units of y, so it is for the median of y, which is below the
+// mean. Its ends are NaN in the cases that [Line.MeanInterval] lists.
 func (e *Exponential) MeanInterval(x, level float64) (lo, hi float64) {
 	return (*curve)(e).meanInterval(x, level)
 }
 
-// PredictionInterval is as for [Line.PredictionInterval], in the units of y.
+// PredictionInterval returns an interval for a new observation at x, at a level such as 0.95, in the units of
+// y. [Line.PredictionInterval] describes the options.
 func (e *Exponential) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return (*curve)(e).predictionInterval(x, level, opts)
 }
 
-// Inverse is as for [Line.Inverse], in the units of x and y.
+// Inverse returns the x at which the curve has the value y, with an interval for that x at a level such as
+// 0.95. All are in the units of x and y, not their logarithms. [Line.Inverse] describes the interval and the
+// errors.
 func (e *Exponential) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	return (*curve)(e).fit().Inverse(y, level)
 }
 
-// Diagnose is [Result.Diagnose] for the points that were fitted, on the log scale.
+// Diagnose returns the residuals, leverage and influence of each point, on the log scale. Pass the points and
+// options that were fitted, as [Result.Diagnose] describes.
 func (e *Exponential) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 	return (*curve)(e).diagnose(x, y, opts)
 }
 
-// String returns the equation, as [Line.String] does.
+// String returns the equation of the exponential. Where the data lies far from 0, the equation is written
+// about a point near the data.
 func (e Exponential) String() string { return e.fit().Equation() }
 
-// A Power is y = Scale()·x^Exponent(). Its [Result] is that of the line
-// ln y = ln Scale + Exponent·ln x, and speaks of that log scale.
-// That result's column is called "ln x".
+// A Power is y = Scale()·x^Exponent(). Its [Result] is that of the line ln y = ln Scale + Exponent·ln x, so
+// the coefficients and statistics there are on the log scale. The result's column is called "ln x".
 type Power struct{ Result }
 
 // FitPower fits a power law by least squares on ln x and ln y. Each x and y
@@ -170,32 +188,41 @@ func (p *Power) Exponent() float64 { return (*curve)(p).result().handle().CoefOf
 // At returns the value of the curve at x, in the units of y.
 func (p *Power) At(x float64) float64 { return (*curve)(p).fit().At(x) }
 
-// MeanInterval is [Line.MeanInterval] for ln y, in the units of y. So it is for the median of y, which is below its mean.
+// MeanInterval returns a confidence interval for the curve at x, at a level such as 0.95. The interval is
+// found for the mean of ln y and returned in the units of y, so it is for the median of y, which is below the
+// mean. Its ends are NaN in the cases that [Line.MeanInterval] lists.
 func (p *Power) MeanInterval(x, level float64) (lo, hi float64) {
 	return (*curve)(p).meanInterval(x, level)
 }
 
-// PredictionInterval is as for [Line.PredictionInterval], in the units of y.
+// PredictionInterval returns an interval for a new observation at x, at a level such as 0.95, in the units of
+// y. [Line.PredictionInterval] describes the options.
 func (p *Power) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
 	return (*curve)(p).predictionInterval(x, level, opts)
 }
 
-// Inverse is as for [Line.Inverse], in the units of x and y.
+// Inverse returns the x at which the curve has the value y, with an interval for that x at a level such as
+// 0.95. All are in the units of x and y, not their logarithms. [Line.Inverse] describes the interval and the
+// errors.
 func (p *Power) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	return (*curve)(p).fit().Inverse(y, level)
 }
 
-// Diagnose is [Result.Diagnose] for the points that were fitted, on the log scale.
+// Diagnose returns the residuals, leverage and influence of each point, on the log scale. Pass the points and
+// options that were fitted, as [Result.Diagnose] describes.
 func (p *Power) Diagnose(x, y []float64, opts ...Option) (*Diagnostics, error) {
 	return (*curve)(p).diagnose(x, y, opts)
 }
 
-// String returns the equation, as [Line.String] does.
+// String returns the equation of the power law. Where the data lies far from 0, the equation is written about
+// a point near the data.
 func (p Power) String() string { return p.fit().Equation() }
 
-// A curve is any of those types, or a Trend: a fit of y against one x.
+// A curve is a fit of y against one x. Line, Polynomial, Exponential, Power and Trend all convert to it, and
+// so share its methods.
 type curve struct{ Result }
 
+// curveOptions are the options that the fit of a curve takes.
 const curveOptions = fitOptions | option.ThroughOrigin
 
 // fitCurve is [Fit] for the design 1, x, …, x^degree.
@@ -222,7 +249,7 @@ func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []O
 	return solveCurve(sample, &options)
 }
 
-// solveCurve fits a sample that has taken its points.
+// solveCurve fits a sample that has taken its points, with the covariance that the options ask for.
 func solveCurve(sample *rows.Sample, options *option.Set) (*curve, error) {
 	c, err := newCurve(sample, &options.Solving)
 	if err != nil || options.Spread.Kind == infer.Uniform {
@@ -235,7 +262,7 @@ func solveCurve(sample *rows.Sample, options *option.Set) (*curve, error) {
 	return &curve{Result(*fit.Handle())}, nil
 }
 
-// newCurve is leastSquares for a curve. A line and its fit share one allocation.
+// newCurve fits a curve by leastSquares. The curve and its fit share one allocation.
 func newCurve(data source, settings *solve.Settings) (*curve, error) {
 	var memory struct {
 		curve curve
@@ -251,6 +278,7 @@ func newCurve(data source, settings *solve.Settings) (*curve, error) {
 	return &memory.curve, nil
 }
 
+// result returns the curve's result, or nil for a nil curve.
 func (c *curve) result() *Result {
 	if c == nil {
 		return nil
@@ -268,7 +296,8 @@ func (c *curve) predictionInterval(x, level float64, opts []Option) (lo, hi floa
 	return predictionInterval(c.fit(), c.fit().Abscissa(x), level, opts)
 }
 
-// predictionInterval is the interval for a new observation at the abscissa t, or NaN if the options have a mistake.
+// predictionInterval returns the interval for a new observation at the abscissa t, or NaN if an option is
+// wrong.
 func predictionInterval(fit *infer.Fit, t dd.Num, level float64, opts []Option) (lo, hi float64) {
 	var options option.Set
 	if options.ParsePrediction(opts) != nil {
@@ -283,6 +312,7 @@ func (c *curve) diagnose(x, y []float64, opts []Option) (*Diagnostics, error) {
 	})
 }
 
+// load replaces the curve with a saved one, which must have the given form.
 func (c *curve) load(data []byte, form model.Form) error {
 	return c.result().handle().Load(data, solvers, form)
 }

@@ -19,7 +19,8 @@ type factoring struct {
 	gauss  gauss
 }
 
-// Factor chooses Cramer's rule up to 3×3, where that is sure of its answer, and otherwise elimination.
+// Factor factors the system by Cramer's rule, if it is at most 3×3 and the rule is sure to be accurate.
+// Otherwise it uses Gaussian elimination.
 func (f *factoring) Factor(s *solve.System) (solve.Factors, error) {
 	if 0 < s.N && s.N <= maxCramer && !s.Rule.HasDropped() && f.cramer.factorNormal(s) {
 		return &f.cramer, nil
@@ -27,7 +28,8 @@ func (f *factoring) Factor(s *solve.System) (solve.Factors, error) {
 	return &f.gauss, f.gauss.factorNormal(s)
 }
 
-// solvers bound the errors of those two, and refine their answers. They lie below this package, and so are passed the factoring.
+// solvers is the pool of solvers, which bound the rounding error of a factoring and refine its answers.
+// Package solve cannot import this one, so it is passed the factoring.
 var solvers = solve.NewPool(func() solve.Factoring { return new(factoring) })
 
 // NormalEquations sums MᵀM and Mᵀy, in about twice the precision of a float64,
@@ -66,25 +68,25 @@ func (n *NormalEquations) AddDesign(d *Design, y []float64, opts ...Option) erro
 // The two must have the same terms, in the same order. The levels of a factor may differ.
 func (n *NormalEquations) Merge(other *NormalEquations) error { return n.sums().Merge(other.sums()) }
 
-// Forget multiplies the weight of every row so far by a factor above 0 and at
-// most 1. Call it before each row, or batch, to follow a model that drifts
-// without keeping any rows. For a half-life h and an elapsed time d, the factor is 2^(−d/h).
+// Forget multiplies the weight of every row so far by a factor above 0 and at most 1. Call it before each
+// row, or batch, to follow a model that drifts without keeping any rows. For a half-life h and an elapsed
+// time d, the factor is 2^(−d/h).
 //
-// Each of those rows then counts as that part of an observation, in the degrees of freedom too.
-// The standard errors take the rows to be equally precise, whatever their age.
+// A faded row counts as a fraction of an observation, in the degrees of freedom too. The standard errors
+// assume that the rows are equally precise, whatever their age.
 func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(factor) }
 
-// Solve returns the least-squares fit of the rows so far, by Cramer's rule up
-// to 3×3 and by elimination beyond, or where the determinant is too small for
-// the rule to be accurate. It takes [DropDependent], [Ridge] and [Bounds].
+// Solve returns the least-squares fit of the rows so far. It uses Cramer's rule up to 3×3, and Gaussian
+// elimination for a larger system or a determinant that is too small for the rule to be accurate. It takes
+// the options [DropDependent], [Ridge] and [Bounds].
 //
-// Unlike [Fit], it cannot go back to the rows to refine its answer, so it
-// loses digits once the condition number passes 5e5. [Result.Digits] says how
-// many are left, and none is [ErrSingular]. If the sums cannot tell the RSS from 0, as below
-// about 1e-27 of the variation in y, the standard errors and tests are NaN.
+// Unlike [Fit], Solve cannot go back to the rows to refine its answer, so it loses digits once the condition
+// number passes 5e5. [Result.Digits] says how many are left. If none would be, Solve returns [ErrSingular].
+// If the sums cannot tell the residual sum of squares from 0, as happens below about 1e-27 of the variation
+// in y, the standard errors and tests are NaN.
 //
-// A spline with no [Design.Knots] takes them from the first batch. If over a tenth of
-// the rows lie outside those, the fit would be poor, and Solve returns [ErrDomain].
+// A spline with no [Design.Knots] takes its knots from the first batch. If over a tenth of the rows lie
+// outside those knots, the fit would be poor, and Solve returns [ErrDomain].
 func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
 	var options option.Set
 	if err := options.Parse(opts, option.Solving, "Solve"); err != nil {
@@ -110,6 +112,7 @@ func (n *NormalEquations) System() (mtm [][]float64, mty []float64) {
 	return mtm, mty
 }
 
+// system returns the model of the rows so far, with MᵀM and Mᵀy, or nils if there are no rows.
 func (n *NormalEquations) system() (m *model.Model, mtm [][]float64, mty []float64) {
 	sums, err := n.sums().Snapshot()
 	if err != nil {
@@ -131,7 +134,8 @@ func (n NormalEquations) String() string {
 		return "no equations"
 	}
 	unknown := func(k int) string {
-		if len(mtm) > 26 {
+		const letters = 26
+		if len(mtm) > letters {
 			return "c" + strconv.Itoa(k)
 		}
 		return string(rune('a' + k))
@@ -142,7 +146,8 @@ func (n NormalEquations) String() string {
 	for i, name := range m.Names() {
 		cells := []string{number(mtm[i][0]) + " " + unknown(0)}
 		for k := 1; k < len(mtm); k++ {
-			cells = append(cells, strings.TrimSpace(report.Sign(mtm[i][k])), number(math.Abs(mtm[i][k]))+" "+unknown(k))
+			sign := strings.TrimSpace(report.Sign(mtm[i][k]))
+			cells = append(cells, sign, number(math.Abs(mtm[i][k]))+" "+unknown(k))
 		}
 		lines = append(lines, append(cells, "=", number(mty[i])))
 		legend = append(legend, unknown(i)+": "+report.Name(name))

@@ -14,21 +14,30 @@ import (
 type Option = option.Option
 
 // Weights gives each row a relative weight: the fit minimises Σ wᵢrᵢ², and
-// estimates the scale of the errors from the residuals. A row of weight 0 is
+// estimates the scale of the noise from the residuals. A row of weight 0 is
 // left out, whatever it holds.
 func Weights(w []float64) Option {
-	return option.New(option.Weights, func(s *option.Set) { s.Rows.Weighting, s.Rows.Weights = rows.ByWeights, w })
+	return option.New(option.Weights, func(s *option.Set) {
+		s.Rows.Weighting = rows.ByWeights
+		s.Rows.Weights = w
+	})
 }
 
 // Sigmas gives the known standard deviation of each y: the fit minimises
 // χ² = Σ (rᵢ/sᵢ)², and the standard errors are not rescaled by the residuals.
 func Sigmas(s []float64) Option {
-	return option.New(option.Sigmas, func(set *option.Set) { set.Rows.Weighting, set.Rows.Weights = rows.BySigmas, s })
+	return option.New(option.Sigmas, func(set *option.Set) {
+		set.Rows.Weighting = rows.BySigmas
+		set.Rows.Weights = s
+	})
 }
 
 // Counts says that row i was seen n[i] times. The result is that of repeating the rows.
 func Counts(n []int) Option {
-	return option.New(option.Counts, func(s *option.Set) { s.Rows.Weighting, s.Rows.Counts = rows.ByCounts, n })
+	return option.New(option.Counts, func(s *option.Set) {
+		s.Rows.Weighting = rows.ByCounts
+		s.Rows.Counts = n
+	})
 }
 
 // ThroughOrigin fits a curve with no constant term, which is then reported as
@@ -63,15 +72,18 @@ func Ridge(lambda float64) Option {
 	return option.New(option.Ridge, func(s *option.Set) { s.Solving.Ridge = lambda })
 }
 
-// Bounds keeps coefficient j between lower[j] and upper[j]. Use an infinity for
-// no bound, and nil for none on that side: zeros and nil make every coefficient non-negative.
-// See [Result.AtBound].
+// Bounds keeps coefficient j between lower[j] and upper[j]. Use an infinity for no bound on one coefficient,
+// and nil for no bounds on that side. For non-negative least squares, pass zeros as lower and nil as upper.
+// [Result.AtBound] lists the coefficients that a bound holds back.
 func Bounds(lower, upper []float64) Option {
-	return option.New(option.Bounds, func(s *option.Set) { s.Solving.Bounds = solve.Bounds{Lower: lower, Upper: upper} })
+	return option.New(option.Bounds, func(s *option.Set) {
+		s.Solving.Bounds = solve.Bounds{Lower: lower, Upper: upper}
+	})
 }
 
-// Clusters makes the errors allow for rows that share a label being related, as those of one user are. It changes every
-// standard error, test and interval, and no coefficient. Those rest on the number of clusters less 1 degrees of freedom.
+// Clusters gives cluster-robust standard errors, which allow for related noise in rows that share a label,
+// such as the rows of one user. It changes every standard error, test and interval, and no coefficient. With
+// g clusters, the tests and intervals have g − 1 degrees of freedom.
 func Clusters(labels []string) Option {
 	return option.New(option.Clusters, func(s *option.Set) {
 		s.Spread.Kind = infer.Clustered
@@ -79,29 +91,34 @@ func Clusters(labels []string) Option {
 	}).PerRow(len(labels), nil)
 }
 
-// UnequalSpread makes the errors allow for a variance that differs between rows in some unknown way. They are the ones called HC3.
+// UnequalSpread gives heteroskedasticity-robust standard errors (HC3), which allow for a variance that
+// differs between rows in some unknown way. It changes no coefficient.
 func UnequalSpread() Option {
 	return option.New(option.UnequalSpread, func(s *option.Set) { s.Spread.Kind = infer.Unequal })
 }
 
-// Autocorrelated makes the errors allow for rows up to that many apart being related. They are
-// Newey and West's. The rows must be in order, except that [FitTrend] takes them in the order of their times.
+// Autocorrelated gives Newey-West standard errors, which allow for related noise in rows that are up to lag
+// apart. The rows must be in order, except that [FitTrend] takes them in the order of their times.
 func Autocorrelated(lag int) Option {
-	return option.New(option.Autocorrelated, func(s *option.Set) { s.Spread = infer.Spread{Kind: infer.Autocorrelated, Lag: lag} })
+	return option.New(option.Autocorrelated, func(s *option.Set) {
+		s.Spread = infer.Spread{Kind: infer.Autocorrelated, Lag: lag}
+	})
 }
 
-// Context ends a call within some milliseconds of ctx being done, with an error that wraps the context's. Every
-// call that takes options takes this one. It is looked at between the calls of a model or a Func, and so cannot end one of those.
+// Context ends a call within some milliseconds of ctx being done, with an error that wraps the context's
+// error. Every call that takes options takes this one. The context is checked between calls of your own
+// functions, such as a model or a [Design.Func], and so cannot interrupt one.
 func Context(ctx context.Context) Option {
 	return option.New(option.Context, func(s *option.Set) { s.Limits.Watch.Context = ctx })
 }
 
-// MaxIterations limits a fit of package nonlinear, glm or robust. Past the limit it gives [ErrNoConvergence].
+// MaxIterations allows at most n iterations to a fit of package nonlinear, glm or robust. A fit that needs
+// more returns [ErrNoConvergence].
 func MaxIterations(n int) Option {
 	return option.New(option.MaxIterations, func(s *option.Set) { s.Iteration.MaxIterations = n })
 }
 
-// A Step is the state of an iterative fit.
+// A Step is the state of an iterative fit, as a [Callback] sees it.
 type Step struct {
 	Iteration int       // from 1
 	Coef      []float64 // a copy
@@ -113,7 +130,9 @@ type Step struct {
 func Callback(f func(Step) error) Option {
 	return option.New(option.Callback, func(s *option.Set) {
 		if f != nil {
-			s.Iteration.Callback = func(iteration int, coef []float64, loss float64) error { return f(Step{iteration, coef, loss}) }
+			s.Iteration.Callback = func(iteration int, coef []float64, loss float64) error {
+				return f(Step{iteration, coef, loss})
+			}
 		}
 	})
 }

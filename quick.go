@@ -13,16 +13,18 @@ import (
 	"github.com/lsq/lsq/internal/solve"
 )
 
-// An ordinary line is fitted by Cramer's rule without the general machinery, which costs more than the arithmetic
-// of a short one. These return nil unless the answer is certain. Anything else, bad input included, is left to the general path.
+// This file fits an ordinary line by Cramer's rule alone, because the general machinery costs more than
+// the arithmetic of a short fit. Each function returns nil unless its answer is certain to be accurate.
+// The caller then takes the general path, which is also the one that reports bad input.
 
 const (
+	// quickOptions are the options that a quick fit can honour.
 	quickOptions = option.Weights | option.SkipMissing
-	quickRows    = 1 << 16 // beyond which goroutines gain more
-	stackRows    = 64      // the most that are transformed first
+	quickRows    = 1 << 16 // beyond this many rows, goroutines gain more
+	stackRows    = 64      // the most rows whose logarithms or times are converted on the stack
 )
 
-// quickCurve takes a line, or one through logarithms. The choice may be nil.
+// quickCurve fits a line, an exponential or a power law. The choice of rows may be nil.
 func quickCurve(form model.Form, x, y []float64, choice *rows.Choice) *curve {
 	if !form.LogY() {
 		return quickLine(form, x, y, 0, choice)
@@ -31,13 +33,15 @@ func quickCurve(form model.Form, x, y []float64, choice *rows.Choice) *curve {
 		return nil
 	}
 	var logX, logY [stackRows]float64
-	if kernel.Logs(logY[:], y); form == model.PowerForm {
+	kernel.Logs(logY[:], y)
+	if form == model.PowerForm {
 		kernel.Logs(logX[:], x)
 		x = logX[:len(x)]
 	}
 	return quickLine(form, x, logY[:len(y)], 0, choice)
 }
 
+// quickTrend fits a line over time, with the times counted from the middle sample's.
 func quickTrend(times []time.Time, y []float64) *curve {
 	if len(times) == 0 || len(times) > stackRows {
 		return nil
@@ -50,20 +54,23 @@ func quickTrend(times []time.Time, y []float64) *curve {
 	return quickLine(model.TrendForm, x[:len(times)], y, origin, nil)
 }
 
-// quickLine takes points whose x is counted from an origin.
+// quickLine fits a line to points whose x is counted from the given origin.
 func quickLine(form model.Form, x, y []float64, origin float64, choice *rows.Choice) *curve {
 	if len(x) != len(y) || len(x) < 3 || len(x) > quickRows {
 		return nil
 	}
 	var line solve.Line
-	if choice == nil || choice.Weighting == rows.Unweighted {
-		if !line.Set(x, y) {
-			return nil
-		}
-	} else if len(choice.Weights) != len(x) || len(x) > gram.BlockRows || !line.SetWeighted(x, y, choice.Weights) {
+	summed := false
+	switch {
+	case choice == nil || choice.Weighting == rows.Unweighted:
+		summed = line.Set(x, y)
+	case len(choice.Weights) == len(x) && len(x) <= gram.BlockRows:
+		summed = line.SetWeighted(x, y, choice.Weights)
+	}
+	if !summed {
 		return nil
 	}
-	if origin != 0 && line.ShiftX != 0 {
+	if origin != 0 && line.ShiftX != 0 { // the sum of the two shifts might not be exact
 		return nil
 	}
 	line.ShiftX += origin
@@ -71,14 +78,19 @@ func quickLine(form model.Form, x, y []float64, origin float64, choice *rows.Cho
 	var rule cramer
 	rule.FactorSquare([]dd.Num{line.W, line.X, line.X, line.XX}, 2)
 	line.Gamma = [2]dd.Num{line.Y, line.XY}
-	if rule.Solve(line.Gamma[:]); !line.Accept(rule.det) {
+	rule.Solve(line.Gamma[:])
+	if !line.Accept(rule.det) {
 		return nil
 	}
-	s := new(struct {
-		curve
-		line infer.Line
+
+	// The curve and its line share one allocation.
+	memory := new(struct {
+		curve curve
+		line  infer.Line
 	})
-	s.Result = Result(s.line.Handle())
-	s.line.Line, s.line.Form, s.line.SkipsMissing = line, form, choice != nil && choice.SkipMissing
-	return &s.curve
+	memory.curve.Result = Result(memory.line.Handle())
+	memory.line.Line = line
+	memory.line.Form = form
+	memory.line.SkipsMissing = choice != nil && choice.SkipMissing
+	return &memory.curve
 }

@@ -24,15 +24,16 @@ func (r *Result) Coef() []float64 { return r.handle().Coef() }
 // Names returns the names of the columns.
 func (r *Result) Names() []string { return r.fit().Names() }
 
-// Effects returns the constant of each level of the factor that [Design.Absorb] added, or nil if there is none.
+// Effects returns the fixed effects: the constant of each level of the factor that [Design.Absorb] added. It
+// returns nil if there is no such factor.
 func (r *Result) Effects() map[string]float64 { return r.fit().Effects() }
 
-// Dropped returns the numbers of the columns that [DropDependent] removed.
-// Each has the coefficient 0 and a NaN standard error.
+// Dropped returns the indices of the columns that [DropDependent] removed. Each has the coefficient 0 and a
+// NaN standard error.
 func (r *Result) Dropped() []int { return r.fit().Dropped() }
 
-// AtBound returns the numbers of the columns whose coefficients [Bounds] holds back.
-// Those have no standard errors, and the others have theirs as if those were fixed.
+// AtBound returns the indices of the columns whose coefficients [Bounds] holds back. Such a coefficient has
+// no standard error, and the other standard errors treat it as fixed.
 func (r *Result) AtBound() []int { return r.fit().AtBound() }
 
 // Digits returns a lower bound on the decimal digits that the arithmetic got
@@ -41,16 +42,18 @@ func (r *Result) AtBound() []int { return r.fit().AtBound() }
 // says nothing about the noise in the data: for that, see [Result.StdErr].
 func (r *Result) Digits() float64 { return r.fit().Digits() }
 
-// StdErr returns the standard errors of the coefficients. They are NaN when no
-// rows are spare to estimate the scale from, unless [Sigmas] gave it. So are those of a
-// [Ridge] fit, and of a column that was dropped or is at a bound. [Result.String] gives the reason.
+// StdErr returns the standard errors of the coefficients.
+//
+// They are all NaN for a [Ridge] fit. They are also NaN if no rows are spare to estimate the scale of the
+// noise from, unless [Sigmas] gave it. A column that was dropped, or is at a bound, has NaN too.
+// [Result.String] gives the reason.
 func (r *Result) StdErr() []float64 { return r.fit().StdErr() }
 
-// Covariance returns the covariance matrix of the coefficients, σ²·(MᵀWM)⁻¹,
-// with σ = 1 under [Sigmas]. The row and column of a dropped coefficient are NaN.
+// Covariance returns the covariance matrix of the coefficients. By default it is σ²·(MᵀWM)⁻¹, with σ = 1
+// under [Sigmas]. The row and column of a dropped coefficient are NaN.
 func (r *Result) Covariance() [][]float64 { return r.fit().Covariance() }
 
-// TValues returns each coefficient over its standard error. Under [Sigmas] that is a z value.
+// TValues returns each coefficient divided by its standard error. Under [Sigmas] these are z values.
 func (r *Result) TValues() []float64 { return r.fit().Table().TValues() }
 
 // PValues returns the two-sided p-value for each coefficient being 0: from
@@ -80,14 +83,16 @@ func (r *Result) R2() float64 { return r.fit().R2() }
 // AdjR2 returns R² adjusted for the number of coefficients.
 func (r *Result) AdjR2() float64 { return r.fit().AdjR2() }
 
-// LogLik returns the log-likelihood of the fit for normal errors. Their
-// variance is taken as RSS/n, unless [Sigmas] gave it.
+// LogLik returns the log-likelihood of the fit for normally distributed noise, whose variance is taken as
+// RSS/n unless [Sigmas] gave it.
 func (r *Result) LogLik() float64 { return r.fit().LogLik() }
 
-// AIC returns −2·LogLik + 2k. As in R, the k parameters include σ if it was estimated.
+// AIC returns Akaike's information criterion, −2·LogLik + 2k. As in R, the k parameters include σ if it was
+// estimated. Of two fits to the same data, the lower value is the better.
 func (r *Result) AIC() float64 { return r.fit().Score().AIC(r.LogLik()) }
 
-// BIC returns −2·LogLik + k·ln n, with k as for [Result.AIC].
+// BIC returns the Bayesian information criterion, −2·LogLik + k·ln n, for n observations. The k parameters
+// include σ if it was estimated.
 func (r *Result) BIC() float64 { return r.fit().Score().BIC(r.LogLik()) }
 
 // FTest tests the fit against the constant alone, or against y = 0 if it has
@@ -106,36 +111,37 @@ func (r *Result) Compare(other *Result) (Test, error) {
 	return Test(test), err
 }
 
-// TestTerm tests whether all the coefficients of a term are 0, given the other terms. The name is that of a number, such as
-// "x" or "x^2", or of a whole factor, spline or interaction, such as "x:g". It is Wald's test, with the fit's own
-// covariance. For a plain fit that is the F test of R's drop1.
+// TestTerm tests whether all the coefficients of a term are 0, given the other terms. The name is that of a
+// numeric column, such as "x" or "x^2", or of a whole factor, spline or interaction, such as "x:g". The test
+// is Wald's, with the fit's own covariance. For a plain fit it equals the F test of R's drop1.
 //
-// After [DropDependent], it tests only what the term adds to all the other columns, the dropped ones included.
-// That can be fewer degrees of freedom than the term has coefficients. If it is none, the error is [ErrSingular].
+// After [DropDependent], it tests only what the term adds to all the other columns, the dropped ones
+// included. The test can then have fewer degrees of freedom than the term has coefficients. If it would have
+// none, the error is [ErrSingular].
 func (r *Result) TestTerm(name string) (Test, error) {
 	test, err := r.fit().TestTerm(name, r.Coef())
 	return Test(test), err
 }
 
-// Combine estimates Σ weights[j]·cⱼ, such as the difference of two levels, or one group's slope. The answer has
-// one entry, with its error, test and interval. One that depends on which column was dropped is [ErrSingular].
+// Combine estimates the linear combination Σ weights[j]·cⱼ, such as the difference of two levels, or one
+// group's slope. The answer has one entry, with its standard error, test and interval. If the combination
+// depends on which column was dropped, the error is [ErrSingular].
 func (r *Result) Combine(weights []float64) (Estimates, error) {
 	e, err := r.fit().Combine(weights, r.fit())
 	return Estimates(e), err
 }
 
-// Predict returns the fitted value for each row of d, which must be built as
-// the fit's design was. Named columns may come in any order, and factors keep
-// the fit's levels, so d may have any number of rows.
+// Predict returns the fitted value for each row of d, which must be built as the fit's design was. Named
+// columns may come in any order, and factors keep the fit's levels, so d may have any number of rows.
 //
-// A label that the fit never saw is [ErrDomain]. A row whose value depends on
-// which column was dropped is [ErrSingular].
+// The error is [ErrDomain] for a label that the fit never saw, and [ErrSingular] for a row whose value
+// depends on which column was dropped.
 func (r *Result) Predict(d *Design) ([]float64, error) {
 	return r.fit().Predict(d.data(), check.Watch{})
 }
 
-// Residuals returns y less the fitted value for each row of d, rounded once. The
-// rows may be the fit's or new ones. A row that the options leave out, as they would in [Fit], gets NaN.
+// Residuals returns y minus the fitted value for each row of d, rounded once. The rows may be the fit's or
+// new ones. A row that the options leave out, as they would in [Fit], gets NaN.
 func (r *Result) Residuals(d *Design, y []float64, opts ...Option) ([]float64, error) {
 	var options option.Set
 	if err := options.Parse(opts, fitOptions, "Residuals"); err != nil {
@@ -150,9 +156,9 @@ func (r *Result) MeanIntervals(d *Design, level float64) (lo, hi []float64, err 
 	return r.fit().MeanIntervals(d.data(), level)
 }
 
-// PredictionIntervals returns an interval for a new observation at each row of
-// d. The new rows have weight 1, unless [Weights] gives theirs. A fit that was
-// made with [Sigmas] needs those of the new rows.
+// PredictionIntervals returns an interval for a new observation at each row of d, at a level such as 0.95.
+// The new rows have weight 1, unless [Weights] gives their weights. If the fit was made with [Sigmas], pass
+// the Sigmas of the new rows.
 func (r *Result) PredictionIntervals(d *Design, level float64, opts ...Option) (lo, hi []float64, err error) {
 	var options option.Set
 	if err := options.ParsePrediction(opts); err != nil {
@@ -161,8 +167,8 @@ func (r *Result) PredictionIntervals(d *Design, level float64, opts ...Option) (
 	return r.fit().PredictionIntervals(d.data(), level, &options.Rows, options.Limits.Watch)
 }
 
-// Diagnostics show which rows a fit depends on, and whether its errors behave
-// as least squares assumes. The names in brackets are R's.
+// Diagnostics show which rows a fit depends on, and whether its residuals behave as least squares assumes.
+// The names in brackets are R's.
 type Diagnostics struct {
 	// One value for each row, and NaN for a row that the fit left out. Under
 	// Counts, a value is that of one of the row's observations.
@@ -182,16 +188,21 @@ type Diagnostics struct {
 	HC  [4][]float64 // standard errors that allow for unequal variances: HC0 to HC3 (sandwich::vcovHC)
 }
 
-// Diagnose takes the fit's own data again, as a result keeps none. Pass the
-// same weights, and SkipMissing if the fit had it. Other data is [ErrShape].
+// Diagnose returns the residuals, leverage and influence of each row, and other checks of the fit.
+//
+// A result keeps no data, so pass the design and y that were fitted, with the same weights, and [SkipMissing]
+// if the fit had it. For any other data the error is [ErrShape].
 func (r *Result) Diagnose(d *Design, y []float64, opts ...Option) (*Diagnostics, error) {
 	return diagnose(r.fit(), opts, fitOptions, func(s *rows.Sample, m *model.Model) error {
 		return s.TakeObserved(m, d.data(), y)
 	})
 }
 
-// diagnose examines a fit's own rows, which take gives to a sample. The caller may pass any of the options that the fit took.
-func diagnose(fit *infer.Fit, opts []Option, takes option.Kind, take func(*rows.Sample, *model.Model) error) (*Diagnostics, error) {
+// diagnose returns the diagnostics of a fit's own rows, which take puts into a sample. The caller may pass
+// any of the options that the fit takes.
+func diagnose(
+	fit *infer.Fit, opts []Option, takes option.Kind, take func(*rows.Sample, *model.Model) error,
+) (*Diagnostics, error) {
 	var options option.Set
 	if err := options.Parse(opts, takes, "Diagnose"); err != nil {
 		return nil, err

@@ -5,11 +5,11 @@ import (
 	"github.com/lsq/lsq/internal/tally"
 )
 
-// A Window fits the latest rows of a stream. It combines partial sums and never
-// subtracts, so nothing drifts, and a row that has left leaves no trace.
+// A Window is a rolling regression: it fits the latest rows of a stream. It combines partial sums and never
+// subtracts, so rounding error does not build up, and a row that has left leaves no trace.
 //
-// It keeps its rows. The average cost of a row, and of Solve, does not depend
-// on the size. Add needs the window to itself; Solve only reads it.
+// A window keeps its rows. The average cost of Add, and of Solve, does not depend on its size. Add must not
+// run at the same time as any other call; Solve only reads the window.
 type Window tally.Window
 
 // NewWindow returns an empty window that holds up to size rows.

@@ -1,4 +1,6 @@
-// Package check holds the module's errors, and the input checks that its packages share.
+// Package check holds the module's errors, and the checks of input that its packages share, so that one
+// mistake gets one message wherever it is made. A check returns nil for good input, and otherwise an error
+// that wraps one of the values below. The package also has [Watch], by which long work learns of a cancellation.
 package check
 
 import (
@@ -8,7 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// Package lsq exports and documents these.
+// The kinds of error. Package lsq exports and documents them.
 var (
 	ErrShape         = errors.New("lsq: wrong shape")
 	ErrNotFinite     = errors.New("lsq: not finite")
@@ -30,7 +32,7 @@ const (
 // ErrNoFit is the error of a nil or zero result.
 var ErrNoFit = fmt.Errorf("%w: the result is empty, and not that of a fit", ErrShape)
 
-// Columns requires at most MaxColumns.
+// Columns returns an error if n columns are more than MaxColumns.
 func Columns(n int) error {
 	if n > MaxColumns {
 		return fmt.Errorf("%w: %d columns, and the limit is %d", ErrTooLarge, n, MaxColumns)
@@ -38,7 +40,7 @@ func Columns(n int) error {
 	return nil
 }
 
-// Count requires at most MaxCount observations.
+// Count returns an error if n observations are more than MaxCount.
 func Count(n float64) error {
 	if n > MaxCount {
 		return fmt.Errorf("%w: %g observations, and the limit is 2⁵³", ErrTooLarge, n)
@@ -46,7 +48,7 @@ func Count(n float64) error {
 	return nil
 }
 
-// Degree requires a power from 0 to MaxDegree.
+// Degree returns an error unless the power k is from 0 to MaxDegree.
 func Degree(k int) error {
 	switch {
 	case k < 0:
@@ -57,7 +59,7 @@ func Degree(k int) error {
 	return nil
 }
 
-// Length requires one value for each row.
+// Length returns an error unless the named list has one value for each row.
 func Length(name string, length, rows int) error {
 	if length != rows {
 		return fmt.Errorf("%w: %s has %d values for %d rows", ErrShape, name, length, rows)
@@ -65,12 +67,12 @@ func Length(name string, length, rows int) error {
 	return nil
 }
 
-// NotFinite reports the value v, which is NaN or infinite. Rows count from 0.
+// NotFinite returns the error for a NaN or an infinity v in a row of the named list. Rows count from 0.
 func NotFinite(name string, row int, v float64) error {
 	return fmt.Errorf("%w: %s is %v in row %d; correct or remove that row", ErrNotFinite, name, v, row)
 }
 
-// Finite requires every value to be finite.
+// Finite returns an error for the first NaN or infinity in the named list, if it has one.
 func Finite(name string, values []float64) error {
 	for i, v := range values {
 		if !dd.Finite(v) {
@@ -80,12 +82,13 @@ func Finite(name string, values []float64) error {
 	return nil
 }
 
-// Domain reports a finite value v that is not what it must be.
+// Domain returns the error for a finite value v that is not allowed in a row of the named list. must says
+// what is allowed, such as "0 or more".
 func Domain(name string, row int, v float64, must string) error {
 	return fmt.Errorf("%w: %s is %v in row %d, and must be %s", ErrDomain, name, v, row, must)
 }
 
-// Level requires a confidence level between 0 and 1.
+// Level returns an error unless the confidence level is strictly between 0 and 1.
 func Level(level float64) error {
 	if !(level > 0 && level < 1) {
 		return fmt.Errorf("%w: the level is %v, and must be between 0 and 1, such as 0.95", ErrDomain, level)

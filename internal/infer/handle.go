@@ -60,7 +60,8 @@ func (h *Handle) Fit(pool *solve.Pool) *Fit {
 	return f
 }
 
-// Coef returns a copy of the coefficients. It is short enough to be inlined, so that the copy can stay on the caller's stack.
+// Coef returns a copy of the coefficients. It is short enough to be inlined, so that the copy can stay on the
+// caller's stack.
 func (h *Handle) Coef() []float64 {
 	var own []float64
 	switch {

@@ -1,4 +1,7 @@
-// Package root finds where a function of one number passes 0.
+// Package root finds the roots and minima of functions of one variable.
+//
+// [Search] is for a costly function, such as one that makes a whole fit for each value, and needs no bracket.
+// [Bisect] and [Lowest] are for cheap functions. They need a bracket, and spend dozens of values to be sure.
 package root
 
 import (
@@ -7,57 +10,69 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// A Search goes out from a point at which a costly function is below 0, to where it is 0. It
-// takes few values if the function is nearly linear, as a distance in standard errors is.
+// A Search goes out from a point at which a costly function is below 0, to where it is 0. It takes few values
+// if the function is nearly linear, as a distance in standard errors is.
 type Search struct {
-	From, Miss float64 // the point, and the value there
-	Stride     float64 // a guess at the way, with its sign
-	Bound      float64 // which is not to be passed; it may be infinite
-	Far        float64 // the distance beyond which the search gives up, and takes the bound
-	Tolerance  float64 // of the value, and relative to the distance
+	From      float64 // the starting point
+	Miss      float64 // the function's value at From
+	Stride    float64 // a guess at the distance to the root, with its sign
+	Bound     float64 // the point that the search must not pass; it may be infinite
+	Far       float64 // the distance beyond which the search gives up, and returns Bound
+	Tolerance float64 // for the function's value, and for the bracket as a share of the distance from From
 }
 
-// Within returns the point from the start to the bound that is nearest to x.
+// Within returns the point between From and Bound that is nearest to x.
 func (s Search) Within(x float64) float64 {
 	return max(min(s.From, s.Bound), min(x, max(s.From, s.Bound)))
 }
 
-// Find returns the root, or the bound if there is none. If the function jumps across 0, it returns the place of the jump.
-// The function may be NaN, which shortens the stride. If that leaves no way on, ok is false, and at is
-// as far as the function was seen to be below 0.
+// Find returns the root of miss, or the bound if there is none. If the function jumps across 0, Find returns
+// the place of the jump. The function may return NaN, which shortens the stride. If that leaves no way on, ok
+// is false, and at is as far as the function was seen to be below 0.
+//
+// Find strides outward until it has a bracket, and then closes in by false position with the Illinois rule.
 func (s Search) Find(miss func(at float64) float64) (at float64, ok bool) {
-	const mostTries = 200
+	// These settings are empirical.
+	const (
+		mostTries = 200
+		retreat   = 4   // a stride that meets NaN is cut by this factor
+		flatShare = 0.1 // a value that changes by less than this share of itself makes a secant useless
+	)
 	inside, missInside := s.From, s.Miss
 	outside, missOutside := math.NaN(), math.NaN() // until the root is bracketed
 	stride := s.Stride
-	previous, level := 0.0, false // the last value, and whether it hardly changed, so that a secant says nothing
+	previous := 0.0 // the last value that was not NaN
+	flat := false
 	for tries := 0; tries < mostTries && inside != s.Bound; tries++ {
+		bracketed := !math.IsNaN(outside)
 		switch {
-		case math.IsNaN(outside):
+		case !bracketed:
 			at = s.Within(inside + stride)
-		case math.IsInf(missOutside, 1) || level:
+		case math.IsInf(missOutside, 1) || flat:
 			at = inside/2 + outside/2
 		default:
 			at = inside - missInside*(outside-inside)/(missOutside-missInside)
 		}
+
 		v := miss(at)
 		switch {
 		case math.IsNaN(v):
-			stride, outside = (at-inside)/4, math.NaN()
+			stride = (at - inside) / retreat
+			outside = math.NaN()
 			if inside+stride == inside {
 				return inside, false
 			}
 			continue
-		case math.Abs(v) < s.Tolerance || math.Abs(outside-inside) <= s.Tolerance*math.Abs(at-s.From)+4*dd.U*math.Abs(at):
+		case math.Abs(v) < s.Tolerance, s.isNarrow(outside-inside, at):
 			return at, true
 		case v < 0:
-			if previous < 0 { // the Illinois rule
+			if previous < 0 { // the Illinois rule: an end that has stayed twice counts for half
 				missOutside /= 2
 			}
-			if math.IsNaN(outside) && math.Abs(at-s.From) > s.Far {
+			if !bracketed && math.Abs(at-s.From) > s.Far {
 				return s.Bound, true
 			}
-			stride = (at - inside) * min(3, max(0.05, 1.2*v/min(missInside-v, -1e-300)))
+			stride = (at - inside) * strideGrowth(missInside, v)
 			inside, missInside = at, v
 		default:
 			if previous > 0 {
@@ -65,22 +80,41 @@ func (s Search) Find(miss func(at float64) float64) (at float64, ok bool) {
 			}
 			outside, missOutside = at, v
 		}
-		previous, level = v, math.Abs(v-previous) < 0.1*math.Abs(v)
+		flat = math.Abs(v-previous) < flatShare*math.Abs(v)
+		previous = v
 	}
 	return inside, inside == s.Bound
 }
 
-// Bisect returns the float64 from a to b at which a cheap function, whose signs differ at those, is nearest to 0.
+// isNarrow reports whether a bracket of the given width about a point is within the tolerance, or a few ulps.
+func (s Search) isNarrow(width, at float64) bool {
+	return math.Abs(width) <= s.Tolerance*math.Abs(at-s.From)+4*dd.U*math.Abs(at)
+}
+
+// strideGrowth returns the next stride as a multiple of the last, which took the function from before to
+// after. Both are below 0. It aims a little beyond the root of the secant, so as to bracket the true root.
+func strideGrowth(before, after float64) float64 {
+	// These settings are empirical.
+	const (
+		overshoot   = 1.2
+		least, most = 0.05, 3
+		leastRise   = 1e-300 // a function that has not risen gets the longest stride
+	)
+	return min(most, max(least, overshoot*after/min(before-after, -leastRise)))
+}
+
+// Bisect returns the float64 between a and b at which f is nearest to 0. The signs of f(a) and f(b) must
+// differ. Each step halves the number of float64 values in the bracket, so it takes at most 64 steps on any
+// scale.
 func Bisect(f func(float64) float64, a, b float64) float64 {
-	ordinal := func(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) } // its own inverse
 	fa, fb := f(a), f(b)
-	for {
-		i, k := ordinal(int64(math.Float64bits(a))), ordinal(int64(math.Float64bits(b)))
-		middle := i>>1 + k>>1 + i&k&1
-		if fa == 0 || fb == 0 || middle == i || middle == k {
+	for fa != 0 && fb != 0 {
+		i, k := toOrdinal(a), toOrdinal(b)
+		middle := i>>1 + k>>1 + i&k&1 // (i + k)/2, rounded down, without overflow
+		if middle == i || middle == k {
 			break
 		}
-		x := math.Float64frombits(uint64(ordinal(middle)))
+		x := fromOrdinal(middle)
 		if v := f(x); (v < 0) == (fa < 0) && v != 0 {
 			a, fa = x, v
 		} else {
@@ -93,9 +127,29 @@ func Bisect(f func(float64) float64, a, b float64) float64 {
 	return a
 }
 
-// Lowest returns a point between a and b near which a cheap function, with one valley there, is least.
+// toOrdinal numbers the float64 values in order, so that neighbours differ by 1. The bits of a negative value
+// grow with its size, so all but the sign are flipped.
+func toOrdinal(x float64) int64 {
+	n := int64(math.Float64bits(x))
+	if n < 0 {
+		n ^= math.MaxInt64
+	}
+	return n
+}
+
+// fromOrdinal is the inverse of toOrdinal.
+func fromOrdinal(n int64) float64 {
+	if n < 0 {
+		n ^= math.MaxInt64
+	}
+	return math.Float64frombits(uint64(n))
+}
+
+// Lowest returns a point between a and b near which f is least, by ternary search. The function must have
+// only one valley there.
 func Lowest(f func(float64) float64, a, b float64) float64 {
-	for range 90 {
+	const steps = 90 // each keeps two thirds of the bracket, and (2/3)⁹⁰ is about 2⁻⁵³
+	for range steps {
 		if third := b/3 - a/3; f(a+third) < f(b-third) {
 			b -= third
 		} else {
