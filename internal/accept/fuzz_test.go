@@ -38,7 +38,7 @@ var awkward = []float64{
 	1e160, 1.7e18, 1 + 0x1p-52, 0.1, -1, 1e17,
 }
 
-// values are mostly small whole numbers, in a unit and from an origin that are often awkward.
+// values returns n numbers. They are mostly small and whole, in a unit and from an origin that are often awkward.
 func (s *script) values(n int) []float64 {
 	unit := 1.0
 	origin := 0.0
@@ -56,12 +56,14 @@ func (s *script) values(n int) []float64 {
 	})
 }
 
+// counts returns n counts, of which a few are 0, negative or huge.
 func (s *script) counts(n int) []int {
 	return expect.Fill(n, func(int) int {
 		return []int{1, 1, 1, 2, 2, 3, 9, 0, 1, 1, 5, 4, 1, 2, math.MaxInt, -1}[s.upTo(16)]
 	})
 }
 
+// design returns a design of n rows and up to four terms, which need not be valid.
 func (s *script) design(n int) *lsq.Design {
 	d := lsq.NewDesign()
 	x := s.values(n)
@@ -86,6 +88,7 @@ func (s *script) design(n int) *lsq.Design {
 	return d
 }
 
+// options returns up to two options for n rows, which need not suit the call.
 func (s *script) options(n int) (opts []lsq.Option) {
 	for range s.upTo(3) {
 		opts = append(opts, []func() lsq.Option{
@@ -106,7 +109,8 @@ func (s *script) options(n int) (opts []lsq.Option) {
 	return opts
 }
 
-// usable exercises a fit that gave no error.
+// usable returns a function that takes the results of a fit. If there is no error, it checks the coefficients, prints
+// the fit and passes it to more.
 func usable[R interface {
 	Coef() []float64
 	String() string
@@ -131,7 +135,7 @@ func runScript(t *testing.T, data []byte) {
 	d := s.design(n)
 	useLinear := func(r *lsq.Result) {
 		_ = r.Covariance()
-		_ = expect.Err(r.Diagnose(d, y, opts...))
+		r.Diagnose(d, y, opts...)
 		r.PredictionIntervals(d, 0.9)
 		r.TestTerm("x")
 		r.Combine(r.Coef())

@@ -52,10 +52,10 @@ func TestSparseTermsAreTheirMatrices(t *testing.T) {
 		}
 		if seed%4 == 0 {
 			counts := expect.Fill(len(p.Y), func(int) float64 { return 1 + fixture.Poisson(rng, 3) })
-			fit := expect.Must(glm.FitPoisson(d, counts))
-			expect.Within(t, "Poisson", fit.StdErr(), expect.Must(glm.FitPoisson(matrix, counts)).StdErr(), 1e-9)
-			result := expect.Must(robust.FitHuber(d, p.Z))
-			expect.Within(t, "Huber", result.Coef(), expect.Must(robust.FitHuber(matrix, p.Z)).Coef(), 1e-9)
+			poisson := expect.Must(glm.FitPoisson(d, counts))
+			expect.Within(t, "Poisson", poisson.StdErr(), expect.Must(glm.FitPoisson(matrix, counts)).StdErr(), 1e-9)
+			huber := expect.Must(robust.FitHuber(d, p.Z))
+			expect.Within(t, "Huber", huber.Coef(), expect.Must(robust.FitHuber(matrix, p.Z)).Coef(), 1e-9)
 		}
 	}
 

@@ -14,7 +14,7 @@ import (
 
 func TestColumnsCollinearUpToRoundingAreDependent(t *testing.T) {
 	for _, c := range [][]float64{
-		[]float64{.1, .2, .3, .4, .5},
+		{.1, .2, .3, .4, .5},
 		fixture.Affine(fixture.X, 1e-7, 0.1),
 		fixture.Affine(fixture.X, 0.1, 1.7e9),
 	} {

@@ -118,7 +118,7 @@ func TestGoldenDistributionLoads(t *testing.T) {
 	expect.Error(t, json.Unmarshal(data, &old), lsq.ErrFormat)
 }
 
-// richShard has every kind of term.
+// richShard returns a stream that has every kind of term, with its design and its y.
 func richShard() (*lsq.NormalEquations, *lsq.Design, []float64) {
 	x := []float64{2000, 2001, 2002, 2003, 2005, 2008, 2009}
 	g := []string{"a", "b", "a", "b", "a", "b", "b"}
@@ -167,7 +167,7 @@ func TestOldShardsMergeWithNewOnes(t *testing.T) {
 }
 
 func TestOldShardsGainLevels(t *testing.T) {
-	// Its factor is in an interaction, and so keeps its reference.
+	// The factor of shard-v1.bin is in an interaction, and so keeps its reference.
 	_, _, y := richShard()
 	x := []float64{2000, 2001, 2002, 2003, 2005, 2008, 2009, 2004, 2006, 2007}
 	g := []string{"a", "b", "a", "b", "a", "b", "b", "A", "A", "A"}
