@@ -103,6 +103,7 @@ func experiments() map[string]experiment {
 
 // A default 95% interval covers at least 90% of the time, or is NaN with the reason in the summary.
 func TestIntervalsCover(t *testing.T) {
+	t.Parallel()
 	for name, e := range experiments() {
 		trials := expect.Trials(min(600, 200000/e.rows))
 		given := 0
@@ -133,6 +134,7 @@ func TestIntervalsCover(t *testing.T) {
 }
 
 func TestSandwichIntervalsCover(t *testing.T) {
+	t.Parallel()
 	const n = 2000 // as each of these is a rule for large samples
 	users := expect.Fill(n, func(i int) string { return fmt.Sprint(i / 20) })
 	for name, c := range map[string]struct {
