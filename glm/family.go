@@ -1,275 +1,96 @@
 package glm
 
 import (
-	"math"
+	"fmt"
 
-	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/dist"
-	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
-// A family is a distribution with its link. Its methods speak of rows of
-// weight 1, with the response y, n trials, and the linear predictor η.
-type family interface {
-	name() string
-	canonical() bool                         // its curvature does not depend on y, and so is its information
-	demands(y, n float64, whole bool) string // what y must be, or "" if it is that
-	link(mean float64) float64
-	means(eta []float64)        // replaces each η with its mean
-	start(y, n float64) float64 // an η near the row's own
-	side(y, n float64) float64  // +1 or −1 if the likelihood keeps rising as η goes that way, and otherwise 0
+// A family is a distribution of y, together with its link. Each has a file of its own, which declares it by
+// [newFamily] and has its Fit function. No other code asks which family it has. See logistic.go for a whole one.
+//
+// The functions speak of one row of weight 1, with the response y, n trials, and the linear predictor η = Mc + offset.
+// n is 1 unless the fit has [Trials]. The log-likelihood is taken with a dispersion of 1. It must be concave in η,
+// and its slopes must stay accurate far into the tails, where separated outcomes take η.
+type family struct {
+	name    string    // in a summary, and in the heading of a saved fit
+	code    int       // in a saved fit: the least number that no other family has, and never changed
+	options optionSet // that its fit takes besides those of every fit; see options.go
 
-	// These take a block of rows at a time.
-	slopes(v *batch)                 // fills its score and curvature
-	deviances(v *batch) []float64    // after slopes
-	perfect(v *batch, out []float64) // the log-likelihood of a deviance of 0, for a dispersion of 1
+	// link returns the η at which y has a given mean for each trial, and inverseLink replaces each η with that mean.
+	link        func(mean float64) float64
+	inverseLink func(eta []float64)
+
+	// domain returns "" if y is a possible response, and otherwise what y must be, to end an error message.
+	// whole is false if the fit is [Overdispersed], which lets a count be a fraction.
+	domain func(y, n float64, whole bool) string
+
+	// side returns +1 or −1 if the likelihood of a row keeps rising as η goes to
+	// infinity on that side, and otherwise 0.
+	side func(y, n float64) float64
+
+	// start returns a finite η near the one that fits a row perfectly.
+	start func(y, n float64) float64
+
+	// slopes fills v.score and v.curvature from v.eta, and sets v.information.
+	slopes func(v *batch)
+
+	// deviances returns twice the log-likelihood by which each row falls short of a perfect fit. It follows slopes.
+	deviances func(v *batch) []float64
+
+	// saturated sets out to the log-likelihood of a perfect fit to each row.
+	saturated func(v *batch, out []float64)
+
+	// canonical means that the curvature does not depend on y, and so is the information.
+	canonical bool
+
+	// The rest are optional.
+
+	// freeDispersion is for a family whose dispersion is always estimated. It returns what the log-likelihood
+	// has beyond the sum of saturated, given the deviance and the sum of the weights.
+	freeDispersion func(deviance, weight float64) float64
+
+	// firth is for a family that takes [Firth]. It returns what the penalty adds to the score and curvature
+	// of row i, for each unit of the row's leverage. The first is half the derivative of ln curvature in η.
+	firth func(v *batch, i int) (score, curvature float64)
+
+	// advice returns a warning for the summary of a fit that the family does not suit, or "".
+	advice func(r *Result) string
 }
 
-// A batch is a block of rows, apart from their columns, and their log-likelihoods near some η.
+// estimatesDispersion reports whether a fit's covariance is scaled by its
+// dispersion. quasi says that it is [Overdispersed].
+func (f *family) estimatesDispersion(quasi bool) bool { return quasi || f.freeDispersion != nil }
+
+// A batch is a block of rows as a family sees them: with no columns, and with the slopes of each row's log-likelihood.
+// Every slice has one value for each row.
 type batch struct {
-	*rows.Block
-	y, weight, trials, offset []float64
+	block *rows.Block
 
-	eta         []float64
-	score       []float64 // the first derivative
-	curvature   []float64 // minus the second
-	information []float64 // the mean of that over y
+	y, weight, trials, offset []float64 // only to be read
+
+	eta         []float64 // only to be read
+	score       []float64 // the first derivative of the log-likelihood in η
+	curvature   []float64 // minus the second derivative
+	information []float64 // the mean of the curvature over y, which may be the same slice
 }
 
-type logLink struct{}
+// buffer lends room for a value for each row, until the next batch. What it holds at first is arbitrary.
+func (v *batch) buffer() []float64 { return v.block.Buffer() }
 
-func (logLink) link(mean float64) float64 { return kernel.Log(mean) }
-func (logLink) means(eta []float64)       { kernel.Exps(eta, eta) }
+// families holds each family under its code, so that a saved fit can find its own.
+var families = map[int]*family{}
 
-// doubleExcesses sets out to 2·(y·ln(y/μ) − (y − μ)), taken so that it does not cancel where y is near μ.
-// It asks for ln μ where μ has underflowed. It overwrites the ratios.
-func doubleExcesses(out, ratios, y, mu []float64, logMu func(i int) float64) {
-	ratios, y, mu = ratios[:len(out)], y[:len(out)], mu[:len(out)]
-	for i := range out {
-		ratios[i] = y[i]/mu[i] + 1e-300 // which is as good as 0, and has a logarithm
+// newFamily declares a family. Call it only to initialise a package-level variable:
+//
+//	var logistic = newFamily(family{name: "logistic", code: 1, …})
+//
+// Go initialises every such variable before any fit can run or be loaded, and families before all of them, as they
+// depend on it. So the table is complete and never changes again, and no central list need name a new family.
+func newFamily(f family) *family {
+	if other := families[f.code]; other != nil {
+		panic(fmt.Sprintf("glm: the families %s and %s have the same code", other.name, f.name))
 	}
-	kernel.Logs(out, ratios)
-	for i, q := range ratios {
-		y, mu := y[i], mu[i]
-		switch {
-		case math.Abs(q-1) < 1e-4:
-			d := (y - mu) / mu
-			out[i] = mu * d * d * (1 - d*(1.0/3-d*(1.0/6-d/10)))
-		case q < 1e200 && mu < math.MaxFloat64: // the second term restores what rounding the ratio lost
-			out[i] = 2 * ((float64(y*out[i]) - (y - mu)) + math.FMA(-q, mu, y))
-		case y == 0 || mu >= math.MaxFloat64:
-			out[i] = 2 * mu
-		default:
-			out[i] = 2 * (y*(kernel.Log(y)-logMu(i)) - (y - mu))
-		}
-	}
-}
-
-// wholeGaps holds the first values of stirlingGap, which most counts are among.
-var wholeGaps = func() (gaps [128]float64) {
-	for k := range gaps {
-		gaps[k] = anyGap(float64(k))
-	}
-	return gaps
-}()
-
-// stirlingGap is ln Γ(y + 1) − y·ln y + y.
-func stirlingGap(y float64) float64 {
-	if k := int(y) & (len(wholeGaps) - 1); float64(k) == y {
-		return wholeGaps[k]
-	}
-	return anyGap(y)
-}
-
-func anyGap(y float64) float64 {
-	if y == 0 {
-		return 0
-	}
-	return (dd.Ln2Pi.Hi+kernel.Log(y))/2 + dist.Stirling(y)
-}
-
-type poisson struct{ logLink }
-
-func (poisson) name() string               { return "Poisson" }
-func (poisson) canonical() bool            { return true }
-func (poisson) start(y, _ float64) float64 { return kernel.Log(y + 0.1) }
-
-func (poisson) perfect(v *batch, out []float64) {
-	for i, y := range v.y {
-		out[i] = -stirlingGap(y)
-	}
-}
-
-func (poisson) demands(y, _ float64, whole bool) string {
-	switch {
-	case y < 0:
-		return "0 or more"
-	case whole && y != math.Floor(y):
-		return "a whole number, unless the fit is Overdispersed"
-	}
-	return ""
-}
-
-func (poisson) slopes(v *batch) {
-	kernel.Exps(v.curvature, v.eta)
-	copy(v.score, v.y)
-	kernel.AddScaled(v.score, -1, v.curvature)
-	v.information = v.curvature
-}
-
-func (poisson) deviances(v *batch) []float64 {
-	out := v.Buffer()
-	doubleExcesses(out, v.Buffer(), v.y, v.curvature, func(i int) float64 { return v.eta[i] })
-	return out
-}
-
-func (poisson) side(y, _ float64) float64 {
-	if y == 0 {
-		return -1
-	}
-	return 0
-}
-
-type gamma struct{ logLink }
-
-func (gamma) name() string               { return "gamma" }
-func (gamma) canonical() bool            { return false }
-func (gamma) start(y, _ float64) float64 { return kernel.Log(y) }
-func (gamma) side(_, _ float64) float64  { return 0 }
-
-// perfect leaves out what depends on the dispersion.
-func (gamma) perfect(v *batch, out []float64) {
-	kernel.Logs(out, v.y)
-	for i := range out {
-		out[i] = -out[i]
-	}
-}
-
-func (gamma) demands(y, _ float64, _ bool) string {
-	if y <= 0 {
-		return "positive"
-	}
-	return ""
-}
-
-func (gamma) slopes(v *batch) {
-	ratios, score, y := v.curvature, v.score[:v.Rows], v.y[:v.Rows]
-	kernel.Exps(ratios, v.eta)
-	for i, mu := range ratios {
-		ratios[i] = y[i] / mu
-		score[i] = ratios[i] - 1
-	}
-	v.information = kernel.Ones[:v.Rows]
-}
-
-func (gamma) deviances(v *batch) []float64 {
-	out := v.Buffer()
-	doubleExcesses(out, v.Buffer(), kernel.Ones, v.curvature, func(i int) float64 { return kernel.Log(v.y[i]) - v.eta[i] })
-	return out
-}
-
-type logistic struct{}
-
-func (logistic) name() string               { return "logistic" }
-func (logistic) canonical() bool            { return true }
-func (logistic) link(mean float64) float64  { return kernel.Log(mean / (1 - mean)) }
-func (logistic) start(y, n float64) float64 { return kernel.Log((y + 0.5) / (n - y + 0.5)) }
-
-func (logistic) means(eta []float64) {
-	for i, v := range eta {
-		eta[i] = -v
-	}
-	kernel.Exps(eta, eta)
-	for i, odds := range eta {
-		eta[i] = 1 / (1 + odds)
-	}
-}
-
-func (logistic) perfect(v *batch, out []float64) {
-	clear(out)
-	for i, n := range v.trials {
-		if n != 1 || v.y[i]*(1-v.y[i]) != 0 {
-			out[i] = stirlingGap(n) - stirlingGap(v.y[i]) - stirlingGap(n-v.y[i])
-		}
-	}
-}
-
-func (logistic) demands(y, n float64, whole bool) string {
-	switch {
-	case y >= 0 && y <= n && (!whole || y == math.Floor(y)):
-		return ""
-	case n == 1 && whole:
-		return "0 or 1, unless Trials gives more"
-	}
-	return "a count from 0 to the row's trials"
-}
-
-// slopes finds each outcome's chance directly, never as 1 − p.
-func (logistic) slopes(v *batch) {
-	n := len(v.eta)
-	odds, y, trials, score, curvature := v.Buffer()[:n], v.y[:n], v.trials[:n], v.score[:n], v.curvature[:n]
-	clear(odds)
-	kernel.AddScaled(odds, -1, v.eta)
-	kernel.Exps(odds, odds)
-	for i, against := range odds {
-		p := 1 / (1 + against)
-		q := against * p
-		if against > 1e300 {
-			q = 1
-		}
-		score[i], curvature[i] = float64(y[i]*q)-float64((trials[i]-y[i])*p), trials[i]*p*q
-	}
-	v.information = curvature
-}
-
-// chances returns what belongs to a success and to a failure, of what belongs to the likelier outcome at η and to the other.
-// It does not branch, as the signs would defeat prediction.
-func chances(eta, likelier, other float64) (success, failure float64) {
-	a, b := math.Float64bits(likelier), math.Float64bits(other)
-	swap := (a ^ b) & uint64(int64(math.Float64bits(eta))>>63)
-	return math.Float64frombits(a ^ swap), math.Float64frombits(b ^ swap)
-}
-
-func (logistic) deviances(v *batch) []float64 {
-	eta := v.eta
-	out, odds, y, trials, mixed := v.Buffer()[:len(eta)], v.Buffer()[:len(eta)], v.y[:len(eta)], v.trials[:len(eta)], false
-	for i, e := range eta {
-		odds[i] = math.Float64frombits(math.Float64bits(e) | 1<<63)
-	}
-	kernel.Exps(odds, odds) // of the less likely outcome
-	copy(out, odds)
-	kernel.AddScaled(out, 1, kernel.Ones)
-	kernel.Logs(out, out)
-	for i, o := range odds {
-		n := trials[i]
-		unlikely, _ := chances(eta[i], n-y[i], y[i])
-		lost := (o - ((1 + o) - 1)) * (1 - o/2) // from the logarithm, by rounding 1 + odds, to one digit
-		out[i], mixed = 2*(float64(n*(out[i]+lost))+float64(unlikely*math.Abs(eta[i]))), mixed || y[i]*(n-y[i]) != 0
-	}
-	if !mixed {
-		return out
-	}
-	// With both outcomes in a row, each is a Poisson count.
-	clear(out)
-	counts, means, part, ratios := v.Buffer(), v.Buffer(), v.Buffer(), v.Buffer()
-	for _, sign := range [...]float64{+1, -1} {
-		for i, o := range odds {
-			counts[i], _ = chances(sign, y[i], trials[i]-y[i])
-			means[i], _ = chances(sign*eta[i], trials[i]/(1+o), trials[i]*o/(1+o))
-		}
-		doubleExcesses(part, ratios, counts, means, func(i int) float64 { return kernel.Log(trials[i]/(1+odds[i])) + min(sign*eta[i], 0) })
-		kernel.AddScaled(out, 1, part)
-	}
-	return out
-}
-
-func (logistic) side(y, n float64) float64 {
-	switch y {
-	case 0:
-		return -1
-	case n:
-		return +1
-	}
-	return 0
+	families[f.code] = &f
+	return &f
 }

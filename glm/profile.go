@@ -2,64 +2,100 @@ package glm
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/newton"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/root"
 )
 
-// ProfileIntervals returns the intervals that the option Profile of package mle asked for, or NaN without that. Each holds the values of a
-// coefficient that a likelihood-ratio test would accept. With few events they cover better than [Result.CoefIntervals].
-// They keep a negative binomial's size at its estimate, and take in the penalty of [Firth].
+// ProfileIntervals returns the intervals that the option Profile of package mle asked for, or NaN without that. Each
+// holds the values of a coefficient that a likelihood-ratio test would accept. With few events they cover better than
+// [Result.CoefIntervals]. They keep a negative binomial's size at its estimate, and take in the penalty of [Firth].
 func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().profile.Intervals(len(r.Coef()))
 }
 
-// findProfile holds each coefficient in turn, and fits the others again from the nearest point so far.
-func (n *newton) findProfile(r *Result) error {
-	n.iterating, n.response.still = new(option.Set), false
-	if err := n.resume(); err != nil {
-		return err
-	}
-	top, coef, stdErr, dispersion := n.state.clone(), r.Coef(), r.StdErr(), 1.0
-	if !r.score().KnownScale {
-		dispersion = r.Dispersion()
-	}
-	r.profile = infer.NewProfile(n.Options.Level, r.linear.ErrorDF(), len(coef), func(j int, sign, critical float64) float64 {
-		if !(stdErr[j] > 0) {
-			return coef[j] + stdErr[j]
-		}
-		from := top
-		search := root.Search{From: coef[j], Stride: sign * critical * stdErr[j], Bound: math.Inf(int(sign)), Far: 1e6 * stdErr[j]}
-		rise := func(start state, at float64) float64 {
-			n.state, n.iterations, n.Held = start.clone(), 0, &refit.Held{Column: j + 1, Value: at}
-			if n.resume() != nil {
-				return math.NaN()
-			}
-			return (n.loss - top.loss) / dispersion
-		}
-		var rivals []func(at float64) float64
-		if r.firth { // whose loss can have other valleys, where the outcomes are more sharply separated
-			for _, factor := range [...]float64{1, 2, 4} {
-				rivals = append(rivals, func(at float64) float64 { return rise(top.times(factor), at) })
-			}
-		}
-		return infer.ProfileEnd(search, critical, func() { from = n.state.clone() }, func(at float64) float64 { return rise(from, at) }, rivals...)
-	})
-	return nil
+// A profiler finds the ends of profile intervals. It holds one coefficient at a value, and fits the others again.
+type profiler struct {
+	fitter       *fitter
+	top          newton.Point // the maximum,
+	loss         float64      // and the loss there
+	dispersion   float64
+	coef, stdErr []float64
 }
 
-// times returns the state with every coefficient multiplied. Its loss is yet to be found.
-func (s state) times(factor float64) state {
-	s = s.clone()
-	s.at = slices.Clone(s.at)
-	for k := range s.at {
-		s.at[k].share *= factor
+// profile returns the profile intervals about a maximum, whose Wald intervals are those of the given result.
+// The caller's callback and limit on iterations see none of its steps.
+func (f *fitter) profile(top newton.Point, wald *Result) (infer.Profile, error) {
+	loss, err := f.likelihood.Loss(top)
+	if err != nil {
+		return infer.Profile{}, err
 	}
-	for j := range s.coef {
-		s.coef[j] *= factor
+	f.driver.Control = f.driver.Control.Inner()
+	p := profiler{
+		fitter:     f,
+		top:        top,
+		loss:       loss,
+		dispersion: 1,
+		coef:       wald.Coef(),
+		stdErr:     wald.StdErr(),
 	}
-	return s
+	if !wald.score().KnownScale {
+		p.dispersion = wald.Dispersion()
+	}
+	profile := infer.NewProfile(f.settings.profileLevel, wald.linear.ErrorDF(), len(p.coef), p.end)
+	return profile, f.problem.Cancelled()
+}
+
+// end returns the end of the interval of coefficient j on one side, for a critical value.
+func (p *profiler) end(j int, sign, critical float64) float64 {
+	const far = 1e6 // standard errors, beyond which the interval is taken to have no end
+	if !(p.stdErr[j] > 0) {
+		return p.coef[j] + p.stdErr[j]
+	}
+	search := root.Search{
+		From:   p.coef[j],
+		Stride: sign * critical * p.stdErr[j],
+		Bound:  math.Inf(int(sign)),
+		Far:    far * p.stdErr[j],
+	}
+
+	// Each fit begins at the last one that was inside the interval.
+	inside, latest := p.top, p.top
+	riseFrom := func(start newton.Point, value float64) (rise float64) {
+		latest, rise = p.fitHeld(start, j, value)
+		return rise
+	}
+	keep := func() { inside = latest }
+	rise := func(value float64) float64 { return riseFrom(inside, value) }
+
+	// Firth's loss can have other valleys, where the outcomes are more sharply separated.
+	var otherStarts []func(value float64) float64
+	if p.fitter.settings.firth {
+		for _, factor := range []float64{1, 2, 4} {
+			start := p.top.Times(factor)
+			otherStarts = append(otherStarts, func(value float64) float64 { return riseFrom(start, value) })
+		}
+	}
+	return infer.ProfileEnd(search, critical, keep, rise, otherStarts...)
+}
+
+// fitHeld returns the best fit in which coefficient j has a value, and by how much its scaled loss exceeds the least.
+// That rise is NaN if the fit fails, and at once if the call has been cancelled.
+func (p *profiler) fitHeld(start newton.Point, j int, value float64) (at newton.Point, rise float64) {
+	f := p.fitter
+	if f.problem.Cancelled() != nil {
+		return nil, math.NaN()
+	}
+	f.problem.Held = &refit.Held{Column: j + 1, Value: value}
+	at, err := f.resume(start)
+	if err != nil {
+		return nil, math.NaN()
+	}
+	loss, err := f.likelihood.Loss(at)
+	if err != nil {
+		return nil, math.NaN()
+	}
+	return at, (loss - p.loss) / p.dispersion
 }

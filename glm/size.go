@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/newton"
 	"github.com/lsq/lsq/internal/root"
 )
 
@@ -16,154 +15,222 @@ import (
 // and large ones hardly at all. So ln θ is scanned in even steps, with the coefficients fitted again at each,
 // and each maximum that two steps enclose is then found exactly.
 //
-// That likelihood is S − D/2, where S is that of a perfect fit and D is the deviance. Both rise with θ, as the counts
-// are allowed less spread. So no smaller θ can do better than S, and no larger one better than Poisson's S less this D/2.
+// That log-likelihood is S − D/2, where S is that of a perfect fit and D is the deviance. Both rise
+// with θ, as the counts are allowed less spread. So no smaller θ can do better than S, and no larger
+// one better than Poisson's S less this D/2.
 
-// sizeStep is the step in ln θ. A row's likelihood bends over a few units of that, so two maxima that are nearer are all but level.
+// sizeStep is the step in ln θ. A row's likelihood bends over a few units of that, so two
+// maxima that are nearer are all but level.
 const sizeStep = 1
+
+// noSize is the size of a fit that has not estimated one.
+var noSize = math.NaN()
+
+var errNoSize = fmt.Errorf("%w: the likelihood has no maximum in the size", lsq.ErrNoConvergence)
 
 // A sizeTrial is the fit at one size.
 type sizeTrial struct {
-	logSize float64
-	state
-	perfect float64 // S
-	slope   float64 // has the sign of that of the likelihood, and is nearly linear in ln θ about a maximum
+	logSize   float64
+	at        newton.Point
+	saturated float64 // S
+	loss      float64 // D, with any penalty
+	slope     float64 // has the sign of the likelihood's slope, and is nearly linear in ln θ about a maximum
 }
 
-func (t *sizeTrial) logLik() float64 { return t.perfect - t.loss/2 }
+func (t sizeTrial) logLik() float64 { return t.saturated - t.loss/2 }
 
-// bounds returns a bound on the likelihood at any larger size.
-func (t *sizeTrial) bounds(limit sizeTrial) float64 { return limit.perfect - t.loss/2 }
+// A sizeSearch goes on from a Poisson fit to the likeliest size.
+type sizeSearch struct {
+	fitter *fitter
+	limit  sizeTrial // the Poisson fit, whose size is +Inf
 
-// findSize goes on from the Poisson fit to the negative binomial one, if that is the likelier.
-func (n *newton) findSize() error {
-	limit := sizeTrial{logSize: math.Inf(1), state: n.state.clone(), perfect: n.census.perfect.Hi}
-	start, overdispersed, err := n.guessSize()
-	if err != nil {
-		return err
-	}
-
-	// The callback and the limit on iterations see only the fits that close in on a maximum.
-	iterating, iterations := n.iterating, n.iterations
-	n.iterating = new(option.Set)
-	trials, err := n.scanSizes(start, limit)
-	n.iterating, n.iterations = iterating, iterations
-	if err != nil {
-		return err
-	}
-
-	best := limit
-	for k, from := range trials {
-		stride := float64(sizeStep)
-		switch last := k == len(trials)-1; {
-		case from.slope < 0 || !last && trials[k+1].slope >= 0:
-			continue
-		case !last:
-			stride *= from.slope / (from.slope - trials[k+1].slope)
-		case !overdispersed || from.bounds(limit) < max(best.logLik(), from.logLik()): // it rises to the limit, or cannot catch up
-			continue
-		}
-		top, err := n.climbSize(from, stride)
-		if err != nil {
-			return err
-		}
-		// If the counts are overdispersed then some size beats the limit, though rounding may hide that.
-		if top.logLik() > best.logLik()+1e-9 || overdispersed && math.IsInf(best.logSize, 1) && top.logLik() > limit.logLik()-1e-9*(1+limit.loss) {
-			best = top
-		}
-	}
-	n.family, n.state, n.census.perfect = poisson{}, best.state, dd.Of(best.perfect)
-	if dd.Finite(best.logSize) {
-		n.family = negativeBinomial{size: kernel.Exp(best.logSize)}
-	}
-	_, err = n.try(n.lastKind(), n.at)
-	return err
+	// overdispersed means that the likelihood rises as θ comes down from the limit, so that some finite size is better.
+	overdispersed bool
 }
 
-// guessSize returns MASS's guess at ln θ from the Poisson fit, 1/mean((y/μ − 1)²). It also reports whether the
-// likelihood rises as θ comes down from the limit, which it does if Σ(y − μ)² exceeds Σy.
-func (n *newton) guessSize() (logSize float64, overdispersed bool, err error) {
-	moments, err := n.total(n.at.linear, func(v *batch) (excess, relative, _ []float64) {
-		excess, relative = v.Buffer(), v.Buffer()
+// maximiseWithSize is the search of a negative binomial fit, for a fitter of Poisson's family.
+func maximiseWithSize(f *fitter) (maximum, error) {
+	top, err := f.maximise()
+	if err != nil {
+		return maximum{}, err
+	}
+	loss, err := f.likelihood.Loss(top.at)
+	if err != nil {
+		return maximum{}, err
+	}
+	s := sizeSearch{fitter: f, limit: sizeTrial{logSize: math.Inf(1), at: top.at, saturated: top.saturated, loss: loss}}
+	guess, err := s.guess()
+	if err != nil {
+		return maximum{}, err
+	}
+	trials, err := s.scan(guess)
+	if err != nil {
+		return maximum{}, err
+	}
+	best, err := s.highest(trials)
+	if err != nil {
+		return maximum{}, err
+	}
+	size := kernel.Exp(best.logSize)
+	return maximum{at: best.at, family: negativeBinomial(size).family(), size: size, saturated: best.saturated}, nil
+}
+
+// guess returns MASS's guess at ln θ from the Poisson fit, which is 1/mean((y/μ − 1)²).
+// It also notes whether the counts are overdispersed, which they are if Σ(y − μ)² exceeds Σy.
+func (s *sizeSearch) guess() (logSize float64, err error) {
+	const mostSquare = 1e6 // so that one row with a tiny mean does not decide the guess
+	data := s.fitter.data
+	sums, err := data.sum(poisson, s.limit.at.Fitted, func(v *batch) terms {
+		excess, squares := v.buffer(), v.buffer()
 		for i, mu := range v.curvature {
-			share := v.score[i] / max(mu, 1e-300)
-			excess[i] = v.score[i]*v.score[i] - v.y[i]
-			relative[i] = min(share*share, 1e6)
+			residual := v.score[i]
+			relative := residual / max(mu, 1e-300)
+			excess[i] = residual*residual - v.y[i]
+			squares[i] = min(relative*relative, mostSquare)
 		}
-		return excess, relative, nil
+		return terms{excess, squares}
 	})
-	return kernel.Log(n.weights.Hi / moments[1]), moments[0] > 0, err
+	s.overdispersed = sums[0] > 0
+	return kernel.Log(data.summary.weight.Hi / sums[1]), err
 }
 
-// scanSizes returns the trials in rising order of size, from the start out to where the rest can be ruled out.
-func (n *newton) scanSizes(start float64, limit sizeTrial) ([]sizeTrial, error) {
+// logSizeAbove returns ln θ for a size that is so many times the largest count.
+func (s *sizeSearch) logSizeAbove(times float64) float64 {
+	return kernel.Log(times * max(1, s.fitter.data.summary.mostY))
+}
+
+// mostAbove returns a bound on the log-likelihood at any size above that of a trial.
+func (s *sizeSearch) mostAbove(t sizeTrial) float64 { return s.limit.saturated - t.loss/2 }
+
+// scan returns trials in rising order of size, from the guess out to where the rest can be ruled out.
+// The caller's callback and limit on iterations see none of them.
+func (s *sizeSearch) scan(guess float64) ([]sizeTrial, error) {
+	driver := &s.fitter.driver
+	control, iterations := driver.Control, driver.Iterations
+	driver.Control = control.Inner()
+	defer func() {
+		driver.Control = control
+		driver.Iterations = iterations
+	}()
+
 	// Far above every count, the likelihood is linear in 1/θ, and so has no more turns to hide.
 	const farAbove, leastLogSize = 30, -60
-	highest := kernel.Log(farAbove * max(1, n.mostY))
-	first, err := n.trySize(min(start, highest), limit.state)
+	highest := s.logSizeAbove(farAbove)
+	first, err := s.try(min(guess, highest), s.limit.at)
 	if err != nil {
 		return nil, err
 	}
-	trials, best := []sizeTrial{first}, max(limit.logLik(), first.logLik())
-	for t := first; t.logSize < highest && t.bounds(limit) >= best; {
-		if t, err = n.trySize(t.logSize+sizeStep, t.state); err != nil {
+	trials := []sizeTrial{first}
+	best := max(s.limit.logLik(), first.logLik())
+	for t := first; t.logSize < highest && s.mostAbove(t) >= best; {
+		if t, err = s.try(t.logSize+sizeStep, t.at); err != nil {
 			return nil, err
 		}
-		trials, best = append(trials, t), max(best, t.logLik())
+		trials = append(trials, t)
+		best = max(best, t.logLik())
 	}
-	for t := first; t.perfect >= best; {
+	for t := first; t.saturated >= best; {
 		if t.logSize < leastLogSize {
 			return nil, errNoSize
 		}
-		if t, err = n.trySize(t.logSize-sizeStep, t.state); err != nil {
+		if t, err = s.try(t.logSize-sizeStep, t.at); err != nil {
 			return nil, err
 		}
-		trials, best = slices.Insert(trials, 0, t), max(best, t.logLik())
+		trials = slices.Insert(trials, 0, t)
+		best = max(best, t.logLik())
 	}
 	return trials, nil
 }
 
-var errNoSize = fmt.Errorf("%w: the likelihood has no maximum in the size", lsq.ErrNoConvergence)
+// highest returns the highest of the maxima that the trials of a scan point to, or the limit if that is as high.
+func (s *sizeSearch) highest(trials []sizeTrial) (sizeTrial, error) {
+	const rounding = 1e-9 // of a log-likelihood
+	best := s.limit
+	for k, from := range trials {
+		stride, found := s.strideToMaximum(from, trials[k+1:], best)
+		if !found {
+			continue
+		}
+		top, err := s.climb(from, stride)
+		if err != nil {
+			return sizeTrial{}, err
+		}
+		better := top.logLik() > best.logLik()+rounding
+		// If the counts are overdispersed then some size beats the limit, though rounding may hide that.
+		beatsLimit := s.overdispersed && top.logLik() > s.limit.logLik()-rounding*(1+s.limit.loss)
+		if better || beatsLimit && math.IsInf(best.logSize, 1) {
+			best = top
+		}
+	}
+	return best, nil
+}
 
-// climbSize goes up from a trial whose slope is positive to where that is 0. If there
-// is no such size that any count could tell from the limit, the trial's likelihood is −Inf.
-func (n *newton) climbSize(from sizeTrial, stride float64) (top sizeTrial, err error) {
+// strideToMaximum reports whether a maximum that could beat the best lies between a trial and the next of the
+// larger ones, or beyond the last trial of all. It returns a guess at its distance in ln θ.
+func (s *sizeSearch) strideToMaximum(from sizeTrial, larger []sizeTrial, best sizeTrial) (stride float64, found bool) {
+	switch {
+	case from.slope < 0:
+		return 0, false
+	case len(larger) > 0 && larger[0].slope >= 0:
+		return 0, false
+	case len(larger) > 0:
+		return sizeStep * from.slope / (from.slope - larger[0].slope), true
+	case !s.overdispersed: // the likelihood rises all the way to the limit
+		return 0, false
+	case s.mostAbove(from) < max(best.logLik(), from.logLik()):
+		return 0, false
+	}
+	return sizeStep, true
+}
+
+// climb goes up from a trial whose slope is positive to where the slope is 0.
+// If there is no such size that any count could tell from the limit, the log-likelihood that it returns is −Inf.
+func (s *sizeSearch) climb(from sizeTrial, stride float64) (sizeTrial, error) {
 	search := root.Search{
 		From:      from.logSize,
 		Miss:      -from.slope,
 		Stride:    stride,
-		Bound:     kernel.Log(1e13 * max(1, n.mostY)),
+		Bound:     s.logSizeAbove(1e13),
 		Far:       math.Inf(1),
 		Tolerance: 1e-13,
 	}
-	top = from
-	at, found := search.Find(func(at float64) float64 {
-		if top, err = n.trySize(at, top.state); err != nil {
-			return 0 // which ends the search
-		}
-		return -top.slope
+	top := from
+	at, found, err := search.FindOrFail(func(logSize float64) (miss float64, err error) {
+		top, err = s.try(logSize, top.at)
+		return -top.slope, err
 	})
-	if err == nil && !found {
-		err = errNoSize
+	switch {
+	case err != nil:
+		return sizeTrial{}, err
+	case !found:
+		return sizeTrial{}, errNoSize
+	case at == search.Bound:
+		top.saturated = math.Inf(-1)
 	}
-	if at == search.Bound {
-		top.perfect = math.Inf(-1)
-	}
-	return top, err
+	return top, nil
 }
 
-// trySize fits the coefficients at one size, beginning with those of another.
-func (n *newton) trySize(logSize float64, from state) (sizeTrial, error) {
-	f := negativeBinomial{size: kernel.Exp(logSize)}
-	n.family, n.state = f, from.clone()
-	if err := n.resume(); err != nil {
-		return sizeTrial{}, err
+// try fits the coefficients at one size, beginning with those of another.
+func (s *sizeSearch) try(logSize float64, from newton.Point) (sizeTrial, error) {
+	f := s.fitter
+	size := negativeBinomial(kernel.Exp(logSize))
+	family := size.family()
+	f.likelihood.family = family
+	at, err := f.resume(from)
+	if err != nil {
+		return sizeTrial{}, f.explain(err)
 	}
-	sums, err := n.total(n.at.linear, func(v *batch) (gains, losses, perfect []float64) {
-		gains, losses = f.sizeSlopes(v)
-		perfect = v.Buffer()
-		f.perfect(v, perfect)
-		return gains, losses, perfect
+	sums, err := f.data.sum(family, at.Fitted, func(v *batch) terms {
+		gains, losses := size.sizeSlopes(v)
+		saturated := v.buffer()
+		size.saturated(v, saturated)
+		return terms{gains, losses, saturated, size.deviances(v)}
 	})
-	return sizeTrial{logSize: logSize, state: n.state.clone(), perfect: sums[2], slope: kernel.LogRatio(sums[0], sums[1])}, err
+	return sizeTrial{
+		logSize:   logSize,
+		at:        at,
+		slope:     kernel.LogRatio(sums[0], sums[1]),
+		saturated: sums[2],
+		loss:      sums[3] + f.likelihood.ridgePenalty(at),
+	}, err
 }

@@ -2,6 +2,7 @@ package robust
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -9,158 +10,241 @@ import (
 	"github.com/lsq/lsq/internal/parallel"
 )
 
+// An interior is a point of a program at which every slack is positive, with a direction in which to move.
+// At the minimum, over·below and under·above are 0 in every row.
+type interior struct {
+	program *program
+	rows    []interiorRow // for each of the caller's rows
+	chunks  [][]int       // of the rows that take part
+	scale   float64       // the unit of the residuals
+
+	gap          float64 // Σ over·below + under·above, which bounds how far the loss is above its minimum
+	primal, dual float64 // how much of the direction keeps the slacks of the residuals, and of the pulls, positive
+}
+
+// slacks are the distances of one row from its limits.
+type slacks struct {
+	over, under  float64 // r = over − under
+	above, below float64 // how far the pull is above its lower limit, and below its upper
+}
+
+// gap returns the row's part in the duality gap.
+func (s slacks) gap() float64 { return s.over*s.below + s.under*s.above }
+
+// An interiorRow is the slacks of a row, and their direction.
+type interiorRow struct {
+	at                   slacks
+	dOver, dUnder, dPull float64
+}
+
+// errNoDirection means that the weights of an interior point have grown too far apart to solve for another step.
+var errNoDirection = errors.New("the interior-point method can go no further")
+
 // approach comes near the minimum from inside the limits on the pulls, by
 // Mehrotra's predictor and corrector (the Frisch-Newton method of Portnoy and
 // Koenker). It leaves the residuals and pulls there. It need not arrive: the
-// vertices finish from anywhere, only more slowly.
+// simplex method finishes from anywhere, only more slowly.
 func (g *program) approach() error {
-	t := g.newInterior()
-	coef := slices.Clone(g.fit.Own())
-	for round := 0; t != nil && round < 50 && t.gap > 1e-3*t.start/float64(len(g.rows)); round++ {
-		if t.direction(0, false) == nil {
-			break
+	const (
+		mostRounds = 50
+		nearEnough = 1e-3 // the gap of all the rows, in typical residuals of one
+	)
+	scale := g.typicalSize()
+	if scale == 0 { // the fit is exact already
+		return nil
+	}
+	t := newInterior(g, scale)
+	weight := 0.0
+	for _, i := range g.rows {
+		weight += g.unit[i]
+	}
+	target := nearEnough * weight / float64(len(g.rows))
+
+	coef := slices.Clone(g.quantile.fit.Own())
+	for round := 0; round < mostRounds && t.gap > target; round++ {
+		err := t.step()
+		if errors.Is(err, errNoDirection) {
+			return g.problem.linear.Cancelled()
 		}
-		hoped := t.sum(func(rows []int) (gap float64) {
-			for _, i := range rows {
-				k := t.moved(i)
-				gap += k.over*k.below + k.under*k.above
-			}
-			return gap
-		})
-		stride := t.direction(math.Pow(hoped/t.gap, 3)*t.gap/float64(2*len(g.rows)), true)
-		if stride == nil {
-			break
+		if err != nil {
+			return err
 		}
-		t.gap = t.sum(func(rows []int) (gap float64) {
-			for _, i := range rows {
-				k := t.moved(i)
-				t.rows[i].point, gap = k, gap+k.over*k.below+k.under*k.above
-				g.residuals[i], g.pulls[i] = (k.over-k.under)*t.scale, g.tau-k.below/(k.above+k.below)
-			}
-			return gap
-		})
-		for j, d := range stride {
+		for j, d := range g.trial.Own() {
 			coef[j] += t.primal * d * t.scale
 		}
-		if err := g.step(usualSteps, coef, g.loss); err != nil {
+		if err := g.quantile.count(coef, g.loss); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// An interior point has every slack positive. At the minimum, over·below and under·above are 0.
-type interior struct {
-	*program
-	rows         []slacks
-	scale        float64 // the unit of the residuals
-	gap, start   float64 // which bounds how far the loss is above its minimum, now and in the unit of the residuals
-	primal, dual float64 // how much of the direction keeps the slacks positive
-}
-
-type point struct {
-	over, under  float64 // r = over − under
-	above, below float64 // how far the pull is above its lower limit, and below its upper
-}
-
-type slacks struct {
-	point
-	dOver, dUnder, dPull float64
-}
-
-func (t *interior) moved(i int) point {
-	k := &t.rows[i]
-	return point{k.over + t.primal*k.dOver, k.under + t.primal*k.dUnder, k.above + t.dual*k.dPull, k.below - t.dual*k.dPull}
-}
-
-// each runs f on fixed chunks of the rows, and returns its two values for each.
-func (t *interior) each(f func(rows []int) (a, b float64)) (as, bs []float64) {
-	chunks := slices.Collect(slices.Chunk(t.program.rows, 1<<13))
-	as, bs = make([]float64, len(chunks)), make([]float64, len(chunks))
-	parallel.Each(len(chunks), 1, t.Options.Limits.Workers, f, func(f func([]int) (a, b float64), from, to int) {
-		for k := from; k < to; k++ {
-			t.Options.Limits.Watch.Poll()
-			as[k], bs[k] = f(chunks[k])
-		}
-	})
-	return as, bs
-}
-
-func (t *interior) sum(f func(rows []int) float64) (total float64) {
-	parts, _ := t.each(func(rows []int) (float64, float64) { return f(rows), 0 })
-	for _, part := range parts {
-		total += part
-	}
-	return total
-}
-
-// newInterior returns nil if least squares fits exactly.
-func (g *program) newInterior() *interior {
-	t := &interior{program: g, rows: make([]slacks, len(g.y))}
-	// The unit is the mean size, short of the largest few, which may be outliers or the sums of a reduction.
+// typicalSize returns the mean size of the residuals, with the largest few cut down to the next,
+// as they may be outliers or the sums of a reduction.
+func (g *program) typicalSize() (mean float64) {
 	sizes := g.sizes()
-	most := order.Nth(sizes, len(sizes)-1-min(len(sizes)/4, 2+len(sizes)/100))
+	few := min(len(sizes)/4, 2+len(sizes)/100)
+	most := order.Nth(sizes, len(sizes)-1-few)
 	most = cmp.Or(most, slices.Max(sizes))
 	for _, size := range sizes {
-		t.scale += min(size, most) / float64(len(sizes))
+		mean += min(size, most) / float64(len(sizes))
 	}
-	if t.scale == 0 {
-		return nil
+	return mean
+}
+
+// newInterior returns the point with the program's residuals, in units of scale, and with every pull at 0.
+func newInterior(g *program, scale float64) *interior {
+	const chunkRows = 1 << 13 // which is fixed, so that no sum depends on the number of goroutines
+	t := &interior{
+		program: g,
+		rows:    make([]interiorRow, len(g.residuals)),
+		chunks:  slices.Collect(slices.Chunk(g.rows, chunkRows)),
+		scale:   scale,
 	}
 	for _, i := range g.rows {
-		r := g.residuals[i] / t.scale
-		k := point{max(r, 0) + 0.5, max(-r, 0) + 0.5, (1 - g.tau) * g.unit[i], g.tau * g.unit[i]}
-		t.rows[i].point, t.gap = k, t.gap+k.over*k.below+k.under*k.above
-		t.start += g.unit[i]
+		r := g.residuals[i] / scale
+		s := slacks{
+			over:  max(r, 0) + 0.5,
+			under: max(-r, 0) + 0.5,
+			above: (1 - g.tau) * g.unit[i],
+			below: g.tau * g.unit[i],
+		}
+		t.rows[i].at = s
+		t.gap = t.gap + s.over*s.below + s.under*s.above
 	}
 	return t
 }
 
-// direction finds Newton's step towards products of target, and returns that in
-// the coefficients, or nil if the weights have grown too far apart for it.
-// With corrected set, it allows for the second-order terms of the last direction.
-func (t *interior) direction(target float64, corrected bool) []float64 {
-	t.each(func(rows []int) (_, _ float64) {
-		for _, i := range rows {
-			k := &t.rows[i]
-			if !corrected {
-				k.dPull = 0
-			}
-			perBelow, perAbove := 1/k.below, 1/k.above
-			k.dOver, k.dUnder = (target+k.dOver*k.dPull)*perBelow-k.over, (target-k.dUnder*k.dPull)*perAbove-k.under
-			t.z[i], t.w[i] = k.dUnder-k.dOver, 1/(k.over*perBelow+k.under*perAbove)
-		}
-		return 0, 0
-	})
-	if t.probe(t.z) != nil {
-		return nil
+// step takes one step of Mehrotra's method. The predictor aims at a gap of 0, and shows how far the gap could fall.
+// The corrector aims at the gap times the cube of that share, spread evenly over the rows.
+// The direction of the coefficients is left in the program's trial.
+func (t *interior) step() error {
+	g := t.program
+	if err := t.findDirection(0, false); err != nil {
+		return err
 	}
-	const share = 0.9995 // of the way to the nearest limit
-	primals, duals := t.each(func(rows []int) (primal, dual float64) {
-		primal, dual = 1/share, 1/share
+	predicted, err := t.sum(func(rows []int) (gap float64) {
 		for _, i := range rows {
-			k := &t.rows[i]
-			k.dPull = t.w[i] * t.misses[i]
-			if t.w[i] == 0 || math.IsNaN(k.dPull) {
-				return 0, 0
-			}
-			k.dOver, k.dUnder = k.dOver+k.over*k.dPull/k.below, k.dUnder-k.under*k.dPull/k.above
-			primal = room(room(primal, k.over, k.dOver), k.under, k.dUnder)
-			dual = room(room(dual, k.above, k.dPull), k.below, -k.dPull)
+			gap += t.moved(i).gap()
 		}
-		return primal, dual
+		return gap
 	})
-	t.primal, t.dual = share*slices.Min(primals), share*slices.Min(duals)
-	if t.dual == 0 {
-		return nil
+	if err != nil {
+		return err
 	}
-	return t.trial.Own()
+	if err := t.findDirection(math.Pow(predicted/t.gap, 3)*t.gap/float64(2*len(g.rows)), true); err != nil {
+		return err
+	}
+	t.gap, err = t.sum(func(rows []int) (gap float64) {
+		for _, i := range rows {
+			s := t.moved(i)
+			t.rows[i].at = s
+			gap = gap + s.over*s.below + s.under*s.above
+			g.residuals[i] = (s.over - s.under) * t.scale
+			g.pulls[i] = g.tau - s.below/(s.above+s.below)
+		}
+		return gap
+	})
+	return err
 }
 
-// room shortens a length, if that much of the change would make the slack negative.
-func room(length, slack, change float64) float64 {
+// moved returns the slacks of row i after the move along the direction.
+func (t *interior) moved(i int) slacks {
+	row := &t.rows[i]
+	return slacks{
+		over:  row.at.over + t.primal*row.dOver,
+		under: row.at.under + t.primal*row.dUnder,
+		above: row.at.above + t.dual*row.dPull,
+		below: row.at.below - t.dual*row.dPull,
+	}
+}
+
+// findDirection finds Newton's step towards the point at which over·below and under·above are the target in every row.
+// With corrected set, it allows for the second-order terms of the last direction.
+func (t *interior) findDirection(target float64, corrected bool) error {
+	g := t.program
+	err := t.each(func(_ int, rows []int) {
+		for _, i := range rows {
+			row := &t.rows[i]
+			if !corrected {
+				row.dPull = 0
+			}
+			perBelow, perAbove := 1/row.at.below, 1/row.at.above
+			row.dOver = (target+row.dOver*row.dPull)*perBelow - row.at.over
+			row.dUnder = (target-row.dUnder*row.dPull)*perAbove - row.at.under
+			g.z[i] = row.dUnder - row.dOver
+			g.w[i] = 1 / (row.at.over*perBelow + row.at.under*perAbove)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if g.probe(g.z) != nil {
+		return errNoDirection
+	}
+	return t.completeDirection()
+}
+
+// completeDirection finds the rest of the direction from the program's misses, and how far it can be followed.
+func (t *interior) completeDirection() error {
+	const share = 0.9995 // of the way to the nearest limit
+	g := t.program
+	primals, duals := make([]float64, len(t.chunks)), make([]float64, len(t.chunks))
+	err := t.each(func(chunk int, rows []int) {
+		primal, dual := 1/share, 1/share
+		for _, i := range rows {
+			row := &t.rows[i]
+			row.dPull = g.w[i] * g.misses[i]
+			if g.w[i] == 0 || math.IsNaN(row.dPull) {
+				return // with lengths of 0
+			}
+			row.dOver += row.at.over * row.dPull / row.at.below
+			row.dUnder -= row.at.under * row.dPull / row.at.above
+			primal = keepPositive(primal, row.at.over, row.dOver)
+			primal = keepPositive(primal, row.at.under, row.dUnder)
+			dual = keepPositive(dual, row.at.above, row.dPull)
+			dual = keepPositive(dual, row.at.below, -row.dPull)
+		}
+		primals[chunk], duals[chunk] = primal, dual
+	})
+	if err != nil {
+		return err
+	}
+	t.primal, t.dual = share*slices.Min(primals), share*slices.Min(duals)
+	if t.dual == 0 {
+		return errNoDirection
+	}
+	return nil
+}
+
+// keepPositive shortens a length, if that much of the change would make the slack negative.
+func keepPositive(length, slack, change float64) float64 {
 	if slack+length*change < 0 {
 		return -slack / change
 	}
 	return length
+}
+
+// each calls work for each chunk of the rows, on several goroutines.
+func (t *interior) each(work func(chunk int, rows []int)) error {
+	limits := t.program.problem.linear.Limits()
+	return parallel.Try(len(t.chunks), 1, limits.Workers, t.chunks, func(chunks [][]int, from, to int) error {
+		for k := from; k < to; k++ {
+			if err := limits.Watch.Err(); err != nil {
+				return err
+			}
+			work(k, chunks[k])
+		}
+		return nil
+	})
+}
+
+// sum returns the sum of what work returns for each chunk of the rows, in their order.
+func (t *interior) sum(work func(rows []int) float64) (total float64, err error) {
+	parts := make([]float64, len(t.chunks))
+	err = t.each(func(chunk int, rows []int) { parts[chunk] = work(rows) })
+	for _, part := range parts {
+		total += part
+	}
+	return total, err
 }

@@ -11,64 +11,94 @@ import (
 // A program is the linear program of a quantile fit. Its dual gives each row a
 // pull aᵢ between (τ − 1)·wᵢ and τ·wᵢ. A fit is the minimum just when some pulls
 // balance, Mᵀa = 0, with each at its upper limit where r > 0 and its lower limit where r < 0.
+//
+// It is solved in two phases: an interior-point method comes near the minimum (interior.go), and the simplex method
+// finishes exactly (vertex.go). Both do all their linear algebra by weighted least-squares fits.
 // Its vectors have an entry for each of the caller's rows.
 type program struct {
-	*problem
+	quantile *quantileFit // whose fit it moves, and which counts its steps
+	problem  *problem
 	tau      float64
-	multiple float64 // of the loss, as it is reported
-	rows     []int   // the ones that take part
+	rows     []int // the ones that take part
 
-	weights, unit []float64 // as given, and scaled to at most 1
-	residuals     []float64
-	pulls         []float64 // aᵢ/wᵢ
+	weights   []float64 // as given
+	unit      []float64 // the same, scaled to at most 1
+	residuals []float64
+	pulls     []float64 // aᵢ/wᵢ
 
-	z, w, misses []float64 // a linear problem, and its residuals
+	// A least-squares problem has the response z and the weights w. Its solution goes
+	// in trial, and its residuals in misses.
+	z, w, misses []float64
 	trial        refit.Predictor
 }
 
-const usualSteps = 10000
-
-// minimise moves p.fit to the vertex that is the minimum, for these weights, and returns the rows that it passes through.
-func (p *problem) minimise(tau, multiple float64, weights []float64) ([]int, error) {
-	list := func() []float64 { return make([]float64, len(p.y)) }
-	g := &program{problem: p, tau: tau, multiple: multiple, weights: weights, unit: list(), residuals: list(), pulls: list(), z: list(), w: list(), misses: list()}
-	heaviest := slices.Max(weights)
-	g.rows = make([]int, 0, p.count)
-	for i, w := range weights {
-		if w > 0 {
-			g.rows, g.unit[i] = append(g.rows, i), w/heaviest
-		}
-	}
-	if err := p.Residuals(g.residuals, p.fit, p.y); err != nil {
+// solveProgram moves q.fit to the vertex that is the minimum for these weights, and
+// returns the rows that it passes through.
+func (q *quantileFit) solveProgram(weights []float64) (basis []int, err error) {
+	g := newProgram(q, weights)
+	if err := g.problem.linear.Residuals(g.residuals, q.fit, g.problem.y); err != nil {
 		return nil, err
 	}
 	if err := g.approach(); err != nil {
 		return nil, err
 	}
 	v, err := g.firstVertex()
-	if err == nil {
-		err = v.descend()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := v.descend(); err != nil {
 		return nil, err
 	}
 	return v.basis, nil
 }
 
-// fitTo fits z with the weights g.w.
-func (g *program) fitTo(fit *refit.Predictor, z []float64) error {
-	return g.solve(fit, refit.Lists(z, g.w))
+func newProgram(q *quantileFit, weights []float64) *program {
+	n := len(q.problem.y)
+	g := &program{
+		quantile:  q,
+		problem:   q.problem,
+		tau:       q.tau,
+		rows:      make([]int, 0, q.problem.count),
+		weights:   weights,
+		unit:      make([]float64, n),
+		residuals: make([]float64, n),
+		pulls:     make([]float64, n),
+		z:         make([]float64, n),
+		w:         make([]float64, n),
+		misses:    make([]float64, n),
+	}
+	heaviest := slices.Max(weights)
+	for i, w := range weights {
+		if w > 0 {
+			g.rows = append(g.rows, i)
+			g.unit[i] = w / heaviest
+		}
+	}
+	return g
 }
 
-// probe fits g.z, and leaves y less that fit in g.misses.
+// fitTo sets fit to the least-squares fit of a response, with the weights g.w.
+func (g *program) fitTo(fit *refit.Predictor, response []float64) error {
+	return g.problem.solve(fit, refit.Lists(response, g.w))
+}
+
+// probe fits g.z with the weights g.w, and leaves y less that fit in g.misses.
 func (g *program) probe(y []float64) error {
 	if err := g.fitTo(&g.trial, g.z); err != nil {
 		return err
 	}
-	return g.Residuals(g.misses, &g.trial, y)
+	return g.problem.linear.Residuals(g.misses, &g.trial, y)
 }
 
-// sizes returns |r| for each row that takes part, in memory that a probe reuses.
+// weighOnly sets g.w to 1 for some rows, and 0 for the rest.
+func (g *program) weighOnly(rows []int) {
+	clear(g.w)
+	for _, i := range rows {
+		g.w[i] = 1
+	}
+}
+
+// sizes returns |r| for each row that takes part, in memory that the next probe reuses.
 func (g *program) sizes() []float64 {
 	for k, i := range g.rows {
 		g.misses[k] = math.Abs(g.residuals[i])
@@ -76,11 +106,12 @@ func (g *program) sizes() []float64 {
 	return g.misses[:len(g.rows)]
 }
 
-func (g *program) loss() float64 {
+// loss returns Σ w·r·(τ if r > 0, and τ − 1 if not).
+func (g *program) loss() (float64, error) {
 	var sum dd.Num
 	for _, i := range g.rows {
 		r := g.residuals[i]
 		sum = sum.Plus(g.weights[i] * max(g.tau*r, (g.tau-1)*r))
 	}
-	return g.multiple * sum.Hi
+	return sum.Hi, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -20,19 +20,45 @@ import (
 type Result struct {
 	lsq.Estimates
 	fit        *infer.Fit // has the coefficients
-	errors     *infer.Fit // has their covariance, once it is scaled
-	scale      float64
-	df         float64 // of the t distribution
-	unknown    []int   // the coefficients that have no standard errors, where others do
-	note       string  // why
-	sigma      float64
-	loss       float64
-	weights    []float64
-	method     string
+	covariance covariance
+	method     string // names the loss
 	iterations int
+	loss       float64
+	sigma      float64
+	weights    []float64 // nil for a quantile fit
 }
 
-var none = &Result{fit: infer.None, errors: infer.None, sigma: math.NaN(), loss: math.NaN()}
+// A covariance says how uncertain a robust fit's coefficients are.
+type covariance struct {
+	fit   *infer.Fit  // a linear fit that has this covariance, though other coefficients
+	scale infer.Scale // the one that fit has
+	note  string      // says why any coefficients have no standard errors
+}
+
+// plainCovariance returns the covariance of least squares, for errors with the standard deviation sigma.
+func (p *problem) plainCovariance(sigma float64) covariance {
+	scale := infer.Scale{Sigma: sigma, DF: p.df()}
+	return covariance{fit: infer.New(&p.leastSquares.Solution, infer.Classical.Scaled(scale)), scale: scale}
+}
+
+// noCovariance returns the covariance of a fit that has no standard errors, for the given reason.
+func (p *problem) noCovariance(reason string) covariance {
+	c := p.plainCovariance(math.NaN())
+	c.note = "no standard errors: " + reason
+	return c
+}
+
+// finished returns the finished fit that predicts as a solution does.
+func finished(x *refit.Predictor) *infer.Fit { return infer.New(&x.Solution, infer.Classical) }
+
+// newResult returns the result that has all the fields of r, and the Estimates that follow from those.
+func newResult(r Result) *Result {
+	r.Estimates = lsq.Estimates(r.covariance.fit.Estimates(r.fit.Coef()))
+	return &r
+}
+
+// none stands in for a nil or zero Result.
+var none = &Result{fit: infer.None, covariance: covariance{fit: infer.None}, sigma: math.NaN(), loss: math.NaN()}
 
 func (r *Result) orNone() *Result {
 	if r == nil || r.fit == nil {
@@ -41,20 +67,8 @@ func (r *Result) orNone() *Result {
 	return r
 }
 
-// newResult has the coefficients, and no errors yet.
-func (p *problem) newResult(method string) *Result {
-	return &Result{fit: infer.New(&p.fit.Solution, infer.Classical), errors: infer.New(&p.First, infer.Classical), scale: math.NaN(), sigma: math.NaN(),
-		df: float64(p.count - p.fit.Rank()), method: method, iterations: p.iterations}
-}
-
-func (r *Result) estimated() *Result {
-	r.errors = r.errors.Scaled(infer.Scale{Sigma: r.scale, DF: r.df, Unknown: r.unknown})
-	r.Estimates = lsq.Estimates(r.errors.Estimates(r.fit.Coef()))
-	return r
-}
-
 // DF returns the residual degrees of freedom: the rows, less the coefficients that were estimated.
-func (r *Result) DF() int { return r.orNone().errors.Score().DF() }
+func (r *Result) DF() int { return r.orNone().covariance.fit.Score().DF() }
 
 // Dropped returns the numbers of the columns that [lsq.DropDependent] removed.
 func (r *Result) Dropped() []int { return r.orNone().fit.Dropped() }
@@ -65,7 +79,8 @@ func (r *Result) Iterations() int { return r.orNone().iterations }
 // Loss returns what the fit minimised.
 func (r *Result) Loss() float64 { return r.orNone().loss }
 
-// Sigma returns the scale: the median absolute residual over 0.6745, which for normal errors estimates their standard deviation.
+// Sigma returns the scale: the median absolute residual over 0.6745,
+// which for normal errors estimates their standard deviation.
 func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
 // Weights returns how much each row counts in an M-estimate, from 1 down to 0
@@ -79,11 +94,11 @@ func (r *Result) Predict(d *lsq.Design) ([]float64, error) {
 
 // Residuals is [lsq.Result.Residuals] for this fit.
 func (r *Result) Residuals(d *lsq.Design, y []float64, opts ...Option) ([]float64, error) {
-	var set option.Set
-	if err := set.Parse(opts, option.Reading|option.Solving|option.Errors, "Residuals"); err != nil {
+	choice, limits, err := readResidualsOptions(opts)
+	if err != nil {
 		return nil, err
 	}
-	return r.orNone().fit.Residuals((*rows.Design)(d), y, &set.Rows, set.Limits)
+	return r.orNone().fit.Residuals((*rows.Design)(d), y, choice, limits)
 }
 
 // MeanIntervals returns a confidence interval for each value of [Result.Predict], at a level such as 0.95.
@@ -92,22 +107,22 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 	if err != nil {
 		return nil, nil, err
 	}
-	_, stdErr, err := r.errors.PredictWithErrors((*rows.Design)(d), check.Watch{})
+	_, stdErr, err := r.covariance.fit.PredictWithErrors((*rows.Design)(d), check.Watch{})
 	if err != nil {
 		return nil, nil, err
 	}
-	return infer.Intervals(values, stdErr, nil, level, r.df)
+	return infer.Intervals(values, stdErr, nil, level, r.covariance.scale.DF)
 }
 
 // TestTerm is [lsq.Result.TestTerm] for this fit.
 func (r *Result) TestTerm(name string) (lsq.Test, error) {
-	test, err := r.orNone().errors.TestTerm(name, r.Coef())
+	test, err := r.orNone().covariance.fit.TestTerm(name, r.Coef())
 	return lsq.Test(test), err
 }
 
 // Combine is [lsq.Result.Combine] for this fit.
 func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
-	e, err := r.orNone().fit.Combine(weights, r.orNone().errors)
+	e, err := r.orNone().fit.Combine(weights, r.orNone().covariance.fit)
 	return lsq.Estimates(e), err
 }
 
@@ -116,12 +131,27 @@ func (r Result) String() string {
 	if r.orNone() == none {
 		return infer.NoFit
 	}
-	discounted := ""
-	if r.weights != nil {
-		discounted = fmt.Sprint("rows with less than half their weight: ", len(slices.DeleteFunc(r.Weights(), func(w float64) bool { return !(w < 0.5) })))
+	lines := []string{
+		fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom",
+			r.method, report.Number(r.loss), report.Number(r.sigma), r.DF()),
+		r.discountedLine(),
+		r.covariance.note,
 	}
-	loss := fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom", r.method, report.Number(r.loss), report.Number(r.sigma), r.DF())
-	return infer.Estimates(r.Estimates).Summary(append([]string{loss, discounted, r.note}, r.fit.LeftOutLines()...)...)
+	return infer.Estimates(r.Estimates).Summary(append(lines, r.fit.LeftOutLines()...)...)
+}
+
+// discountedLine returns the line of a summary that counts an M-estimate's outliers, or "" for a quantile fit.
+func (r *Result) discountedLine() string {
+	if r.weights == nil {
+		return ""
+	}
+	count := 0
+	for _, w := range r.weights {
+		if w < 0.5 {
+			count++
+		}
+	}
+	return fmt.Sprint("rows with less than half their weight: ", count)
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.
@@ -132,10 +162,10 @@ func (r *Result) Names() []string { return r.orNone().Estimates.Names() }
 // Coef returns the coefficients.
 func (r *Result) Coef() []float64 { return r.orNone().Estimates.Coef() }
 
-// StdErr returns their standard errors.
+// StdErr returns the standard errors of the coefficients.
 func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
 
-// Covariance returns their covariance matrix.
+// Covariance returns the covariance matrix of the coefficients.
 func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
 
 // TValues returns each coefficient over its standard error.

@@ -10,82 +10,62 @@
 package robust
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
 
-// An Option is the module's one option type.
-type Option = lsq.Option
-
-// Tuning sets the constant of [FitHuber] or [FitBisquare], in units of the scale. A smaller one discounts more rows.
-func Tuning(c float64) Option {
-	return option.New(option.Tuning, func(s *option.Set) { s.Tuning = c })
-}
-
-const common = option.Weights | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating
-
-// A problem is the caller's data, and the fit so far.
+// A problem is the caller's data, with its fit by least squares, from which every robust fit begins.
 type problem struct {
-	*refit.Problem
-	y          []float64
-	count      int              // of the rows that take part
-	fit        *refit.Predictor // at first that of least squares
-	near       *refit.Predictor // the same fit in the working columns of the first, after a reduction
-	iterating  *option.Set      // the options that bear on the iterations
-	iterations int
-	onFit      float64 // a residual within this is rounding
+	linear       *refit.Problem
+	y            []float64
+	count        int // of the rows that take part
+	leastSquares *refit.Predictor
 }
 
-// newProblem fits least squares. Close the problem afterwards.
-func newProblem(d *rows.Design, y []float64, opts []Option, allowed option.Kind, call string) (_ *problem, err error) {
-	opened, err := refit.Open(opts, allowed, call)
-	if err != nil {
+// openProblem reads the data, and fits least squares. Close the problem afterwards.
+func openProblem(d *rows.Design, y []float64, settings refit.Settings) (*problem, error) {
+	p := &problem{linear: refit.Open(settings), y: y, leastSquares: new(refit.Predictor)}
+	if err := p.fitLeastSquares(d); err != nil {
+		p.close()
 		return nil, err
 	}
-	p := &problem{Problem: opened, y: y, fit: new(refit.Predictor)}
-	p.iterating = &p.Options
-	defer p.Options.Limits.Watch.Catch(&err)
-	err = p.Take(d, y)
-	if err == nil {
-		err = p.solve(p.fit, nil)
-	}
-	if err == nil && p.fit.Rank() == 0 {
-		err = fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
-	}
-	if err != nil {
-		p.Close()
-		return nil, err
-	}
-	p.count = int(p.fit.Sums.Count)
 	return p, nil
 }
 
-func (p *problem) solve(fit *refit.Predictor, r rows.Response) error {
-	if err := p.Sum(r); err != nil {
+func (p *problem) fitLeastSquares(d *rows.Design) error {
+	if err := p.linear.Take(d, p.y); err != nil {
 		return err
 	}
-	return p.Solve(fit)
-}
-
-func undetermined(err error) bool {
-	return errors.Is(err, lsq.ErrSingular) || errors.Is(err, lsq.ErrTooFewRows)
-}
-
-// step counts an iteration.
-func (p *problem) step(usually int, coef []float64, loss func() float64) error {
-	p.iterations++
-	if p.iterating.Iteration.Callback == nil {
-		return p.iterating.Iteration.Step(p.iterations, usually, coef, 0)
+	if err := p.solve(p.leastSquares, nil); err != nil {
+		return err
 	}
-	return p.iterating.Iteration.Step(p.iterations, usually, coef, loss())
+	if p.rank() == 0 {
+		return fmt.Errorf("%w: every column is all zeros", lsq.ErrSingular)
+	}
+	p.count = int(p.leastSquares.Sums.Count)
+	return nil
+}
+
+func (p *problem) close() { p.linear.Close() }
+
+// rank returns the number of coefficients that are estimated.
+func (p *problem) rank() int { return p.leastSquares.Rank() }
+
+// df returns the residual degrees of freedom.
+func (p *problem) df() float64 { return float64(p.count - p.rank()) }
+
+// solve sets fit to the least-squares fit of a working response, or for nil of the caller's own y and weights.
+func (p *problem) solve(fit *refit.Predictor, r rows.Response) error {
+	if err := p.linear.Sum(r); err != nil {
+		return err
+	}
+	return p.linear.Solve(fit)
 }
 
 // weightOf returns the caller's weight for row i of a block.
@@ -96,7 +76,13 @@ func weightOf(b *rows.Block, i int) float64 {
 	return b.W[i]
 }
 
-// perRow returns a list with NaN for each of the caller's rows, which those that are left out keep.
+// typicalRootWeight returns the square root of the mean weight.
+func (p *problem) typicalRootWeight() float64 {
+	sums := &p.leastSquares.Sums
+	return dd.Ldexp(math.Sqrt(sums.Weight()/float64(p.count)), sums.WeightExp/2)
+}
+
+// perRow returns a list with an entry for each of the caller's rows, to be filled. The rows that are left out keep NaN.
 func (p *problem) perRow() []float64 {
 	if p.count == len(p.y) {
 		return make([]float64, len(p.y))
@@ -104,7 +90,12 @@ func (p *problem) perRow() []float64 {
 	return slices.Repeat([]float64{math.NaN()}, len(p.y))
 }
 
-// typicalRoot is the root of the mean weight.
-func (p *problem) typicalRoot() float64 {
-	return dd.Ldexp(math.Sqrt(p.First.Sums.Weight()/float64(p.count)), p.First.Sums.WeightExp/2)
+// fill sets the entry of each row that takes part to its value, in a list of all the caller's rows.
+func (p *problem) fill(list []float64, value func(b *rows.Block, i int) float64) error {
+	return p.linear.Rows.Each(func(b *rows.Block) error {
+		for i := range b.Rows {
+			list[b.Row(i)] = value(b, i)
+		}
+		return nil
+	})
 }

@@ -12,12 +12,14 @@ import (
 	"github.com/lsq/lsq/internal/solvers"
 )
 
-// Columns solves least squares on plain columns that change from step to step,
-// as a Jacobian's do. Close it afterwards. What it returns lasts until its next call.
+// Columns solves least squares on plain columns that change from step to step, as a Jacobian's do.
+// Close it afterwards. What one of its methods returns lasts until the next call.
 type Columns struct {
-	sample  *rows.Sample
-	solver  *solve.Solver
-	models  []*model.Model // by their widths
+	sample *rows.Sample
+	solver *solve.Solver
+	models []*model.Model // by their widths, each made when it is first needed
+
+	// The memory of a damped step.
 	damped  model.Equations
 	penalty rows.Buffer
 	row     []float64
@@ -25,10 +27,11 @@ type Columns struct {
 
 var columnsPool = sync.Pool{New: func() any { return new(Columns) }}
 
-// OpenColumns keeps to the limits of the fit.
+// OpenColumns returns a solver of columns that keeps to the limits of a fit.
 func OpenColumns(limits parallel.Limits) *Columns {
 	c := columnsPool.Get().(*Columns)
-	c.sample, c.solver = rows.Open(&rows.Choice{}, limits), solvers.Pool().Open()
+	c.sample = rows.Open(&rows.Choice{}, limits)
+	c.solver = solvers.Pool().Open()
 	return c
 }
 
@@ -36,10 +39,12 @@ func OpenColumns(limits parallel.Limits) *Columns {
 func (c *Columns) Close() {
 	c.sample.Close()
 	c.solver.Close()
-	c.sample, c.solver = nil, nil
+	c.sample = nil
+	c.solver = nil
 	columnsPool.Put(c)
 }
 
+// bare returns the model of so many plain columns.
 func (c *Columns) bare(width int) *model.Model {
 	if width >= len(c.models) {
 		c.models = append(c.models, make([]*model.Model, width+1-len(c.models))...)
@@ -50,14 +55,15 @@ func (c *Columns) bare(width int) *model.Model {
 	return c.models[width]
 }
 
-// Sum makes e the normal equations.
+// Sum sets e to the normal equations of the columns and y.
 func (c *Columns) Sum(e *model.Equations, columns [][]float64, y []float64) error {
 	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
 	sums, err := c.sample.Sum(c.sample.Model())
-	if err == nil {
-		e.Set(sums)
+	if err != nil {
+		return err
 	}
-	return err
+	e.Set(sums)
+	return nil
 }
 
 // Step returns the δ that minimises ‖y − Mδ‖² + Σ(damping[k]·δₖ)², from the sums
@@ -70,14 +76,15 @@ func (c *Columns) Step(e *model.Equations, damping, lower, upper []float64) ([]f
 			return nil, err
 		}
 	}
-	x, err := c.solver.Step(e, sumsAlone{}, &solve.Settings{Bounds: solve.Bounds{Lower: lower, Upper: upper}, Limits: c.sample.Limits()})
+	settings := solve.Settings{Bounds: solve.Bounds{Lower: lower, Upper: upper}, Limits: c.sample.Limits()}
+	x, err := c.solver.Step(e, sumsAlone{}, &settings)
 	if err != nil {
 		return nil, err
 	}
 	return x.Own(), nil
 }
 
-// addRows adds the rows of the diagonal matrix, each with a y of 0.
+// addRows adds to e the rows of a diagonal matrix, each with a y of 0.
 func (c *Columns) addRows(e *model.Equations, diagonal []float64) error {
 	n := len(diagonal)
 	if c.penalty.Width != n {
@@ -97,6 +104,7 @@ func (c *Columns) addRows(e *model.Equations, diagonal []float64) error {
 	return nil
 }
 
+// sumsAlone is the [solve.Rows] of a solve that cannot go back to its rows, and so is not refined.
 type sumsAlone struct{}
 
 func (sumsAlone) Sum(*model.Model) (*model.Equations, error) {
@@ -105,18 +113,20 @@ func (sumsAlone) Sum(*model.Model) (*model.Equations, error) {
 
 func (sumsAlone) Gradient(*model.Basis, []dd.Num, bool) (gram.Gradient, error) { return nil, nil }
 
-// Fit is the least-squares fit, refined. It drops dependent columns if drop is set.
+// Fit returns the least-squares fit of the columns to y, refined from the rows.
+// It drops dependent columns if drop is set.
 func (c *Columns) Fit(columns [][]float64, y []float64, drop bool) (*solve.Solution, error) {
 	c.sample.TakeColumns(c.bare(len(columns)), columns, y)
 	return c.fit(c.sample, drop)
 }
 
-// FitDerived is Fit, from the sums alone, for rows that are computed as they are needed.
+// FitDerived returns the least-squares fit of rows that are computed as they are needed, from their sums alone.
 func (c *Columns) FitDerived(rows, width int, derive rows.Derivation) (*solve.Solution, error) {
 	c.sample.TakeDerived(c.bare(width), rows, derive)
 	return c.fit(sumsAlone{}, false)
 }
 
+// fit sums and solves the columns that the sample has just taken.
 func (c *Columns) fit(rows solve.Rows, drop bool) (*solve.Solution, error) {
 	e, err := c.sample.Sum(c.sample.Model())
 	if err != nil {

@@ -1,86 +1,116 @@
-// Package refit solves one least-squares problem again and again, for an
-// iterative fit. The design is resolved once, and the memory is reused.
+// Package refit solves least-squares problems again and again, for the steps of an iterative fit.
+//
+// In a [Problem] the columns are the caller's design, and each step brings a working response: a y and a weight for
+// each row, which are computed a block at a time and never stored. Generalised linear models and robust fits work that
+// way. In [Columns] the columns change too, as the Jacobian of a nonlinear fit does. Both keep their memory from step
+// to step, and both leave out the solver's last and costliest refinement, since the next step corrects this one.
 package refit
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 	"github.com/lsq/lsq/internal/solvers"
 )
 
-// A Problem is a design whose y and weights change from step to step. Close it afterwards.
-type Problem struct {
-	*rows.Sample
-	Options option.Set
-	First   solve.Solution // which fixes the columns that are estimated
-	Held    *Held          // a coefficient that each solution is to have, or nil
-
-	solver      *solve.Solver
-	equations   *model.Equations
-	sensitivity float64      // of the first solution
-	centred     *model.Model // about the centres of the last solution
+// Settings are what the caller has said about a Problem.
+type Settings struct {
+	Rows    rows.Choice
+	Solving solve.Settings
+	Limits  parallel.Limits
 }
 
-// Held is the coefficient of a column.
+// A Problem is a design whose y and weights change from step to step. Open it, give it data by [Problem.Take],
+// call [Problem.Sum] and [Problem.Solve] for each step, and close it.
+type Problem struct {
+	Rows  *rows.Sample
+	First solve.Solution // the first solution, which fixes the columns that are estimated
+	Held  *Held          // a coefficient that each solution is to have, or nil
+
+	solving     solve.Settings
+	solver      *solve.Solver
+	equations   *model.Equations // of the latest Sum
+	centred     *model.Model     // the columns about the centres of the latest solution, or nil before the first
+	sensitivity float64          // of the first solution, which is about its condition number
+	subsampled  bool
+}
+
+// Held gives the coefficient of one column, counting from 1, a fixed value.
 type Held struct {
 	Column int
 	Value  float64
 }
 
-// LogDet is solve.Solver.LogDet for the last solution.
-func (p *Problem) LogDet() float64 { return p.solver.LogDet() }
-
-// Open parses the options, and begins a Problem.
-func Open(opts []option.Option, allowed option.Kind, call string) (*Problem, error) {
-	p := new(Problem)
-	if err := p.Options.Parse(opts, allowed, call); err != nil {
-		return nil, err
-	}
-	p.Sample = rows.Open(&p.Options.Rows, p.Options.Limits)
-	p.solver = solvers.Pool().Open()
-	return p, nil
+// Open begins a problem.
+func Open(s Settings) *Problem {
+	s.Solving.Limits = s.Limits
+	return &Problem{Rows: rows.Open(&s.Rows, s.Limits), solving: s.Solving, solver: solvers.Pool().Open()}
 }
 
 // Close lets go of the caller's data.
 func (p *Problem) Close() {
-	p.Sample.Close()
+	p.Rows.Close()
 	p.solver.Close()
 }
 
-// Take reads the design, and looks up its labels.
+// Take reads the design, and looks up its labels once for all the steps.
 func (p *Problem) Take(d *rows.Design, y []float64) error {
 	if err := d.RefuseAbsorbed("an iterative fit"); err != nil {
 		return err
 	}
-	err := p.Sample.Take(d, y)
-	if err == nil {
-		err = p.Resolve()
+	if err := p.Rows.Take(d, y); err != nil {
+		return err
 	}
-	return err
+	return p.Rows.Resolve()
 }
+
+// Limits returns what the caller allows the computation.
+func (p *Problem) Limits() parallel.Limits { return p.solving.Limits }
+
+// Cancelled returns the error of a call whose context is done, and otherwise nil.
+// A search that takes a failed step as a reason to try another must ask before it does.
+func (p *Problem) Cancelled() error { return p.solving.Limits.Watch.Err() }
+
+// SetRidge changes the penalty of the solutions to come, as when the working
+// weights are in another unit than the caller's.
+func (p *Problem) SetRidge(lambda float64) { p.solving.Ridge = lambda }
+
+// Subsample makes every pass from now on read one block of rows out of so many, or all of them for 1.
+func (p *Problem) Subsample(thinning int) {
+	p.Rows.Thin(thinning)
+	p.subsampled = thinning > 1
+}
+
+// Subsampled reports whether the passes are reading only some of the blocks.
+func (p *Problem) Subsampled() bool { return p.subsampled }
+
+// Restart makes the next solution the first one again.
+func (p *Problem) Restart() { p.centred = nil }
 
 // Sum forms the normal equations of a working response, or for nil of the caller's own y and weights.
 func (p *Problem) Sum(r rows.Response) (err error) {
-	p.Substitute(r)
+	p.Rows.Substitute(r)
 	if p.centred == nil {
-		p.equations, err = p.NormalEquations(p.Options.Solving.Demands())
+		p.equations, err = p.Rows.NormalEquations(p.solving.Demands())
 	} else {
-		p.equations, err = p.Sample.Sum(p.centred)
+		p.equations, err = p.Rows.Sum(p.centred)
 	}
 	return err
 }
 
-// Solve solves the latest of those into fit. Weights can make a column
-// dependent, so it requires the columns of the first solution.
+// Equations returns the normal equations of the latest Sum.
+func (p *Problem) Equations() *model.Equations { return p.equations }
+
+// Solve sets fit to the solution of the latest Sum.
+// Weights can make a column dependent, and it is an error if they leave other columns than the first solution had.
 func (p *Problem) Solve(fit *Predictor) error {
-	x, err := p.solver.Step(p.equations, p.Sample, &p.Options.Solving)
+	x, err := p.solver.Step(p.equations, p.Rows, &p.solving)
 	switch {
 	case err != nil:
 		return err
@@ -90,101 +120,33 @@ func (p *Problem) Solve(fit *Predictor) error {
 	case !slices.Equal(x.Dropped, p.First.Dropped):
 		return fmt.Errorf("%w: the rows that count do not determine every coefficient", check.ErrSingular)
 	}
-	if p.centred = x.Model; p.Held != nil {
+	p.centred = x.Model
+	if p.Held != nil {
 		p.solver.Hold(p.Held.Column, p.Held.Value)
 	}
-	fit.Set(x)
-	fit.gamma = x.AnyRow(fit.gamma, false)
+	fit.set(x)
 	return nil
 }
 
-// A Predictor is a solution that can be evaluated on the problem's blocks.
-type Predictor struct {
-	solve.Solution
-	gamma []dd.Num
+// Undetermined reports whether an error means that the rows which have weight do not determine every coefficient.
+func Undetermined(err error) bool {
+	return errors.Is(err, check.ErrSingular) || errors.Is(err, check.ErrTooFewRows)
 }
 
-// Fitted returns Mc for each row of the block.
-func (f *Predictor) Fitted(b *rows.Block) ([]float64, error) {
-	if err := b.Expand(f.Model); err != nil {
-		return nil, err
-	}
-	return b.Fitted(&f.Basis, f.gamma), nil
-}
+// LogDet returns ln det(MᵀWM) for the latest solution, less a constant.
+func (p *Problem) LogDet() float64 { return p.solver.LogDet() }
 
-// Residuals returns y less that.
-func (f *Predictor) Residuals(b *rows.Block) ([]float64, error) {
-	if err := b.Expand(f.Model); err != nil {
-		return nil, err
-	}
-	residuals := b.Residuals(&f.Basis, f.gamma)
-	return residuals, b.CheckValues(residuals, nil)
-}
-
-// Clone returns a copy.
-func (f *Predictor) Clone() *Predictor {
-	c := &Predictor{gamma: slices.Clone(f.gamma)}
-	c.Set(&f.Solution)
-	return c
-}
-
-// Moved returns a copy that only predicts, with each step, in the units of y, added to the coefficient of its working column.
-func (f *Predictor) Moved(columns []int, steps []float64) *Predictor {
-	c := f.Clone()
-	for k, j := range columns {
-		c.Gamma[j] = c.Gamma[j].Plus(dd.Ldexp(steps[k], -f.YAxis().Exp))
-	}
-	c.FollowGamma()
-	c.gamma = c.AnyRow(c.gamma, false)
-	return c
-}
-
-// Restart forgets the first solution, and takes one block of rows out of so many from now on.
-func (p *Problem) Restart(thinning int) {
-	p.centred = nil
-	p.Thin(thinning)
-}
-
-// FirstPredictor returns a copy of the first solution.
-func (p *Problem) FirstPredictor() *Predictor {
-	f := &Predictor{gamma: p.First.AnyRow(nil, false)}
-	f.Set(&p.First)
-	return f
-}
-
-// WellConditioned reports whether rounding the first solution's working columns to float64 would cost fewer than four digits.
+// WellConditioned reports whether rounding the first solution's working columns to
+// float64 would cost under four digits.
 func (p *Problem) WellConditioned() bool { return p.sensitivity < 1e4 }
 
-// Equations returns the latest sums.
-func (p *Problem) Equations() *model.Equations { return p.equations }
-
-// Residuals sets out to y less the fitted values, in the rows that take part. Both have an entry for each of the caller's rows.
+// Residuals sets out to y less the fitted values, in the rows that take part.
+// Both slices have an entry for each of the caller's rows.
 func (p *Problem) Residuals(out []float64, f *Predictor, y []float64) error {
-	return p.Each(func(b *rows.Block) error {
+	return p.Rows.Each(func(b *rows.Block) error {
 		b.Y = b.Gather(b.Buffer(), y)
 		residuals, err := f.Residuals(b)
 		b.Scatter(out, residuals)
 		return err
 	})
-}
-
-// Weighted is a working response that has weights, and no state. It fills y and w for each row of a block.
-type Weighted func(b *rows.Block, y, w []float64) error
-
-// Begin implements [rows.Response].
-func (Weighted) Begin() {}
-
-// Weighting implements [rows.Response].
-func (Weighted) Weighting() rows.Weighting { return rows.ByWeights }
-
-// Respond implements [rows.Response].
-func (f Weighted) Respond(b *rows.Block, y, w []float64) error { return f(b, y, w) }
-
-// Lists returns the response that is given in full, with an entry for each of the caller's rows.
-func Lists(allY, allW []float64) Weighted {
-	return func(b *rows.Block, y, w []float64) error {
-		b.Gather(y, allY)
-		b.Gather(w, allW)
-		return nil
-	}
 }

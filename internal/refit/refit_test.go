@@ -4,18 +4,17 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lsq/lsq"
-	_ "github.com/lsq/lsq" // for its factoring
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 func TestAProblemKeepsItsColumns(t *testing.T) {
-	p, y := expect.Must(Open([]option.Option{lsq.DropDependent()}, option.DropDependent, "a test")), []float64{1, 3, 2, 5, 4}
+	p := Open(Settings{Solving: solve.Settings{DropDependent: true}})
+	y := []float64{1, 3, 2, 5, 4}
 	defer p.Close()
 	expect.OK(p.Take(rows.NewDesign().Power("x", []float64{0, 1, 2, 3, 4}, 1), y))
 	var fit Predictor

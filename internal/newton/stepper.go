@@ -1,0 +1,148 @@
+package newton
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/dense"
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// A Float64Step is one of Newton's steps in plain float64.
+type Float64Step struct {
+	To       *refit.Predictor // where it ends
+	Number   int              // from 0, in its stage
+	Size     float64          // a bound on the change in any fitted value, in units of the Scale if there is one
+	Previous float64          // the size of the step before, or +Inf
+}
+
+// A stepper finds float64 steps. It works in the centred and scaled working columns z of the solution that it steps
+// from, and solves H·step = g, for the Hessian H = Σ curvature·z·zᵀ and the gradient g = Σ score·z.
+type stepper struct {
+	problem   *refit.Problem
+	objective Objective
+	ridge     float64
+	hessian   dense.Symmetric
+}
+
+func newStepper(problem *refit.Problem, objective Objective, ridge float64) *stepper {
+	return &stepper{problem: problem, objective: objective, ridge: ridge}
+}
+
+// slopeSums are the equations of a step, summed over some of the rows.
+type slopeSums struct {
+	triangle []float64 // the lower triangle of H by rows, with g as one more row
+	reach    []float64 // the largest |z| in each column
+}
+
+func newSlopeSums(columns int) slopeSums {
+	return slopeSums{
+		triangle: make([]float64, gram.Triangle(columns+1)),
+		reach:    make([]float64, columns),
+	}
+}
+
+// gradient returns g, in the sums' own memory.
+func (s *slopeSums) gradient() []float64 {
+	n := len(s.reach)
+	return s.triangle[gram.Triangle(n):][:n]
+}
+
+func (s *slopeSums) merge(other *slopeSums) {
+	kernel.AddScaled(s.triangle, 1, other.triangle)
+	for k, v := range other.reach {
+		s.reach[k] = max(s.reach[k], v)
+	}
+}
+
+// step returns Newton's step from a solution, and reports whether it could find one.
+func (s *stepper) step(from *refit.Predictor) (Float64Step, bool) {
+	columns := from.Unknowns()
+	sums, err := s.sum(from, columns)
+	if err != nil {
+		return Float64Step{}, false
+	}
+	s.addRidge(sums, from, columns)
+	if s.factor(sums) != nil {
+		return Float64Step{}, false
+	}
+	change := sums.gradient()
+	s.hessian.Solve(change)
+	s.hold(change, from, columns)
+
+	size := 0.0
+	for k, v := range change {
+		size += math.Abs(v) * sums.reach[k]
+	}
+	if !dd.Finite(size) {
+		return Float64Step{}, false
+	}
+	return Float64Step{To: from.Moved(columns, change), Size: size}, true
+}
+
+// sum makes the one pass over the rows that a step needs.
+func (s *stepper) sum(from *refit.Predictor, columns []int) (slopeSums, error) {
+	base := from.Base()
+	return rows.Reduce(s.problem.Rows, rows.Pass{}, rows.Reduction[slopeSums]{
+		Start: func() slopeSums { return newSlopeSums(len(columns)) },
+		Add: func(part *slopeSums, b *rows.Block) error {
+			z, err := from.Rounded(b, columns, part.reach)
+			if err != nil {
+				return err
+			}
+			score, curvature := s.objective.Slopes(b, base, from.Combine(b, columns, z))
+			return b.AddSlopes(part.triangle, len(columns), score, curvature)
+		},
+		Merge: (*slopeSums).merge,
+	})
+}
+
+// addRidge adds the slope and curvature of the penalty λ·Σc² to the sums.
+func (s *stepper) addRidge(sums slopeSums, from *refit.Predictor, columns []int) {
+	if s.ridge == 0 {
+		return
+	}
+	gradient := sums.gradient()
+	for k, j := range columns {
+		if j == gram.Ones { // the constant has no penalty
+			continue
+		}
+		// A ridge fit takes its powers about 0, so a step of 1 in working column j adds 2^exp to the caller's cⱼ alone.
+		exp := -from.Sums.Axes[j].Exp
+		gradient[k] -= dd.Ldexp(s.ridge*from.Coef[j], exp)
+		sums.triangle[gram.Triangle(k)+k] += dd.Ldexp(s.ridge, 2*exp)
+	}
+}
+
+// factor factors H. It fails unless H is positive definite.
+func (s *stepper) factor(sums slopeSums) error {
+	return s.hessian.Factor(len(sums.reach), s.problem.Limits(), func(i int, row []float64) {
+		for k := range row {
+			row[k] = sums.triangle[gram.Triangle(i+k)+i]
+		}
+	})
+}
+
+// hold turns a free step into the best one that gives a held coefficient its value, if the problem holds one.
+// That coefficient changes by aᵀ·step, for some vector a, and the cheapest way to change it is along H⁻¹a.
+func (s *stepper) hold(change []float64, from *refit.Predictor, columns []int) {
+	held := s.problem.Held
+	if held == nil {
+		return
+	}
+	unit := make([]float64, len(from.Own()))
+	unit[held.Column-1] = 1
+	row := from.WorkingRow(unit)
+	a := make([]float64, len(columns))
+	way := make([]float64, len(columns))
+	for k, j := range columns {
+		a[k] = row[j].Hi
+	}
+	copy(way, a)
+	s.hessian.Solve(way)
+	excess := from.Coef[held.Column] - held.Value + kernel.Inner(a, change)
+	kernel.AddScaled(change, -excess/kernel.Inner(a, way), way)
+}

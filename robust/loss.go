@@ -1,0 +1,26 @@
+package robust
+
+// A loss is the function that an M-estimate sums over the rows. Its argument is z = |r|/(c·scale), for a residual r.
+type loss struct {
+	name       string
+	c          float64 // the tuning constant
+	redescends bool    // it is Tukey's bisquare, and otherwise Huber's
+}
+
+// The default constants give 95% of the efficiency of least squares, for normal errors.
+var (
+	huber    = loss{name: "Huber", c: 1.345}
+	bisquare = loss{name: "bisquare", c: 4.685, redescends: true}
+)
+
+// at returns the loss at z, and its slopes. With ψ half its derivative, the weight is ψ/z and the curvature is ψ′.
+func (l *loss) at(z float64) (value, weight, curvature float64) {
+	if l.redescends {
+		rest := max(0, 1-z*z)
+		return (1 - rest*rest*rest) / 3, rest * rest, rest * (5*rest - 4)
+	}
+	if z <= 1 {
+		return z * z, 1, 1
+	}
+	return 2*z - 1, 1 / z, 0
+}

@@ -1,0 +1,145 @@
+package robust
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/refit"
+	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// This file finishes an M-estimate: it finds the covariance by Huber's formula, or the reason why there is none.
+
+// result returns the finished fit, once the search has ended.
+func (e *mEstimate) result() (*Result, error) {
+	m := e.objective
+	covariance, loss, err := m.covariance()
+	if err != nil {
+		return nil, err
+	}
+	weights := m.residuals // each of which is read for the last time as its weight is found
+	if err := m.problem.fill(weights, m.discount); err != nil {
+		return nil, err
+	}
+	return newResult(Result{
+		fit:        finished(m.at.Latest()),
+		covariance: covariance,
+		method:     m.loss.name + " loss with the constant " + report.Number(m.loss.c),
+		iterations: e.driver.Iterations,
+		loss:       loss,
+		sigma:      m.scale,
+		weights:    weights,
+	}), nil
+}
+
+// covariance returns the estimate's covariance, and the loss, which is 0 where the scale says nothing.
+func (m *reweighting) covariance() (c covariance, loss float64, err error) {
+	p := m.problem
+	offTheFit := func(r float64) bool { return math.Abs(r) > m.limit }
+	switch {
+	case p.df() == 0:
+		return p.noCovariance("no rows are spare"), 0, nil
+	case m.scale > 0 && m.lumped():
+		return p.noCovariance("most rows have the same y, so the scale says nothing of the rest"), 0, nil
+	case m.scale > 0:
+		return m.huberCovariance()
+	case slices.ContainsFunc(m.residuals, offTheFit):
+		const reason = "most rows lie exactly on the fit, so the scale is 0, and says nothing of the rest"
+		return p.noCovariance(reason), 0, nil
+	}
+	return p.plainCovariance(0), 0, nil // a perfect fit
+}
+
+// lumped reports whether most rows share one y, and the scale is too small to reach any other.
+// It then measures how the fit leans across that lump, and not how y varies.
+func (m *reweighting) lumped() bool {
+	lump := m.majorityY()
+	count, gap := 0, math.Inf(1)
+	for i, y := range m.problem.y {
+		if math.IsNaN(m.residuals[i]) {
+			continue
+		}
+		if y == lump {
+			count++
+		} else if distance := math.Abs(y - lump); distance < gap {
+			gap = distance
+		}
+	}
+	return 2*count >= m.problem.count && m.scale < gap*m.problem.typicalRootWeight()
+}
+
+// majorityY returns the y that most rows have, if there is one, by Boyer and Moore's vote.
+func (m *reweighting) majorityY() (leader float64) {
+	lead := 0
+	for i, y := range m.problem.y {
+		switch {
+		case math.IsNaN(m.residuals[i]):
+		case lead == 0:
+			leader = y
+			lead = 1
+		case y == leader:
+			lead++
+		default:
+			lead--
+		}
+	}
+	return leader
+}
+
+// huberCovariance returns the covariance and the loss of an estimate whose scale is positive.
+func (m *reweighting) huberCovariance() (c covariance, loss float64, err error) {
+	p := m.problem
+	unit := m.loss.c * m.scale
+	psi, err := m.sumPsi(unit)
+	if err != nil {
+		return covariance{}, 0, err
+	}
+	curved := new(refit.Predictor)
+	solution := &curved.Solution
+	if p.solve(curved, m.byCurvature(unit)) != nil {
+		solution = nil // which leaves no coefficient a standard error
+		if err := p.linear.Cancelled(); err != nil {
+			return covariance{}, 0, err
+		}
+	}
+	c.fit, c.scale, err = psi.Fit(&p.leastSquares.Solution, solution, unit, p.df(), p.linear.Limits().Watch)
+	if err != nil {
+		return covariance{}, 0, err
+	}
+	if c.scale.Unknown != nil {
+		c.note = "no standard errors for " + report.List(c.fit.Names(), c.scale.Unknown) +
+			": every row that bears on that is discounted"
+	}
+	return c, psi.Loss * unit * unit, nil
+}
+
+// sumPsi sums the loss and its slopes over the rows, with the residuals in the given unit.
+func (m *reweighting) sumPsi(unit float64) (infer.Psi, error) {
+	return rows.Reduce(m.problem.linear.Rows, rows.Pass{}, rows.Reduction[infer.Psi]{
+		Add: func(part *infer.Psi, b *rows.Block) error {
+			psi := *part
+			for i := range b.Rows {
+				z := math.Abs(m.residuals[b.Row(i)]) / unit
+				value, weight, curvature := m.loss.at(z)
+				psi.Add(value, min(z, 1e300)*weight, curvature) // an infinite z times a weight of 0 would be NaN
+			}
+			*part = psi
+			return nil
+		},
+		Merge: (*infer.Psi).Merge,
+	})
+}
+
+// byCurvature returns the working response that weighs each row by the curvature of the loss there.
+func (m *reweighting) byCurvature(unit float64) refit.Weighted {
+	return func(b *rows.Block, z, w []float64) error {
+		clear(z)
+		for i := range w {
+			_, _, curvature := m.loss.at(math.Abs(m.residuals[b.Row(i)]) / unit)
+			w[i] = weightOf(b, i) * max(curvature, infer.LeastSlope)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,66 @@
+package robust
+
+import (
+	"math"
+
+	"github.com/lsq/lsq/internal/order"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// A ranker finds medians, and keeps its memory from one to the next.
+type ranker struct{ room []float64 }
+
+// medianSize returns the median magnitude of the count values that are not NaN, and leaves them as they are.
+// Among many, the fixed subsample brackets it, so that only a few need be copied and ordered.
+func (r *ranker) medianSize(values []float64, count int) float64 {
+	place := float64(count-1) / 2
+	if lo, hi, ok := r.bracket(values); ok {
+		inside := place - float64(r.collect(values, lo, hi))
+		if inside >= 0 && inside <= float64(len(r.room)-1) {
+			return order.Between(r.room, inside)
+		}
+	}
+	r.collect(values, 0, math.Inf(1))
+	return order.Between(r.room, place)
+}
+
+// bracket returns two magnitudes that very likely have the median between them, unless
+// there are too few values to gain by that.
+func (r *ranker) bracket(values []float64) (lo, hi float64, ok bool) {
+	const sampleSize, leastStride, leastSample = 1 << 13, 4, 100
+	stride := len(values) / sampleSize
+	if stride < leastStride {
+		return 0, 0, false
+	}
+	r.room = r.room[:0]
+	for from := 0; from+stride <= len(values); from += stride {
+		if v := values[rows.Subsampled(from, stride)]; !math.IsNaN(v) {
+			r.room = append(r.room, math.Abs(v))
+		}
+	}
+	n := float64(len(r.room))
+	if n <= leastSample {
+		return 0, 0, false
+	}
+	margin := 2 * math.Sqrt(n) // 4 standard deviations of the median's place in the sample
+	return order.Between(r.room, n/2-margin), order.Between(r.room, n/2+margin), true
+}
+
+// collect sets r.room to the magnitudes from lo to hi, and returns how many are below lo.
+//
+// Magnitudes are ordered as their bits are, with NaN last, and the difference of two has its sign in the top bit.
+// So the count needs no branch, which half of the values would mispredict.
+func (r *ranker) collect(values []float64, lo, hi float64) (below uint64) {
+	const signBit = 1 << 63
+	least := math.Float64bits(lo)
+	width := math.Float64bits(hi) - least
+	r.room = r.room[:0]
+	for _, v := range values {
+		above := math.Float64bits(v)&^signBit - least
+		below += above >> 63
+		if above <= width {
+			r.room = append(r.room, math.Abs(v))
+		}
+	}
+	return below
+}
