@@ -33,19 +33,15 @@ func (e *Equations) Code(c *wire.Codec) {
 	e.codeAbsorbed(c)
 }
 
+// code describes the saved form of a model. Its columns are not saved, as the terms give them.
 func (m *Model) code(c *wire.Codec) {
 	wire.Enum(c, &m.Form, TrendForm)
 	c.Bool(&m.ThroughOrigin)
 	c.Bool(&m.NeedsOnes)
 	wire.List(c, (*[]Term)(&m.Terms), check.MaxColumns, func(t *Term) { t.code(c) })
-	for t := 0; t < len(m.Terms) && c.Reading(); t++ {
-		if of := m.Terms[t].Of; m.Terms[t].Kind == Product {
-			c.Require(max(of[0], of[1]) < t && m.Terms[of[0]].Multipliable() && m.Terms[of[1]].Multipliable() &&
-				m.Terms.Order(t) <= MaxOrder, "interaction")
-		}
-		c.Require(m.Terms[t].Kind != Absorbed || m.Terms.Absorbed() == t, "absorbed factors")
+	if c.Reading() {
+		m.expandLoaded(c)
 	}
-	c.Require(c.Reading() && m.Expand() == nil && m.Width()+m.Effects > 0, "columns")
 	if !c.OK() {
 		return
 	}
@@ -54,9 +50,35 @@ func (m *Model) code(c *wire.Codec) {
 	} else {
 		m.readPolynomials(c)
 	}
-	c.Require(c.Reading() && m.soundOrigins() && m.soundForm(), "centres")
+	if c.Reading() {
+		c.Require(m.soundOrigins() && m.soundForm(), "centres")
+	}
 }
 
+// expandLoaded checks terms that have just been read, and lists their columns.
+func (m *Model) expandLoaded(c *wire.Codec) {
+	for t := range m.Terms {
+		c.Require(m.Terms[t].Kind != Product || m.Terms.soundProduct(t), "interaction")
+		c.Require(!m.Terms.secondAbsorbed(t), "absorbed factors")
+		if !c.OK() {
+			return
+		}
+	}
+	err := m.Expand()
+	c.Require(err == nil && m.Width()+m.Effects > 0, "columns")
+}
+
+// soundProduct reports whether product t is one that a design could have made, if the terms before it are.
+func (terms Terms) soundProduct(t int) bool {
+	for _, of := range terms[t].Of {
+		if of >= t || !terms[of].Multipliable() {
+			return false
+		}
+	}
+	return terms.Order(t) <= MaxOrder
+}
+
+// codeOrigins describes the saved form of the model's origins and centres.
 func (m *Model) codeOrigins(c *wire.Codec) {
 	centred := m.Origins != nil
 	c.Bool(&centred)
@@ -77,51 +99,15 @@ func (m *Model) codeOrigins(c *wire.Codec) {
 	})
 }
 
-// readPolynomials reads the centres of version 1, which were those of runs x, x², …, each times at most one level.
-func (m *Model) readPolynomials(c *wire.Codec) {
-	count := 0
-	c.Int(&count, 0, m.Width())
-	if count > 0 {
-		m.Origins, m.Centres = &Origins{Variables: m.Terms.OwnVariables(), Lowerings: make([][]Lowering, m.Y())}, make([]float64, m.Y())
-	}
-	for ; count > 0 && c.OK(); count-- {
-		var centre float64
-		var lower int
-		var powers []int
-		c.Finite(&centre)
-		c.Int(&lower, 0, m.Width())
-		wire.List(c, &powers, check.MaxDegree, func(j *int) { c.Int(j, 1, m.Width()) })
-		for k := 0; k < len(powers) && c.OK(); k++ {
-			j := powers[k]
-			m.Origins.Lowerings[j], m.Origins.Variables[m.XOf(j)] = []Lowering{{powers[0], k + 1, lower}}, m.XOf(powers[0])
-			m.Centres[powers[0]], lower = centre, j
-		}
-	}
-}
-
 // soundOrigins completes the origins, and reports whether each lowering leads down as later code expects.
 func (m *Model) soundOrigins() bool {
 	if m.Origins == nil {
 		return true
 	}
-	all := m.Origins.Lowerings
-	for j, lowerings := range all {
+	for j, lowerings := range m.Origins.Lowerings {
 		degree := 0
 		for i, l := range lowerings {
-			// What is left has the same variables, with this one's power less by 1.
-			var left []Lowering
-			for k, other := range lowerings {
-				if k == i {
-					other.Power--
-				} else if other.Linear == l.Linear {
-					return false
-				}
-				if other.Power > 0 {
-					left = append(left, other)
-				}
-			}
-			if !m.Linear(l.Linear) || m.Degree(l.Linear) != 1 || m.Degree(l.Column) != m.Degree(j)-1 || l.Column != gram.Ones && m.TermOf(l.Column).Kind == Constant ||
-				!slices.EqualFunc(left, all[l.Column], func(a, b Lowering) bool { return a.Linear == b.Linear && a.Power == b.Power }) {
+			if !m.soundLowering(j, i) {
 				return false
 			}
 			degree += l.Power
@@ -138,59 +124,110 @@ func (m *Model) soundOrigins() bool {
 	return m.complete(m.Origins) != nil
 }
 
+// soundLowering reports whether lowering i of column j divides it by a variable of its own, and leaves a column that
+// has the same variables, with that one's power less by 1.
+func (m *Model) soundLowering(j, i int) bool {
+	all := m.Origins.Lowerings
+	l := all[j][i]
+	var left []Lowering
+	for k, other := range all[j] {
+		if k == i {
+			other.Power--
+		} else if other.Linear == l.Linear {
+			return false
+		}
+		if other.Power > 0 {
+			left = append(left, other)
+		}
+	}
+	isVariable := m.Linear(l.Linear) && m.Degree(l.Linear) == 1
+	isLower := m.Degree(l.Column) == m.Degree(j)-1
+	isIntercept := l.Column != gram.Ones && m.TermOf(l.Column).Kind == Constant // the hidden ones stand for it
+	samePower := func(a, b Lowering) bool { return a.Linear == b.Linear && a.Power == b.Power }
+	return isVariable && isLower && !isIntercept && slices.EqualFunc(left, all[l.Column], samePower)
+}
+
+// soundForm reports whether a model that claims to be a curve has the terms of one.
+func (m *Model) soundForm() bool {
+	if m.Form == DesignForm {
+		return !m.ThroughOrigin
+	}
+	degree := len(m.Terms) - 1
+	if degree != 1 && m.Form != PolynomialForm {
+		return false
+	}
+	if m.Origins != nil && len(m.Origins.Order) != degree {
+		return false
+	}
+	samePower := func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power }
+	return slices.EqualFunc(m.Terms, Curve(m.Form, degree, false).Terms, samePower)
+}
+
+// code describes the saved form of a term.
 func (t *Term) code(c *wire.Codec) {
-	const openFactor = Absorbed + 1
-	kind := t.Kind
-	if t.Open {
-		kind = openFactor
-	}
-	if wire.Enum(c, &kind, openFactor); c.Reading() {
-		if t.Kind, t.Open = kind, kind == openFactor; t.Open {
-			t.Kind = Factor
-		}
-	}
+	t.codeKind(c)
 	c.String(&t.Name)
-	switch t.Kind {
-	case Number:
-		c.Int(&t.Power, 1, check.MaxDegree)
-		if c.Since(2) {
-			wire.Enum(c, &t.Source, Splined)
-		}
-		if t.Source == Splined && c.OK() {
-			if c.Reading() {
-				t.Spline = new(Spline)
-			}
-			t.Spline.code(c)
-		}
-		if t.Source == Computed && c.Since(3) {
-			t.codeProbes(c)
-		}
-	case Factor, Absorbed:
-		wire.List(c, &t.Levels, math.MaxInt32, c.String)
-		c.Require(c.Reading() && t.SetLevels(t.Levels), "levels")
-		if t.Open && c.OK() {
-			c.Bool(&t.Whole)
-			c.String(&t.Reference)
-			c.Require(t.Whole || t.Reference == t.Levels[0], "reference")
-		}
-	case Product:
+	switch {
+	case t.Kind == Number:
+		t.codeNumber(c)
+	case t.Labelled():
+		t.codeLevels(c)
+	case t.Kind == Product:
 		c.Int(&t.Of[0], 0, check.MaxColumns)
 		c.Int(&t.Of[1], 0, check.MaxColumns)
 	}
 }
 
-func (m *Model) soundForm() bool {
-	degree := len(m.Terms) - 1
-	if m.Form == DesignForm {
-		return !m.ThroughOrigin
+// codeKind describes the saved form of a term's kind, in which an open factor is a kind of its own.
+func (t *Term) codeKind(c *wire.Codec) {
+	const openFactor = Absorbed + 1
+	kind := t.Kind
+	if t.Open {
+		kind = openFactor
 	}
-	if degree != 1 && m.Form != PolynomialForm || m.Origins != nil && len(m.Origins.Order) != degree {
-		return false
+	wire.Enum(c, &kind, openFactor)
+	if !c.Reading() {
+		return
 	}
-	return slices.EqualFunc(m.Terms, Curve(m.Form, degree, false).Terms, func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power })
+	t.Kind = kind
+	if kind == openFactor {
+		t.Kind = Factor
+		t.Open = true
+	}
 }
 
-// CodeSums describes sums that have the columns up to y.
+// codeNumber describes the saved form of a number's power and source.
+func (t *Term) codeNumber(c *wire.Codec) {
+	c.Int(&t.Power, 1, check.MaxDegree)
+	if c.Since(2) {
+		wire.Enum(c, &t.Source, Splined)
+	}
+	if t.Source == Splined && c.OK() {
+		if c.Reading() {
+			t.Spline = new(Spline)
+		}
+		t.Spline.code(c)
+	}
+	if t.Source == Computed && c.Since(3) {
+		t.codeProbes(c)
+	}
+}
+
+// codeLevels describes the saved form of a factor's levels.
+func (t *Term) codeLevels(c *wire.Codec) {
+	wire.List(c, &t.Levels, math.MaxInt32, c.String)
+	if c.Reading() {
+		distinct := t.SetLevels(t.Levels)
+		c.Require(distinct, "levels")
+	}
+	if t.Open && c.OK() {
+		c.Bool(&t.Whole)
+		c.String(&t.Reference)
+		c.Require(t.Whole || t.Reference == t.Levels[0], "reference")
+	}
+}
+
+// CodeSums describes the saved form of sums that have the columns up to y.
 func CodeSums(c *wire.Codec, s *gram.Sums, y int) {
 	c.Float(&s.Count, check.MaxCount)
 	c.Finite(&s.LogWeight)
@@ -201,11 +238,19 @@ func CodeSums(c *wire.Codec, s *gram.Sums, y int) {
 		c.Finite(&a.Err)
 	})
 	wire.Array(c, &s.G, gram.Triangle(len(s.Axes)), c.Num)
-	for j := 0; j < len(s.Axes) && c.Reading(); j++ {
-		c.Require(s.Square(j) >= 0 && s.Axes[j].Err >= 0, "sums")
+	if !c.Reading() {
+		return
 	}
-	if c.Reading() { // the ones are stored as they are, and their sum is all but exact
-		ones := s.Axes[gram.Ones]
-		c.Require(s.Count > 0 && s.Weight() > 0 && s.WeightExp%2 == 0 && ones.Shift == 0 && ones.Exp == 0 && ones.Err < 1e-12*s.Weight(), "weights")
+	for j, axis := range s.Axes {
+		c.Require(s.Square(j) >= 0 && axis.Err >= 0, "sums")
 	}
+	c.Require(soundWeights(s), "weights")
+}
+
+// soundWeights reports whether loaded sums have rows and weight, and hold the hidden ones as they are.
+func soundWeights(s *gram.Sums) bool {
+	const mostError = 1e-12 // relative; the sum of the weights is all but exact, and far better than this
+	ones := s.Axes[gram.Ones]
+	hasWeight := s.Count > 0 && s.Weight() > 0 && s.WeightExp%2 == 0
+	return hasWeight && ones.Shift == 0 && ones.Exp == 0 && ones.Err < mostError*s.Weight()
 }

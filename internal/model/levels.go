@@ -1,18 +1,17 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/label"
 )
 
-// A stream does not know all of a factor's levels, nor so which is the reference. Such a factor is open: it keeps a column for
-// every level, in its interactions too. A new level is then a column of zeros, and the reference's columns go only when the stream is solved.
+// A stream does not know all of a factor's levels, nor so which is the reference. Such a factor is open: it keeps a
+// column for every level, in its interactions too. A new level is then a column of zeros, and the reference's columns
+// go only when the stream is solved.
 
 // PutFirst makes a label the first level of the factor.
 func (t *Term) PutFirst(reference string) error {
@@ -50,116 +49,75 @@ func (m *Model) Closed() (*Model, error) {
 				return nil, err
 			}
 		}
-		t.Open, t.Whole = false, false
+		t.Open = false
+		t.Whole = false
 	}
 	return m.withTerms(terms)
 }
 
-// joinLevels gives t the levels of o too, and reports whether that changes it.
-func (t *Term) joinLevels(o *Term) (changed bool, err error) {
-	reference := func(t *Term) string {
-		if t.Open {
-			return t.Reference
-		}
-		return t.Levels[0]
-	}
-	lacks := func(t *Term) func(string) bool {
-		return func(l string) bool { return t.Codes.Code(l) == label.Unknown }
-	}
-	switch mine, theirs := reference(t), reference(o); {
-	case !t.Open && !o.Open && !slices.Equal(t.Levels, o.Levels):
-		return false, fmt.Errorf("%w: the Levels of factor %q differ", check.ErrShape, t.Name)
-	case mine != theirs && (mine != "" || !t.Open) && (theirs != "" || !o.Open):
-		return false, fmt.Errorf("%w: the reference of factor %q is %q on one side, and %q on the other", check.ErrShape, t.Name, mine, theirs)
-	case t.Open && !o.Open:
-		open := *t
-		*t, o, changed = *o, &open, true
-		t.Name = open.Name
-	}
-	stranger := slices.IndexFunc(o.Levels, lacks(t))
-	switch {
-	case !t.Open && stranger >= 0:
-		return false, fmt.Errorf("%w: factor %q is %q on one side, which is not among its Levels on the other", check.ErrDomain, t.Name, o.Levels[stranger])
-	case !t.Open || stranger < 0 && (o.Reference == "" || t.Reference != "") && (o.Whole || !t.Whole):
-		return changed, nil
-	}
-	t.SetLevels(slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Levels, o.Levels)))))
-	if t.Reference, t.Whole = cmp.Or(t.Reference, o.Reference), t.Whole && o.Whole; !t.Whole {
-		return true, t.PutFirst(t.Reference)
-	}
-	return true, nil
-}
-
-// Relevel lays the sums out in the columns of a model whose factors have other levels. A column that is new is all zeros, about 0.
+// Relevel lays the sums out in the columns of a model whose factors have other levels.
+// A column that is new is all zeros, about 0.
 func (e *Equations) Relevel(to *Model) {
 	from := e.Model
 	if from == to || from.Terms.Unnamed() || to.Terms.Unnamed() {
 		return
 	}
-	if slices.Equal(from.Columns, to.Columns) && slices.EqualFunc(from.Terms, to.Terms, func(a, b Term) bool { return slices.Equal(a.Levels, b.Levels) }) {
+	sameLevels := func(a, b Term) bool { return slices.Equal(a.Levels, b.Levels) }
+	if slices.Equal(from.Columns, to.Columns) && slices.EqualFunc(from.Terms, to.Terms, sameLevels) {
 		e.Model = to.About(from.Origins, from.Centres)
 		return
 	}
+	sources, images := pairColumns(from, to)
+	e.Sums.Select(sources)
+	e.Model = to.withOriginsOf(from, images)
+}
+
+// pairColumns matches the columns of two models that differ in their levels. For each column of to, and for y, sources
+// has its number in from, or gram.NoSource. For each column of from, images has its number in to, or NoColumn.
+func pairColumns(from, to *Model) (sources, images []int) {
 	numbers := make(map[Column]int, from.Y())
 	for j, c := range from.Columns {
 		numbers[c] = j
 	}
-	sources, images := make([]int, to.Y()+1), make([]int, from.Y())
+	sources = make([]int, to.Y()+1)
+	images = make([]int, from.Y())
 	for j := 1; j < to.Y(); j++ {
-		c := to.Columns[j]
+		c := to.Columns[j] // to be described as from would describe it
 		if t := to.TermOf(j); t.Kind == Factor {
 			c.Level = from.Terms[c.Term].Codes.Code(t.Levels[c.Level])
 		}
 		c.Of = [2]int{sources[c.Of[0]], sources[c.Of[1]]}
-		if sources[j] = cmp.Or(numbers[c], gram.NoSource); sources[j] != gram.NoSource {
-			images[sources[j]] = j
+		sources[j] = gram.NoSource
+		if source, ok := numbers[c]; ok {
+			sources[j] = source
+			images[source] = j
 		}
 	}
 	sources[to.Y()] = from.Y()
-	e.Sums.Select(sources)
-	e.Model = to.Uncentred()
-	if from.Origins == nil {
-		return
-	}
-	o, centres := &Origins{Variables: from.Origins.Variables, Lowerings: make([][]Lowering, to.Y())}, make([]float64, to.Y())
-	for _, j := range from.Origins.Order {
-		for _, l := range from.Origins.Lowerings[j] {
-			if image := images[j]; image != 0 {
-				o.Lowerings[image], centres[image] = append(o.Lowerings[image], Lowering{images[l.Linear], l.Power, images[l.Column]}), from.Centres[j]
-			}
-		}
-	}
-	if o.Order = slices.DeleteFunc(to.byDegree(), func(j int) bool { return o.Lowerings[j] == nil }); len(o.Order) > 0 {
-		e.Model = to.About(o, centres)
-	}
+	return sources, images
 }
 
-// OpenFactors is the migration of a stream that version 1 saved. That kept no column for a factor's reference, and did not say whether
-// its levels were listed. Sorted ones are taken as found. A reference's column is the ones less the other levels', but an interaction's
-// cannot always be had, so a factor that is in one keeps its reference.
-func (e *Equations) OpenFactors() {
-	for t := range e.Model.Terms {
-		terms := slices.Clone(e.Model.Terms)
-		term := &terms[t]
-		if term.Kind != Factor || !slices.IsSorted(term.Levels) || term.Levels[0] == "" {
+// withOriginsOf returns m with the origins and centres of another model, whose columns have these images in m.
+func (m *Model) withOriginsOf(from *Model, images []int) *Model {
+	if from.Origins == nil {
+		return m.Uncentred()
+	}
+	o := &Origins{Variables: from.Origins.Variables, Lowerings: make([][]Lowering, m.Y())}
+	centres := make([]float64, m.Y())
+	for _, j := range from.Origins.Order {
+		image := images[j]
+		if image == NoColumn {
 			continue
 		}
-		term.Open, term.Whole = true, !slices.ContainsFunc(terms, func(p Term) bool { return p.Kind == Product && slices.Contains(p.Of[:], t) })
-		if !term.Whole {
-			term.Reference = term.Levels[0]
-		}
-		before := e.Model.Width()
-		to, err := e.Model.withTerms(terms)
-		if err != nil {
-			continue
-		}
-		if e.Relevel(to); to.Width() > before {
-			first := slices.Index(to.Columns, Column{Term: t})
-			parts := []gram.Multiple{{Column: gram.Ones, Coef: dd.Of(1)}}
-			for k := 1; k < len(term.Levels); k++ {
-				parts = append(parts, gram.Multiple{Column: first + k, Coef: dd.Of(-1)})
-			}
-			e.Sums.AddColumns(first, parts)
+		centres[image] = from.Centres[j]
+		for _, l := range from.Origins.Lowerings[j] {
+			moved := Lowering{Linear: images[l.Linear], Power: l.Power, Column: images[l.Column]}
+			o.Lowerings[image] = append(o.Lowerings[image], moved)
 		}
 	}
+	o.Order = slices.DeleteFunc(m.byDegree(), func(j int) bool { return o.Lowerings[j] == nil })
+	if len(o.Order) == 0 {
+		return m.Uncentred()
+	}
+	return m.About(o, centres)
 }

@@ -20,6 +20,7 @@ type Probes struct{ list []Probe }
 // MostProbes is how many a term keeps. One or two could be at 0 and 1, where many functions agree.
 const MostProbes = 3
 
+// all returns the list of probes, where p may be nil.
 func (p *Probes) all() []Probe {
 	if p == nil {
 		return nil
@@ -33,11 +34,12 @@ func (p *Probes) Full() bool { return len(p.all()) == MostProbes }
 // Wants reports whether a probe at x would add to p.
 func (p *Probes) Wants(x float64) bool { return !p.Full() && p.find(x) < 0 }
 
+// find returns the place of the probe at x, or −1.
 func (p *Probes) find(x float64) int {
 	return slices.IndexFunc(p.all(), func(known Probe) bool { return known.X == x })
 }
 
-// With returns the probes with one more, which they want.
+// With returns the probes with one more, for which [Probes.Wants] must be true.
 func (p *Probes) With(probe Probe) *Probes { return &Probes{append(slices.Clip(p.all()), probe)} }
 
 // Check requires f to have the values of the probes, as the function of the named column.
@@ -64,8 +66,8 @@ func (p *Probes) compare(name string, known Probe, value float64) error {
 	if math.Abs(value-known.Value) <= tolerance*size {
 		return nil
 	}
-	return fmt.Errorf("%w: the Func of column %q gives %v at %v, where it gave %v before; use the same function in each design",
-		check.ErrShape, name, value, known.X, known.Value)
+	return fmt.Errorf("%w: the Func of column %q gives %v at %v, where it gave %v before; "+
+		"use the same function in each design", check.ErrShape, name, value, known.X, known.Value)
 }
 
 // join returns the probes of two shards, which must agree wherever they share an x.

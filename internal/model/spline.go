@@ -1,17 +1,23 @@
+// Package model says what a fit's columns are, apart from the data in them.
+//
+// A design is a list of [Terms]: a constant, a number or its power, a factor, a product. A [Model] expands them into
+// the caller's columns, which are those that the coefficients belong to. Such columns can be nearly dependent, as x and
+// x² are far from 0. So a fit works in other columns that span the same space: powers and products are taken about
+// centres, as the model's [Origins] describe, and each column is then scaled and shifted. [Equations] are the sums of
+// the working columns, and a [Basis] carries coefficients and covariances back to the caller's.
+//
+// The package also matches a new design to a fitted model, joins the models of two streams, and describes the saved
+// form of a model.
+//
+// Columns are numbered as in package gram: the hidden gram.Ones, the model's own from 1, and then y.
+// Only the public API counts the model's columns from 0.
 package model
 
 import (
-	"cmp"
-	"errors"
 	"math"
 	"slices"
-	"sort"
-	"strings"
 
-	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/order"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -25,101 +31,59 @@ type Spline struct {
 	Knots     []float64 // less the origin, from 0 up to the greatest x; nil until a fit has seen x
 	Given     bool      // the caller chose the knots, and otherwise they are quantiles of some rows
 
-	ends, weights []float64 // the knots with their ends fourfold, and the column in B-splines
-}
-
-// ranked returns how many values there are, if each x stands for its count, and a function that gives the one of
-// a rank, with the next. Ranks must be asked for in order. It may reorder x. Nil counts are all 1.
-func ranked(x, counts []float64) (n float64, pair func(rank float64) (below, above float64)) {
-	done := 0 // none of x[:done] is greater than any of the rest
-	if counts == nil {
-		return float64(len(x)), func(rank float64) (below, above float64) {
-			below, done = order.Nth(x[done:], int(rank)-done), int(rank)
-			return below, slices.Min(x[min(done+1, len(x)-1):])
-		}
-	}
-	type run struct{ x, end float64 }
-	runs := make([]run, len(x))
-	for i := range x {
-		runs[i] = run{x[i], counts[i]}
-	}
-	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.x, b.x) })
-	for i := range runs {
-		n += runs[i].end
-		runs[i].end = n
-	}
-	at := func(rank float64) float64 {
-		return runs[sort.Search(len(runs)-1, func(i int) bool { return runs[i].end > rank })].x
-	}
-	return n, func(rank float64) (below, above float64) { return at(rank), at(rank + 1) }
-}
-
-// ErrNoKnots says that the x of a spline has too few distinct values, or a range that overflows.
-var ErrNoKnots = errors.New("x has no range for knots")
-
-// Knots returns those for df columns, at the quantiles of x, as ranked takes it. Its error is [ErrNoKnots] or that of the watch.
-func Knots(x, counts []float64, df int, watch check.Watch) (origin float64, knots []float64, err error) {
-	if len(x) == 0 {
-		return 0, nil, ErrNoKnots
-	}
-	origin = slices.Min(x)
-	n, pair := ranked(x, counts)
-	for k := range df + 1 {
-		if err := watch.Err(); err != nil {
-			return 0, nil, err
-		}
-		rank, part := math.Modf(float64(k) * (n - 1) / float64(df))
-		below, above := pair(rank)
-		below, above = below-origin, above-origin
-		knots = append(knots, below+float64(part*(above-below)))
-	}
-	if !(knots[df] > 0 && dd.Finite(knots[df])) {
-		return 0, nil, ErrNoKnots
-	}
-	// Ties can put an inner knot on an end. It then goes an eighth of the way to the next knot.
-	inner, most := knots[1:df], knots[df]
-	if first := knots[slices.IndexFunc(knots, func(v float64) bool { return v > 0 })]; df > 1 {
-		for k := 0; k < len(inner) && inner[k] == 0; k++ {
-			inner[k] = first / 8
-		}
-		last := knots[slices.Index(knots, most)-1]
-		for k := len(inner) - 1; k >= 0 && inner[k] == most; k-- {
-			inner[k] = most - (most-last)/8
-		}
-	}
-	return origin, knots, nil
+	padded  []float64 // the knots, scaled to [0, 1], with each end fourfold
+	weights []float64 // the column as a combination of the B-splines
 }
 
 // WithKnots returns the column for these knots.
 func (s Spline) WithKnots(origin float64, knots []float64) *Spline {
-	s.Origin, s.Knots, s.ends = origin, knots, nil
-	for k := range s.DF + 7 {
-		s.ends = append(s.ends, knots[max(0, min(k-3, s.DF))]/knots[s.DF])
+	s.Origin = origin
+	s.Knots = knots
+	s.padded = make([]float64, s.DF+7) // the DF + 1 knots, and three more at each end
+	for k := range s.padded {
+		s.padded[k] = knots[max(0, min(k-3, s.DF))] / knots[s.DF]
 	}
-	// At an end, only the three nearest B-splines bend.
-	n, t := s.DF+2, s.ends
-	left, right := make([]float64, n), make([]float64, n)
-	left[0], left[1] = -(1/t[4] + 1/t[5]), 1/t[5]
-	a, b := 1/(1-t[n]), 1/(1-t[n-1])
-	right[n-1], right[n-2], right[n-3] = a, -(a + b), b
-	reflection := func(v []float64, first int) func(u []float64) {
-		v = slices.Clone(v[first:])
-		length := math.Copysign(math.Sqrt(kernel.Inner(v, v)), v[0])
-		v[0] += length
-		return func(u []float64) { kernel.AddScaled(u[first:], -kernel.Inner(v, u[first:])/(length*v[0]), v) }
-	}
+	left, right := s.endCurvatures()
 	first := reflection(left, 0)
 	first(right)
-	s.weights = make([]float64, n+1)
+	second := reflection(right, 1)
+
+	// The column is a unit vector, after the first B-spline and the two directions that are set aside, turned back.
+	s.weights = make([]float64, s.DF+3)
 	s.weights[s.Index+3] = 1
-	reflection(right, 1)(s.weights[1:])
+	second(s.weights[1:])
 	first(s.weights[1:])
 	return &s
 }
 
+// endCurvatures returns multiples of the second derivatives, at each end, of the B-splines after the first.
+// At an end, only the three nearest B-splines bend.
+func (s *Spline) endCurvatures() (left, right []float64) {
+	n := s.DF + 2
+	t := s.padded
+	left, right = make([]float64, n), make([]float64, n)
+	left[0] = -(1/t[4] + 1/t[5])
+	left[1] = 1 / t[5]
+	a, b := 1/(1-t[n]), 1/(1-t[n-1])
+	right[n-1] = a
+	right[n-2] = -(a + b)
+	right[n-3] = b
+	return left, right
+}
+
+// reflection returns the Householder reflection that clears v after its entry first, as a function that works in place.
+func reflection(v []float64, first int) func(u []float64) {
+	v = slices.Clone(v[first:])
+	length := math.Copysign(math.Sqrt(kernel.Inner(v, v)), v[0])
+	v[0] += length
+	return func(u []float64) { kernel.AddScaled(u[first:], -kernel.Inner(v, u[first:])/(length*v[0]), v) }
+}
+
 // At returns the column's value, by de Boor's rule. Beyond the knots it is a straight line.
 func (s *Spline) At(x float64) float64 {
-	t, w, n := s.ends, s.weights, len(s.weights)
+	t := s.padded
+	w := s.weights
+	n := len(w)
 	u := (x - s.Origin) / s.Knots[s.DF]
 	switch {
 	case !(u > 0):
@@ -143,7 +107,10 @@ func (s *Spline) At(x float64) float64 {
 
 // Equal reports whether two columns, which may be nil, are the same.
 func (s *Spline) Equal(o *Spline) bool {
-	return s == o || s != nil && o != nil && s.Index == o.Index && s.Origin == o.Origin && slices.Equal(s.Knots, o.Knots)
+	if s == nil || o == nil {
+		return s == o
+	}
+	return s == o || s.Index == o.Index && s.Origin == o.Origin && slices.Equal(s.Knots, o.Knots)
 }
 
 // Admits reports whether a design's column s, which may be nil, can be read through the knots of a model's.
@@ -167,37 +134,6 @@ func (s *Spline) code(c *wire.Codec) {
 	}
 }
 
-// SoundKnots reports whether knots, less their origin, are in order, and no inner one is lost in the rounding of an end.
-func SoundKnots(knots []float64) bool {
-	df := len(knots) - 1
-	return slices.IsSorted(knots) && knots[0] == 0 && knots[1]/knots[df] > 0 && knots[df-1]/knots[df] < 1
-}
-
-// MaxSplineDF is far above any use, and keeps the knots that are saved with each column within bounds.
+// MaxSplineDF is the most columns that a spline may have.
+// It is far above any use, and keeps the knots that are saved with each column within bounds.
 const MaxSplineDF = 256
-
-// Group returns the name by which the caller knows term t. A spline's columns share one.
-func (terms Terms) Group(t int) string {
-	switch term := &terms[t]; {
-	case term.Spline != nil:
-		return term.Name[:max(0, strings.LastIndexByte(term.Name, '['))]
-	case term.Kind == Product && terms.hasSpline(t):
-		return terms.Group(term.Of[0]) + ":" + terms.Group(term.Of[1])
-	}
-	return terms.Name(t)
-}
-
-func (terms Terms) hasSpline(t int) bool {
-	term := &terms[t]
-	return term.Spline != nil || term.Kind == Product && (terms.hasSpline(term.Of[0]) || terms.hasSpline(term.Of[1]))
-}
-
-// Find returns the first term of that name, or all the terms of a spline or of its interaction.
-func (terms Terms) Find(name string) (found []int) {
-	for t := range terms {
-		if terms.Group(t) == name && (found == nil || terms.hasSpline(t) && terms.hasSpline(found[0])) {
-			found = append(found, t)
-		}
-	}
-	return found
-}

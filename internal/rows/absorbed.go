@@ -3,17 +3,20 @@ package rows
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/absorb"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 )
 
-// This file runs the steps of package absorb over a sample's rows. Its methods do nothing if no factor is absorbed.
+// This file holds what the package knows of an absorbed factor, and runs the steps of package absorb over a sample's
+// rows. The methods that the other files call do nothing if no factor is absorbed.
 
 // An absorption is a sample's state for its absorbed factor.
 type absorption struct {
@@ -23,15 +26,45 @@ type absorption struct {
 	offsets  []dd.Num         // model.Equations.LevelOffsets, for the coefficients in hand
 }
 
+// A blockAbsorption is a block's state for the absorbed factor.
+type blockAbsorption struct {
+	levels   []int32         // of each row
+	averager absorb.Averager // of the chunk, in the pass that finds the means
+	balance  absorb.Balance  // of the chunk, in a pass for a gradient
+}
+
+// release lets go of the sample's memory.
+func (a *blockAbsorption) release() {
+	a.levels = nil
+	a.balance = absorb.Balance{}
+}
+
+// Absorb adds a factor that has no columns.
+func (d *Design) Absorb(name string, labels []string) *Design {
+	if d != nil && d.terms.Has(model.Absorbed) {
+		return d.fail(fmt.Errorf("%w: %q is absorbed already, and only one factor can be; "+
+			"absorb the largest, and add the others with Factor", check.ErrDomain, d.terms.Name(d.terms.Absorbed())))
+	}
+	return d.add(model.Term{Kind: model.Absorbed, Name: name}, input{labels: labels}, len(labels))
+}
+
+// absorbs reports whether d has an absorbed factor of that name.
+func (d *Design) absorbs(name string) bool {
+	t := d.terms.Absorbed()
+	return t >= 0 && d.terms[t].Name == name
+}
+
 // RefuseAbsorbed returns an error if d has an absorbed factor, which the named call or option cannot take.
 func (d *Design) RefuseAbsorbed(by string) error {
 	if d == nil || !d.terms.Has(model.Absorbed) {
 		return nil
 	}
-	return fmt.Errorf("%w: %s cannot take the absorbed factor %q; add it with Factor", check.ErrDomain, by, d.terms.Name(d.terms.Absorbed()))
+	return fmt.Errorf("%w: %s cannot take the absorbed factor %q; add it with Factor",
+		check.ErrDomain, by, d.terms.Name(d.terms.Absorbed()))
 }
 
-// findAbsorbed gives the absorbed factor, if there is one, the labels of the rows that take part, in the order in which they first occur. It keeps each row's code.
+// findAbsorbed gives the absorbed factor its levels: the labels of the rows that take part, in the order in which they
+// first occur. It keeps each row's code.
 func (s *Sample) findAbsorbed() error {
 	t := s.model.Terms.Absorbed()
 	if t < 0 {
@@ -40,39 +73,53 @@ func (s *Sample) findAbsorbed() error {
 	if err := checkGroupable(s.rows); err != nil {
 		return err
 	}
-	found, codes, err := label.Collect(s.inputs[t].labels, s.limits)
+	index, codes, err := label.Collect(s.inputs[t].labels, s.limits)
 	if err != nil {
 		return err
 	}
-	term := &s.model.Terms[t]
 	s.inputs = slices.Clone(s.inputs)
-	if s.inputs[t].codes = codes; s.choice.TakesAll() && found.Code("") == label.Unknown {
-		term.Codes, term.Levels = found.Own(), found.Labels
-		return nil
+	s.inputs[t].codes = codes
+	if !s.choice.TakesAll() || index.Code("") != label.Unknown {
+		index, err = s.dropUnusedLevels(index, codes)
+		if err != nil {
+			return err
+		}
 	}
-	used := make([]atomic.Bool, len(found.Labels))
-	if err := s.Each(func(b *Block) error {
+	term := &s.model.Terms[t]
+	term.Codes = index.Own()
+	term.Levels = index.Labels
+	return nil
+}
+
+// dropUnusedLevels returns the index without the empty label, and without those of which no row takes part.
+// It changes the rows' codes to match.
+func (s *Sample) dropUnusedLevels(index *label.Index, codes []int32) (*label.Index, error) {
+	used := make([]atomic.Bool, len(index.Labels))
+	err := s.Each(func(b *Block) error {
 		for i := range b.Rows {
 			if seen := &used[codes[b.Row(i)]]; !seen.Load() {
 				seen.Store(true)
 			}
 		}
 		return nil
-	}); err != nil {
-		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	levels, table := make([]string, 0, len(used)), make([]int32, len(used))
-	for k, l := range found.Labels {
-		if table[k] = label.Unknown; l != "" && used[k].Load() {
-			table[k], levels = int32(len(levels)), append(levels, l)
+	levels := make([]string, 0, len(used))
+	newCodes := make([]int32, len(used))
+	for k, l := range index.Labels {
+		newCodes[k] = label.Unknown
+		if l != "" && used[k].Load() {
+			newCodes[k] = int32(len(levels))
+			levels = append(levels, l)
 		}
 	}
-	if term.Codes = found; len(levels) < len(used) {
-		term.Codes = label.NewIndex(levels)
-		label.Recode(codes, table)
+	if len(levels) == len(used) {
+		return index, nil
 	}
-	term.Levels = term.Codes.Own().Labels
-	return nil
+	label.Recode(codes, newCodes)
+	return label.NewIndex(levels), nil
 }
 
 // absorbsLabels reports whether the absorbed factor has this very list of labels.
@@ -97,7 +144,7 @@ func (s *Sample) averageLevels(m *model.Model) error {
 	}
 	var dense []int
 	for j := 1; j <= m.Y(); j++ {
-		if s.layout == nil || j == m.Y() || s.layout.filled[j] {
+		if s.layout == nil || j == m.Y() || s.layout.isDense[j] {
 			dense = append(dense, j)
 		}
 	}
@@ -109,6 +156,37 @@ func (s *Sample) averageLevels(m *model.Model) error {
 		return s.average(m, absorb.NewFactor(dense, exps, m.Effects))
 	}
 	return nil
+}
+
+// losesLevelMeans reports whether the sums are taken within the levels of an absorbed factor.
+// A sparse column then has no use for a shift.
+func (s *Sample) losesLevelMeans() bool { return s.model.Effects > 0 }
+
+// followLevels makes the blocks lose the means that a finished fit found, and lays out its columns as they were then.
+// It reports whether the fit has an absorbed factor, and leaves the layout alone if not.
+func (s *Sample) followLevels(basis *model.Basis, offsets []dd.Num) bool {
+	s.absorption.factor = basis.Absorbed
+	s.absorption.offsets = offsets
+	if !basis.Absorbs() {
+		return false
+	}
+	s.plan(basis.Absorbed.IsDense)
+	return true
+}
+
+// extraValues returns how many values a sparse row gains by losing its level's means.
+func (a *absorption) extraValues() int {
+	if a.factor == nil {
+		return 0
+	}
+	return a.factor.SharesOfRow()
+}
+
+// noteLevels keeps the levels that were just read for term t, if that is the absorbed factor.
+func (b *Block) noteLevels(m *model.Model, t int) {
+	if m.Terms[t].Kind == model.Absorbed {
+		b.absorption.levels = b.levels[t]
+	}
 }
 
 // average makes the pass that fills in the factor.
@@ -123,9 +201,11 @@ func (s *Sample) average(m *model.Model, factor *absorb.Factor) error {
 	err = s.run(pass{
 		model:  m,
 		groups: groups,
-		start:  func(b *Block) { b.averager.Reset(factor) },
-		visit:  func(b *Block) error { return b.explain(b.averager.AddBlock(&b.Block, b.absorbed)) },
-		commit: func(b *Block) { all.Merge(&b.averager) },
+		start:  func(b *Block) { b.absorption.averager.Reset(factor) },
+		visit: func(b *Block) error {
+			return b.explain(b.absorption.averager.AddBlock(&b.Block, b.absorption.levels))
+		},
+		commit: func(b *Block) { all.Merge(&b.absorption.averager) },
 	})
 	if err != nil {
 		return cmp.Or(s.Each((*Block).CheckFinite), err) // which names the first bad row in the caller's order
@@ -138,7 +218,7 @@ func (s *Sample) average(m *model.Model, factor *absorb.Factor) error {
 // loseMeans takes the levels' means from the columns that the block has just been given.
 func (b *Block) loseMeans() {
 	if a := &b.sample.absorption; a.factor != nil {
-		a.factor.Within(&b.Block, b.absorbed, a.offsets, &b.arena, b.pass.exactPowers)
+		a.factor.Within(&b.Block, b.absorption.levels, a.offsets, &b.arena, b.pass.exactPowers)
 		b.expanded = nil // as the columns are no longer the model's own
 	}
 }
@@ -155,27 +235,30 @@ func (s *Sample) eliminateLevels(e *model.Equations) error {
 
 // balanceLevels changes a pass for a gradient, so that it takes the rows level by level, and balances each.
 func (s *Sample) balanceLevels(p *pass) (err error) {
+	if !p.basis.Absorbs() {
+		return nil
+	}
 	s.absorption.offsets = p.basis.LevelOffsets(p.gamma)
 	p.exactPowers = true // as the means must come off in three parts
 	p.start = func(b *Block) {
 		b.startGradient()
-		b.balance = b.pass.basis.Absorbed.NewBalance(&b.pass.basis.Sums, b.gradient)
+		b.absorption.balance = b.pass.basis.Absorbed.NewBalance(&b.pass.basis.Sums, b.gradient)
 	}
 	p.visit = func(b *Block) error {
 		weighted := b.gradient.AddBlock(&b.Block, &b.pass.basis.Sums, b.pass.gamma, &b.panel)
-		b.balance.Add(&b.Block, weighted)
+		b.absorption.balance.Add(&b.Block, weighted)
 		return nil
 	}
 	p.commit = func(b *Block) {
-		b.balance.Finish()
+		b.absorption.balance.Finish()
 		b.commitGradient()
 	}
 	p.groups, err = s.byLevel()
 	return err
 }
 
-// Levels returns the level of the absorbed factor in each row of a block that has its columns, or nil if there is none.
-func (b *Block) Levels() []int32 { return b.absorbed }
+// Levels returns the absorbed factor's level in each row of an expanded block, or nil if no factor is absorbed.
+func (b *Block) Levels() []int32 { return b.absorption.levels }
 
 // LevelConstant returns what the constant of its absorbed level does for row i, in the units of the basis: it supplies
 // a mean y, and adds to the leverage of a weight of 1. Both are 0 if no factor is absorbed.
@@ -183,5 +266,60 @@ func (b *Block) LevelConstant(basis *model.Basis, i int) (y, leverage dd.Num) {
 	if !basis.Absorbs() {
 		return y, leverage
 	}
-	return basis.Absorbed.Constant(&basis.Sums, int(b.absorbed[i]))
+	return basis.Absorbed.Constant(&basis.Sums, int(b.absorption.levels[i]))
+}
+
+// subtractLevelConstants takes from each row's value the mean y of its absorbed level.
+func (b *Block) subtractLevelConstants(basis *model.Basis, values *kernel.Strip) {
+	if !basis.Absorbs() {
+		return
+	}
+	for i := range b.Rows {
+		y, _ := b.LevelConstant(basis, i)
+		v := dd.Num{Hi: values.Hi[i], Lo: values.Lo[i]}.Sub(y)
+		values.Hi[i], values.Lo[i] = v.Hi, v.Lo
+	}
+}
+
+// bigMeans are the weighted mean residuals of the absorbed levels, in math/big. The zero value has no levels.
+type bigMeans struct {
+	codes []int32      // the level of each of the caller's rows
+	means []*big.Float // by level
+}
+
+// exactLevelMeans makes a pass for Σw·r / Σw in each level, where r is the residual that row finds.
+func (s *Sample) exactLevelMeans(row *bigRow) (bigMeans, error) {
+	m := row.basis.Model
+	if m.Effects == 0 {
+		return bigMeans{}, nil
+	}
+	codes := s.inputs[m.Terms.Absorbed()].codes
+	sums := make([]*big.Float, m.Effects)
+	weights := make([]*big.Float, m.Effects)
+	for level := range sums {
+		sums[level] = row.number()
+		weights[level] = row.number()
+	}
+	product := row.number()
+	err := s.eachBigRow(row, func(number int) {
+		level := codes[number]
+		sums[level].Add(sums[level], product.Mul(row.weight, row.residual))
+		weights[level].Add(weights[level], row.weight)
+	})
+	if err != nil {
+		return bigMeans{}, err
+	}
+	for level, sum := range sums {
+		if weights[level].Sign() != 0 { // or else the level has no row, and 0/0 would panic
+			sum.Quo(sum, weights[level])
+		}
+	}
+	return bigMeans{codes: codes, means: sums}, nil
+}
+
+// subtract takes the mean of its level from the residual of the row with that number.
+func (m bigMeans) subtract(residual *big.Float, number int) {
+	if m.means != nil {
+		residual.Sub(residual, m.means[m.codes[number]])
+	}
 }

@@ -11,26 +11,34 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// A Buffer holds bare rows, by field, until there are enough for a block.
+// A Buffer holds bare rows, which are plain numbers without a design, until there are enough for a block.
+// It stores them by field.
 type Buffer struct {
-	Rows, Room int
+	Rows, Room int       // how many rows it holds, and can hold
 	Width      int       // of a row
 	values     []float64 // the row's fields, then y, then the weights
 	stride     int       // from one field to the next
-	weighted   bool
+	weighted   bool      // some weight is not 1
 }
 
-// NewBuffer has a little more room than was asked for, which puts the fields in different sets of the cache.
+// NewBuffer returns an empty buffer for that many rows of that width.
 func NewBuffer(width, rows int) Buffer {
-	stride := rows + rows/32
-	return Buffer{values: make([]float64, (width+2)*stride), Room: rows, Width: width, stride: stride}
+	stride := rows + rows/32 // the padding puts the fields in different sets of the cache
+	return Buffer{
+		Room:   rows,
+		Width:  width,
+		values: make([]float64, (width+2)*stride),
+		stride: stride,
+	}
 }
 
-// CheckRow checks the bare row with that number, for a model that is nil if there is none yet.
+// CheckRow requires a bare row to be finite, and as wide as the model, which is nil if there is none yet.
+// The row's number is for the error.
 func CheckRow(m *model.Model, row []float64, y float64, number int) error {
 	switch {
 	case m != nil && len(row) != m.Width():
-		return fmt.Errorf("%w: row %d has %d values, and the rows before it have %d", check.ErrShape, number, len(row), m.Width())
+		return fmt.Errorf("%w: row %d has %d values, and the rows before it have %d",
+			check.ErrShape, number, len(row), m.Width())
 	case len(row) == 0:
 		return fmt.Errorf("%w: the row is empty", check.ErrShape)
 	case len(row) > check.MaxColumns:
@@ -49,7 +57,9 @@ func (b *Buffer) Add(row []float64, y, w float64) bool {
 	if len(row) != b.Width || b.values == nil {
 		return false
 	}
-	at, stride, values, carries := b.Rows, b.stride, b.values, exponentPlusOne(y)
+	values, stride := b.values, b.stride
+	at := b.Rows
+	carries := exponentPlusOne(y) // one test at the end spares a branch for each value
 	for _, v := range row {
 		values[at] = v
 		carries |= exponentPlusOne(v)
@@ -58,7 +68,8 @@ func (b *Buffer) Add(row []float64, y, w float64) bool {
 	if carries>>63 != 0 {
 		return false
 	}
-	values[at], values[at+stride] = y, w
+	values[at] = y
+	values[at+stride] = w
 	b.weighted = w != 1 || b.weighted && b.Rows > 0
 	b.Rows++
 	return true
@@ -87,7 +98,8 @@ func (b *Buffer) AddTo(s *gram.Sums, form model.Form) {
 		columns = append(columns, gram.Column{Hi: b.Field(k)})
 	}
 	if form == model.TrendForm {
-		columns[gram.LineIntercept], columns[gram.LineX] = gram.OnesColumn(b.Rows), gram.Column{Hi: b.Field(0), Lo: b.Field(1)}
+		columns[gram.LineIntercept] = gram.OnesColumn(b.Rows)
+		columns[gram.LineX] = gram.Column{Hi: b.Field(0), Lo: b.Field(1)}
 	}
 	block.Block = gram.Block{Rows: b.Rows, Columns: columns}
 	if b.weighted {

@@ -94,8 +94,8 @@ const (
 	Missing         // SkipMissing leaves it out
 )
 
-// Judge decides on a row whose weight, sigma or count is w. The caller says whether any of its own values for the row is
-// missing. Without SkipMissing such a row is kept, and it is for the caller to name the value in an error.
+// Judge decides on a row whose weight, sigma or count is w. The caller says whether any of its own values for the row
+// is missing. Without SkipMissing such a row is kept, and it is for the caller to name the value in an error.
 func (c *Choice) Judge(row int, w float64, incomplete bool) (Verdict, error) {
 	if c.SkipMissing && math.IsNaN(w) {
 		return Missing, nil
@@ -125,7 +125,8 @@ func (c *Choice) lacksEntry(row int) bool {
 	return c.Clusters != nil && c.Clusters[row] == ""
 }
 
-// Check requires v to be sound as the weight, sigma or count of a row. A weight or count of 0 is, and leaves the row out.
+// Check requires v to be valid as the weight, sigma or count of a row.
+// A weight or count of 0 is valid, and leaves the row out.
 func (w Weighting) Check(row int, v float64) error {
 	switch {
 	case !dd.Finite(v) && w == BySigmas:

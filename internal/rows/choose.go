@@ -25,7 +25,8 @@ func (b *Block) choose(c *Choice) error {
 			w = b.W[i]
 		}
 		verdict := Kept
-		if plain := w > 0 && w <= math.MaxFloat64 && !incomplete[i]; judgesEach || !plain {
+		ordinary := w > 0 && w <= math.MaxFloat64 && !incomplete[i]
+		if judgesEach || !ordinary {
 			var err error
 			if verdict, err = c.Judge(b.Row(i), w, incomplete[i]); err != nil {
 				return err

@@ -12,8 +12,8 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// A Design is the caller's terms and their data. The root package documents
-// its methods. Each does nothing to a nil design, and remembers a mistake.
+// A Design is the caller's terms and their data. The root package documents its methods. Those that build it return it,
+// so that calls can be chained: each does nothing to a nil design, and the first mistake is kept for [Design.Err].
 type Design struct {
 	terms  model.Terms
 	inputs []input // one for each term
@@ -25,14 +25,17 @@ type Design struct {
 
 // NewDesign returns a design with no columns, and room for a few.
 func NewDesign() *Design {
-	d := new(struct {
-		Design
+	memory := new(struct { // one allocation for all the parts
+		design Design
 		terms  [4]model.Term
 		inputs [4]input
 		cached atomic.Pointer[model.Model]
 	})
-	d.Design.terms, d.Design.inputs, d.Design.cached = d.terms[:0], d.inputs[:0], &d.cached
-	return &d.Design
+	d := &memory.design
+	d.terms = memory.terms[:0]
+	d.inputs = memory.inputs[:0]
+	d.cached = &memory.cached
+	return d
 }
 
 // Clone returns a design that can grow without changing d.
@@ -40,7 +43,14 @@ func (d *Design) Clone() *Design {
 	if d == nil {
 		return nil
 	}
-	return &Design{terms: slices.Clip(d.terms), inputs: slices.Clip(d.inputs), rows: d.rows, sized: d.sized, err: d.err, cached: new(atomic.Pointer[model.Model])}
+	return &Design{
+		terms:  slices.Clip(d.terms),
+		inputs: slices.Clip(d.inputs),
+		rows:   d.rows,
+		sized:  d.sized,
+		err:    d.err,
+		cached: new(atomic.Pointer[model.Model]),
+	}
 }
 
 // anyRows is the length of a term that has no data of its own.
@@ -67,7 +77,8 @@ func (d *Design) Func(name string, x []float64, f func(float64) float64) *Design
 	if f == nil {
 		return d.fail(fmt.Errorf("%w: the function of column %q is nil", check.ErrDomain, name))
 	}
-	return d.add(model.Term{Kind: model.Number, Name: name, Power: 1, Source: model.Computed}, input{x: x, f: f}, len(x))
+	term := model.Term{Kind: model.Number, Name: name, Power: 1, Source: model.Computed}
+	return d.add(term, input{x: x, f: f}, len(x))
 }
 
 // Factor adds a column for each level.
@@ -75,20 +86,13 @@ func (d *Design) Factor(name string, labels []string) *Design {
 	return d.add(model.Term{Kind: model.Factor, Name: name}, input{labels: labels}, len(labels))
 }
 
-// Absorb adds a factor that has no columns.
-func (d *Design) Absorb(name string, labels []string) *Design {
-	if d != nil && d.terms.Has(model.Absorbed) {
-		return d.fail(fmt.Errorf("%w: %q is absorbed already, and only one factor can be; absorb the largest, and add the others with Factor", check.ErrDomain, d.terms.Name(d.terms.Absorbed())))
-	}
-	return d.add(model.Term{Kind: model.Absorbed, Name: name}, input{labels: labels}, len(labels))
-}
-
 // Levels sets a factor's levels.
 func (d *Design) Levels(name string, levels []string) *Design {
-	return d.change("Levels", name, func(t *model.Term) error {
+	return d.changeFactor("Levels", name, func(t *model.Term) error {
 		if len(levels) > check.MaxColumns {
 			return tooManyLevels(name)
-		} else if !t.SetLevels(slices.Clone(levels)) {
+		}
+		if !t.SetLevels(slices.Clone(levels)) {
 			return fmt.Errorf("%w: the levels of %q must be distinct, and at least one", check.ErrDomain, name)
 		}
 		return nil
@@ -97,26 +101,30 @@ func (d *Design) Levels(name string, levels []string) *Design {
 
 // Reference chooses a factor's first level.
 func (d *Design) Reference(name, label string) *Design {
-	return d.change("Reference", name, func(t *model.Term) error {
-		if t.Reference = label; label == "" {
-			return fmt.Errorf("%w: the Reference of %q is empty; to make that a level, list it first in Levels", check.ErrDomain, name)
+	return d.changeFactor("Reference", name, func(t *model.Term) error {
+		if label == "" {
+			return fmt.Errorf("%w: the Reference of %q is empty; to make that a level, list it first in Levels",
+				check.ErrDomain, name)
 		}
+		t.Reference = label
 		return nil
 	})
 }
 
-func (d *Design) change(call, factor string, f func(*model.Term) error) *Design {
+// changeFactor applies a change to the factor of that name, on behalf of the named call.
+func (d *Design) changeFactor(call, name string, change func(*model.Term) error) *Design {
 	if d == nil {
 		return nil
 	}
-	terms := slices.Clone(d.terms) // results share the old ones
-	t := slices.IndexFunc(terms, func(t model.Term) bool { return t.Kind == model.Factor && t.Name == factor })
-	if a := terms.Absorbed(); t < 0 && a >= 0 && terms[a].Name == factor {
+	t := slices.IndexFunc(d.terms, func(t model.Term) bool { return t.Kind == model.Factor && t.Name == name })
+	if t < 0 && d.absorbs(name) {
 		return d.fail(d.RefuseAbsorbed(call))
-	} else if t < 0 {
-		return d.fail(fmt.Errorf("%w: %s names %q, but no such factor comes before it", check.ErrShape, call, factor))
 	}
-	if err := f(&terms[t]); err != nil {
+	if t < 0 {
+		return d.fail(fmt.Errorf("%w: %s names %q, but no such factor comes before it", check.ErrShape, call, name))
+	}
+	terms := slices.Clone(d.terms) // results share the old ones
+	if err := change(&terms[t]); err != nil {
 		return d.fail(err)
 	}
 	d.terms = terms
@@ -124,8 +132,10 @@ func (d *Design) change(call, factor string, f func(*model.Term) error) *Design 
 	return d
 }
 
+// tooManyLevels returns the error for the named factor, whose levels would be too many columns.
 func tooManyLevels(name string) error {
-	return fmt.Errorf("%w: factor %q has more than %d levels; Absorb it, or group its labels", check.ErrTooLarge, name, check.MaxColumns)
+	return fmt.Errorf("%w: factor %q has more than %d levels; Absorb it, or group its labels",
+		check.ErrTooLarge, name, check.MaxColumns)
 }
 
 // Interaction adds the products of two earlier terms.
@@ -133,35 +143,63 @@ func (d *Design) Interaction(a, b string) *Design {
 	if d == nil {
 		return nil
 	}
-	var sides [2][]int
-	for k, name := range [...]string{a, b} {
-		if sides[k] = slices.DeleteFunc(d.terms.Find(name), func(t int) bool { return d.terms[t].Kind == model.Constant }); len(sides[k]) == 0 {
-			return d.fail(fmt.Errorf("%w: the interaction %q needs a term called %q before it", check.ErrShape, a+":"+b, name))
-		} else if d.terms[sides[k][0]].Kind == model.Absorbed {
-			return d.fail(d.RefuseAbsorbed("Interaction"))
-		}
+	name := a + ":" + b
+	firsts, err := d.interacting(a, name)
+	if err != nil {
+		return d.fail(err)
 	}
-	switch {
-	case a == b && (d.terms[sides[0][0]].Kind == model.Factor || len(sides[0]) > 1):
+	seconds, err := d.interacting(b, name)
+	if err != nil {
+		return d.fail(err)
+	}
+	if a == b && (d.terms[firsts[0]].Kind == model.Factor || len(firsts) > 1) {
 		return d.fail(fmt.Errorf("%w: %q cannot interact with itself", check.ErrDomain, a))
-	case d.terms.Order(sides[0][0])+d.terms.Order(sides[1][0]) > model.MaxOrder:
-		return d.fail(fmt.Errorf("%w: the interaction %q has more than %d terms", check.ErrTooLarge, a+":"+b, model.MaxOrder))
 	}
-	for _, second := range sides[1] {
-		for _, first := range sides[0] {
-			d.add(model.Term{Kind: model.Product, Name: d.terms.Name(first) + ":" + d.terms.Name(second), Of: [2]int{first, second}}, input{}, anyRows)
+	if d.terms.Order(firsts[0])+d.terms.Order(seconds[0]) > model.MaxOrder {
+		return d.fail(fmt.Errorf("%w: the interaction %q has more than %d terms",
+			check.ErrTooLarge, name, model.MaxOrder))
+	}
+	for _, second := range seconds {
+		for _, first := range firsts {
+			product := model.Term{
+				Kind: model.Product,
+				Name: d.terms.Name(first) + ":" + d.terms.Name(second),
+				Of:   [2]int{first, second},
+			}
+			d.add(product, input{}, anyRows)
 		}
 	}
 	return d
 }
 
+// interacting returns the terms that a name stands for on one side of an interaction: one, or all those of a spline.
+func (d *Design) interacting(name, interaction string) ([]int, error) {
+	terms := slices.DeleteFunc(d.terms.Find(name), func(t int) bool { return d.terms[t].Kind == model.Constant })
+	if len(terms) == 0 {
+		return nil, fmt.Errorf("%w: the interaction %q needs a term called %q before it",
+			check.ErrShape, interaction, name)
+	}
+	if !d.terms[terms[0]].Multipliable() {
+		return nil, d.RefuseAbsorbed("Interaction")
+	}
+	return terms, nil
+}
+
 // Spline adds a term for each column of a natural cubic spline.
 func (d *Design) Spline(name string, x []float64, df int) *Design {
 	if df < 1 || df > model.MaxSplineDF {
-		return d.fail(fmt.Errorf("%w: spline %q has %d degrees of freedom, and must have from 1 to %d", check.ErrDomain, name, df, model.MaxSplineDF))
+		return d.fail(fmt.Errorf("%w: spline %q has %d degrees of freedom, and must have from 1 to %d",
+			check.ErrDomain, name, df, model.MaxSplineDF))
 	}
 	for k := range df {
-		d.add(model.Term{Kind: model.Number, Name: fmt.Sprintf("%s[%d]", name, k+1), Power: 1, Source: model.Splined, Spline: &model.Spline{Index: k, DF: df}}, input{x: x}, len(x))
+		term := model.Term{
+			Kind:   model.Number,
+			Name:   fmt.Sprintf("%s[%d]", name, k+1),
+			Power:  1,
+			Source: model.Splined,
+			Spline: &model.Spline{Index: k, DF: df},
+		}
+		d.add(term, input{x: x}, len(x))
 	}
 	return d
 }
@@ -175,20 +213,11 @@ func (d *Design) Knots(name string, knots []float64) *Design {
 	if columns == nil || d.terms[columns[0]].Spline == nil {
 		return d.fail(fmt.Errorf("%w: Knots names %q, but no such spline comes before it", check.ErrShape, name))
 	}
-	first, df := columns[0], d.terms[columns[0]].Spline.DF
-	if len(knots) != df+1 {
-		return d.fail(fmt.Errorf("%w: spline %q has %d degrees of freedom, and so needs %d knots, its two ends included; there are %d",
-			check.ErrShape, name, df, df+1, len(knots)))
-	}
-	offsets := make([]float64, len(knots))
-	for k, knot := range knots {
-		offsets[k] = knot - knots[0]
-		if !dd.Finite(offsets[k]) {
-			return d.fail(fmt.Errorf("%w: knot %d of spline %q is %v", check.ErrNotFinite, k, name, knot))
-		}
-	}
-	if !model.SoundKnots(offsets) || len(slices.Compact(slices.Clone(offsets))) < len(offsets) {
-		return d.fail(fmt.Errorf("%w: the knots of spline %q must be distinct, and in rising order", check.ErrDomain, name))
+	first := columns[0]
+	df := d.terms[first].Spline.DF
+	offsets, err := knotOffsets(name, knots, df)
+	if err != nil {
+		return d.fail(err)
 	}
 	d.terms = slices.Clone(d.terms) // results share the old ones
 	for k := range df {
@@ -196,6 +225,27 @@ func (d *Design) Knots(name string, knots []float64) *Design {
 	}
 	d.cached.Store(nil)
 	return d
+}
+
+// knotOffsets checks the caller's knots for the named spline, and returns each less the first.
+func knotOffsets(name string, knots []float64, df int) ([]float64, error) {
+	if len(knots) != df+1 {
+		return nil, fmt.Errorf("%w: spline %q has %d degrees of freedom, and so needs %d knots, "+
+			"its two ends included; there are %d", check.ErrShape, name, df, df+1, len(knots))
+	}
+	offsets := make([]float64, len(knots))
+	for k, knot := range knots {
+		offsets[k] = knot - knots[0]
+		if !dd.Finite(offsets[k]) {
+			return nil, fmt.Errorf("%w: knot %d of spline %q is %v", check.ErrNotFinite, k, name, knot)
+		}
+	}
+	repeats := len(slices.Compact(slices.Clone(offsets))) < len(offsets)
+	if repeats || !model.SoundKnots(offsets) {
+		return nil, fmt.Errorf("%w: the knots of spline %q must be distinct, and in rising order",
+			check.ErrDomain, name)
+	}
+	return offsets, nil
 }
 
 // Rows adds the columns of a table that is stored by rows.
@@ -214,8 +264,10 @@ func (d *Design) Matrix(m Matrix, names []string) *Design {
 	}
 	if other, ok := m.(*Design); ok { // which may be d itself, or may grow
 		other = other.Clone()
-		if _, err := other.cachedModel(); err != nil || other.terms.Has(model.Absorbed) {
-			err = cmp.Or(err, other.RefuseAbsorbed("Matrix"))
+		if _, err := other.cachedModel(); err != nil {
+			return d.fail(err)
+		}
+		if err := other.RefuseAbsorbed("Matrix"); err != nil {
 			return d.fail(err)
 		}
 		m = other
@@ -230,6 +282,7 @@ func (d *Design) Matrix(m Matrix, names []string) *Design {
 	return d.addTable(t, rows, names)
 }
 
+// addTable adds a number term for each column of a table that has that many rows. There may be no names.
 func (d *Design) addTable(t *table, rows int, names []string) *Design {
 	switch {
 	case d == nil || t.width > check.MaxColumns:
@@ -241,7 +294,8 @@ func (d *Design) addTable(t *table, rows int, names []string) *Design {
 	case len(names) != 0 && len(names) != t.width:
 		return d.fail(fmt.Errorf("%w: %d names for a table of %d columns", check.ErrShape, len(names), t.width))
 	}
-	d.terms, d.inputs = slices.Grow(d.terms, t.width), slices.Grow(d.inputs, t.width)
+	d.terms = slices.Grow(d.terms, t.width)
+	d.inputs = slices.Grow(d.inputs, t.width)
 	for k := range t.width {
 		column := model.Term{Kind: model.Number, Power: 1}
 		if len(names) != 0 {
@@ -252,6 +306,7 @@ func (d *Design) addTable(t *table, rows int, names []string) *Design {
 	return d
 }
 
+// add appends a term, whose input has that many rows, or anyRows.
 func (d *Design) add(t model.Term, in input, rows int) *Design {
 	switch {
 	case d == nil || d.err != nil:
@@ -260,17 +315,21 @@ func (d *Design) add(t model.Term, in input, rows int) *Design {
 		return d.fail(check.Columns(len(d.terms) + 1))
 	case rows != anyRows && d.sized && rows != d.rows:
 		name := append(slices.Clip(d.terms), t).Name(len(d.terms))
-		return d.fail(fmt.Errorf("%w: column %q has %d rows, and the columns before it have %d", check.ErrShape, name, rows, d.rows))
+		return d.fail(fmt.Errorf("%w: column %q has %d rows, and the columns before it have %d",
+			check.ErrShape, name, rows, d.rows))
 	case rows != anyRows:
-		d.rows, d.sized = rows, true
+		d.rows = rows
+		d.sized = true
 	}
-	d.terms, d.inputs = append(d.terms, t), append(d.inputs, in)
+	d.terms = append(d.terms, t)
+	d.inputs = append(d.inputs, in)
 	if d.cached == nil || d.cached.Load() != nil {
 		d.cached = new(atomic.Pointer[model.Model])
 	}
 	return d
 }
 
+// fail records a mistake, unless there has been one already.
 func (d *Design) fail(err error) *Design {
 	if d != nil {
 		d.err = cmp.Or(d.err, err)
@@ -289,17 +348,22 @@ func (d *Design) Err() error {
 	return d.err
 }
 
-// check is Err, and also requires each matrix to have the shape that it was added with.
+// check returns the design's mistake, if it has one, and requires each matrix to have the shape that it was added with.
 func (d *Design) check() error {
-	err := d.Err()
-	for t := 0; err == nil && t < len(d.inputs); t++ {
-		if in := &d.inputs[t]; in.table != nil && in.table.matrix != nil && in.field == 0 {
-			if rows, width := in.table.matrix.Dims(); rows != d.rows || width != in.table.width {
-				err = fmt.Errorf("%w: a matrix was %d×%d when it was added, and is now %d×%d; build the design again", check.ErrShape, d.rows, in.table.width, rows, width)
-			}
+	if err := d.Err(); err != nil {
+		return err
+	}
+	for t := range d.inputs {
+		in := &d.inputs[t]
+		if in.table == nil || in.table.matrix == nil || in.field > 0 {
+			continue
+		}
+		if rows, width := in.table.matrix.Dims(); rows != d.rows || width != in.table.width {
+			return fmt.Errorf("%w: a matrix was %d×%d when it was added, and is now %d×%d; build the design again",
+				check.ErrShape, d.rows, in.table.width, rows, width)
 		}
 	}
-	return err
+	return nil
 }
 
 // Len is the number of rows. A design with nothing but a constant counts as one row.

@@ -9,40 +9,39 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// These methods evaluate Σ γⱼ·zⱼ on a block whose columns are those of the basis.
+// The methods in this file evaluate Σ γⱼ·zⱼ on a block whose columns are those of the basis.
 
-// ExactResiduals returns y less that sum, in two parts and in the units of the sums. They last until the next evaluation.
+// ExactResiduals returns y − Σ γⱼ·zⱼ, in two parts and in the units of the sums. They last until the next evaluation.
 func (b *Block) ExactResiduals(basis *model.Basis, gamma []dd.Num) *kernel.Strip {
 	return b.panel.Residuals(&b.Block, basis.Sums.Axes, gamma)
 }
 
-// Residuals returns the same in the caller's units, rounded once. They last until the next block.
+// Residuals returns y − Σ γⱼ·zⱼ in the caller's units, rounded once. They last until the next block.
 func (b *Block) Residuals(basis *model.Basis, gamma []dd.Num) []float64 {
 	return b.Scaled(b.ExactResiduals(basis, gamma).Hi[:], basis.YAxis().Exp)
 }
 
-// Fitted is Residuals for the fitted values.
+// Fitted returns the fitted values in the caller's units, rounded once. They last until the next block.
 func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
+	// Without a y, the residuals are the fitted values negated.
 	withoutY := b.Block
 	withoutY.Columns = b.Columns[:basis.Y()]
-	r, shift := b.panel.Residuals(&withoutY, basis.Sums.Axes, gamma), basis.YAxis().Shift
-	for i := 0; basis.Absorbs() && i < b.Rows; i++ {
-		y, _ := b.LevelConstant(basis, i)
-		v := dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Sub(y)
-		r.Hi[i], r.Lo[i] = v.Hi, v.Lo
-	}
+	r := b.panel.Residuals(&withoutY, basis.Sums.Axes, gamma)
+	b.subtractLevelConstants(basis, r)
+	shift := basis.YAxis().Shift
 	for i := range b.Rows {
-		r.Hi[i] = -dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Plus(-shift).Hi + 0
+		r.Hi[i] = -dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Plus(-shift).Hi + 0 // adding 0 turns −0 into 0
 	}
 	return b.Scaled(r.Hi[:], basis.YAxis().Exp)
 }
 
-// Rounded returns some working columns in plain float64, one in each row of a matrix, as gram.Panel.Round describes. It reports
-// false if the column that z₀ stands for holds other values here.
+// Rounded returns some working columns in plain float64, one in each row of a matrix, as gram.Panel.Round describes.
+// It reports false if the column that z₀ stands for holds other values here.
 func (b *Block) Rounded(basis *model.Basis, columns []int, reach []float64) (z kernel.Matrix, ok bool) {
 	if j := basis.Constant; basis.ConstantColumn() && !b.Columns[j].IsOnes() {
 		var moved [1]float64
-		if b.panel.Round(&b.Block, basis.Sums.Axes, []int{j}, moved[:]); moved[0] != 0 {
+		b.panel.Round(&b.Block, basis.Sums.Axes, []int{j}, moved[:])
+		if moved[0] != 0 {
 			return z, false
 		}
 	}
@@ -57,12 +56,12 @@ func (b *Block) WorkingRow(basis *model.Basis, i int) *gram.Vector {
 
 // Room lends a matrix of that many rows, each with a value for every row of the block, until the next call.
 func (b *Block) Room(rows int) kernel.Matrix {
-	const stride = gram.BlockRows + 8
+	const stride = gram.BlockRows + 8 // the padding puts the rows in different sets of the cache
 	b.room = slices.Grow(b.room[:0], rows*stride)[:rows*stride]
 	return kernel.ByRows(b.room, stride)
 }
 
-// AddSlopes is gram.Panel.AddSlopes for the first n of those.
+// AddSlopes calls [gram.Panel.AddSlopes] on the first n of the columns that [Block.Rounded] last returned.
 func (b *Block) AddSlopes(triangle []float64, n int, pull, curvature []float64) error {
 	return b.panel.AddSlopes(triangle, n, pull, curvature)
 }
@@ -74,7 +73,8 @@ func (b *Block) Scaled(x []float64, by int) []float64 {
 	return values.Hi[:b.Rows]
 }
 
-// CheckValues requires values that were evaluated at gamma to be finite, and also the columns that a 0 in it would hide.
+// CheckValues requires values that were evaluated at gamma to be finite,
+// and also the columns that a coefficient of 0 would hide.
 func (b *Block) CheckValues(values []float64, gamma []dd.Num) error {
 	for _, j := range b.Filled() {
 		if j < len(gamma) && gamma[j].Hi == 0 && !AllFinite(b.values[b.sample.model.Columns[j].Term]) {

@@ -8,22 +8,20 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// These passes serve rows whose sizes differ by more than double-double can span.
+// The passes in this file serve rows whose sizes differ by more than double-double can span.
 
-// Lightest returns about log₂ of the least √w of any row, and of the least √w·|y|, with the largest |y| in place of a 0.
+// Lightest returns about log₂ of the least √w of any row, and of the least √w·|y|.
+// The largest |y| stands in for a y of 0.
 func (s *Sample) Lightest() (root, response int, err error) {
-	const none = -dd.NoExponent
+	const none = -dd.NoExponent // above any exponent
 	root, response = none, none
-	rootAtZero, largest := none, dd.NoExponent
+	rootAtZero := none // the least among the rows whose y is 0
+	largestY := dd.NoExponent
 	err = s.InOrder(func(b *Block) error {
 		for i, y := range b.Y {
-			e := 0
-			if s.choice.Weighting == BySigmas {
-				e = -dd.Exponent(b.W[i]) - 1
-			} else if b.W != nil {
-				e = dd.Exponent(b.W[i]) >> 1
-			}
-			root, largest = min(root, e), max(largest, dd.Exponent(y))
+			e := b.rootWeightExponent(i)
+			root = min(root, e)
+			largestY = max(largestY, dd.Exponent(y))
 			if y == 0 {
 				rootAtZero = min(rootAtZero, e)
 			} else {
@@ -32,25 +30,46 @@ func (s *Sample) Lightest() (root, response int, err error) {
 		}
 		return nil
 	})
-	return root, min(response, rootAtZero+largest), err
+	return root, min(response, rootAtZero+largestY), err
 }
 
-// ExactGradient is Gradient in math/big, at the precision of gamma.
+// rootWeightExponent returns about log₂ √w, for the weight w of row i.
+func (b *Block) rootWeightExponent(i int) int {
+	switch {
+	case b.sample.choice.Weighting == BySigmas:
+		return -dd.Exponent(b.W[i]) - 1
+	case b.W != nil:
+		return dd.Exponent(b.W[i]) >> 1
+	}
+	return 0
+}
+
+// ExactGradient returns ZᵀWr and rᵀWr as [Sample.Gradient] does, but in math/big, at the precision of gamma.
 func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient []*big.Float, err error) {
-	m, y := basis.Model, basis.Y()
-	number := func() *big.Float { return new(big.Float).SetPrec(gamma[0].Prec()) }
-	var z, shifts []*big.Float
-	for _, a := range basis.Sums.Axes {
-		gradient, z, shifts = append(gradient, number()), append(z, number()), append(shifts, big.NewFloat(a.Shift))
+	row := newBigRow(basis, gamma)
+	means, err := s.exactLevelMeans(row)
+	if err != nil {
+		return nil, err
 	}
-	r, weighted, product, x, sum := number(), number(), number(), number(), number()
-	// With an absorbed factor, a first pass finds Σw·r and Σw in each level, and the second takes their ratio from r.
-	var levels [][2]*big.Float
-	for range m.Effects {
-		levels = append(levels, [2]*big.Float{number(), number()})
+	for range basis.Sums.Axes {
+		gradient = append(gradient, row.number())
 	}
-	averaging, weight := m.Effects > 0, number()
-	visit := func(b *Block) error {
+	weighted, product, sum := row.number(), row.number(), row.number()
+	err = s.eachBigRow(row, func(number int) {
+		means.subtract(row.residual, number)
+		weighted.Mul(row.weight, row.residual)
+		row.z[basis.Y()].Set(row.residual)
+		for j, z := range row.z {
+			sum.Add(gradient[j], product.Mul(z, weighted))
+			gradient[j], sum = sum, gradient[j] // math/big allocates if a result is also an operand
+		}
+	})
+	return gradient, err
+}
+
+// eachBigRow loads each of the sample's rows in turn, and calls visit with the caller's number for it.
+func (s *Sample) eachBigRow(row *bigRow, visit func(number int)) error {
+	return s.InOrder(func(b *Block) error {
 		if err := b.CheckFinite(); err != nil {
 			return err
 		}
@@ -58,68 +77,104 @@ func (s *Sample) ExactGradient(basis *model.Basis, gamma []*big.Float) (gradient
 			if err := b.Watch().Err(); err != nil {
 				return err
 			}
-			for j := 1; j < y; j++ { // the caller's columns
-				switch c, t := m.Columns[j], m.TermOf(j); {
-				case t.Kind == model.Product:
-					z[j].Mul(z[c.Of[0]], z[c.Of[1]])
-				case t.Kind == model.Factor && s.inputs[c.Term].labels[b.Row(i)] != t.Levels[c.Level]:
-					z[j].SetInt64(0)
-				case s.inputs[c.Term].times != nil:
-					ns := Nanoseconds(s.inputs[c.Term].times[b.Row(i)])
-					z[j].Add(x.SetFloat64(ns.Hi), sum.SetFloat64(ns.Lo))
-				case t.Kind == model.Number:
-					z[j].Set(x.SetFloat64(b.values[c.Term][i]))
-					for range t.Power - 1 {
-						z[j].Set(product.Mul(z[j], x))
-					}
-				default:
-					z[j].SetInt64(1)
-				}
-			}
-			z[gram.Ones].SetInt64(1)
-			z[y].SetFloat64(b.Y[i])
-			for _, j := range m.CentredColumns() {
-				if l := m.Origins.Lowerings[j][0]; l.Linear == j {
-					z[j].Set(sum.Sub(z[j], product.Mul(x.SetFloat64(m.Centres[j]), z[l.Column])))
-				} else {
-					z[j].Mul(z[l.Column], z[l.Linear])
-				}
-			}
-			for j, a := range basis.Sums.Axes {
-				z[j].Sub(x.SetMantExp(z[j], -a.Exp), shifts[j])
-			}
-			r.Set(z[y])
-			for j, g := range gamma {
-				r, sum = sum.Sub(r, product.Mul(g, z[j])), r
-			}
-			weight.SetMantExp(x.SetInt64(1), -basis.Sums.WeightExp)
-			if s.choice.Weighting == BySigmas {
-				weight.Quo(weight, product.Mul(x.SetFloat64(b.W[i]), x))
-			} else if b.W != nil {
-				weight.Mul(weight, x.SetFloat64(b.W[i]))
-			}
-			if m.Effects > 0 {
-				level := levels[s.inputs[m.Terms.Absorbed()].codes[b.Row(i)]]
-				if averaging {
-					level[0].Add(level[0], product.Mul(weight, r))
-					level[1].Add(level[1], weight)
-					continue
-				}
-				r.Sub(r, product.Quo(level[0], level[1]))
-			}
-			weighted.Mul(weight, r)
-			z[y].Set(r)
-			for j := range gradient {
-				gradient[j], sum = sum.Add(gradient[j], product.Mul(z[j], weighted)), gradient[j]
-			}
+			row.loadColumns(b, i)
+			row.toWorking()
+			row.findResidual()
+			row.loadWeight(b, i)
+			visit(b.Row(i))
 		}
 		return nil
+	})
+}
+
+// A bigRow is one row in math/big, with its residual at the coefficients gamma.
+type bigRow struct {
+	basis  *model.Basis
+	gamma  []*big.Float
+	shifts []*big.Float // by column
+
+	z        []*big.Float // by column, with y last
+	residual *big.Float
+	weight   *big.Float // in the units of the sums
+
+	x, product, sum *big.Float // scratch
+}
+
+// newBigRow returns a row of zeros, at the precision of gamma.
+func newBigRow(basis *model.Basis, gamma []*big.Float) *bigRow {
+	r := &bigRow{basis: basis, gamma: gamma}
+	for _, axis := range basis.Sums.Axes {
+		r.z = append(r.z, r.number())
+		r.shifts = append(r.shifts, big.NewFloat(axis.Shift))
 	}
-	if averaging {
-		if err := s.InOrder(visit); err != nil {
-			return nil, err
+	r.residual = r.number()
+	r.weight = r.number()
+	r.x, r.product, r.sum = r.number(), r.number(), r.number()
+	return r
+}
+
+// number returns a new 0 of the working precision.
+func (r *bigRow) number() *big.Float { return new(big.Float).SetPrec(r.gamma[0].Prec()) }
+
+// loadColumns sets z to row i of the block, in the caller's columns.
+func (r *bigRow) loadColumns(b *Block, i int) {
+	m, z := r.basis.Model, r.z
+	z[gram.Ones].SetInt64(1)
+	for j := 1; j < m.Y(); j++ {
+		c := m.Columns[j]
+		term, in := m.TermOf(j), &b.sample.inputs[c.Term]
+		switch {
+		case term.Kind == model.Product:
+			z[j].Mul(z[c.Of[0]], z[c.Of[1]])
+		case term.Kind == model.Factor && in.labels[b.Row(i)] != term.Levels[c.Level]:
+			z[j].SetInt64(0)
+		case in.times != nil:
+			ns := Nanoseconds(in.times[b.Row(i)])
+			z[j].Add(r.x.SetFloat64(ns.Hi), r.sum.SetFloat64(ns.Lo))
+		case term.Kind == model.Number:
+			z[j].Set(r.x.SetFloat64(b.values[c.Term][i]))
+			for range term.Power - 1 {
+				z[j].Set(r.product.Mul(z[j], r.x))
+			}
+		default: // the constant, or the row's own level of a factor
+			z[j].SetInt64(1)
 		}
-		averaging = false
 	}
-	return gradient, s.InOrder(visit)
+	z[m.Y()].SetFloat64(b.Y[i])
+}
+
+// toWorking turns z from the caller's columns into the working ones: it centres, scales and shifts them.
+func (r *bigRow) toWorking() {
+	m, z := r.basis.Model, r.z
+	for _, j := range m.CentredColumns() {
+		if l := m.Origins.Lowerings[j][0]; l.Linear == j {
+			r.product.Mul(r.x.SetFloat64(m.Centres[j]), z[l.Column])
+			z[j].Set(r.sum.Sub(z[j], r.product))
+		} else {
+			z[j].Mul(z[l.Column], z[l.Linear])
+		}
+	}
+	for j, axis := range r.basis.Sums.Axes {
+		z[j].Sub(r.x.SetMantExp(z[j], -axis.Exp), r.shifts[j])
+	}
+}
+
+// findResidual sets the residual to y − Σ γⱼ·zⱼ.
+func (r *bigRow) findResidual() {
+	r.residual.Set(r.z[r.basis.Y()])
+	for j, g := range r.gamma {
+		r.sum.Sub(r.residual, r.product.Mul(g, r.z[j]))
+		r.residual, r.sum = r.sum, r.residual // math/big allocates if a result is also an operand
+	}
+}
+
+// loadWeight sets the weight to that of row i of the block.
+func (r *bigRow) loadWeight(b *Block, i int) {
+	r.weight.SetMantExp(r.x.SetInt64(1), -r.basis.Sums.WeightExp)
+	if b.sample.choice.Weighting == BySigmas {
+		sigma := r.x.SetFloat64(b.W[i])
+		r.weight.Quo(r.weight, r.product.Mul(sigma, sigma))
+	} else if b.W != nil {
+		r.weight.Mul(r.weight, r.x.SetFloat64(b.W[i]))
+	}
 }

@@ -2,24 +2,19 @@ package rows
 
 import (
 	"slices"
+	"time"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 )
 
-// Expand turns the values that were read into the columns of m, which is the sample's model about any centres, or has as many columns, and y.
+// Expand turns the values that were read into the columns of m, followed by y.
+// m is the sample's model about any centres, or one that has as many columns.
 func (b *Block) Expand(m *model.Model) error {
 	if b.expanded != m {
-		b.expanded, b.operands, b.Factors = m, b.operands[:0], b.Factors[:0]
-		if l := b.sample.layout; l == nil || l != b.layout { // after which the sparse columns stay empty
-			b.Columns, b.layout = gram.Zeroed(b.Columns, m.Y()+1), l
-		}
-		if b.layout != nil {
-			b.Dense = b.layout.dense
-		}
-		if err := b.expandTerms(m); err != nil {
+		b.resetColumns(m)
+		if err := b.fillColumns(m); err != nil {
 			return err
 		}
 	}
@@ -31,31 +26,50 @@ func (b *Block) Expand(m *model.Model) error {
 	return nil
 }
 
-func (b *Block) expandTerms(m *model.Model) (err error) {
-	own := b.sample.model
-	if m.Terms.Multiplies() && !own.Terms.Multiplies() { // bare rows hold the products already
-		defer b.centreBare(m)
-		m = own
+// resetColumns prepares the block to hold the columns of m.
+func (b *Block) resetColumns(m *model.Model) {
+	b.expanded = m
+	b.operands = b.operands[:0]
+	b.Factors = b.Factors[:0]
+	layout := b.sample.layout
+	if layout == nil || layout != b.layout { // under one layout the sparse columns stay empty, and need no clearing
+		b.Columns = gram.Zeroed(b.Columns, m.Y()+1)
+		b.layout = layout
 	}
-	for t, from, to := 0, 1, 1; t < len(m.Terms); t, from = t+1, to {
-		if b.layout != nil {
-			to = b.layout.starts[t+1]
-		}
-		for to < m.Y() && m.Columns[to].Term == t {
-			to++
-		}
-		term, times := &m.Terms[t], b.sample.inputs[t].times
+	if layout != nil {
+		b.Dense = layout.dense
+	}
+}
+
+// fillColumns fills the columns of m, from its terms or from bare rows that hold its products already.
+func (b *Block) fillColumns(m *model.Model) error {
+	own := b.sample.model
+	if !m.Terms.Multiplies() || own.Terms.Multiplies() {
+		return b.expandTerms(m)
+	}
+	if err := b.expandTerms(own); err != nil {
+		return err
+	}
+	b.centreBare(m)
+	return nil
+}
+
+// expandTerms fills the columns of each term in turn, and then the centred ones.
+func (b *Block) expandTerms(m *model.Model) error {
+	to := 1
+	for t := range m.Terms {
+		from := to // the term's columns are from … to−1
+		to = b.endOfTerm(m, t, from)
+		term := &m.Terms[t]
 		if term.Labelled() {
-			b.levels = slices.Grow(b.levels[:0], len(m.Terms))[:len(m.Terms)]
-			if b.levels[t], err = b.levelsOf(t); err != nil {
+			if err := b.readLevels(m, t); err != nil {
 				return err
 			}
 		}
 		switch {
+		case from == to: // the term has no columns
 		case b.layout != nil && b.layout.sparse[t]:
 			b.expandSparse(m, t, from, to)
-		case term.Kind == model.Absorbed:
-			b.absorbed = b.levels[t]
 		case term.Kind == model.Factor:
 			b.indicators(b.levels[t], len(term.Levels), b.Columns[from:to])
 		case term.Kind == model.Product:
@@ -69,23 +83,10 @@ func (b *Block) expandTerms(m *model.Model) (err error) {
 				return b.NotFinite()
 			}
 			b.Columns[from] = gram.OnesColumn(b.Rows)
-		case times != nil:
-			c := gram.Column{Hi: b.Buffer()}
-			if m.Centred(from) && b.Rows == b.span && Since(c.Hi, times[b.from:], m.Centres[from]) {
-				b.Columns[from] = c
-				return nil
-			}
-			c.Lo = b.Buffer()
-			for i := range c.Hi {
-				ns := Nanoseconds(times[b.Row(i)])
-				if m.Centred(from) {
-					ns = ns.Plus(-m.Centres[from])
-				}
-				c.Hi[i], c.Lo[i] = ns.Hi, ns.Lo
-			}
-			b.Columns[from] = c
-			return nil
-		case m.Centred(from):
+		case b.sample.inputs[t].times != nil:
+			b.Columns[from] = b.timeColumn(m, from, b.sample.inputs[t].times)
+			return nil // the time is a trend's last column, and is centred already
+		case m.Centred(from): // left to expandCentred
 		case term.Power == 1:
 			b.Columns[from] = gram.Column{Hi: b.values[t]}
 		default:
@@ -98,6 +99,49 @@ func (b *Block) expandTerms(m *model.Model) (err error) {
 	return nil
 }
 
+// endOfTerm returns the column after the last of term t, whose columns begin at from.
+func (b *Block) endOfTerm(m *model.Model, t, from int) int {
+	to := from
+	if b.layout != nil { // which spares a walk over many levels
+		to = b.layout.starts[t+1]
+	}
+	for to < m.Y() && m.Columns[to].Term == t {
+		to++
+	}
+	return to
+}
+
+// readLevels looks up the labels of term t.
+func (b *Block) readLevels(m *model.Model, t int) error {
+	levels, err := b.levelsOf(t)
+	if err != nil {
+		return err
+	}
+	b.levels = slices.Grow(b.levels[:0], len(m.Terms))[:len(m.Terms)]
+	b.levels[t] = levels
+	b.noteLevels(m, t)
+	return nil
+}
+
+// timeColumn returns column j of a trend: its times in nanoseconds, about their centre if they have one.
+// It has a low part unless float64 is found to hold them exactly.
+func (b *Block) timeColumn(m *model.Model, j int, times []time.Time) gram.Column {
+	c := gram.Column{Hi: b.Buffer()}
+	centred := m.Centred(j)
+	if centred && b.contiguous() && Since(c.Hi, times[b.from:], m.Centres[j]) {
+		return c
+	}
+	c.Lo = b.Buffer()
+	for i := range c.Hi {
+		ns := Nanoseconds(times[b.Row(i)])
+		if centred {
+			ns = ns.Plus(-m.Centres[j])
+		}
+		c.Hi[i], c.Lo[i] = ns.Hi, ns.Lo
+	}
+	return c
+}
+
 // expandCentred fills the centred columns. Each is a lower one times a variable.
 func (b *Block) expandCentred(m *model.Model) {
 	order := m.Origins.Order
@@ -107,16 +151,19 @@ func (b *Block) expandCentred(m *model.Model) {
 		if b.layout != nil && b.layout.sparse[m.Columns[j].Term] {
 			continue
 		}
-		w, l := &b.centred[j], m.Origins.Lowerings[j][0]
+		w := &b.centred[j]
+		l := m.Origins.Lowerings[j][0]
 		if l.Linear != j {
 			*w = b.multiply(b.centred[l.Column], b.centred[l.Linear])
 		} else {
 			*w = b.widen(b.values[m.XOf(j)], m.Centres[j], degree)
 		}
-		if l.Linear == j && l.Column != gram.Ones {
+		if l.Linear == j && l.Column != gram.Ones { // the variable times some levels
 			short := w.short
 			*w = b.multiply(*w, b.operand(l.Column))
-			w.short, w.rounding = short, 0 // a product with 0 or 1 is exact
+			// A product with 0 or 1 is exact.
+			w.short = short
+			w.rounding = 0
 		}
 		b.Columns[j] = w.column(b.Rows)
 	}
@@ -125,7 +172,8 @@ func (b *Block) expandCentred(m *model.Model) {
 // centreBare takes columns that hold the caller's own products about the centres of m.
 func (b *Block) centreBare(m *model.Model) {
 	for _, j := range slices.Backward(m.CentredColumns()) {
-		terms, c := m.FromCaller(nil, j), gram.Column{Hi: b.Buffer(), Lo: b.Buffer()}
+		terms := m.FromCaller(nil, j)
+		c := gram.Column{Hi: b.Buffer(), Lo: b.Buffer()}
 		for i, x := range b.Columns[j].Hi {
 			v := dd.Of(x)
 			for _, t := range terms {
@@ -140,7 +188,8 @@ func (b *Block) centreBare(m *model.Model) {
 	}
 }
 
-// indicators fills the columns of a factor with that many levels, which are those of its last ones.
+// indicators fills the columns of a factor that has count levels. They stand for its last levels, as a reference has
+// no column.
 func (b *Block) indicators(levels []int32, count int, columns []gram.Column) {
 	for k := range columns {
 		columns[k] = gram.Column{Hi: b.Buffer()}
@@ -151,101 +200,4 @@ func (b *Block) indicators(levels []int32, count int, columns []gram.Column) {
 			columns[k].Hi[i] = 1
 		}
 	}
-}
-
-// A wide column is (Hi + Lo + tail)·2^exp. Rounding x¹⁰ to float64 would change the problem.
-type wide struct {
-	*kernel.Strip
-	tail     []float64 // only when the pass asks for three parts
-	exp      int
-	short    bool    // Lo is all zeros
-	binary   bool    // every value is 0 or 1
-	rounding float64 // of Hi + Lo, relative
-}
-
-func (w wide) column(rows int) gram.Column {
-	c := gram.Column{Hi: w.Hi[:rows], Tail: w.tail, Exp: w.exp, Rounding: w.rounding}
-	if !w.short {
-		c.Lo = w.Lo[:rows]
-	}
-	return c
-}
-
-func (w wide) at(i int) dd.Triple {
-	v := dd.Triple{Hi: w.Hi[i], Lo: w.Lo[i]}
-	if w.tail != nil {
-		v.Tail = w.tail[i]
-	}
-	return v
-}
-
-// widen returns x − centre exactly, scaled so that its powers up to degree stay in range.
-func (b *Block) widen(x []float64, centre float64, degree int) wide {
-	w := wide{Strip: b.arena.Strip()}
-	scan := gram.Shift(w.Strip, x, 0, centre)
-	if e := dd.Exponent(scan.Max); scan.Max != 0 && max(e, -e)*degree > 250 {
-		w.exp, centre = e, dd.Ldexp(centre, -e)
-		scan = gram.Shift(w.Strip, x, -e, centre)
-	}
-	w.short = scan.Low == 0
-	if centre == 0 {
-		clear(w.Lo[:kernel.Padded(len(x))])
-	}
-	return w
-}
-
-func (b *Block) multiply(x, y wide) wide {
-	p := wide{Strip: b.arena.Strip(), exp: x.exp + y.exp}
-	kernel.Multiply(p.Strip, x.Strip, y.Strip, b.Rows)
-	if x.short && y.short {
-		return p
-	}
-	p.rounding = x.rounding + y.rounding + 6*dd.U2 // that of kernel.Multiply
-	if b.pass.exactPowers {
-		p.tail = b.Buffer()
-		for i := range p.tail {
-			v := x.at(i).Mul(y.at(i))
-			p.Hi[i], p.Lo[i], p.tail[i] = v.Hi, v.Lo, v.Tail
-		}
-	}
-	return p
-}
-
-// operand returns column j for use in a product, and so not about any centre.
-func (b *Block) operand(j int) wide {
-	if len(b.operands) == 0 {
-		b.operands = gram.Zeroed(b.operands, b.expanded.Y())
-	}
-	c, w := b.expanded.Columns[j], &b.operands[j]
-	switch kind := b.expanded.Terms[c.Term].Kind; {
-	case w.Strip != nil:
-	case kind == model.Number:
-		*w = b.power(c.Term)
-	case kind == model.Factor:
-		*w = b.widen(b.Columns[j].Hi, 0, 1)
-		w.binary = true
-	default:
-		x, y := b.operand(c.Of[0]), b.operand(c.Of[1])
-		*w = b.multiply(x, y)
-		w.binary, w.short = x.binary && y.binary, x.short && y.binary || x.binary && y.short
-	}
-	return *w
-}
-
-// power returns the column of number term t, by squaring.
-func (b *Block) power(t int) wide {
-	k := b.expanded.Terms[t].Power
-	x := b.widen(b.values[t], 0, k*model.MaxOrder/2)
-	var raise func(k int) wide
-	raise = func(k int) wide {
-		switch {
-		case k == 1:
-			return x
-		case k%2 == 1:
-			return b.multiply(raise(k-1), x)
-		}
-		root := raise(k / 2)
-		return b.multiply(root, root)
-	}
-	return raise(k)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/label"
 )
 
-// Some passes take the rows a group at a time, such as a cluster.
+// Some passes take the rows a group at a time, such as a cluster. This file sorts them for that.
 
 // checkGroupable requires that an int32 can number the rows.
 func checkGroupable(rows int) error {

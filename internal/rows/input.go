@@ -9,11 +9,12 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// An input is where a term's values come from.
+// An input is where a term's values come from: x, f(x), labels, times or a field of a table.
+// The constant and a product have an empty one.
 type input struct {
 	x      []float64
 	f      func(float64) float64
-	ours   bool // f is a spline's, and not the caller's
+	spline bool // f is a spline's, and not the caller's
 	labels []string
 	codes  []int32 // of the labels, if they have been looked up
 	times  []time.Time
@@ -24,14 +25,17 @@ type input struct {
 // through returns the input for a column of a spline, if that is not nil.
 func (in input) through(s *model.Spline) input {
 	if s != nil {
-		in.f, in.ours = s.At, true
+		in.f = s.At
+		in.spline = true
 	}
 	return in
 }
 
 // callsBack reports whether reading the input runs the caller's code.
 func (in *input) callsBack() bool {
-	return in.f != nil && !in.ours || in.table != nil && in.table.matrix != nil && in.table.flat == nil
+	callsFunc := in.f != nil && !in.spline
+	callsMatrix := in.table != nil && in.table.matrix != nil && in.table.flat == nil
+	return callsFunc || callsMatrix
 }
 
 // at returns one value of a number term.
@@ -44,7 +48,7 @@ func (in *input) at(i int) float64 {
 	case t == nil:
 		return in.x[i]
 	case t.matrix != nil:
-		if t.viewer != nil { // the goroutines may be there for that alone
+		if t.viewer != nil { // the pass may be parallel for the sake of the views, though At need not be safe
 			t.turn.Lock()
 			defer t.turn.Unlock()
 		}
@@ -63,8 +67,13 @@ func apply(f func(float64) float64, x float64) float64 {
 	return f(x)
 }
 
+// sameMemory reports whether two inputs are sure to hold the same values, as they are the same slice.
 func sameMemory(a, b *input) bool {
-	return a == b || len(a.x) > 0 && len(b.x) > 0 && &a.x[0] == &b.x[0] && a.f == nil && b.f == nil
+	if a == b {
+		return true
+	}
+	plain := a.f == nil && b.f == nil
+	return plain && len(a.x) > 0 && len(b.x) > 0 && &a.x[0] == &b.x[0]
 }
 
 // Nanoseconds returns t's Unix time, exactly.
@@ -75,15 +84,18 @@ func Nanoseconds(t time.Time) dd.Num {
 // Since sets x to the nanoseconds from an origin to each time, and reports whether float64 holds them all exactly.
 func Since(x []float64, times []time.Time, origin float64) bool {
 	const mostSeconds = 1 << 32 // so that neither nanoseconds nor their differences overflow
-	from, wrong := int64(origin), uint64(0)
+	from := int64(origin)
 	if !(math.Abs(origin) < mostSeconds*1e9 && float64(from) == origin) {
 		return false
 	}
+	var wrong uint64 // gathers the failures, so that the loop has no branch
 	for i, t := range times[:len(x)] {
 		seconds := t.Unix()
 		d := seconds*1e9 + int64(t.Nanosecond()) - from
 		x[i] = float64(d)
-		wrong |= uint64(int64(x[i])^d) | uint64(seconds+mostSeconds)/(2*mostSeconds)
+		rounded := uint64(int64(x[i]) ^ d)
+		outOfRange := uint64(seconds+mostSeconds) / (2 * mostSeconds)
+		wrong |= rounded | outOfRange
 	}
 	return wrong == 0
 }

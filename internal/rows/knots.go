@@ -52,8 +52,8 @@ func (s *Sample) placeKnots(t int) error {
 	df := terms[t].Spline.DF
 	origin, knots, err := model.Knots(x, counts, df, s.limits.Watch)
 	if err == model.ErrNoKnots {
-		return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows; pass more rows, or give it Knots",
-			check.ErrSingular, terms.Group(t))
+		return fmt.Errorf("%w: the x of spline %q does not vary, or its range overflows; "+
+			"pass more rows, or give it Knots", check.ErrSingular, terms.Group(t))
 	}
 	if err != nil {
 		return err
@@ -69,22 +69,23 @@ func (s *Sample) placeKnots(t int) error {
 func (s *Sample) BeyondKnots() (map[int]float64, error) {
 	var counts map[int]float64
 	for t := range s.model.Terms {
-		spline, x := s.model.Terms[t].Spline, s.inputs[t].x
+		spline := s.model.Terms[t].Spline
+		x := s.inputs[t].x
 		if spline == nil || spline.Index > 0 || spline.Given || !slices.ContainsFunc(x, spline.Beyond) {
 			continue
 		}
 		if counts == nil {
 			counts = map[int]float64{}
 		}
-		err := s.run(pass{labelsOnly: s.choice.TakesAll(), chunk: s.rows, visit: func(b *Block) error {
+		count := func(b *Block) error {
 			for i := range b.Rows {
 				if spline.Beyond(x[b.Row(i)]) {
 					counts[t] += s.choice.TimesSeen(b.Row(i))
 				}
 			}
 			return nil
-		}})
-		if err != nil {
+		}
+		if err := s.run(pass{visit: count, labelsOnly: s.choice.TakesAll(), chunk: s.rows}); err != nil {
 			return nil, err
 		}
 	}

@@ -15,16 +15,17 @@ type pass struct {
 	start, commit func(*Block) // may be nil
 
 	model       *model.Model  // if not nil, each block is prepared with its columns
-	basis       *model.Basis  // for a gradient,
-	gamma       []dd.Num      // at these coefficients
+	basis       *model.Basis  // of a gradient
+	gamma       []dd.Num      // at which a gradient is taken
 	exactPowers bool          // take powers to three parts
 	inFloat64   bool          // sum in plain float64
 	groups      *label.Groups // take the rows in this order, and cut no group between chunks
 	labelsOnly  bool          // read nothing, as every row takes part
 	stride      int           // take one row from each so many, if it is above 1
-	chunk       int           // its rows
+	chunk       int           // the rows in a chunk, or 0 for the usual number
 }
 
+// run makes a pass. One that has a single chunk runs on the calling goroutine.
 func (s *Sample) run(p pass) error {
 	s.missing = 0
 	if p.model != nil && s.response != nil {
@@ -47,11 +48,14 @@ func (s *Sample) run(p pass) error {
 	return err
 }
 
-// opener is apart from run, so that a pass of one chunk allocates nothing.
+// opener returns the function that gives each goroutine of a pass its block.
+// It is apart from run, so that a pass of one chunk allocates nothing.
 func (s *Sample) opener(p pass) func() parallel.Worker {
 	return func() parallel.Worker { return s.open(&p) }
 }
 
+// goroutines returns the most that a pass may use. Unless the caller has set a number, the caller's own code is never
+// run on two at once.
 func (s *Sample) goroutines(columns int) int {
 	if s.limits.Workers > 0 {
 		return s.limits.Workers
@@ -61,19 +65,23 @@ func (s *Sample) goroutines(columns int) int {
 			return 1
 		}
 	}
-	return 1 << 24 / gram.Triangle(columns) // half a gigabyte of partial sums
+	const mostPartialSums = 1 << 24 // which take half a gigabyte
+	return mostPartialSums / gram.Triangle(columns)
 }
 
-// A Pass says how to go over the rows. The zero value visits every block that has rows, in any order, on several goroutines.
+// A Pass says how to go over the rows.
+// The zero value visits every block that has rows, in any order, on several goroutines.
 type Pass struct {
 	Stride  int           // take the fixed subsample of one row in so many, if it is above 1
 	InOrder bool          // take the blocks one after another, as a single chunk
 	Groups  *label.Groups // take the rows in this order, and cut no group between chunks
 
-	// Sums is how many numbers the visitor keeps for each chunk, if they are many. A chunk has at least as many rows, to repay those.
+	// Sums is how many numbers the visitor keeps for each chunk, if they are many.
+	// A chunk has at least as many rows, to repay them.
 	Sums int
 
-	// Model, unless it is nil, has the blocks made ready as they are for the normal equations: with its columns, and weighed.
+	// Model, unless it is nil, has the blocks made ready as they are for the normal equations:
+	// with its columns, and weighed.
 	Model *model.Model
 }
 
@@ -89,49 +97,50 @@ func (s *Sample) Visit(how Pass, visit func(*Block) error) error {
 	return s.run(p)
 }
 
-// Each is [Sample.Visit] for the zero Pass.
+// Each visits every block that has rows, in any order, on several goroutines.
 func (s *Sample) Each(visit func(*Block) error) error { return s.Visit(Pass{}, visit) }
 
-// InOrder is [Sample.Visit] for blocks that must come one after another.
+// InOrder visits every block that has rows, one after another.
 func (s *Sample) InOrder(visit func(*Block) error) error { return s.Visit(Pass{InOrder: true}, visit) }
 
+// costlyChunk returns the rows in a chunk that keeps that many sums: enough to repay clearing and merging them.
 func (s *Sample) costlyChunk(sums int) int {
 	columns := s.model.Y() + 1
 	if s.layout != nil {
 		columns = len(s.layout.dense) + len(s.model.Terms)
 	}
-	return max(gram.ChunkRows(s.rows, columns), (min(sums, s.rows)+gram.BlockRows-1)&^(gram.BlockRows-1))
+	wholeBlocks := (min(sums, s.rows) + gram.BlockRows - 1) / gram.BlockRows
+	return max(gram.ChunkRows(s.rows, columns), wholeBlocks*gram.BlockRows)
 }
 
 // Kept checks the values and labels of the rows that take part, and returns their numbers, or nil if all do.
 func (s *Sample) Kept() (kept []int, err error) {
 	count := 0
 	err = s.InOrder(func(b *Block) error {
-		if kept == nil && b.Row(b.Rows-1) != count+b.Rows-1 {
+		if kept == nil && b.Row(b.Rows-1) != count+b.Rows-1 { // the first block after a row was left out
 			kept = firstRows(count, s.rows)
 		}
-		for i := 0; kept != nil && i < b.Rows; i++ {
-			kept = append(kept, b.Row(i))
+		if kept != nil {
+			for i := range b.Rows {
+				kept = append(kept, b.Row(i))
+			}
 		}
 		count += b.Rows
-		for t := range s.model.Terms {
-			if s.model.Terms[t].Labelled() {
-				if _, err := b.levelsOf(t); err != nil {
-					return err
-				}
-			}
+		if err := b.checkLabels(); err != nil {
+			return err
 		}
 		return b.CheckFinite()
 	})
 	if err != nil {
 		return nil, err
 	}
-	if kept == nil && count < s.rows {
+	if kept == nil && count < s.rows { // only the last rows were left out
 		kept = firstRows(count, count)
 	}
 	return kept, nil
 }
 
+// firstRows returns 0 … n−1, in a slice of that capacity.
 func firstRows(n, room int) []int {
 	rows := make([]int, n, room)
 	for i := range rows {

@@ -11,16 +11,17 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// Pending holds a stream's latest rows, until there are enough to repay a pass. Its fields are a
-// model's columns, or else its terms, where those are more than constants and plain numbers.
+// Pending holds a stream's latest rows, until there are enough to repay a pass. If the model has only constants and
+// plain numbers, a field of the buffer is one of its columns. Otherwise the rows are held by term, as the caller gave
+// them, and are expanded when they are summed.
 type Pending struct {
 	Buffer
 	ByTerm    bool
 	labels    [][]string // by term
-	strangers int        // how many of those are no level yet
+	newLabels int        // how many of the labels are no level yet, at most
 }
 
-// NewPending has room for that many rows of m.
+// NewPending returns room for that many rows of m.
 func NewPending(m *model.Model, byTerm bool, rows int) Pending {
 	if !byTerm {
 		return Pending{Buffer: NewBuffer(m.Width(), rows)}
@@ -34,25 +35,37 @@ func NewPending(m *model.Model, byTerm bool, rows int) Pending {
 	return p
 }
 
-// Repeats reports whether d has the terms of m, in their order, and y has its rows. It also says whether pending rows would be by term.
+// Repeats reports whether d has the terms of m, in their order, and y has its rows.
+// It also says whether pending rows would be held by term.
 func (d *Design) Repeats(m *model.Model, y []float64) (repeats, byTerm bool) {
 	if d == nil || len(d.terms) != len(m.Terms) || len(y) != d.Len() || d.check() != nil {
 		return false, false
 	}
 	for t := range d.terms {
-		a, b := &d.terms[t], &m.Terms[t]
-		if a.Kind != b.Kind || a.Name != b.Name || a.Power != b.Power || a.Source != b.Source || a.Of != b.Of ||
-			!a.Spline.Admits(b.Spline) || b.Open && (a.Levels != nil || a.Reference != "" && a.Reference != b.Reference) {
+		given, known := &d.terms[t], &m.Terms[t]
+		if !repeatsTerm(given, known) {
 			return false, false
 		}
-		byTerm = byTerm || a.Kind != model.Constant && (a.Power != 1 || b.Spline != nil)
+		plain := given.Kind == model.Constant || given.Power == 1 && known.Spline == nil
+		byTerm = byTerm || !plain
 	}
 	return true, byTerm
 }
 
+// repeatsTerm reports whether a design's term is one that a stream knows, and says nothing new of its knots or levels.
+func repeatsTerm(given, known *model.Term) bool {
+	if !given.Alike(known) || !given.Spline.Admits(known.Spline) {
+		return false
+	}
+	newReference := given.Reference != "" && given.Reference != known.Reference
+	return !known.Open || given.Levels == nil && !newReference
+}
+
 // AddDesign stores the kept rows of a design that Repeats m, or for nil all of them. There must be room.
 // It declines, and stores nothing, unless they are sure to be summed without an error.
-func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, choice *Choice, watch check.Watch) bool {
+func (p *Pending) AddDesign(
+	m *model.Model, d *Design, y []float64, kept []int, choice *Choice, watch check.Watch,
+) bool {
 	if choice.CheckLengths(len(y)) != nil {
 		return false
 	}
@@ -62,7 +75,7 @@ func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, 
 		}
 	}
 	if p.Rows == 0 {
-		p.strangers = 0
+		p.newLabels = 0
 	}
 	count := len(y)
 	if kept != nil {
@@ -85,38 +98,50 @@ func (p *Pending) AddDesign(m *model.Model, d *Design, y []float64, kept []int, 
 // addRow stores row i of the design, unless it could cause an error or has something to teach the model.
 func (p *Pending) addRow(m *model.Model, d *Design, i int, y, w float64) bool {
 	const largest = 1e150 // so that no centre or product overflows
+	if !(w > 0 && w <= math.MaxFloat64) {
+		return false
+	}
 	var few [16]float64
 	row := append(few[:0], make([]float64, len(d.terms))...)
-	sound := w > 0 && w <= math.MaxFloat64
-	for t := 0; sound && t < len(row); t++ {
-		switch term, in := &m.Terms[t], &d.inputs[t]; {
-		case term.Source == model.Computed && term.Probes.Wants(in.x[i]):
+	for t := range row {
+		term, in := &m.Terms[t], &d.inputs[t]
+		if term.Source == model.Computed && term.Probes.Wants(in.x[i]) {
 			return false
-		case term.Kind == model.Number:
+		}
+		var ok bool
+		switch term.Kind {
+		case model.Number:
 			row[t] = in.at(i)
-			sound = math.Abs(row[t]) < largest && (term.Spline == nil || math.Abs(term.Spline.At(row[t])) < largest)
-		case term.Kind == model.Factor:
-			p.labels[t][p.Rows], sound = p.level(m, term, in.labels[i])
+			ok = math.Abs(row[t]) < largest && (term.Spline == nil || math.Abs(term.Spline.At(row[t])) < largest)
+		case model.Factor:
+			p.labels[t][p.Rows], ok = p.level(m, term, in.labels[i])
 		default:
-			row[t], sound = 1, in.x == nil || dd.Finite(in.x[i])
+			row[t] = 1
+			ok = in.x == nil || dd.Finite(in.x[i])
+		}
+		if !ok {
+			return false
 		}
 	}
-	return sound && p.Add(row, y, w)
+	return p.Add(row, y, w)
 }
 
-// HasStrangers reports whether some of the rows may have a label that is no level yet.
-func (p *Pending) HasStrangers() bool { return p.Rows > 0 && p.strangers > 0 }
+// HasNewLabels reports whether some of the rows may have a label that is no level yet.
+func (p *Pending) HasNewLabels() bool { return p.Rows > 0 && p.newLabels > 0 }
 
-// level returns a label as text that is not the caller's. A new one will do if it cannot make too many columns.
+// level returns a label in memory that is not the caller's, and reports whether its row may wait.
+// A label that is no level yet may, if it cannot make too many columns.
 func (p *Pending) level(m *model.Model, term *model.Term, text string) (string, bool) {
 	if code := term.Codes.Code(text); code != label.Unknown {
 		return term.Levels[code], true
 	}
-	p.strangers++
-	return strings.Clone(text), term.Open && text != "" && !m.Terms.Has(model.Product) && m.Width()+p.strangers <= check.MaxColumns
+	p.newLabels++
+	mayBeLevel := term.Open && text != ""
+	fits := !m.Terms.Has(model.Product) && m.Width()+p.newLabels <= check.MaxColumns
+	return strings.Clone(text), mayBeLevel && fits
 }
 
-// TakePending is TakeBatch for rows that are held by term.
+// TakePending reads rows that are held by term, as a batch of the stream whose model is m.
 func (s *Sample) TakePending(m *model.Model, p *Pending) error {
 	d := &Design{terms: slices.Clone(m.Terms), inputs: make([]input, len(m.Terms)), rows: p.Rows, sized: true}
 	for t := range d.terms {
@@ -124,7 +149,8 @@ func (s *Sample) TakePending(m *model.Model, p *Pending) error {
 		case model.Number:
 			d.inputs[t].x = p.Field(t)
 		case model.Factor:
-			d.inputs[t].labels, term.Levels = p.labels[t][:p.Rows], nil
+			d.inputs[t].labels = p.labels[t][:p.Rows]
+			term.Levels = nil
 		}
 	}
 	if p.weighted {

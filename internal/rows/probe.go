@@ -8,7 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// findProbes gives each Func column as many probes as the sample's x allow.
+// findProbes gives each Func column as many probes as the sample's x allow. See [model.Probe].
 func (s *Sample) findProbes() error {
 	for t := range s.model.Terms {
 		in, term := &s.inputs[t], &s.model.Terms[t]

@@ -52,6 +52,7 @@ func (p *Parts[T]) Of(b *Block) *T {
 	return &part.value
 }
 
+// empty returns a part to which nothing has been added.
 func (p *Parts[T]) empty() (part T) {
 	if p.Start != nil {
 		part = p.Start()

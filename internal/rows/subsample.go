@@ -1,7 +1,7 @@
 package rows
 
-// A fixed subsample takes one row out of each stretch of stride rows. Its place in the stretch depends on the row's number
-// alone, so a fit is the same each time, and it follows no period of the data, as every tenth row might.
+// A fixed subsample takes one row out of each stretch of stride rows. Its place in the stretch depends on the row's
+// number alone, so a fit is the same each time, and it follows no period of the data, as every tenth row might.
 
 // Subsampled returns the row that the fixed subsample takes from the stretch of stride rows that begins at from.
 func Subsampled(from, stride int) int { return from + int(Jitter(from)*float64(stride)) }
@@ -14,6 +14,7 @@ func Jitter(row int) float64 {
 	return float64(int64(h>>11)) * 0x1p-53
 }
 
-// Thin makes every pass from now on take one whole block out of so many, or all of them for 1. That is for a warm
-// start, which makes several passes and needs no fair sample: a block is read at many times the speed of scattered rows.
+// Thin makes every pass from now on take one whole block out of so many, or all of them for 1.
+// That is for a warm start, which makes several passes and needs no fair sample: a block is read at many times the
+// speed of scattered rows.
 func (s *Sample) Thin(thinning int) { s.thinning = thinning }

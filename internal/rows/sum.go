@@ -3,7 +3,6 @@ package rows
 import (
 	"math"
 
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 )
@@ -12,7 +11,7 @@ import (
 // centre was a poor guess. The equations are valid until the sample sums again, or is closed.
 func (s *Sample) NormalEquations(demands model.Demands) (*model.Equations, error) {
 	s.demands = demands
-	if !s.batch && s.choice.Weighting != ByCounts { // fail early, since many columns are slow to sum
+	if !s.isBatch && s.choice.Weighting != ByCounts { // fail early, since many columns are slow to sum
 		if err := s.model.CheckCount(float64(s.rows), demands.FullRank); err != nil {
 			return nil, err
 		}
@@ -34,13 +33,14 @@ func (s *Sample) NormalEquations(demands model.Demands) (*model.Equations, error
 
 // mayUseFloat64 reports whether plain float64 is worth trying, at least for the factors.
 func (s *Sample) mayUseFloat64() bool {
-	return !s.batch && s.model.Width() >= float64Width && s.rows > s.model.Rank() && !s.demands.DoubleDouble
+	return !s.isBatch && s.model.Width() >= float64Width && s.rows > s.model.Rank() && !s.demands.DoubleDouble
 }
 
-// float64Width is the least number of columns for which sums in float64 and a refinement are quicker than sums in double-double.
+// float64Width is the least number of columns for which sums in float64 and a refinement are quicker than sums in
+// double-double.
 const float64Width = 48
 
-// Sum is NormalEquations with the origins of m, and its centres as the guesses. The sums are in double-double.
+// Sum returns the normal equations in double-double, with the origins of m, and its centres as the first guesses.
 func (s *Sample) Sum(m *model.Model) (*model.Equations, error) { return s.sum(m, false) }
 
 // sum sums again as long as the sums show that the layout or the centres were a poor guess.
@@ -101,12 +101,14 @@ func (s *Sample) sumOnce(m *model.Model, inFloat64 bool) error {
 	return err
 }
 
+// startSums empties the chunk's sums.
 func (b *Block) startSums() {
 	b.sums.Reset(b.pass.model.Y())
 	b.sums.Float64 = b.pass.inFloat64
 	b.xSpan = NoSpan
 }
 
+// addSums adds the block to the chunk's sums.
 func (b *Block) addSums() error {
 	if b.pass.model.Bends() {
 		b.xSpan = Widen(b.xSpan, b.values[1])
@@ -114,7 +116,24 @@ func (b *Block) addSums() error {
 	return b.explain(b.sums.AddBlock(&b.Block, &b.panel))
 }
 
-// NoSpan is that of no values.
+// commitSums merges the chunk's sums into the sample's equations.
+func (b *Block) commitSums() {
+	e := &b.sample.equations
+	first := e.Sums.Count == 0
+	if b.pass.model.Bends() && b.sums.Count > 0 {
+		if first {
+			e.Span = b.xSpan
+		}
+		e.Span = Widen(e.Span, b.xSpan[:])
+	}
+	if first {
+		e.Sums, b.sums = b.sums, e.Sums // which spares a copy
+	} else {
+		e.Sums.Merge(&b.sums)
+	}
+}
+
+// NoSpan is the least and the most of no values, from which [Widen] starts.
 var NoSpan = [2]float64{math.Inf(1), math.Inf(-1)}
 
 // Widen returns the least and the most of a span and some more values.
@@ -130,46 +149,3 @@ func Widen(span [2]float64, values []float64) [2]float64 {
 	}
 	return [2]float64{least, most}
 }
-
-func (b *Block) commitSums() {
-	if e := &b.sample.equations; b.pass.model.Bends() && b.sums.Count > 0 {
-		if e.Sums.Count == 0 {
-			e.Span = b.xSpan
-		}
-		e.Span = Widen(e.Span, b.xSpan[:])
-	}
-	if total := &b.sample.equations.Sums; total.Count == 0 {
-		*total, b.sums = b.sums, *total
-	} else {
-		total.Merge(&b.sums)
-	}
-}
-
-// Gradient returns ZᵀWr and rᵀWr, for the residuals of the working coefficients gamma.
-func (s *Sample) Gradient(basis *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error) {
-	s.gradient = gram.Zeroed(s.gradient, basis.Y()+1)
-	p := pass{
-		model:       basis.Model,
-		basis:       basis,
-		gamma:       gamma,
-		exactPowers: exactPowers,
-		start:       (*Block).startGradient,
-		visit:       (*Block).addGradient,
-		commit:      (*Block).commitGradient,
-	}
-	if basis.Absorbs() {
-		if err := s.balanceLevels(&p); err != nil {
-			return nil, err
-		}
-	}
-	return s.gradient, s.run(p)
-}
-
-func (b *Block) startGradient() { b.gradient = gram.Zeroed(b.gradient, len(b.sample.gradient)) }
-
-func (b *Block) addGradient() error {
-	b.gradient.AddBlock(&b.Block, &b.pass.basis.Sums, b.pass.gamma, &b.panel)
-	return nil
-}
-
-func (b *Block) commitGradient() { b.sample.gradient.Merge(b.gradient) }

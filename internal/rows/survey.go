@@ -1,20 +1,17 @@
 package rows
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/label"
 	"github.com/lsq/lsq/internal/model"
 )
 
-// Some designs need a look at their rows before they can be summed: factors for their levels, and powers and products for their centres.
+// Some designs need a look at their rows before their columns are known: factors for their levels, and splines for
+// their knots.
 
 // layOut gives s the model for these terms.
 func (s *Sample) layOut(terms model.Terms) error {
@@ -30,7 +27,7 @@ func (s *Sample) layOut(terms model.Terms) error {
 	return s.model.Expand()
 }
 
-// layOutDesign is layOut, but reuses d's model where no row can change it.
+// layOutDesign gives s the model for d's terms. It reuses d's own model if no row can change that.
 func (s *Sample) layOutDesign(d *Design) (err error) {
 	if d.terms.NeedRows() {
 		return s.layOut(d.terms)
@@ -39,54 +36,26 @@ func (s *Sample) layOutDesign(d *Design) (err error) {
 	return err
 }
 
-// findLevels collects the labels of the rows that take part. As the coding
-// depends on it, it also looks for a column of ones among the caller's own.
+// findLevels gives each factor the labels of the rows that take part, unless the caller has listed its levels.
+// As the coding of the factors depends on it, it also looks for a column of ones among the caller's own.
 func (s *Sample) findLevels() error {
 	m := s.model
-	found, ones := make([]*label.Index, len(m.Terms)), make([]atomic.Bool, len(m.Terms))
-	seeksOnes := !s.batch && m.Terms.Has(model.Factor) && !m.Terms.Has(model.Constant) && !m.Terms.Has(model.Absorbed)
-	needed := seeksOnes
-	for t, term := range m.Terms {
-		if ones[t].Store(seeksOnes && term.Kind == model.Number); term.Kind == model.Factor && term.Levels == nil {
-			found[t], needed = label.NewIndex(nil), true
-		}
-	}
-	var mutex sync.RWMutex
-	// note adds the block's new labels for term t. Most blocks have none, and so only read.
-	note := func(b *Block, t int) error {
-		labels, codes := b.labels(t), b.integers()
-		mutex.RLock()
-		found[t].Find(codes, labels)
-		if mutex.RUnlock(); !slices.Contains(codes, label.Unknown) {
-			return nil
-		}
-		mutex.Lock()
-		defer mutex.Unlock()
-		if found[t].Add(codes, labels); len(found[t].Labels) > check.MaxColumns+1 { // with the empty one
-			return tooManyLevels(m.Terms.Name(t))
-		}
-		return nil
-	}
-	if needed {
-		if err := s.run(pass{labelsOnly: !seeksOnes && s.choice.TakesAll(), visit: func(b *Block) (err error) {
-			for t := 0; t < len(m.Terms) && err == nil; t++ {
-				if ones[t].Load() && slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 }) {
-					ones[t].Store(false)
-				}
-				if found[t] != nil {
-					err = note(b, t)
-				}
-			}
-			return err
-		}}); err != nil {
+	survey := newSurvey(m.Terms, !s.isBatch && m.Terms.Has(model.Factor) && !m.Terms.SupplyConstant())
+	if survey.needsPass() {
+		labelsOnly := !survey.seeksOnes && s.choice.TakesAll()
+		if err := s.run(pass{visit: survey.add, labelsOnly: labelsOnly}); err != nil {
 			return err
 		}
 	}
 	for t := range m.Terms {
 		term := &m.Terms[t]
-		if m.NeedsOnes = m.NeedsOnes || ones[t].Load(); found[t] != nil {
-			term.SetLevels(slices.Sorted(slices.Values(slices.DeleteFunc(found[t].Own().Labels, func(l string) bool { return l == "" }))))
-			term.Open, term.Whole = s.batch, s.batch
+		if survey.allOnes[t].Load() {
+			m.NeedsOnes = true
+		}
+		if survey.found[t] != nil {
+			term.SetLevels(survey.levels(t))
+			term.Open = s.isBatch
+			term.Whole = s.isBatch
 		}
 		if term.Reference != "" && !term.Open {
 			if err := term.PutFirst(term.Reference); err != nil {
@@ -95,6 +64,79 @@ func (s *Sample) findLevels() error {
 		}
 	}
 	return s.findAbsorbed()
+}
+
+// A survey gathers the labels of factors, and looks for columns of ones. The goroutines of a pass share one.
+type survey struct {
+	terms     model.Terms
+	seeksOnes bool
+	allOnes   []atomic.Bool  // by term: it is a number that has been 1 in every row so far
+	found     []*label.Index // by term: the labels so far, or nil if none are sought
+	mutex     sync.RWMutex   // guards the indexes in found
+}
+
+// newSurvey returns a survey of the factors whose levels are not listed, and with seeksOnes of the numbers too.
+func newSurvey(terms model.Terms, seeksOnes bool) *survey {
+	s := &survey{
+		terms:     terms,
+		seeksOnes: seeksOnes,
+		allOnes:   make([]atomic.Bool, len(terms)),
+		found:     make([]*label.Index, len(terms)),
+	}
+	for t, term := range terms {
+		s.allOnes[t].Store(seeksOnes && term.Kind == model.Number)
+		if term.Kind == model.Factor && term.Levels == nil {
+			s.found[t] = label.NewIndex(nil)
+		}
+	}
+	return s
+}
+
+// needsPass reports whether there is anything to look for.
+func (s *survey) needsPass() bool {
+	return s.seeksOnes || slices.ContainsFunc(s.found, func(index *label.Index) bool { return index != nil })
+}
+
+// add looks at a block.
+func (s *survey) add(b *Block) error {
+	for t := range s.terms {
+		if s.allOnes[t].Load() && slices.ContainsFunc(b.values[t], func(v float64) bool { return v != 1 }) {
+			s.allOnes[t].Store(false)
+		}
+		if s.found[t] == nil {
+			continue
+		}
+		if err := s.addLabels(b, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addLabels adds the block's new labels for term t. Most blocks have none, and so need only the lock for reading.
+func (s *survey) addLabels(b *Block, t int) error {
+	index := s.found[t]
+	labels := b.labels(t)
+	codes := b.integers()
+	s.mutex.RLock()
+	index.Find(codes, labels)
+	s.mutex.RUnlock()
+	if !slices.Contains(codes, label.Unknown) {
+		return nil
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	index.Add(codes, labels)
+	if len(index.Labels) > check.MaxColumns+1 { // one may be the empty label
+		return tooManyLevels(s.terms.Name(t))
+	}
+	return nil
+}
+
+// levels returns the labels that were found for term t, sorted, and without the empty one.
+func (s *survey) levels(t int) []string {
+	labels := slices.DeleteFunc(s.found[t].Own().Labels, func(l string) bool { return l == "" })
+	return slices.Sorted(slices.Values(labels))
 }
 
 // Resolve looks each label up once, for a sample that will make many passes.
@@ -109,143 +151,4 @@ func (s *Sample) Resolve() error {
 		}
 	}
 	return nil
-}
-
-// findVariables pairs each power with the term that holds its x to the first power, if there is one.
-func (s *Sample) findVariables() ([]int, error) {
-	variables := s.model.Terms.OwnVariables()
-	for t, term := range s.model.Terms {
-		if term.Power <= 1 || variables[t] != t {
-			continue
-		}
-		v, err := s.findVariable(t)
-		if err != nil {
-			return nil, err
-		}
-		variables[t] = v
-	}
-	return variables, nil
-}
-
-// findVariable returns the term that holds the x of power t, or t itself if there is none.
-// Equal values may be chance, above all in a short batch, so a shared name and shared memory count first.
-func (s *Sample) findVariable(t int) (int, error) {
-	terms := s.model.Terms
-	for _, needs := range [...]struct{ name, memory bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
-		for v := range terms {
-			misnamed := needs.name && terms[v].Name != terms[t].Name
-			elsewhere := needs.memory && !sameMemory(&s.inputs[t], &s.inputs[v])
-			if terms[v].Power != 1 || misnamed || elsewhere {
-				continue
-			}
-			if same, err := s.sameX(t, v); same || err != nil {
-				return v, err
-			}
-		}
-	}
-	return t, nil
-}
-
-// sameX reports whether two number terms hold the same values. NaN equals NaN here.
-func (s *Sample) sameX(t, v int) (bool, error) {
-	a, b := &s.inputs[t], &s.inputs[v]
-	if sameMemory(a, b) {
-		return true, nil
-	}
-	for i := range s.rows {
-		if err := s.limits.Watch.Err(); err != nil {
-			return false, err
-		}
-		if cmp.Compare(a.at(i), b.at(i)) != 0 {
-			return false, nil
-		}
-	}
-	return true, nil
-}
-
-// unpaired returns a term whose x is not that of its variable in these origins, or −1. The origins may be nil.
-func (s *Sample) unpaired(o *model.Origins) (int, error) {
-	if o == nil {
-		return -1, nil
-	}
-	for t, v := range o.Variables {
-		if same, err := s.sameX(t, v); !same {
-			return t, err
-		}
-	}
-	return -1, nil
-}
-
-// findOrigins decides which columns are to be taken about centres. It returns nil if none is.
-func (s *Sample) findOrigins() (*model.Origins, error) {
-	m := s.model
-	if m.Form == model.TrendForm && (s.choice.Weighting != Unweighted || s.rows > gram.BlockRows) {
-		// A time has two parts, and a shift only one, which could not follow a row that outweighs the rest.
-		// About a centre a time usually needs only one part, which also makes a long pass quicker.
-		return model.LineOrigins, nil
-	}
-	if !m.Terms.Multiplies() {
-		return m.Origins, nil
-	}
-	if m.Origins != nil {
-		if t, err := s.unpaired(m.Origins); t < 0 || err != nil {
-			return m.Origins, err
-		}
-	}
-	variables, err := s.findVariables()
-	if err != nil {
-		return nil, err
-	}
-	return m.FindOrigins(variables), nil
-}
-
-// centred returns the model with its origins, and a guess at each centre from a few rows.
-func (s *Sample) centred() (*model.Model, error) {
-	m := s.model
-	origins, err := s.findOrigins()
-	if err != nil {
-		return nil, err
-	}
-	if origins == nil {
-		return m.Uncentred(), nil
-	}
-	m = m.About(origins, make([]float64, m.Y()))
-	guesses := map[int]float64{}
-	for _, j := range origins.Order {
-		if !m.Linear(j) {
-			break
-		}
-		t := m.XOf(j)
-		if _, ok := guesses[t]; !ok {
-			if guesses[t], err = s.guessCentre(&s.inputs[t]); err != nil {
-				return nil, err
-			}
-		}
-		m.Centres[j] = guesses[t]
-	}
-	return m, nil
-}
-
-func (s *Sample) guessCentre(in *input) (float64, error) {
-	var count, mean, largest float64
-	stride := max(1, s.rows/gram.BlockRows) | 1
-	for i := stride / 2; i < s.rows; i += stride {
-		if err := s.limits.Watch.Err(); err != nil {
-			return 0, err
-		}
-		if x := in.at(i); dd.Finite(x) {
-			count++
-			mean += x/count - mean/count
-		}
-	}
-	for i := stride / 2; i < s.rows; i += stride {
-		if err := s.limits.Watch.Err(); err != nil {
-			return 0, err
-		}
-		largest = max(largest, math.Abs(in.at(i)-mean))
-	}
-	if math.Abs(mean) < largest/16 { // about 0, x needs no low part
-		return 0, nil
-	}
-	return model.RoundCentre(mean, largest/4), nil
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// Matrix is the root package's.
+// A Matrix is a table of numbers with r rows and c columns. It is the root package's Matrix.
 type Matrix interface {
 	Dims() (r, c int)
 	At(i, j int) float64
 }
 
+// A rowViewer is a matrix that can hand out a whole row, as gonum's dense ones can.
 type rowViewer interface{ RawRowView(i int) []float64 }
 
 // A table supplies several terms at once.
@@ -43,7 +44,7 @@ func (t *table) findFlat(rows int) {
 	}
 }
 
-// read copies the rows from … to−1 of the fields that begin at first.
+// read fills columns with the rows from … to−1 of the fields that begin at first. copied is scratch memory.
 func (t *table) read(columns [][]float64, first, from, to int, copied *[]float64, watch check.Watch) error {
 	if t.matrix != nil && t.viewer == nil {
 		for i := from; i < to; i++ {
@@ -65,7 +66,8 @@ func (t *table) read(columns [][]float64, first, from, to int, copied *[]float64
 	}
 	for i, row := range rows {
 		if len(row) != t.width {
-			return fmt.Errorf("%w: row %d has %d values, and the table has %d columns", check.ErrShape, from+i, len(row), t.width)
+			return fmt.Errorf("%w: row %d has %d values, and the table has %d columns",
+				check.ErrShape, from+i, len(row), t.width)
 		}
 	}
 	kernel.Transpose(columns, first, rows)

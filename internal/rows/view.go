@@ -1,3 +1,14 @@
+// Package rows reads the caller's data: which rows count, with what weight, and what each holds in the model's columns.
+// The design matrix M is never stored. It is built a block of rows at a time, used, and built again for the next pass.
+//
+// A [Design] is the data as the caller gave it, and a [Choice] says which of its rows take part. A [Sample] joins the
+// two for one call: it finds the model's levels, knots and centres, and then makes passes over the rows. A pass cuts
+// the rows into chunks, which run in parallel, and each chunk into blocks. Each [Block] is read, chosen from, weighed
+// and expanded into columns, and then visited. The results of the chunks are merged in order, so they do not depend on
+// the number of goroutines. [Sample.NormalEquations] and [Sample.Gradient] are the passes that a solver needs, and
+// [Reduce] makes any other.
+//
+// A stream's rows arrive too few at a time to repay a pass, and wait in a [Buffer] or in [Pending].
 package rows
 
 import (
@@ -23,7 +34,8 @@ func (d *Design) cachedModel() (*model.Model, error) {
 	}
 	s := Open(&Choice{}, parallel.Limits{})
 	defer s.Close()
-	s.inputs, s.rows = d.inputs, d.Len()
+	s.inputs = d.inputs
+	s.rows = d.Len()
 	if err := s.layOut(d.terms); err != nil {
 		return nil, err
 	}
@@ -31,7 +43,8 @@ func (d *Design) cachedModel() (*model.Model, error) {
 	return s.model, nil
 }
 
-// currentModel is cachedModel, after a new look at labels that the caller may have changed.
+// currentModel returns the columns that a fit of all the rows would have now, though the caller may have changed the
+// labels since they were last looked at.
 func (d *Design) currentModel() (*model.Model, error) {
 	if err := d.check(); err != nil {
 		return nil, err
@@ -70,10 +83,12 @@ func (s *Sample) At(i, j int) float64 {
 // Label returns the label of factor t in row i.
 func (s *Sample) Label(i, t int) string { return s.inputs[t].labels[i] }
 
-// entry returns v and exp, for the entry v·2^exp.
+// entry returns the entry of M in row i and column j as v·2^exp, so that a power cannot overflow on the way.
 func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
-	c, v := m.Columns[j], dd.Of(1)
-	switch t, in := m.TermOf(j), &inputs[c.Term]; t.Kind {
+	c := m.Columns[j]
+	v = dd.Of(1)
+	t, in := m.TermOf(j), &inputs[c.Term]
+	switch t.Kind {
 	case model.Number:
 		value := in.through(t.Spline)
 		x, e := math.Frexp(value.at(i))
@@ -81,7 +96,8 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 			return dd.Of(math.Pow(x, float64(t.Power))), 0
 		}
 		for range t.Power {
-			v, exp = v.Times(x), exp+e
+			v = v.Times(x)
+			exp += e
 		}
 	case model.Factor:
 		if in.labels[i] == "" && t.Codes.Code("") == label.Unknown {
@@ -134,13 +150,19 @@ func (d *Design) LogValue() slog.Value {
 	return slog.GroupValue(slog.Int("rows", d.Len()), slog.Int("columns", m.Width()))
 }
 
-const gap, heading = -1, -2
+// In a printed design, these stand in for the number of a row or a column.
+const (
+	gap     = -1 // those that are left out
+	heading = -2 // the row of names
+)
 
 // excerpt lists 0 … n−1, with a gap in the middle if n is large.
 func excerpt(n int) (shown []int) {
+	const first, last = 8, 3 // how many are shown at each end
 	for i := 0; i < n; i++ {
-		if i == 8 && n > 12 {
-			shown, i = append(shown, gap), n-3
+		if i == first && n > first+1+last {
+			shown = append(shown, gap)
+			i = n - last
 		}
 		shown = append(shown, i)
 	}

@@ -9,7 +9,14 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// Weigh turns W, which holds weights, sigmas or counts, into weights that are scaled into range by an even power of two.
+// Weights of ordinary size need no scale. These limits keep them within about 2^±100 of 1.
+const (
+	largestWeightExp = 100
+	largestSigma     = 0x1p50 // and the largest reciprocal of one
+)
+
+// Weigh turns W, which holds weights, sigmas or counts, into the block's Weights.
+// They are scaled into range by an even power of two, so that the scale has an exact square root.
 func (b *Block) Weigh(weighting Weighting) {
 	b.Count = float64(b.Rows)
 	if len(b.W) == 0 {
@@ -19,22 +26,12 @@ func (b *Block) Weigh(weighting Weighting) {
 	b.Weights = w
 	clear(w.Lo[:kernel.Padded(b.Rows)])
 	if weighting == BySigmas {
-		// Ordinary sigmas need no scale. Otherwise the least is made about 1.
-		e := 0
-		if gram.Shift(w, b.W, 0, 0).Max > 0x1p50 || !reciprocals(w, b.Rows) {
-			e = dd.Exponent(slices.Min(b.W))
-			for i, s := range gram.Load(&w.Hi, b.W, -e) {
-				w.Hi[i] = min(s, math.MaxFloat64)
-			}
-			reciprocals(w, b.Rows)
-		}
-		kernel.Multiply(w, w, w, b.Rows)
-		b.WeightExp, b.LogWeight = -2*e, -2*kernel.SumOfLogs(b.W)
+		b.weighBySigmas()
 		return
 	}
 	scan := gram.Shift(w, b.W, 0, 0)
-	if e := dd.Exponent(scan.Max); max(e, -e) > 100 {
-		b.WeightExp = e &^ 1
+	if e := dd.Exponent(scan.Max); max(e, -e) > largestWeightExp {
+		b.WeightExp = e &^ 1 // rounded down to an even number
 		gram.Shift(w, b.W, -b.WeightExp, 0)
 	}
 	if weighting == ByCounts {
@@ -44,9 +41,28 @@ func (b *Block) Weigh(weighting Weighting) {
 	}
 }
 
-// Observation returns the weight of one observation in row i of a block that is weighed, in the units of some sums, and how many the row stands for.
+// weighBySigmas fills Weights with 1/σ², in two parts. Extreme sigmas are first scaled so that the least is about 1.
+func (b *Block) weighBySigmas() {
+	w := b.Weights
+	e := 0
+	scan := gram.Shift(w, b.W, 0, 0)
+	if scan.Max > largestSigma || !reciprocals(w, b.Rows) {
+		e = dd.Exponent(slices.Min(b.W))
+		for i, s := range gram.Load(&w.Hi, b.W, -e) {
+			w.Hi[i] = min(s, math.MaxFloat64)
+		}
+		reciprocals(w, b.Rows)
+	}
+	kernel.Multiply(w, w, w, b.Rows)
+	b.WeightExp = -2 * e
+	b.LogWeight = -2 * kernel.SumOfLogs(b.W)
+}
+
+// Observation returns the weight of one observation in row i of a block that is weighed, in the units of the sums,
+// and how many observations the row stands for.
 func (b *Block) Observation(sums *gram.Sums, i int) (weight dd.Num, times float64) {
-	weight, times = dd.Of(1), 1
+	weight = dd.Of(1)
+	times = 1
 	if b.Weights != nil {
 		weight = dd.Num{Hi: b.Weights.Hi[i], Lo: b.Weights.Lo[i]}
 	}
@@ -57,7 +73,8 @@ func (b *Block) Observation(sums *gram.Sums, i int) (weight dd.Num, times float6
 	return weight.Ldexp(b.WeightExp - sums.WeightExp), times
 }
 
-// reciprocals replaces the strip's high parts with their reciprocals, and reports whether all are below 2⁵⁰.
+// reciprocals replaces the strip's high parts with their reciprocals, in two parts.
+// It reports whether all are below largestSigma.
 func reciprocals(w *kernel.Strip, rows int) bool {
 	var largest uint64
 	for i, s := range w.Hi[:rows] {
@@ -65,5 +82,5 @@ func reciprocals(w *kernel.Strip, rows int) bool {
 		w.Hi[i], w.Lo[i] = q, math.FMA(-q, s, 1)*q
 		largest = max(largest, math.Float64bits(q))
 	}
-	return largest < math.Float64bits(0x1p50)
+	return largest < math.Float64bits(largestSigma)
 }

@@ -24,59 +24,83 @@ import (
 type queue struct {
 	model *model.Model   // nil until there is a row
 	pages []*rows.Buffer // which hold the rows
-	head  int            // the place of the oldest
+	head  int            // the place of the oldest row
 	rows  int
 
-	middle         []*gram.Sums // of each segment between the first and the last
-	older          int          // how many of those are on the older stack
-	newer, between gram.Sums    // of the rest of them, and of all
+	middle  []*gram.Sums // of each segment between the first and the last, oldest first
+	older   int          // how many of the middle segments are on the older stack
+	newer   gram.Sums    // of the rest of them
+	between gram.Sums    // of all of them
 
+	// Memory that has been freed, for the next page and the next segment.
 	sparePage *rows.Buffer
 	spareSums *gram.Sums
 }
 
+// pageRows is the number of rows in a page, which is the unit in which a queue takes and frees memory.
 const pageRows = 32
 
-// segment is the rows in one: so many that its sums take half as much memory as they do, or less.
+// segment returns the number of rows in a segment. It is whole pages, and so many that a segment's sums take half as
+// much memory as its rows do, or less.
 func (q *queue) segment() int { return (2*(q.model.Y()+1) + pageRows - 1) / pageRows * pageRows }
 
-// page returns the one that holds a place.
+// page returns the page that holds a place.
 func (q *queue) page(place int) *rows.Buffer { return q.pages[place/pageRows-q.head/pageRows] }
 
 // push adds a row that has been checked.
 func (q *queue) push(row []float64, y float64) {
 	tail := q.head + q.rows
 	if tail%pageRows == 0 || len(q.pages) == 0 {
-		if q.sparePage == nil {
-			page := rows.NewBuffer(len(row), pageRows)
-			q.sparePage = &page
-		}
-		q.sparePage.Rows = tail % pageRows
-		q.pages, q.sparePage = append(q.pages, q.sparePage), nil
+		q.addPage(len(row), tail%pageRows)
 	}
 	q.pages[len(q.pages)-1].Add(row, y, 1)
-	q.rows, tail = q.rows+1, tail+1
-	if tail%pageRows != 0 || tail%q.segment() != 0 || tail == q.segment() {
+	q.rows++
+	tail++
+	if tail%pageRows != 0 { // the usual case, which needs no division
 		return
 	}
-	scratch := newSnapshot()
-	defer scratch.Close()
-	last := q.spareSums
-	if last == nil {
-		last = new(gram.Sums)
+	if segment := q.segment(); tail%segment == 0 && tail > segment {
+		q.finishSegment(places{tail - segment, tail})
 	}
-	q.middle, q.spareSums = append(q.middle, last), nil
-	last.Reset(q.model.Y())
-	q.sumRows(last, scratch, check.Watch{}, [2]int{tail - q.segment(), tail})
-	scratch.add(&q.newer, last)
-	scratch.add(&q.between, last)
 }
 
-// sumRows adds the rows in some ranges of places, in blocks that are as long as can be. It fails only if it is cancelled.
-func (q *queue) sumRows(sums *gram.Sums, scratch *Snapshot, watch check.Watch, ranges ...[2]int) error {
+// addPage appends a page for rows of that width, whose first few places are not in use.
+func (q *queue) addPage(width, unused int) {
+	page := q.sparePage
+	q.sparePage = nil
+	if page == nil {
+		buffer := rows.NewBuffer(width, pageRows)
+		page = &buffer
+	}
+	page.Rows = unused
+	q.pages = append(q.pages, page)
+}
+
+// finishSegment sums the last segment, which has just been filled, and puts it on the newer stack.
+func (q *queue) finishSegment(segment places) {
+	scratch := newSnapshot()
+	defer scratch.Close()
+	sums := q.spareSums
+	q.spareSums = nil
+	if sums == nil {
+		sums = new(gram.Sums)
+	}
+	q.middle = append(q.middle, sums)
+	sums.Reset(q.model.Y())
+	q.sumRows(sums, scratch, check.Watch{}, segment) // cannot fail, with nothing to cancel it
+	scratch.mergeCopy(&q.newer, sums)
+	scratch.mergeCopy(&q.between, sums)
+}
+
+// places are those of the rows from … to−1.
+type places struct{ from, to int }
+
+// sumRows adds the rows in some ranges of places, in blocks that are as long as can be.
+// It fails only if it is cancelled.
+func (q *queue) sumRows(sums *gram.Sums, scratch *Snapshot, watch check.Watch, ranges ...places) error {
 	block := scratch.buffer(q.model.Width(), min(2*q.segment(), gram.BlockRows))
 	for _, r := range ranges {
-		for from := r[0]; from < r[1]; from += pageRows - from%pageRows {
+		for from := r.from; from < r.to; from += pageRows - from%pageRows {
 			if block.Rows+pageRows > block.Room {
 				if err := watch.Err(); err != nil {
 					return err
@@ -90,45 +114,54 @@ func (q *queue) sumRows(sums *gram.Sums, scratch *Snapshot, watch check.Watch, r
 	return nil
 }
 
-// add leaves part as it is, where Merge would move it to the axes of rows that will leave before it.
-func (s *Snapshot) add(total, part *gram.Sums) {
-	s.faded.Sums.Set(part)
-	total.Merge(&s.faded.Sums)
-}
-
 // pop removes the oldest row.
 func (q *queue) pop() {
-	if q.rows, q.head = q.rows-1, q.head+1; q.head%pageRows != 0 {
+	q.rows--
+	q.head++
+	if q.head%pageRows != 0 {
 		return
 	}
-	q.sparePage, q.pages[0] = q.pages[0], nil
-	if q.pages = q.pages[1:]; q.head < q.segment() {
+	q.sparePage = q.pages[0]
+	q.pages[0] = nil
+	q.pages = q.pages[1:]
+	if q.head < q.segment() {
 		return
 	}
-	if q.head = 0; len(q.middle) == 0 {
-		return
+	q.head = 0
+	if len(q.middle) > 0 {
+		q.nextSegment()
 	}
-	q.spareSums, q.middle[0] = q.middle[0], nil
-	q.middle, q.older = q.middle[1:], q.older-1
-	scratch := newSnapshot()
-	defer scratch.Close()
-	if q.older < 0 {
-		q.stack(len(q.middle), scratch)
-	}
-	if q.between.Count = 0; q.older > 0 {
-		q.between.Set(q.middle[0])
-	}
-	scratch.add(&q.between, &q.newer)
 }
 
-// stack makes that many segments the older stack, and the rest the newer. Each holds its own sum alone.
+// nextSegment makes the oldest of the middle segments the first one, and takes it out of their sum.
+func (q *queue) nextSegment() {
+	q.spareSums = q.middle[0]
+	q.middle[0] = nil
+	q.middle = q.middle[1:]
+	scratch := newSnapshot()
+	defer scratch.Close()
+	if q.older > 0 {
+		q.older--
+	} else {
+		q.stack(len(q.middle), scratch)
+	}
+	q.between.Count = 0 // which empties the sums
+	if q.older > 0 {
+		q.between.Set(q.middle[0])
+	}
+	scratch.mergeCopy(&q.between, &q.newer)
+}
+
+// stack makes that many of the middle segments the older stack, and the rest the newer.
+// Each must hold its own sum alone.
 func (q *queue) stack(older int, scratch *Snapshot) {
 	for k := range slices.Backward(q.middle[:max(0, older-1)]) {
-		scratch.add(q.middle[k], q.middle[k+1])
+		scratch.mergeCopy(q.middle[k], q.middle[k+1])
 	}
-	q.older, q.newer.Count = older, 0
+	q.older = older
+	q.newer.Count = 0
 	for k := older; k < len(q.middle); k++ {
-		scratch.add(&q.newer, q.middle[k])
+		scratch.mergeCopy(&q.newer, q.middle[k])
 	}
 }
 
@@ -141,7 +174,9 @@ func (q *queue) collapse() {
 		q.between.Reset(q.model.Y())
 	}
 	q.pages[0].AddTo(&q.between, q.model.Form)
-	q.sparePage, q.pages, q.rows = q.pages[0], q.pages[:0], 0
+	q.sparePage = q.pages[0]
+	q.pages = q.pages[:0]
+	q.rows = 0
 }
 
 // snapshot sums the rows in the queue, which it only reads.
@@ -150,43 +185,71 @@ func (q *queue) snapshot(watch check.Watch) (*Snapshot, error) {
 	if q.model == nil {
 		return s, nil
 	}
-	if s.faded.Set(&model.Equations{Model: q.model, Sums: q.between}); q.between.Count == 0 {
+	s.faded.Set(&model.Equations{Model: q.model, Sums: q.between})
+	if q.between.Count == 0 {
 		s.faded.Sums.Reset(q.model.Y())
 	}
-	tail, segment := q.head+q.rows, q.segment()
-	if err := q.sumRows(&s.faded.Sums, s, watch, [2]int{q.head, min(tail, segment)}, [2]int{max(segment, tail-tail%segment), tail}); err != nil {
+	tail := q.head + q.rows
+	segment := q.segment()
+	first := places{q.head, min(tail, segment)}
+	last := places{max(segment, tail-tail%segment), tail}
+	if err := q.sumRows(&s.faded.Sums, s, watch, first, last); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-// code describes the saved form, for a queue that has its model and at most that many rows. The rows and their places give
-// back every sum, bit for bit, except that of all the middle segments, which was added up in an order that depended on the past.
+// code describes the saved form, for a queue that has its model and at most that many rows. The rows and their places
+// give back every sum, bit for bit, except that of all the middle segments, which was added up in an order that
+// depended on the past, and so is saved too.
 func (q *queue) code(c *wire.Codec, most int) {
-	width, count, older := q.model.Width(), q.rows, q.older
+	count := q.rows
 	c.Int(&q.head, 0, q.segment()-1)
 	c.Int(&count, 0, min(most, math.MaxInt32-q.segment()))
+	q.codeRows(c, count)
+
+	older := q.older
+	c.Int(&older, 0, len(q.middle))
+	if c.Reading() {
+		scratch := newSnapshot()
+		q.stack(older, scratch)
+		scratch.Close()
+	}
+
+	summed := q.between.Count > 0
+	c.Bool(&summed)
+	if summed {
+		model.CodeSums(c, &q.between, q.model.Y())
+	}
+	c.Require(summed || len(q.middle) == 0, "sums")
+}
+
+// codeRows describes the saved form of that many rows, each with its y last. Reading pushes them.
+func (q *queue) codeRows(c *wire.Codec, count int) {
+	width := q.model.Width()
 	row := make([]float64, width+1)
-	for i := 0; i < count && c.OK(); i++ {
+	for i := range count {
+		if !c.OK() {
+			return
+		}
+		if !c.Reading() {
+			q.copyRow(row, i)
+		}
 		for k := range row {
-			if !c.Reading() && c.OK() {
-				row[k] = q.page(q.head + i).Field(k)[(q.head+i)%pageRows]
-			}
 			c.Finite(&row[k])
 		}
 		if c.Reading() {
 			q.push(row[:width], row[width])
 		}
 	}
-	if c.Int(&older, 0, len(q.middle)); c.Reading() {
-		scratch := newSnapshot()
-		q.stack(older, scratch)
-		scratch.Close()
+}
+
+// copyRow copies row i, counted from the oldest, with its y last.
+func (q *queue) copyRow(row []float64, i int) {
+	place := q.head + i
+	page := q.page(place)
+	for k := range row {
+		row[k] = page.Field(k)[place%pageRows]
 	}
-	summed := q.between.Count > 0
-	if c.Bool(&summed); summed {
-		model.CodeSums(c, &q.between, q.model.Y())
-	}
-	c.Require(summed || len(q.middle) == 0, "sums")
 }

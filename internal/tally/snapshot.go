@@ -1,3 +1,11 @@
+// Package tally keeps the sums of rows that are no longer at hand, for fits to streams.
+//
+// The normal equations of two sets of rows add up to those of both, so a stream needs to keep only its sums. A [Tally]
+// gathers rows and batches, merges with other tallies, and can let old rows fade. A [Window] has the sums of the latest
+// so many rows, and a [Series] those of a trend's samples in the latest span of time. Neither ever subtracts a row,
+// which would leave its rounding error behind: each keeps its rows in a queue of partial sums instead.
+//
+// To be solved, a stream copies its sums into a [Snapshot], which the solver reads in place of rows.
 package tally
 
 import (
@@ -18,8 +26,10 @@ type Snapshot struct {
 	ends rows.Buffer // the first and last rows of a window
 }
 
+// snapshots keeps the memory of snapshots between calls.
 var snapshots = sync.Pool{New: func() any { return new(Snapshot) }}
 
+// newSnapshot returns a snapshot that has no rows.
 func newSnapshot() *Snapshot { return snapshots.Get().(*Snapshot) }
 
 // buffer returns empty room for that many rows.
@@ -31,13 +41,21 @@ func (s *Snapshot) buffer(width, room int) *rows.Buffer {
 	return &s.ends
 }
 
+// mergeCopy adds part to total, by way of a copy in the snapshot's memory. That leaves part as it is, where Merge would
+// move it to the axes of rows that will leave the queue before it.
+func (s *Snapshot) mergeCopy(total, part *gram.Sums) {
+	s.faded.Sums.Set(part)
+	total.Merge(&s.faded.Sums)
+}
+
 // Close keeps the memory for another call.
 func (s *Snapshot) Close() {
 	s.sums = sums{faded: model.Equations{Sums: s.faded.Sums}}
 	snapshots.Put(s)
 }
 
-// NormalEquations returns the sums, unless there are no rows. They are as they are, whatever the solver demands.
+// NormalEquations returns the snapshot's sums, unless there are no rows.
+// It cannot meet a solver's demands, as the rows are gone.
 func (s *Snapshot) NormalEquations(model.Demands) (*model.Equations, error) {
 	if s.faded.Model == nil {
 		return nil, fmt.Errorf("%w: no rows have been added", check.ErrTooFewRows)
@@ -55,14 +73,15 @@ func (s *Snapshot) CheckKnots() error {
 	terms := s.faded.Model.Terms
 	for t := range terms {
 		if share := s.beyond[t] / s.faded.Sums.Count; share > mostBeyond {
-			return fmt.Errorf("%w: %.0f%% of the rows lie outside the knots of spline %q, which came from the first batch; "+
-				"place them with Design.Knots, and add the rows again", check.ErrDomain, math.Ceil(100*share), terms.Group(t))
+			return fmt.Errorf("%w: %.0f%% of the rows lie outside the knots of spline %q, "+
+				"which came from the first batch; place them with Design.Knots, and add the rows again",
+				check.ErrDomain, math.Ceil(100*share), terms.Group(t))
 		}
 	}
 	return nil
 }
 
-// Sum returns them for the same model with fewer origins.
+// Sum returns the snapshot's sums for m, which is their own model with fewer origins.
 func (s *Snapshot) Sum(m *model.Model) (*model.Equations, error) {
 	s.faded.SetOrigins(m.Origins)
 	return &s.faded, nil

@@ -16,7 +16,7 @@ type Window struct {
 	owner owner
 	size  int
 	queue queue
-	seen  int // ever, for messages
+	seen  int // how many rows have ever been added, for messages
 }
 
 // NewWindow returns a window of that many rows.
@@ -27,6 +27,7 @@ func NewWindow(size int) (*Window, error) {
 	return &Window{size: size}, nil
 }
 
+// usable returns an error if w was not made by NewWindow, or is a stale copy.
 func (w *Window) usable() error {
 	if w == nil || w.size == 0 {
 		return fmt.Errorf("%w: the window was not made by NewWindow", check.ErrShape)
@@ -63,6 +64,7 @@ func (w *Window) Snapshot(watch check.Watch) (*Snapshot, error) {
 	return w.queue.snapshot(watch)
 }
 
+// String says how full the window is.
 func (w *Window) String() string {
 	if err := w.usable(); err != nil {
 		return "no window"
@@ -70,7 +72,7 @@ func (w *Window) String() string {
 	return fmt.Sprintf("a window with %d of %d rows", w.queue.rows, w.size)
 }
 
-// LogValue gives the same.
+// LogValue gives the rows in the window, and its size.
 func (w *Window) LogValue() slog.Value {
 	if w == nil {
 		return report.Nil
@@ -78,6 +80,7 @@ func (w *Window) LogValue() slog.Value {
 	return slog.GroupValue(slog.Int("rows", w.queue.rows), slog.Int("size", w.size))
 }
 
+// windowMagic begins the saved form of a window.
 const windowMagic = "lsqW"
 
 // code describes the saved form.
@@ -86,13 +89,15 @@ func (w *Window) code(c *wire.Codec) {
 	if w.queue.model != nil {
 		width = w.queue.model.Width()
 	}
-	if c.Require(c.Since(2), "version"); c.Reading() {
+	c.Require(c.Since(2), "version")
+	if c.Reading() {
 		w.owner.claim()
 	}
 	c.Count(&w.size)
 	c.Count(&w.seen)
 	c.Int(&width, 0, check.MaxColumns)
-	if c.Require(w.size > 0 || width == 0, "size"); c.Reading() && width > 0 {
+	c.Require(w.size > 0 || width == 0, "size")
+	if c.Reading() && width > 0 {
 		w.queue.model = model.Bare(width)
 	}
 	if w.queue.model != nil {
