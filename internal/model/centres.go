@@ -12,6 +12,7 @@ import (
 // t + by(Linear). They are multiples of the columns that it contains, by the binomial theorem.
 func (o *Origins) expansion(terms []gram.Multiple, j int, by func(linear int) dd.Num) []gram.Multiple {
 	first := len(terms)
+	terms = slices.Grow(terms, o.Lowerings[j][0].Power+1) // all that a power of one variable needs
 	terms = append(terms, gram.Multiple{Column: j, Coef: dd.Of(1)})
 	for _, variable := range o.Lowerings[j] {
 		d := by(variable.Linear)
