@@ -60,7 +60,7 @@ func fromUint128(high, low uint64) dd.Num {
 
 // String returns the rate, its standard error and the log-likelihood on one line.
 func (e PoissonEstimate) String() string {
-	return fmt.Sprintf("Poisson rate %s (std. error %s), log-likelihood %s for %d counts",
+	return fmt.Sprintf("Poisson rate %s (std. error %s), log-likelihood %s, n = %d",
 		report.Number(e.Lambda), report.Number(e.StdErr), report.Number(e.LogLik), e.N)
 }
 
@@ -120,7 +120,7 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 
 // String returns the mean with its standard error, both variances and the log-likelihood on one line.
 func (e NormalEstimate) String() string {
-	return fmt.Sprintf("normal mean %s (std. error %s), variance %s (unbiased %s), log-likelihood %s for %d values",
+	return fmt.Sprintf("normal mean %s (std. error %s), variance %s (unbiased %s), log-likelihood %s, n = %d",
 		report.Number(e.Mean), report.Number(e.StdErr), report.Number(e.Variance), report.Number(e.UnbiasedVariance),
 		report.Number(e.LogLik), e.N)
 }

@@ -46,7 +46,7 @@ func TestEveryValuePrintsAndLogs(t *testing.T) {
 		}
 	}
 	expect.Contains(t, fmt.Sprint(expect.Must(lsq.PoissonMLE([]int{3, 1, 4, 2, 0, 5, 3, 2}))),
-		"rate 2.5 (std. error 0.559017), log-likelihood -14.6095 for 8 counts")
+		"rate 2.5 (std. error 0.559017), log-likelihood -14.6095, n = 8")
 	expect.Contains(t, fmt.Sprint(expect.Must(lsq.NormalMLE([]float64{2, 4, 4, 4, 5, 5, 7, 9}))),
 		"mean 5 (std. error 0.755929), variance 4 (unbiased 4.57143)")
 	expect.Contains(t, logged(expect.Must(lsq.FitLine(fixture.X, fixture.Y))),

@@ -86,3 +86,13 @@ func TestAConstantColumnMayMoveAtPrediction(t *testing.T) {
 	_, err := r.Predict(lsq.NewDesign().Column("k", x).Column("x", x).Power("x", fixture.X, 2))
 	expect.Error(t, err, lsq.ErrShape, "same x")
 }
+
+// The first, middle and last x are all roots, where the two spellings differ by their rounding alone.
+func TestASeasonalFuncMayBeSpeltAnotherWay(t *testing.T) {
+	for _, months := range []int{13, 25, 49, 121} {
+		x := expect.Fill(months, func(i int) float64 { return float64(i) })
+		with := func(f func(float64) float64) *lsq.Design { return lsq.NewDesign().Intercept().Func("season", x, f) }
+		fit := expect.Must(lsq.Fit(with(func(x float64) float64 { return math.Sin(2 * math.Pi * x / 12) }), x))
+		expect.Must(fit.Predict(with(func(x float64) float64 { return math.Sin(math.Mod(x, 12) * math.Pi / 6) })))
+	}
+}

@@ -132,3 +132,10 @@ func TestEverySummaryCountsMissingRows(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestAStreamSaysWhenEveryRowWasMissing(t *testing.T) {
+	var stream lsq.NormalEquations
+	d := lsq.NewDesign().Intercept().Column("x", []float64{1, 2})
+	expect.OK(stream.AddDesign(d, []float64{math.NaN(), math.NaN()}, lsq.SkipMissing()))
+	expect.Error(t, expect.Err(stream.Solve()), lsq.ErrTooFewRows, "missing value")
+}

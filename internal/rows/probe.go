@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
@@ -28,12 +29,17 @@ func (s *Sample) findProbes() error {
 }
 
 // addProbes returns the probes with more from the input, each at a new x where its value is finite.
-// It tries rows that are far apart first, and then all of them in turn.
+// It tries a row with a large value and the two ends first, and then all the rows in turn.
 func (s *Sample) addProbes(probes *model.Probes, in *input) (*model.Probes, error) {
-	for k := 0; k < model.MostProbes+s.rows && !probes.Full(); k++ {
-		row := k - model.MostProbes
-		if k < model.MostProbes {
-			row = k * (s.rows - 1) / (model.MostProbes - 1)
+	large, err := s.rowOfLargeValue(in)
+	if err != nil {
+		return nil, err
+	}
+	first := [...]int{large, 0, s.rows - 1}
+	for k := 0; k < len(first)+s.rows && !probes.Full(); k++ {
+		row := k - len(first)
+		if k < len(first) {
+			row = first[k]
 		}
 		if !probes.Wants(in.x[row]) {
 			continue
@@ -46,6 +52,23 @@ func (s *Sample) addProbes(probes *model.Probes, in *input) (*model.Probes, erro
 		}
 	}
 	return probes, nil
+}
+
+// rowOfLargeValue returns the row whose value is largest in size, among a few. Probes are compared on the scale of the
+// largest of them, so they must not all be roots, as evenly spaced values of a seasonal term can be.
+func (s *Sample) rowOfLargeValue(in *input) (best int, err error) {
+	const tries = 8
+	stride, largest := max(1, s.rows/tries), 0.0
+	for from := 0; from+stride <= s.rows; from += stride {
+		if err := s.limits.Watch.Err(); err != nil {
+			return 0, err
+		}
+		row := Subsampled(from, stride)
+		if size := math.Abs(in.at(row)); size > largest && dd.Finite(size) {
+			best, largest = row, size
+		}
+	}
+	return best, nil
 }
 
 // checkProbes requires an input that stands for term t to have the function that the term's probes came from.

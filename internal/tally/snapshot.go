@@ -57,6 +57,9 @@ func (s *Snapshot) Close() {
 // NormalEquations returns the snapshot's sums, unless there are no rows.
 // It cannot meet a solver's demands, as the rows are gone.
 func (s *Snapshot) NormalEquations(model.Demands) (*model.Equations, error) {
+	if s.faded.Model == nil && s.faded.Missing > 0 {
+		return nil, fmt.Errorf("%w: every row that was added has a missing value", check.ErrTooFewRows)
+	}
 	if s.faded.Model == nil {
 		return nil, fmt.Errorf("%w: no rows have been added", check.ErrTooFewRows)
 	}

@@ -181,6 +181,7 @@ func (t *Tally) Snapshot() (*Snapshot, error) {
 	}
 	s := newSnapshot()
 	if t.sums.faded.Model == nil {
+		s.faded.Missing = t.sums.faded.Missing
 		return s, nil
 	}
 	err := t.copyTo(&s.sums)
