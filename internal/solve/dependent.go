@@ -12,156 +12,219 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// significant is the share of the longest term in a combination that counts as taking part in it.
-const significant = 1e-7
+// This file explains a dependence that the factoring has found: which columns take part in it, and whether the cause
+// is the data or an origin that lies far from them.
 
-// describe returns the error for the last unknown of the combination v, which is about 0.
-func (s *Solver) describe(v []float64, farOrigin bool) error {
-	return s.system.describe(v, farOrigin, s.settings.OffersDrop && !s.settings.Bounds.Given())
+// participants returns the working columns, other than the hidden ones, whose terms matter in a combination of the
+// first unknowns. It also returns the length of the longest term.
+func (s *System) participants(combination []float64) (columns []int, longest float64) {
+	const significant = 1e-7 // the share of the longest term that counts as taking part; empirical
+	term := func(k int) float64 { return math.Abs(combination[k]) * math.Sqrt(s.Centred(k)) }
+	for k := range combination {
+		longest = max(longest, term(k))
+	}
+	for k := range combination {
+		if !s.IsConstant(k) && term(k) > significant*longest {
+			columns = append(columns, s.unknowns[k])
+		}
+	}
+	return columns, longest
 }
 
-// describe words the error for a dependence. It advises DropDependent only if mayDrop is set.
-func (s *System) describe(v []float64, farOrigin, mayDrop bool) error {
-	m, j := s.basis.Model, s.unknowns[len(v)-1]
-	advice := "remove it"
-	switch {
-	case farOrigin:
-		advice = "that may be only because its values lie far from 0: subtract an origin from them, or add the terms that it contains"
-	case m.Form != model.DesignForm:
-		advice = "the curve needs more distinct values of x, with weights that count"
-	}
-	if !farOrigin && mayDrop {
-		advice += ", or pass DropDependent()"
-	}
-	name, constant := m.Name(j), s.basis.HasConstant()
-	largest, offset, offsets := 0.0, 0.0, 0.0
-	for k, c := range v {
-		largest = max(largest, math.Abs(c)*math.Sqrt(s.Centred(k)))
+// needsConstant reports whether a combination of the working columns has a constant part in the caller's columns.
+// longest is the length of its longest term.
+func (s *System) needsConstant(combination []float64, longest float64) bool {
+	const significant = 1e-9 // the share of the parts that must be left after they cancel; empirical
+	var offset, parts float64
+	for k, c := range combination {
 		part := -c * s.basis.Sums.Axes[s.unknowns[k]].Shift
-		if s.unknowns[k] == gram.Ones {
+		if s.IsConstant(k) {
 			part = c
 		}
-		offset, offsets = offset+part, offsets+math.Abs(part)
+		offset += part
+		parts += math.Abs(part)
 	}
+	return s.basis.HasConstant() && math.Abs(offset) > significant*(parts+longest)
+}
+
+// dependenceError returns the error for the last unknown of a combination that is about 0.
+// farOrigin says that the cause may be an origin far from the data.
+func (s *Solver) dependenceError(combination []float64, farOrigin bool) error {
+	return fmt.Errorf("%w: %s; %s", check.ErrSingular, s.system.describe(combination), s.advice(farOrigin))
+}
+
+// advice says what the caller can do about a dependent column.
+func (s *Solver) advice(farOrigin bool) string {
+	if farOrigin {
+		return "that may be only because its values lie far from 0: " +
+			"subtract an origin from them, or add the terms that it contains"
+	}
+	advice := "remove it"
+	if s.solution.Model.Form != model.DesignForm {
+		advice = "the curve needs more distinct values of x, with weights that count"
+	}
+	if s.settings.OffersDrop && !s.settings.Bounds.Given() {
+		advice += ", or pass DropDependent()"
+	}
+	return advice
+}
+
+// describe says in words how the last unknown of a combination that is about 0 depends on the others.
+func (s *System) describe(combination []float64) string {
+	const mostNames = 8
+	m := s.basis.Model
+	dependent := s.unknowns[len(combination)-1]
+	name := m.Name(dependent)
+	levels := absorbedLevels(s.basis)
+
+	columns, longest := s.participants(combination)
 	var others []string
-	for k, c := range v[:len(v)-1] {
-		if i := s.unknowns[k]; i != gram.Ones && math.Abs(c)*math.Sqrt(s.Centred(k)) > significant*largest {
-			others = append(others, fmt.Sprintf("%q", m.Name(i)))
+	for _, j := range columns {
+		if j != dependent {
+			others = append(others, fmt.Sprintf("%q", m.Name(j)))
 		}
-	}
-	absorbed := ""
-	if s.basis.Absorbs() {
-		absorbed = fmt.Sprintf("the levels of %q", m.Terms.Name(m.Terms.Absorbed()))
 	}
 	switch {
-	case len(others) == 0 && absorbed != "":
-		return fmt.Errorf("%w: column %q is constant within each of %s, which supply the constant; %s", check.ErrSingular, name, absorbed, advice)
-	case len(others) == 0 && constant:
-		return fmt.Errorf("%w: column %q does not vary; %s", check.ErrSingular, name, advice)
+	case len(others) == 0 && levels != "":
+		return fmt.Sprintf("column %q is constant within each of %s, which supply the constant", name, levels)
+	case len(others) == 0 && s.basis.HasConstant():
+		return fmt.Sprintf("column %q does not vary", name)
 	case len(others) == 0:
-		return fmt.Errorf("%w: column %q is all zeros; %s", check.ErrSingular, name, advice)
-	case len(others) > 8:
-		others = append(others[:7], fmt.Sprintf("%d more", len(others)-7))
+		return fmt.Sprintf("column %q is all zeros", name)
+	case len(others) > mostNames:
+		const shown = mostNames - 1
+		others = append(others[:shown], fmt.Sprintf("%d more", len(others)-shown))
 	}
-	if constant && math.Abs(offset) > 1e-9*(offsets+largest) {
+	if s.needsConstant(combination, longest) {
 		others = append(others, "the constant")
-	} else if absorbed != "" {
-		others = append(others, absorbed)
+	} else if levels != "" {
+		others = append(others, levels)
 	}
-	list := others[len(others)-1]
-	if len(others) > 1 {
-		list = strings.Join(others[:len(others)-1], ", ") + " and " + list
-	}
-	return fmt.Errorf("%w: up to rounding, column %q is a combination of %s; %s", check.ErrSingular, name, list, advice)
+	return fmt.Sprintf("up to rounding, column %q is a combination of %s", name, joinWithAnd(others))
 }
 
-// blamesOrigin reports whether a dependence may come from a far origin that the model could not take up, and not from the data.
+// joinWithAnd joins one or more names as "a, b and c".
+func joinWithAnd(names []string) string {
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+// blamesOrigin reports whether a dependence may come from a far origin that the model could not take up, and not from
+// the data. e is the sums as they came.
 func (s *Solver) blamesOrigin(e *model.Equations, d Dependence) bool {
-	x, system := &s.solution, &s.system
-	earlier := slices.IndexFunc(system.Dependent, func(o Dependence) bool { return o.Unknown == d.Unknown })
-	if !x.Faded && float64(d.Unknown-earlier+x.Model.Effects) >= x.Sums.Count { // the rows can hold no more columns
+	x := &s.solution
+	droppedBefore := slices.IndexFunc(s.system.Dependent, func(o Dependence) bool { return o.Unknown == d.Unknown })
+	if x.usesEveryRow(d.Unknown - droppedBefore) { // then any further column is dependent
 		return false
 	}
-	if !x.HasConstant() && !x.Absorbs() && s.failsAboutMeans(e, d) {
+	if !x.takesUpMeans() && s.variesAboutMeans(e, d) {
 		return true
 	}
-	// Far from 0 a power or a product is nearly a sum of lower ones, so such a combination mixes degrees.
-	longest := 0.0
-	for k, c := range d.Combination {
-		longest = max(longest, math.Abs(c)*math.Sqrt(system.Centred(k)))
-	}
-	least, most, magnification := math.MaxInt, 0, 0.0
-	for k, c := range d.Combination {
-		if j := system.unknowns[k]; j != gram.Ones && math.Abs(c)*math.Sqrt(system.Centred(k)) > significant*longest {
-			degree := x.Model.Degree(j)
-			least, most = min(least, degree), max(most, degree)
-			if degree > 1 || x.Model.Centred(j) {
-				magnification = max(magnification, s.magnification(e, j))
-			}
-		}
-	}
-	return least < most && most > 1 && magnification > 1e6 // half of the digits that the sums resolve
+	return s.mixesFarPowers(e, d)
 }
 
-// magnification is about how much longer column j is, as it was summed, than it would be about the rows' own centres.
-func (s *Solver) magnification(e *model.Equations, j int) float64 {
-	m, ratio := e.Model, 1.0
-	if !m.Centred(j) {
-		return aboutZero(e, j)
-	}
-	// The columns of no level have one centre for all the rows, and those of some level may lie far from it.
-	for _, l := range m.Origins.Lowerings[j] {
-		furthest := 0.0
-		for _, i := range m.Origins.Order {
-			if m.Linear(i) && m.XOf(i) == m.XOf(l.Linear) && m.Origins.Lowerings[l.Linear][0].Column == gram.Ones {
-				if _, sd, _ := e.Moments(i); sd > 0 {
-					furthest = max(furthest, math.Abs(m.Centres[i]-m.Centres[l.Linear])/sd)
-				}
-			}
+// mixesFarPowers reports whether a dependence is among columns of different degrees, one of which lies far from 0.
+// Far from 0, a power or a product is nearly a sum of lower ones.
+func (s *Solver) mixesFarPowers(e *model.Equations, d Dependence) bool {
+	const far = 1e6 // a magnification that takes half of the digits that the sums resolve
+	m := s.solution.Model
+	columns, _ := s.system.participants(d.Combination)
+	least, most := math.MaxInt, 0 // degrees
+	largest := 0.0
+	for _, j := range columns {
+		degree := m.Degree(j)
+		least, most = min(least, degree), max(most, degree)
+		if degree > 1 || m.Centred(j) {
+			largest = max(largest, magnification(e, j))
 		}
-		ratio *= math.Pow(1+furthest, float64(l.Power))
+	}
+	return least < most && most > 1 && largest > far
+}
+
+// magnification returns about how much longer column j is, as it was summed, than it would be about the centres of its
+// own rows.
+func magnification(e *model.Equations, j int) float64 {
+	if !e.Model.Centred(j) {
+		return magnificationAboutZero(e, j)
+	}
+	ratio := 1.0
+	for _, l := range e.Model.Origins.Lowerings[j] {
+		ratio *= math.Pow(1+furthestCentre(e, l.Linear), float64(l.Power))
 	}
 	return ratio
 }
 
-// aboutZero is Π (1 + |mean|/sd)ᵏ over the powers xᵏ in column j. The column xᵏ has about a kth of the mean/sd of its x.
-func aboutZero(e *model.Equations, j int) float64 {
-	m, t := e.Model, e.Model.TermOf(j)
+// furthestCentre returns how far the centre of a linear column is from the furthest other centre of the same variable,
+// in standard deviations. A column that belongs to no level of a factor has one centre for all the rows, and the rows
+// of some level may lie far from it. For a column that belongs to a level, the result is 0.
+func furthestCentre(e *model.Equations, linear int) float64 {
+	m := e.Model
+	if m.Origins.Lowerings[linear][0].Column != gram.Ones {
+		return 0
+	}
+	furthest := 0.0
+	for _, i := range m.Origins.Order {
+		if !m.Linear(i) || m.XOf(i) != m.XOf(linear) {
+			continue
+		}
+		if _, sd, _ := e.Moments(i); sd > 0 {
+			furthest = max(furthest, math.Abs(m.Centres[i]-m.Centres[linear])/sd)
+		}
+	}
+	return furthest
+}
+
+// magnificationAboutZero returns Π (1 + |mean|/sd)ᵏ over the powers xᵏ in column j.
+func magnificationAboutZero(e *model.Equations, j int) float64 {
+	m := e.Model
+	term := m.TermOf(j)
 	switch {
-	case t.Kind == model.Product:
-		return aboutZero(e, m.Columns[j].Of[0]) * aboutZero(e, m.Columns[j].Of[1])
-	case t.Kind != model.Number:
+	case term.Kind == model.Product:
+		return magnificationAboutZero(e, m.Columns[j].Of[0]) * magnificationAboutZero(e, m.Columns[j].Of[1])
+	case term.Kind != model.Number:
 		return 1
 	}
-	column, centre, k := j, 0.0, float64(t.Power)
+	// The column xᵏ has about a kth of the mean/sd of its x. A centred power has x itself among the columns.
+	column := j
+	centre := 0.0
+	k := float64(term.Power)
 	if m.Centred(j) {
 		column = m.Origins.Lowerings[j][0].Linear
-		centre, k = m.Centres[column], 1
+		centre = m.Centres[column]
+		k = 1
 	}
 	mean, sd, _ := e.Moments(column)
 	if sd == 0 {
 		return 1
 	}
-	return math.Pow(1+k*math.Abs(mean.Hi+centre)/sd, float64(t.Power))
+	return math.Pow(1+k*math.Abs(mean.Hi+centre)/sd, float64(term.Power))
 }
 
-// failsAboutMeans reports whether a combination that is about 0 beside its columns' means still varies, beyond their rounding.
-func (s *Solver) failsAboutMeans(e *model.Equations, d Dependence) bool {
-	x, unknowns := &s.solution, s.system.unknowns
-	var sum, square dd.Num
-	var stored, lengths float64
-	inSums := func(k int) dd.Num { // coefficient k, for the columns as they came
-		j := unknowns[k]
-		return dd.Of(dd.Ldexp(d.Combination[k], e.Sums.Axes[j].Exp-x.Sums.Axes[j].Exp+(e.Sums.WeightExp-x.Sums.WeightExp)/2))
+// variesAboutMeans reports whether a combination that is about 0 beside its columns' means still varies, by more than
+// the rounding of their values. e is the sums as they came, which are about shifts near those means.
+func (s *Solver) variesAboutMeans(e *model.Equations, d Dependence) bool {
+	const resolution = 1e-11 // of a column's length: fifty times what the sums resolve
+	x := &s.solution
+	columns := s.system.unknowns[:len(d.Combination)]
+	coef := func(k int) dd.Num { // in the units of e
+		j := columns[k]
+		exp := e.Sums.Axes[j].Exp - x.Sums.Axes[j].Exp + (e.Sums.WeightExp-x.Sums.WeightExp)/2
+		return dd.Of(dd.Ldexp(d.Combination[k], exp))
 	}
-	for k, c := range d.Combination {
-		j := unknowns[k]
-		sum = sum.AddMul(inSums(k), e.Sums.At(j, gram.Ones))
-		for l := range d.Combination {
-			square = square.AddMul(inSums(k).Mul(inSums(l)), e.Sums.At(j, unknowns[l]))
+	var sum, square dd.Num // of the combination, over the rows
+	var rounding, lengths float64
+	for k, j := range columns {
+		c := coef(k)
+		sum = sum.AddMul(c, e.Sums.At(j, gram.Ones))
+		for l, i := range columns {
+			square = square.AddMul(c.Mul(coef(l)), e.Sums.At(j, i))
 		}
-		stored, lengths = stored+math.Abs(c)*storageError(&x.Basis, j), lengths+math.Abs(inSums(k).Hi)*math.Sqrt(e.Sums.Square(j))
+		rounding += math.Abs(d.Combination[k]) * storageError(&x.Basis, j)
+		lengths += math.Abs(c.Hi) * math.Sqrt(e.Sums.Square(j))
 	}
-	left := square.Sub(sum.Mul(sum.Div(e.Sums.At(gram.Ones, gram.Ones)))).Hi
-	return math.Sqrt(max(0, left)) > stored+1e-11*lengths // fifty times what the sums resolve
+	aboutMean := square.Sub(sum.Mul(sum.Div(e.Sums.At(gram.Ones, gram.Ones)))).Hi
+	return math.Sqrt(max(0, aboutMean)) > rounding+resolution*lengths
 }

@@ -10,58 +10,75 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// A RoughInverse is G⁻¹ in plain float64, for the rows of a whole block at once. Those come as the columns of a matrix z.
+// A RoughInverse is G⁻¹ in plain float64. It finds the leverages and influences of a whole block of rows by matrix
+// products. The block comes as a matrix z, which has a row for each unknown and a column for each row of the data.
 type RoughInverse struct {
+	Columns []int // the unknowns, which are the rows of z
+
+	triangle  kernel.Matrix // the lower triangle of G⁻¹, doubled off the diagonal
+	influence kernel.Matrix // G⁻¹ with its rows in the caller's columns; see FindInfluence
+	width     int           // of the model
 	watch     check.Watch
-	Columns   []int         // the unknowns, which are the rows of z
-	halved    kernel.Matrix // the lower triangle, doubled off the diagonal
-	influence kernel.Matrix // a row for each column of the model
-	width     int
 }
 
-// RoughRows is the rows of scratch that its methods need.
+// RoughRows is the number of rows of scratch that the methods of a [RoughInverse] need.
 const RoughRows = 32
 
-// Rough returns the rough inverse, if it is the quicker for that many rows, and proves 6 digits of each leverage. Otherwise it returns nil.
+// Rough returns G⁻¹ in float64, if that is the quicker way for the given number of rows and proves 6 digits of each
+// leverage. Otherwise it returns a nil inverse and a nil error, and the caller must take the rows one at a time, with
+// [Inverse.Leverage]. An error comes only from the watch.
 //
 // With G scaled to a unit diagonal, zᵀG⁻¹z is off by at most (2n + 3)u·‖z‖²·trace(G⁻¹), and is itself at
 // least ‖z‖² over G's largest eigenvalue. No eigenvalue exceeds the largest sum of magnitudes in a row.
 func (v *Inverse) Rough(x *Solution, rows int, watch check.Watch) (*RoughInverse, error) {
-	const leastRows = 128
+	const (
+		leastRows = 128  // that repay the copy; empirical
+		tolerance = 1e-6 // of a leverage
+	)
 	if rows < leastRows || v.sandwiched {
 		return nil, nil
 	}
-	columns, y, g := x.Unknowns(), x.Y(), v.Matrix()
-	n := len(columns)
-	halved, sums, lengths, trace := kernel.ByRows(make([]float64, n*n), n), make([]float64, n), make([]float64, n), 0.0
+	columns := x.Unknowns()
+	n, y := len(columns), x.Y()
+	g := v.Matrix()
+	triangle := kernel.ByRows(make([]float64, n*n), n)
+	lengths := make([]float64, n) // of the columns
+	rowSums := make([]float64, n) // of the magnitudes in the scaled G
+	trace := 0.0                  // of the scaled G⁻¹
 	for k, j := range columns {
 		if err := watch.Err(); err != nil {
 			return nil, err
 		}
-		inflation, row := g[j*y+j].Hi*x.Sums.Square(j), halved.Row(k, k+1)
+		inflation := g[j*y+j].Hi * x.Sums.Square(j)
 		if !(inflation <= MostInflation) {
 			return nil, nil
 		}
-		trace, lengths[k], sums[k], row[k] = trace+inflation, math.Sqrt(x.Sums.Square(j)), 1, g[j*y+j].Hi
+		trace += inflation
+		lengths[k] = math.Sqrt(x.Sums.Square(j))
+		rowSums[k] = 1
+		row := triangle.Row(k, k+1)
+		row[k] = g[j*y+j].Hi
 		for l, i := range columns[:k] {
+			row[l] = 2 * g[j*y+i].Hi
 			size := math.Abs(x.Sums.At(i, j).Hi) / (lengths[k] * lengths[l])
-			row[l], sums[k], sums[l] = 2*g[j*y+i].Hi, sums[k]+size, sums[l]+size
+			rowSums[k] += size
+			rowSums[l] += size
 		}
 	}
-	if n == 0 || !(float64(2*n+3)*dd.U*trace*slices.Max(sums) <= 1e-6) {
+	if n == 0 || !(float64(2*n+3)*dd.U*trace*slices.Max(rowSums) <= tolerance) {
 		return nil, nil
 	}
-	return &RoughInverse{Columns: columns, halved: halved, watch: watch}, nil
+	return &RoughInverse{Columns: columns, triangle: triangle, watch: watch}, nil
 }
 
-// Leverages adds zᵀG⁻¹z to each entry of out.
+// Leverages adds zᵀG⁻¹z, for each row of the data, to its entry of out.
 func (r *RoughInverse) Leverages(out []float64, z, scratch kernel.Matrix) error {
 	for first := 0; first < len(r.Columns); first += RoughRows {
 		if err := r.watch.Err(); err != nil {
 			return err
 		}
 		count := min(RoughRows, len(r.Columns)-first)
-		product(scratch, r.halved.From(first, 0), z, count, len(out), first+count)
+		setProduct(scratch, r.triangle.From(first, 0), z, count, len(out), first+count)
 		for k := range count {
 			row := scratch.Row(k, len(out))
 			kernel.Times(row, row, z.Row(first+k, len(out)))
@@ -71,17 +88,19 @@ func (r *RoughInverse) Leverages(out []float64, z, scratch kernel.Matrix) error 
 	return nil
 }
 
-func product(c, a, b kernel.Matrix, rows, columns, depth int) {
+// setProduct sets c to a·b, where a is rows×depth and b is depth×columns.
+func setProduct(c, a, b kernel.Matrix, rows, columns, depth int) {
 	for k := range rows {
 		clear(c.Row(k, columns))
 	}
 	kernel.AddProduct(c, a, b, rows, columns, depth)
 }
 
-// FindInfluence prepares for EachInfluence.
+// FindInfluence takes G⁻¹ to the caller's columns, which [RoughInverse.EachInfluence] needs.
 func (r *RoughInverse) FindInfluence(v *Inverse, x *Solution) error {
-	y, n := x.Y(), len(r.Columns)
-	r.influence, r.width = kernel.ByRows(make([]float64, y*n), n), x.Model.Width()
+	n, y := len(r.Columns), x.Y()
+	r.influence = kernel.ByRows(make([]float64, y*n), n)
+	r.width = x.Model.Width()
 	column := make([]dd.Num, y)
 	for k, j := range r.Columns {
 		if err := r.watch.Err(); err != nil {
@@ -96,14 +115,17 @@ func (r *RoughInverse) FindInfluence(v *Inverse, x *Solution) error {
 	return nil
 }
 
-// EachInfluence offers entry j of G⁻¹z for each of that many rows, as Basis.ToCaller leaves it, and held down by half the headroom.
-func (r *RoughInverse) EachInfluence(z kernel.Matrix, rows int, scratch kernel.Matrix, take func(j int, influence []float64)) error {
+// EachInfluence calls take for each of the caller's columns j, with entry j of G⁻¹z for each row of the data.
+// The entries are in the units of [model.Basis.ToCaller], times 2^(−model.Headroom/2).
+func (r *RoughInverse) EachInfluence(
+	z kernel.Matrix, rows int, scratch kernel.Matrix, take func(j int, influence []float64),
+) error {
 	for first := 1; first <= r.width; first += RoughRows {
 		if err := r.watch.Err(); err != nil {
 			return err
 		}
 		count := min(RoughRows, r.width+1-first)
-		product(scratch, r.influence.From(first, 0), z, count, rows, len(r.Columns))
+		setProduct(scratch, r.influence.From(first, 0), z, count, rows, len(r.Columns))
 		for k := range count {
 			take(first+k, scratch.Row(k, rows))
 		}

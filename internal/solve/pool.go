@@ -27,8 +27,7 @@ func (s *Solver) Close() {
 	s.rows = nil
 	s.settings = Settings{}
 	s.solution.Model = nil
-	s.solution.Absorbed = nil
-	s.solution.Offsets = nil
+	s.solution.releaseLevels()
 	s.system.basis = nil
 	s.system.Limits = parallel.Limits{}
 	s.pool.idle.Put(s)

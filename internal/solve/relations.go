@@ -10,7 +10,8 @@ import (
 
 // relation returns the combination of the working columns that is 0, with 1 for the dependent one.
 func (s *System) relation(d Dependence) []dd.Num {
-	v, j := make([]dd.Num, s.basis.Y()), s.unknowns[d.Unknown]
+	j := s.unknowns[d.Unknown]
+	v := make([]dd.Num, s.basis.Y())
 	for i := range v {
 		v[i] = s.basis.Sums.At(i, j).Neg()
 	}
@@ -19,95 +20,123 @@ func (s *System) relation(d Dependence) []dd.Num {
 	return v
 }
 
-// cleanRelation is relation, with 0 for each entry that the limit leaves in doubt. It also returns the others' errors.
-func (s *System) cleanRelation(d Dependence) (v, errors []dd.Num) {
-	v, errors = s.relation(d), make([]dd.Num, s.basis.Y())
-	for i := range v {
-		errors[i].Hi = d.Limit*s.byColumn[i] + conversionError*math.Abs(v[i].Hi)
-		if math.Abs(v[i].Hi) <= errors[i].Hi {
-			v[i], errors[i] = dd.Num{}, dd.Num{}
+// A nullVector is a combination of columns that is 0, with a bound on the error of each entry.
+type nullVector struct{ v, bounds []dd.Num }
+
+// zero makes entry j exactly 0.
+func (n nullVector) zero(j int) { n.v[j], n.bounds[j] = dd.Num{}, dd.Num{} }
+
+// zeroDoubtful makes each entry 0 that is within its error bound.
+func (n nullVector) zeroDoubtful() {
+	for j := range n.v {
+		if math.Abs(n.v[j].Hi) <= n.bounds[j].Hi {
+			n.zero(j)
 		}
 	}
-	return v, errors
 }
 
-// A nullVector is a combination of the caller's columns that is 0, with a bound on the error of each entry.
-type nullVector struct{ v, errors []dd.Num }
-
-// sureness is how many times its error entry j is.
-func (n nullVector) sureness(j int) float64 {
-	return math.Abs(n.v[j].Hi) / (n.errors[j].Hi + math.SmallestNonzeroFloat64)
+// significance returns the ratio of entry j to its error bound.
+func (n nullVector) significance(j int) float64 {
+	return math.Abs(n.v[j].Hi) / (n.bounds[j].Hi + math.SmallestNonzeroFloat64)
 }
 
-// nullSpace returns a vector for each dependence that the factoring found. The basis must have no routes, which would erase them.
+// divide divides the vector by a number.
+func (n nullVector) divide(by dd.Num) {
+	for j := range n.v {
+		n.v[j] = n.v[j].Div(by)
+		n.bounds[j].Hi /= math.Abs(by.Hi)
+	}
+}
+
+// eliminate makes entry j 0, by subtracting a multiple of a pivot that has 1 there.
+func (n nullVector) eliminate(j int, pivot nullVector) {
+	multiple, multipleError := n.v[j], n.bounds[j].Hi
+	if multiple.Hi != 0 {
+		for i := range n.v {
+			n.v[i] = n.v[i].AddMul(multiple.Neg(), pivot.v[i])
+			n.bounds[i].Hi += math.Abs(multiple.Hi)*pivot.bounds[i].Hi + multipleError*math.Abs(pivot.v[i].Hi)
+		}
+	}
+	n.zero(j)
+}
+
+// cleanRelation returns a dependence as a null vector of the working columns,
+// with 0 for each entry that its limit leaves in doubt.
+func (s *System) cleanRelation(d Dependence) nullVector {
+	n := nullVector{v: s.relation(d), bounds: make([]dd.Num, s.basis.Y())}
+	for j := range n.v {
+		n.bounds[j].Hi = d.Limit*s.byColumn[j] + conversionError*math.Abs(n.v[j].Hi)
+	}
+	n.zeroDoubtful()
+	return n
+}
+
+// nullSpace returns a null vector of the caller's columns for each dependence that the factoring found.
+// The basis must have no routes, which would erase them.
 func (s *System) nullSpace(basis *model.Basis) (vectors []nullVector) {
 	for _, d := range s.Dependent {
-		v, errors := s.cleanRelation(d)
-		basis.ToCaller(v)
-		basis.ErrorsToCaller(errors)
-		vectors = append(vectors, nullVector{v, errors})
+		n := s.cleanRelation(d)
+		basis.ToCaller(n.v)
+		basis.ErrorsToCaller(n.bounds)
+		vectors = append(vectors, n)
 	}
 	return vectors
 }
 
-// echelon eliminates among the vectors, with pivots in the given columns, in their order. An entry that is within
-// its error is no pivot. Each route is one pivot's vector, which has 0 in the columns of the routes before it.
-func echelon(open []nullVector, columns []int) (routes []model.Route) {
+// echelon brings the vectors to echelon form, with pivots in the given columns, in their order.
+// Each route is one pivot's vector, which has 0 in the columns of the routes before it.
+func echelon(vectors []nullVector, columns []int) (routes []model.Route) {
 	for _, j := range columns {
-		if len(open) == 0 {
+		if len(vectors) == 0 {
 			break
 		}
-		best := 0
-		for k, r := range open {
-			if r.sureness(j) <= 1 {
-				r.v[j], r.errors[j] = dd.Num{}, dd.Num{}
-			} else if r.sureness(j) > open[best].sureness(j) {
-				best = k
-			}
-		}
-		pivot := open[best]
+		best := choosePivot(vectors, j)
+		pivot := vectors[best]
 		lead := pivot.v[j]
 		if lead.Hi == 0 {
 			continue
 		}
-		open = slices.Delete(open, best, best+1)
-		for i := range pivot.v {
-			if math.Abs(pivot.v[i].Hi) <= pivot.errors[i].Hi {
-				pivot.v[i], pivot.errors[i] = dd.Num{}, dd.Num{}
-			}
-			pivot.v[i] = pivot.v[i].Div(lead)
-			pivot.errors[i].Hi /= math.Abs(lead.Hi)
-		}
-		for _, r := range open {
-			multiple, multipleError := r.v[j], r.errors[j].Hi
-			for i := 0; i < len(r.v) && multiple.Hi != 0; i++ {
-				r.v[i] = r.v[i].AddMul(multiple.Neg(), pivot.v[i])
-				r.errors[i].Hi += math.Abs(multiple.Hi)*pivot.errors[i].Hi + multipleError*math.Abs(pivot.v[i].Hi)
-			}
-			r.v[j], r.errors[j] = dd.Num{}, dd.Num{}
+		vectors = slices.Delete(vectors, best, best+1)
+		pivot.zeroDoubtful()
+		pivot.divide(lead)
+		for _, n := range vectors {
+			n.eliminate(j, pivot)
 		}
 		routes = append(routes, model.Route{Column: j, Null: pivot.v})
 	}
 	return routes
 }
 
+// choosePivot returns the index of the vector whose entry j is the most significant.
+// An entry that is within its error bound is no pivot, and is made 0.
+func choosePivot(vectors []nullVector, j int) (best int) {
+	for k, n := range vectors {
+		if n.significance(j) <= 1 {
+			n.zero(j)
+		} else if n.significance(j) > vectors[best].significance(j) {
+			best = k
+		}
+	}
+	return best
+}
+
 // Confounded finds which of the given columns add nothing to the rest of the model, whichever the fit has dropped.
-// Each route names one of them, and gives it as a combination of those that come after it and of the model's other columns.
-// The given columns that have no route are independent of each other and of the rest.
+// Each route names one of them, and gives it as a combination of those that come after it and of the model's other
+// columns. The given columns that have no route are independent of each other and of the rest.
 func (x *Solution) Confounded(columns []int) []model.Route {
 	if len(x.Dropped) == 0 {
 		return nil
 	}
 	s := x.Pool.Open()
 	defer s.Close()
-	if s.system.factor(x, x.settledRank()) != nil { // which only a tampered fit fails
+	if err := s.system.factor(x, x.settledRank()); err != nil { // only a saved fit that has been altered fails
 		return nil
 	}
 	basis := x.WithoutRoutes()
 	return echelon(s.system.nullSpace(&basis), columns)
 }
 
-// settledRank is the rule by which the sums of x are factored again.
+// settledRank returns the rule by which the sums of x are factored again: drop just the columns that the fit did.
 func (x *Solution) settledRank() RankRule {
 	return RankRule{Drop: true, Settled: true, dropped: x.Skipped}
 }
@@ -130,7 +159,7 @@ func (s *Solver) dropDependent() error {
 	slices.Reverse(lastFirst)
 	routes := echelon(system.nullSpace(&x.Basis), lastFirst)
 	if len(routes) < len(system.Dependent) {
-		return s.describe(system.Dependent[0].Combination, true)
+		return s.dependenceError(system.Dependent[0].Combination, true)
 	}
 	x.AddRoutes(routes)
 	x.Dropped = nil
@@ -143,10 +172,21 @@ func (s *Solver) dropDependent() error {
 
 // fillsSkipped reports whether ToCaller could give a skipped column a coefficient.
 func (x *Solution) fillsSkipped() bool {
-	skipped := func(j int) bool { return slices.Contains(x.Skipped, j) }
-	from, to := x.Model.WholeFactor()
-	return x.Implied() && slices.ContainsFunc(x.Skipped, func(j int) bool { return from <= j && j < to }) ||
-		slices.ContainsFunc(x.Model.CentredColumns(), func(j int) bool {
-			return !skipped(j) && slices.ContainsFunc(x.Model.Origins.Lowerings[j], func(l model.Lowering) bool { return skipped(l.Column) })
-		})
+	if x.Implied() { // the constant is spread over the levels of a factor
+		from, to := x.Model.WholeFactor()
+		if slices.ContainsFunc(x.Skipped, func(j int) bool { return from <= j && j < to }) {
+			return true
+		}
+	}
+	for _, j := range x.Model.CentredColumns() { // each expands into lower columns
+		if x.skips(j) {
+			continue
+		}
+		for _, l := range x.Model.Origins.Lowerings[j] {
+			if x.skips(l.Column) {
+				return true
+			}
+		}
+	}
+	return false
 }

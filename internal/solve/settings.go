@@ -11,9 +11,9 @@ import (
 
 // Settings say what to solve for, beyond plain least squares. The zero value asks for nothing more.
 type Settings struct {
-	DropDependent bool // drop each dependent column, instead of failing
-	OffersDrop    bool // the caller could have asked for that, so an error may advise it
-	Ridge         float64
+	DropDependent bool    // drop each dependent column, instead of failing
+	OffersDrop    bool    // the caller could have asked for DropDependent, so an error may advise it
+	Ridge         float64 // the penalty λ on each squared coefficient, or 0
 	Bounds        Bounds
 	Limits        parallel.Limits
 }
@@ -38,7 +38,8 @@ func (b Bounds) Given() bool { return b.Lower != nil || b.Upper != nil }
 
 // For checks the bounds against n coefficients, and returns copies that have infinities where there are none.
 func (b Bounds) For(n int) (lower, upper []float64, err error) {
-	if b.Lower != nil && len(b.Lower) != n || b.Upper != nil && len(b.Upper) != n {
+	fits := func(side []float64) bool { return side == nil || len(side) == n }
+	if !fits(b.Lower) || !fits(b.Upper) {
 		return nil, nil, fmt.Errorf("%w: Bounds has %d lower and %d upper values for %d coefficients",
 			check.ErrShape, len(b.Lower), len(b.Upper), n)
 	}
@@ -51,7 +52,8 @@ func (b Bounds) For(n int) (lower, upper []float64, err error) {
 	copy(upper, b.Upper)
 	for j := range n {
 		if !(lower[j] <= upper[j]) || math.IsInf(lower[j], 1) || math.IsInf(upper[j], -1) {
-			return nil, nil, fmt.Errorf("%w: coefficient %d has the bounds %v and %v, and no value lies between them",
+			return nil, nil, fmt.Errorf(
+				"%w: coefficient %d has the bounds %v and %v, and no value lies between them",
 				check.ErrDomain, j, lower[j], upper[j])
 		}
 	}

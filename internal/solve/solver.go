@@ -1,48 +1,59 @@
-// Package solve turns normal equations into a [Solution] that meets the accuracy
-// contract of docs/accuracy.md. It bounds the error of a first answer, refines that
-// from the rows until the bound is small enough, and applies penalties and bounds.
+// Package solve turns normal equations into a [Solution] that meets the accuracy contract of docs/accuracy.md.
 //
-// The contract's rule 1 is that each coefficient is within one ulp of the exact one,
-// or is off by a term below 1e-18 of T, the larger of ‖y‖ and the largest term.
+// A solve climbs a ladder, and stops at the first rung whose error bound is small enough. It factors the sums, takes a
+// first answer from them alone, and bounds its error (this file, system.go and errorbound.go). If the bound is too
+// large, it corrects the answer by the residuals of the rows, which is iterative refinement: in double-double
+// (refine.go), and as a last resort in math/big (exact.go). Then it rounds the coefficients to float64 (round.go).
+// Two cheaper rungs come before these: line.go for a straight line, and float64.go for a large, well-conditioned system.
 //
-// G = ZᵀWZ is the matrix of the equations in the working columns z of a
-// model.Basis, γ are the coefficients of those, and u = 2⁻⁵³.
+// The other files deal with dependent columns (dependent.go and relations.go), a ridge penalty (ridge.go), bounds on
+// the coefficients (bounds.go, activeset.go and unique.go), the inverse from which standard errors come (inverse.go,
+// sandwich.go and leverage.go), and a caller's own square system (square.go).
+//
+// # Notation
+//
+// G = ZᵀWZ is the matrix of the equations in the working columns z of a [model.Basis], which are the caller's columns
+// shifted and scaled. γ are the coefficients of the working columns, r is the residuals, κ is the condition number of
+// Z, and u = 2⁻⁵³. The sum (i, j) is off by at most eᵢ·eⱼ. The sensitivity of column j is √G⁻¹ⱼⱼ.
+//
+// The contract's rule 1 is that each coefficient is within one ulp of the exact one, or is off by a term below 1e-18
+// of T, the larger of ‖y‖ and the largest term. A term is a coefficient times the length of its column.
 package solve
 
 import (
-	"math"
-	"slices"
-
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 )
 
 // Rows are what the solver may ask of the data, beyond its first sums.
 type Rows interface {
-	// Sum returns the normal equations for the same model without its origins.
+	// Sum returns the normal equations of the same rows in double-double, for a model that may have lost its origins.
 	Sum(m *model.Model) (*model.Equations, error)
 	// Gradient returns ZᵀWr and rᵀWr for the residuals of gamma, or nil if the rows are gone.
 	// With exactPowers set, the powers in Z are taken to three parts.
 	Gradient(b *model.Basis, gamma []dd.Num, exactPowers bool) (gram.Gradient, error)
 }
 
-// A Solver is the working memory of one solve at a time.
+// A Solver is the working memory of one solve at a time. It comes from a [Pool].
 type Solver struct {
-	pool        *Pool
-	settings    Settings
-	rows        Rows
-	exactPowers bool
-	final       bool // the answer goes to the caller
-	lightest    lightest
+	pool *Pool
 
-	solution Solution // under construction
-	system   System
-	fixed    fixed
-	bound    errorBound
-	caller   callerCoef
-	step     []dd.Num
+	// The task.
+	settings Settings
+	rows     Rows
+	final    bool // the answer goes to the caller, and is not a step of an iteration
+
+	// What is known so far.
+	solution    Solution // under construction
+	system      System
+	fixed       fixed
+	bound       errorBound
+	caller      callerCoef
+	lightest    lightest
+	exactPowers bool // refinement takes the powers in Z to three parts
+
+	step []dd.Num // scratch, mostly for a correction to γ
 }
 
 // Solve solves the normal equations of the rows, under the settings.
@@ -52,20 +63,18 @@ func (s *Solver) Solve(e *model.Equations, rows Rows, settings *Settings) (*Solu
 	return s.solve(e, rows, settings)
 }
 
-// Step is Solve for one step of an iteration. The next step corrects it, so it does without the last rung, and without vouching.
+// Step is [Solver.Solve] for one step of an iteration. The next step corrects the answer, so Step never refines in
+// math/big, does not refine for the sake of the RSS, and does not refuse an answer that has no certain digit.
 func (s *Solver) Step(e *model.Equations, rows Rows, settings *Settings) (*Solution, error) {
 	s.final = false
 	return s.solve(e, rows, settings)
 }
 
+// solve climbs the ladder: a first answer, refinement, and rounding.
 func (s *Solver) solve(e *model.Equations, rows Rows, settings *Settings) (*Solution, error) {
-	s.rows = rows
-	s.settings = *settings
-	s.system.Limits = settings.Limits
-	s.exactPowers = false
-	s.lightest = lightest{}
-	s.fixed = fixed{}
-	if err := e.Model.CheckCount(e.Sums.Count, settings.Demands().FullRank && !e.Faded); err != nil {
+	s.reset(rows, settings)
+	needsFullRank := settings.Demands().FullRank && !e.Faded
+	if err := e.Model.CheckCount(e.Sums.Count, needsFullRank); err != nil {
 		return nil, err
 	}
 	firstAnswer := s.firstAnswer
@@ -83,61 +92,31 @@ func (s *Solver) solve(e *model.Equations, rows Rows, settings *Settings) (*Solu
 	}
 	x := &s.solution
 	x.Pool = s.pool
-	x.Offsets = x.LevelOffsets(x.Gamma)
+	x.findOffsets()
 	x.sensitivities = s.sensitivitiesIfDeferred(x)
 	return x, nil
 }
 
-// Sensitivity returns the largest √G⁻¹ⱼⱼ of the last solve, which is about its condition number.
-func (s *Solver) Sensitivity() float64 { return slices.Max(s.system.byColumn) }
-
-// LogDet returns ln det(MᵀWM) for the last solve, less a constant. Shifts and centres leave a determinant as it is, and scales do not.
-func (s *Solver) LogDet() float64 {
-	x, exp := &s.solution, 0
-	for _, j := range x.Unknowns() {
-		exp += 2*x.Sums.Axes[j].Exp + x.Sums.WeightExp
-	}
-	return s.system.logDet() + float64(exp)*math.Ln2
+// reset takes a new task, and forgets what the last one found.
+func (s *Solver) reset(rows Rows, settings *Settings) {
+	s.rows = rows
+	s.settings = *settings
+	s.system.Limits = settings.Limits
+	s.exactPowers = false
+	s.lightest = lightest{}
+	s.fixed = fixed{}
 }
 
-// Hold moves the last solution to the best one in which column j has that coefficient. Then it only predicts.
-// For that coefficient aᵀγ, the move is along G⁻¹a.
-func (s *Solver) Hold(j int, value float64) {
-	x, unit := &s.solution, make([]float64, s.solution.Model.Width())
-	unit[j-1] = 1
-	a := x.WorkingRow(unit)
-	miss := dd.Dot(a, x.Gamma).AddMul(a[gram.Ones], dd.Of(x.YAxis().Shift)).Plus(-dd.Ldexp(value, -x.YAxis().Exp))
-	way := slices.Clone(a)
-	s.system.solve(way)
-	kernel.AddMul(x.Gamma, miss.Div(dd.Dot(a, way)).Neg(), way)
-	x.FollowGamma()
-}
-
-// SensitivityOf returns √G⁻¹ⱼⱼ for the last solve, as the caller's column j has it. The model must have no origins.
-func (s *Solver) SensitivityOf(j int) float64 { return s.sensitivityOf(&s.solution, j) }
-
-func (s *Solver) sensitivityOf(x *Solution, j int) float64 {
-	if j != x.Constant {
-		return s.system.byColumn[j]
-	}
-	row := gram.Zeroed(s.step, x.Y()) // the constant's coefficient is this combination of γ
-	for k := range row {
-		row[k] = dd.Of(-x.Sums.Axes[k].Shift)
-	}
-	row[gram.Ones], row[j] = dd.Of(1), dd.Num{}
-	s.step = append(row, row...)
-	s.system.solve(s.step[:x.Y()])
-	return math.Sqrt(dd.Dot(s.step[:x.Y()], s.step[x.Y():]).Hi) / math.Abs(x.Sums.Axes[j].Shift)
-}
-
-// firstAnswer solves from the sums alone. Only a constant can take up the origins, so without one they are given up.
+// firstAnswer solves from the sums alone. If the model has origins and nothing to take them up, it first sums the rows
+// again without them.
 func (s *Solver) firstAnswer(e *model.Equations) (err error) {
 	constant := e.FindConstant()
 	if constant == model.NoColumn {
 		constant = e.ImpliedConstant()
 	}
-	if constant == model.NoColumn && e.Model.Origins != nil && e.Model.Effects == 0 {
-		if e, err = s.rows.Sum(e.Model.Uncentred()); err != nil {
+	if mustGiveUpOrigins(e.Model, constant) {
+		e, err = s.rows.Sum(e.Model.Uncentred())
+		if err != nil {
 			return err
 		}
 		constant = e.FindConstant()
@@ -156,9 +135,10 @@ func (s *Solver) firstAnswer(e *model.Equations) (err error) {
 	return nil
 }
 
-// begin starts a solution from a copy of the sums.
+// begin starts a solution from a copy of the sums, which it penalises and scales. The constraints may be nil.
 func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) error {
-	x, watch := &s.solution, s.settings.Limits.Watch
+	x := &s.solution
+	watch := s.settings.Limits.Watch
 	if err := watch.Err(); err != nil {
 		return err
 	}
@@ -167,7 +147,7 @@ func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) error {
 	x.Constraints = c
 	x.Dropped, x.Skipped = nil, nil
 	x.Unresolved = false
-	if !x.HasConstant() { // as only a constant can take up the shifts
+	if !x.HasConstant() { // only a constant can take up the shifts
 		for j := 1; j <= x.Y(); j++ {
 			x.Sums.SetShift(j, 0)
 		}
@@ -182,22 +162,23 @@ func (s *Solver) begin(e *model.Equations, constant int, c *Constraints) error {
 	return nil
 }
 
-// factor takes the sums apart, and deals with any dependent columns. e is the sums as they came.
+// factor factors the solution's sums. A dependent column is settled by the penalty if there is one, is dropped if drop
+// is set, and is otherwise an error. e is the sums as they came, before [Solver.begin] changed their axes.
 func (s *Solver) factor(e *model.Equations, drop bool) error {
 	x, system := &s.solution, &s.system
 	if err := system.factor(x, RankRule{Drop: drop || x.Ridge() > 0}); err != nil {
 		return err
 	}
 	for _, d := range system.Dependent {
-		if blamed := s.blamesOrigin(e, d); blamed || !system.Rule.Drop {
-			return s.describe(d.Combination, blamed)
+		if farOrigin := s.blamesOrigin(e, d); farOrigin || !system.Rule.Drop {
+			return s.dependenceError(d.Combination, farOrigin)
 		}
 	}
 	switch {
 	case len(system.Dependent) == 0:
 		return nil
 	case x.Ridge() > 0:
-		return s.shareOut()
+		return s.regulariseDependent()
 	}
 	return s.dropDependent()
 }
@@ -210,7 +191,8 @@ func (s *Solver) substitute() {
 	x.Gamma = append(x.Gamma[:0], right...)
 	s.system.solve(x.Gamma)
 
-	x.RSS, x.TSS = x.Sums.At(y, y), x.TotalSquares()
+	x.TSS = x.TotalSquares()
+	x.RSS = x.Sums.At(y, y)
 	for _, j := range s.system.unknowns {
 		x.RSS = x.RSS.AddMul(x.Gamma[j].Neg(), right[j])
 	}

@@ -180,8 +180,8 @@ func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
 		accepted, gamma := line.Accept(line.W.Mul(line.XX).Sub(line.X.Mul(line.X))), line.Gamma
 		// This error lies along one of the two columns, and the bound allows for both.
 		miss := gamma[1].Times(5).Plus(-4).Hi / 4
-		if accepted != (eps < 1e-20) || accepted && !(miss <= line.error && miss > line.error/2.1) {
-			t.Errorf("for sums that are off by %g: accepted %v, and the slope is off by %.2g with the bound %.2g", eps, accepted, miss, line.error)
+		if accepted != (eps < 1e-20) || accepted && !(miss <= line.relativeError && miss > line.relativeError/2.1) {
+			t.Errorf("for sums that are off by %g: accepted %v, and the slope is off by %.2g with the bound %.2g", eps, accepted, miss, line.relativeError)
 		}
 	}
 }

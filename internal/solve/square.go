@@ -16,7 +16,8 @@ import (
 
 // A SquareFactoring is Cramer's rule or elimination, for a matrix that need not be symmetric.
 type SquareFactoring interface {
-	// FactorSquare takes the n×n matrix a, by rows, which it may keep and change. It reports whether no pivot or determinant is 0.
+	// FactorSquare factors the n×n matrix a, by rows, which it may keep and change.
+	// It reports whether no pivot or determinant is 0.
 	FactorSquare(a []dd.Num, n int) bool
 	Factors
 }
@@ -28,30 +29,20 @@ type square struct {
 	exps []int // xⱼ is 2^exps[j] times the scaled system's
 }
 
-// Square is SolveCramer and SolveGauss, apart from the factoring.
+// Square solves the square system a·x = b with the given factoring. It is the body of SolveCramer and SolveGauss.
+// It tries float64 first, and uses the factoring if that leaves any digit uncertain.
 func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 	if err := CheckSquare(a, b); err != nil {
 		return nil, err
 	}
-	singular := fmt.Errorf("%w: the equations are dependent, up to the rounding of their entries", check.ErrSingular)
 	q := newSquare(a, b)
-	x := q.solveRoughly()
-	if x == nil {
-		entries := make([]dd.Num, len(q.a))
-		for k, v := range q.a {
-			entries[k].Hi = v
-		}
-		if !s.FactorSquare(entries, q.n) {
-			return nil, singular
-		}
-		inverse, err := invert(nil, s, q.n, parallel.Limits{})
+	x, ok := q.solveInFloat64()
+	if !ok {
+		var err error
+		x, err = q.solveInDoubleDouble(s)
 		if err != nil {
 			return nil, err
 		}
-		if q.nearlySingular(inverse) {
-			return nil, singular
-		}
-		x = q.refined(s, inverse)
 	}
 	for j := range x {
 		x[j] = math.Ldexp(x[j], q.exps[j])
@@ -62,7 +53,7 @@ func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 	return x, nil
 }
 
-// CheckSquare requires a system to be square and finite.
+// CheckSquare returns an error unless the system is square and finite.
 func CheckSquare(a [][]float64, b []float64) error {
 	switch n := len(a); {
 	case n == 0:
@@ -75,7 +66,8 @@ func CheckSquare(a [][]float64, b []float64) error {
 	}
 	for i, row := range a {
 		if len(row) != len(a) {
-			return fmt.Errorf("%w: row %d has %d entries, and a square system of %d rows needs as many", check.ErrShape, i, len(row), len(a))
+			return fmt.Errorf("%w: row %d has %d entries, and a square system of %d rows needs as many",
+				check.ErrShape, i, len(row), len(a))
 		}
 		if !dd.Finite(gram.Largest(row)) {
 			j := slices.IndexFunc(row, func(v float64) bool { return !dd.Finite(v) })
@@ -85,55 +77,91 @@ func CheckSquare(a [][]float64, b []float64) error {
 	return check.Finite("b", b)
 }
 
+// newSquare scales a system: first each row by its largest entry, and then each column by its largest.
 func newSquare(a [][]float64, b []float64) *square {
 	n := len(a)
-	q := &square{n: n, a: make([]float64, n*n), b: make([]float64, n), exps: make([]int, n)}
-	rows, columns := make([]int, n), slices.Repeat([]int{dd.NoExponent}, n)
-	least, most := -dd.NoExponent, dd.NoExponent
+	rowExps := make([]int, n)
+	columnExps := slices.Repeat([]int{dd.NoExponent}, n)
+	least, most := -dd.NoExponent, dd.NoExponent // the exponents in b, once the rows are scaled
 	for i, row := range a {
-		rows[i] = dd.Exponent(gram.Largest(row))
+		rowExps[i] = dd.Exponent(gram.Largest(row))
 		for j, v := range row {
-			columns[j] = max(columns[j], dd.Exponent(v)-rows[i])
+			columnExps[j] = max(columnExps[j], dd.Exponent(v)-rowExps[i])
 		}
-		if e := dd.Exponent(b[i]) - rows[i]; b[i] != 0 {
-			least, most = min(least, e), max(most, e)
+		if b[i] != 0 {
+			exp := dd.Exponent(b[i]) - rowExps[i]
+			least, most = min(least, exp), max(most, exp)
 		}
 	}
-	side := max((least+most)/2, most-1000) // leaves b room at both ends
+	// b is put in the middle of the range of float64, or lower if its largest entry would be near overflow.
+	const highestExp = 1000
+	rightExp := max((least+most)/2, most-highestExp)
+
+	q := &square{n: n, a: make([]float64, n*n), b: make([]float64, n), exps: make([]int, n)}
 	for i, row := range a {
 		for j, v := range row {
-			q.a[i*n+j] = dd.Ldexp(v, -rows[i]-columns[j])
+			q.a[i*n+j] = dd.Ldexp(v, -rowExps[i]-columnExps[j])
 		}
-		q.b[i], q.exps[i] = dd.Ldexp(b[i], -rows[i]-side), side-columns[i]
+		q.b[i] = dd.Ldexp(b[i], -rowExps[i]-rightExp)
+		q.exps[i] = rightExp - columnExps[i]
 	}
 	return q
 }
 
-// nearlySingular reports whether rounding could account for the determinant.
-// Moving each entry by a relative u moves det by up to u·Σ|aᵢⱼ|·|a⁻¹ⱼᵢ| of
-// itself, whatever the scales of the rows and columns. An inverse near 1/u²
-// is the solver's own rounding, of a pivot that should be 0.
-func (q *square) nearlySingular(inverse []dd.Num) bool {
-	sum := 0.0
-	for k, v := range inverse {
-		if !(math.Abs(v.Hi) < 1e27) {
-			return true
-		}
-		sum += math.Abs(v.Hi * q.a[k%q.n*q.n+k/q.n])
-	}
-	return sum*dd.U >= 0.5
+// singularError returns the error for a square system that has no unique solution.
+func singularError() error {
+	return fmt.Errorf("%w: the equations are dependent, up to the rounding of their entries", check.ErrSingular)
 }
 
-// residualError is that of a residual, as a share of its terms: the 2²⁰u³ of kernel.Dot.
+// solveInDoubleDouble returns the solution of the scaled system, by the given factoring and refinement.
+func (q *square) solveInDoubleDouble(s SquareFactoring) ([]float64, error) {
+	entries := make([]dd.Num, len(q.a))
+	for k, v := range q.a {
+		entries[k].Hi = v
+	}
+	if !s.FactorSquare(entries, q.n) {
+		return nil, singularError()
+	}
+	inverse, err := inverseOf(nil, s, q.n, parallel.Limits{})
+	if err != nil {
+		return nil, err
+	}
+	if q.nearlySingular(inverse) {
+		return nil, singularError()
+	}
+	return q.refined(s, inverse), nil
+}
+
+// singularShare is the share of the determinant at which the rounding of the entries is taken to account for it.
+const singularShare = 0.5
+
+// nearlySingular reports whether rounding could account for the determinant. Moving each entry by a relative u
+// moves det by up to u·Σ|aᵢⱼ|·|a⁻¹ⱼᵢ| of itself, whatever the scales of the rows and columns.
+func (q *square) nearlySingular(inverse []dd.Num) bool {
+	const largestEntry = 1e27 // an inverse so near 1/u² is the solver's own rounding, of a pivot that should be 0
+	sum := 0.0
+	for k, v := range inverse {
+		if !(math.Abs(v.Hi) < largestEntry) {
+			return true
+		}
+		j, i := k/q.n, k%q.n
+		sum += math.Abs(v.Hi * q.a[i*q.n+j])
+	}
+	return sum*dd.U >= singularShare
+}
+
+// residualError bounds the error of a residual, as a share of its terms: the 2²⁰u³ of kernel.Dot.
 const residualError = 0x1p-139
 
 // residuals sets r to b − a·x, which it takes in three parts.
 func (q *square) residuals(r, x []dd.Num) {
-	strips := make([]kernel.Strip, (q.n+kernel.Rows-1)/kernel.Rows)
+	const chunkRows = 256
+	strips := make([]kernel.Strip, (q.n+kernel.Rows-1)/kernel.Rows) // of −x
 	for j, v := range x {
-		strips[j/kernel.Rows].Hi[j%kernel.Rows], strips[j/kernel.Rows].Lo[j%kernel.Rows] = -v.Hi, -v.Lo
+		strip, i := &strips[j/kernel.Rows], j%kernel.Rows
+		strip.Hi[i], strip.Lo[i] = -v.Hi, -v.Lo
 	}
-	parallel.Each(q.n, 256, 0, q, func(q *square, from, to int) {
+	parallel.Each(q.n, chunkRows, 0, q, func(q *square, from, to int) {
 		var part [kernel.Rows]float64
 		for i := from; i < to; i++ {
 			sum := dd.Triple{Hi: q.b[i]}
@@ -153,25 +181,27 @@ func (q *square) residuals(r, x []dd.Num) {
 // parts, so that small unknowns are as accurate as large ones. An unknown that
 // is within the rounding of those residuals, or is still shrinking, is 0.
 func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
+	const passes = 4 // the solve itself, and three corrections
 	n := q.n
-	x, step, size := make([]dd.Num, n), make([]dd.Num, n), make([]float64, n)
-	for range 4 {
+	x, step := make([]dd.Num, n), make([]dd.Num, n)
+	for range passes {
 		q.residuals(step, x)
 		s.Solve(step)
 		for j := range x {
 			x[j] = x[j].Add(step[j])
 		}
 	}
-	for i := range size {
+	rounding := make([]float64, n) // of each residual
+	for i := range rounding {
 		for j, v := range q.a[i*n : i*n+n] {
-			size[i] += residualError * math.Abs(v*x[j].Hi)
+			rounding[i] += residualError * math.Abs(v*x[j].Hi)
 		}
 	}
 	rounded := make([]float64, n)
 	for j := range x {
 		noise := math.Abs(step[j].Hi)
 		for i, v := range inverse[j*n : j*n+n] {
-			noise += math.Abs(v.Hi) * size[i]
+			noise += math.Abs(v.Hi) * rounding[i]
 		}
 		if v := x[j].Hi; math.Abs(v) > noise || !dd.Finite(v) {
 			rounded[j] = v
@@ -180,63 +210,95 @@ func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
 	return rounded
 }
 
-// solveRoughly returns the solution of a square system, or nil if it is small, ill-conditioned, or not certain to the last digit.
-func (q *square) solveRoughly() []float64 {
-	const leastRows, probes, margin = 16, 3, 1e4
+// solveInFloat64 solves the scaled system by factors in float64, and refines the answer. ok is false if the system is
+// small or ill-conditioned, or if the answer is not certain to the last digit.
+func (q *square) solveInFloat64() (x []float64, ok bool) {
+	const leastRows = 16 // that repay the attempt; empirical
 	var factors dense.General
-	n := q.n
-	if n < leastRows || !factors.Factor(q.a, n) {
-		return nil
+	if q.n < leastRows || !factors.Factor(q.a, q.n) {
+		return nil, false
 	}
-	// For a random v, ‖a⁻¹v‖ is about the Frobenius norm of a⁻¹. It is less by the margin, at each probe, once in 1e12.
-	step, inverse := make([]float64, n), 0.0
+	step := make([]float64, q.n)
+	condition := q.boundCondition(&factors, step)
+	if !(condition*dd.U < singularShare) {
+		return nil, false
+	}
+	return q.refineInFloat64(&factors, condition, step)
+}
+
+// boundCondition returns a bound on ‖a‖·‖a⁻¹‖ in the Frobenius norm, which also bounds the sum in nearlySingular.
+// For a random v, ‖a⁻¹v‖ is about the norm of a⁻¹. It is less by the margin, at every probe, once in 1e12.
+// v is scratch.
+func (q *square) boundCondition(factors *dense.General, v []float64) float64 {
+	const (
+		probes = 3
+		margin = 1e4
+	)
 	random := rand.New(rand.NewPCG(1, 2))
+	inverseNorm := 0.0
 	for range probes {
-		for i := range step {
-			step[i] = random.NormFloat64()
+		for i := range v {
+			v[i] = random.NormFloat64()
 		}
-		factors.Solve(step)
-		inverse = max(inverse, margin*math.Sqrt(kernel.Inner(step, step)))
+		factors.Solve(v)
+		inverseNorm = max(inverseNorm, margin*math.Sqrt(kernel.Inner(v, v)))
 	}
-	condition := inverse * math.Sqrt(kernel.Inner(q.a, q.a)) // which bounds the sum in nearlySingular
-	if !(condition*dd.U < 0.5) {
-		return nil
-	}
-	x, r, previous := make([]dd.Num, n), make([]dd.Num, n), math.Inf(1)
-	for range 12 {
+	return inverseNorm * math.Sqrt(kernel.Inner(q.a, q.a))
+}
+
+// refineInFloat64 is iterative refinement from x = 0, with residuals in three parts and factors in float64.
+// ok is false unless every unknown ends within an ulp. step is scratch.
+func (q *square) refineInFloat64(factors *dense.General, condition float64, step []float64) (_ []float64, ok bool) {
+	const (
+		mostPasses = 12
+		leastGain  = 16 // while each step is this many times smaller than the last, what is left is less than the step
+	)
+	x, r := make([]dd.Num, q.n), make([]dd.Num, q.n)
+	rounded := make([]float64, q.n)
+	previous := math.Inf(1)
+	for range mostPasses {
 		q.residuals(r, x)
 		for i, v := range r {
 			step[i] = v.Hi
 		}
 		factors.Solve(step)
-		rounded, least := make([]float64, n), math.Inf(1)
+		least := math.Inf(1)
 		for j := range x {
 			x[j] = x[j].Plus(step[j])
-			rounded[j], least = x[j].Hi, min(least, math.Abs(x[j].Hi))
+			rounded[j] = x[j].Hi
+			least = min(least, math.Abs(x[j].Hi))
 		}
-		// While the steps shrink, what is left is less than the last.
-		size, noise := gram.Largest(step), condition*residualError*gram.Largest(rounded)
-		if shrinks := size < previous/16; shrinks && size+noise <= withinUlp*least {
-			return rounded
-		} else if !shrinks || size <= noise {
-			return q.withZeros(rounded, size+noise)
+		size := gram.Largest(step)
+		noise := condition * residualError * gram.Largest(rounded)
+		shrinks := size < previous/leastGain
+		if shrinks && size+noise <= withinUlp*least {
+			return rounded, true
+		}
+		if !shrinks || size <= noise {
+			// No bound can show an unknown of 0 to be within an ulp, but residuals of 0 can.
+			zeroWithin(rounded, size+noise)
+			return rounded, q.solvedExactlyBy(rounded)
 		}
 		previous = size
 	}
-	return nil
+	return nil, false
 }
 
-// withZeros sets the unknowns that are within their error to 0. It returns x if that solves the system exactly, and otherwise nil.
-func (q *square) withZeros(x []float64, bound float64) []float64 {
-	exact, r := make([]dd.Num, q.n), make([]dd.Num, q.n)
+// zeroWithin sets each entry of x to 0 that is no larger than the bound.
+func zeroWithin(x []float64, bound float64) {
 	for j, v := range x {
 		if math.Abs(v) <= bound {
 			x[j] = 0
 		}
-		exact[j].Hi = x[j]
 	}
-	if q.residuals(r, exact); slices.ContainsFunc(r, func(v dd.Num) bool { return v.Hi != 0 }) {
-		return nil
+}
+
+// solvedExactlyBy reports whether every residual of x is 0.
+func (q *square) solvedExactlyBy(x []float64) bool {
+	exact, r := make([]dd.Num, q.n), make([]dd.Num, q.n)
+	for j, v := range x {
+		exact[j].Hi = v
 	}
-	return x
+	q.residuals(r, exact)
+	return !slices.ContainsFunc(r, func(v dd.Num) bool { return v.Hi != 0 })
 }

@@ -12,64 +12,83 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// checkHeld requires the solution to be the only minimum within the box.
+// checkUnique returns an error unless the solution is the only minimum within the box.
 //
-// No held coefficient may gain by moving inwards. One that would lose stays where it is in every minimum.
-// The others are loose, as is a free coefficient that has come out on its bound: each could move inwards at no cost.
-func (s *Solver) checkHeld(b *box) error {
+// No held coefficient may gain by moving inwards. One that would lose stays where it is in every minimum. The others
+// are loose, as is a free coefficient that has come out on its bound: each could move inwards at no cost. The minimum
+// is unique unless some move of the loose and the free coefficients changes no fitted value.
+func (s *Solver) checkUnique(b *box) error {
+	x := &s.solution
+	directions, err := s.looseDirections(b)
+	if err != nil {
+		return err
+	}
+	anyLoose := slices.ContainsFunc(directions, func(d float64) bool { return d != 0 })
+	if !anyLoose || x.Ridge() > 0 { // the free columns are independent, and a penalty has one minimum
+		return nil
+	}
+	free := slices.Clone(s.system.unknowns)
+	basis := &x.Basis
+	if x.HasConstant() && s.directionFromBound(b, x.Constant) != 0 { // so it can no longer take up the shifts
+		free[0] = x.Constant
+		basis = x.Unshifted()
+	}
+	for _, j := range free {
+		if j != gram.Ones {
+			directions[j] = s.directionFromBound(b, j)
+		}
+	}
+	j, err := s.findNullMove(basis, free, directions)
+	if err != nil {
+		return err
+	}
+	if j != model.NoColumn {
+		return fmt.Errorf("%w: column %q is a combination of others, and the bounds do not decide between them; "+
+			"remove it, or pass Ridge", check.ErrSingular, x.Model.Name(j))
+	}
+	return nil
+}
+
+// looseDirections returns, by column, the direction in which each held coefficient can move at no cost: +1, −1, or 0
+// if it cannot. It is an error if such a move would lower the loss, as the search should then have freed the column.
+func (s *Solver) looseDirections(b *box) ([]float64, error) {
+	const searchMargin = 4 // for the search's own rounding
 	x, sums := &s.solution, &s.solution.Sums
 	perturbation := sums.Error(x.Y()) + 2*s.bound.forward/sums.Error(gram.Ones) // of ZᵀWr, for each unit of eⱼ
 	for j, g := range x.Gamma {
 		perturbation += sums.Error(j) * math.Abs(g.Hi)
 	}
-	ways := make([]float64, x.Y()) // in which the loose coefficients can move: +1, −1, or 0 for any other
-	loose := false
+	directions := make([]float64, x.Y())
 	for _, j := range x.Held() {
-		if b.lower[j] == b.upper[j] {
+		if b.pinned(j) {
 			continue
 		}
-		slope := sums.At(x.Y(), j)
+		slope := sums.At(x.Y(), j) // zⱼᵀWr
 		for i, g := range x.Gamma {
 			slope = slope.AddMul(g.Neg(), sums.At(i, j))
 		}
 		inwards := -float64(b.side[j])
 		gain := inwards * slope.Hi
-		limit := 4 * (sums.Error(j) + math.Sqrt(eliminationError*float64(x.Y())*sums.Square(j))) * perturbation // 4 for the search's own rounding
+		e := sums.Error(j) + math.Sqrt(eliminationError*float64(x.Y())*sums.Square(j))
+		limit := searchMargin * e * perturbation
 		if gain > limit {
-			return fmt.Errorf("%w: the columns are too nearly dependent to tell whether the bound on %q is active", check.ErrSingular, x.Model.Name(j))
+			return nil, fmt.Errorf("%w: the columns are too nearly dependent to tell whether the bound on %q is active",
+				check.ErrSingular, x.Model.Name(j))
 		}
 		if gain >= -limit {
-			ways[j], loose = inwards, true
+			directions[j] = inwards
 		}
 	}
-	if !loose || x.Ridge() > 0 { // the free columns are independent, and a penalty has one minimum
-		return nil
-	}
-	free, basis := slices.Clone(s.system.unknowns), &x.Basis
-	if x.HasConstant() && s.wayFromBound(b, x.Constant) != 0 { // so it can no longer take up the shifts
-		free[0], basis = x.Constant, x.Unshifted()
-	}
-	for _, j := range free {
-		if j != gram.Ones {
-			ways[j] = s.wayFromBound(b, j)
-		}
-	}
-	j, err := s.trades(basis, free, ways)
-	if err != nil {
-		return err
-	}
-	if j != model.NoColumn {
-		return fmt.Errorf("%w: column %q is a combination of others, and the bounds do not decide between them; remove it, or pass Ridge",
-			check.ErrSingular, x.Model.Name(j))
-	}
-	return nil
+	return directions, nil
 }
 
-// wayFromBound returns +1 or −1 if free coefficient j is on its lower or its upper bound, up to the rounding of y, and otherwise 0.
-func (s *Solver) wayFromBound(b *box, j int) float64 {
+// directionFromBound returns +1 if free coefficient j is on its lower bound, −1 if it is on its upper bound, and
+// otherwise 0. It allows for the coefficient's error, and for the rounding of y.
+func (s *Solver) directionFromBound(b *box, j int) float64 {
+	const rounding = 4 * dd.U // of y, as a share of T
 	x, c := &s.solution, &s.caller
-	length := cmp.Or(math.Sqrt(centred(&x.Basis, j)), c.most[j]) // the second is for the constant
-	margin := dd.Ldexp(c.errors[j].Hi+4*dd.U*c.centredT/length, x.Exp(j))
+	length := cmp.Or(x.centredLength(j), c.most[j]) // the constant has no centred length
+	margin := dd.Ldexp(c.bounds[j].Hi+rounding*c.centredT/length, x.Exp(j))
 	switch coef := s.coefOf(j); {
 	case coef-b.lower[j] <= margin:
 		return +1
@@ -79,59 +98,74 @@ func (s *Solver) wayFromBound(b *box, j int) float64 {
 	return 0
 }
 
-// trades looks for a move d that changes no fitted value, in which the free coefficients go either way and the loose ones
-// their own ways. It returns the held column that moves the most, or model.NoColumn if there is no such move.
+// findNullMove looks for a move d that changes no fitted value, in which the free coefficients go either way and the
+// loose ones in their own directions. It returns the held column that moves the most, or model.NoColumn for no move.
 //
-// Let aⱼ be the length of a loose column with the sign of its way, and 0 for any other. Every move has a·d > 0, as
-// the free columns are independent. So there is one if the least of ‖Zd‖² + (a·d − 1)² is 0, which the active set can tell.
-func (s *Solver) trades(basis *model.Basis, free []int, ways []float64) (int, error) {
-	sums, y := &basis.Sums, basis.Y()
+// Let aⱼ be the length of a loose column with the sign of its direction, and 0 for any other. Every such move has
+// a·d > 0, as the free columns are independent. So there is one if the least of ‖Zd‖² + (a·d − 1)² is 0, which the
+// active set can tell.
+func (s *Solver) findNullMove(basis *model.Basis, free []int, directions []float64) (int, error) {
+	y := basis.Y()
 	row := make([]float64, y+1) // a, and then the 1 that stands for y
-	for j, way := range ways {
-		row[j] = way * cmp.Or(math.Sqrt(centred(basis, j)), 1)
+	for j, direction := range directions {
+		row[j] = direction * cmp.Or(math.Sqrt(centred(basis, j)), 1)
 	}
 	row[y] = 1
-	a, err := newActiveSet(sums, s.settings.Limits.Watch)
+
+	a, err := newActiveSet(&basis.Sums, s.settings.Limits.Watch)
 	if err != nil {
 		return model.NoColumn, err
 	}
-	for j := range row {
-		for i := range row {
-			if i == y || j == y {
-				a.g[j][i] = dd.Num{}
-			}
-			a.g[j][i] = a.g[j][i].Add(dd.Product(row[i], row[j]))
-		}
-	}
+	a.zeroResponse()
+	a.addRow(row)
 	for _, j := range free {
-		a.lower[j], a.upper[j] = math.Inf(-1), math.Inf(1)
+		a.allow(j, math.Inf(-1), math.Inf(1))
 	}
-	for j, way := range ways {
-		if way != 0 {
-			a.lower[j], a.upper[j] = min(0, way*math.Inf(1)), max(0, way*math.Inf(1))
+	for j, direction := range directions {
+		switch {
+		case direction > 0:
+			a.allow(j, 0, math.Inf(1))
+		case direction < 0:
+			a.allow(j, math.Inf(-1), 0)
 		}
 	}
-	if err := a.minimise(sums); err != nil {
+	if err := a.minimise(&basis.Sums); err != nil {
 		return model.NoColumn, err
 	}
+	move := a.gamma[:y]
 
-	// The move is judged as a dependent column is, in the root package's gauss.go.
-	var change dd.Num
-	var stored, length, furthest float64
-	resolution := unresolved // for the terms of the loose columns, whose lengths add up to 1
-	most := model.NoColumn
-	for j, d := range a.gamma[:y] {
-		for i := 0; i < y && d.Hi != 0; i++ {
-			change = change.AddMul(d.Mul(a.gamma[i]), sums.At(i, j))
-		}
-		stored += math.Abs(d.Hi) * storageError(basis, j)
-		resolution += unresolved * d.Hi * d.Hi * sums.Square(j)
+	leader := model.NoColumn // the held column whose term moves the most
+	var furthest, leaderSquare float64
+	for j, d := range move {
 		if moved := d.Hi * row[j]; moved > furthest && slices.Contains(s.solution.Held(), j) {
-			most, furthest, length = j, moved, d.Hi*d.Hi*centred(basis, j)
+			leader, furthest = j, moved
+			leaderSquare = d.Hi * d.Hi * centred(basis, j)
 		}
 	}
-	if change.Hi > max(resolution, min(stored*stored, length/64)) {
+	if changesFit(basis, move, leaderSquare) {
 		return model.NoColumn, nil
 	}
-	return most, nil
+	return leader, nil
+}
+
+// changesFit reports whether ‖Z·move‖ is more than the sums' resolution and the rounding of the values account for.
+// leaderSquare is the squared length of the largest held term in the move. The test is that for a dependent column, in
+// the root package's gauss.go.
+func changesFit(basis *model.Basis, move []dd.Num, leaderSquare float64) bool {
+	const mostRounding = 1.0 / 64 // of leaderSquare: rounding may account for an eighth of the term's length at most
+	sums := &basis.Sums
+	var change dd.Num        // ‖Z·move‖²
+	rounding := 0.0          // the length of the rounding of Z·move
+	resolution := unresolved // for the terms of the loose columns, whose lengths add up to 1
+	for j, d := range move {
+		rounding += math.Abs(d.Hi) * storageError(basis, j)
+		resolution += unresolved * d.Hi * d.Hi * sums.Square(j)
+		if d.Hi == 0 {
+			continue
+		}
+		for i, other := range move {
+			change = change.AddMul(d.Mul(other), sums.At(i, j))
+		}
+	}
+	return change.Hi > max(resolution, min(rounding*rounding, leaderSquare*mostRounding))
 }
