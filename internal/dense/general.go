@@ -8,61 +8,64 @@ import (
 	"github.com/lsq/lsq/internal/parallel"
 )
 
-// General holds a square matrix as the row operations leave it: U, and below the diagonal the multiples that were added.
+// General holds the LU factors of a square matrix, with its columns exchanged.
 type General struct {
 	n     int
-	lu    kernel.Matrix
-	swaps []int // the column that came to each pivot
+	lu    kernel.Matrix // U, and below the diagonal the multiples of its rows that were added, which are −L
+	swaps []int         // the column that came to each pivot
 }
 
-// Factor takes the n×n matrix a, by rows, and reports whether no pivot is 0. Each is the largest that is left in its row.
+// Factor factors the n×n matrix a, by rows, and reports whether no pivot is 0.
+// Each pivot is the largest entry that is left in its row.
 func (g *General) Factor(a []float64, n int) bool {
-	g.n, g.lu, g.swaps = n, zeroed(g.lu, n), make([]int, n)
-	lu := g.lu
+	g.n = n
+	g.lu = zeroed(g.lu, n)
+	g.swaps = make([]int, n)
 	for i := range n {
-		copy(lu.Row(i, n), a[i*n:])
+		copy(g.lu.Row(i, n), a[i*n:])
 	}
-	var inverse [block * block]float64
+	corner := kernel.ByRows(make([]float64, block*block), block)
 	for first := 0; first < n; first += block {
-		last := min(first+block, n)
-		if !g.factorRows(first, last) {
+		end := min(first+block, n)
+		if !g.factorRows(first, end) {
 			return false
 		}
-		// The multiples for a later row are its entries in these columns, times minus the inverse of this corner of U.
-		size := last - first
-		undo := kernel.ByRows(inverse[:], block)
-		clear(inverse[:])
-		for i := size - 1; i >= 0; i-- {
-			row, corner := undo.Row(i, size), lu.Row(first+i, last)[first:]
-			row[i] = -1
-			for k := i + 1; k < size; k++ {
-				kernel.AddScaled(row, -corner[k], undo.Row(k, size))
+		g.invertCorner(corner, first, end)
+		parallel.Each(n, span, 0, g, func(g *General, from, to int) {
+			for i := from; i < to; i++ {
+				if i < first || i >= end {
+					g.swap(i, first, end)
+				}
 			}
-			for j := range row {
-				row[j] /= corner[i]
+			g.eliminate(max(from, end), to, corner, first, end)
+		})
+	}
+	return true
+}
+
+// factorRows eliminates among the rows first … end−1, and reports whether no pivot is 0.
+// It exchanges columns in those rows only.
+func (g *General) factorRows(first, end int) bool {
+	for k := first; k < end; k++ {
+		pivotRow := g.lu.Row(k, g.n)
+		largest := 0.0
+		for j, v := range pivotRow[k:] {
+			if math.Abs(v) > largest {
+				largest = math.Abs(v)
+				g.swaps[k] = k + j
 			}
 		}
-		parallel.Each(n, span, 0, first, func(first, from, to int) {
-			var entries [span * block]float64
-			for i := from; i < to; i++ {
-				if i < first || i >= last {
-					g.swap(i, first, last)
-				}
-			}
-			for from = max(from, last); from < to; from += span {
-				rows := min(span, to-from)
-				for i := range rows {
-					row := lu.Row(from+i, last)[first:]
-					copy(entries[i*block:], row)
-					clear(row)
-				}
-				kernel.AddProduct(lu.From(from, first), kernel.ByRows(entries[:], block), undo, rows, size, size)
-				for i := range rows {
-					copy(entries[i*block:], lu.Row(from+i, last)[first:])
-				}
-				kernel.AddProduct(lu.From(from, last), kernel.ByRows(entries[:], block), lu.From(first, last), rows, n-last, size)
-			}
-		})
+		if largest == 0 {
+			return false
+		}
+		for i := first; i < end; i++ {
+			g.swap(i, k, k+1)
+		}
+		for i := k + 1; i < end; i++ {
+			row := g.lu.Row(i, g.n)
+			row[k] /= -pivotRow[k]
+			kernel.AddScaled(row[k+1:], row[k], pivotRow[k+1:])
+		}
 	}
 	return true
 }
@@ -75,26 +78,43 @@ func (g *General) swap(i, from, to int) {
 	}
 }
 
-func (g *General) factorRows(first, last int) bool {
-	for k := first; k < last; k++ {
-		pivotRow, largest := g.lu.Row(k, g.n), 0.0
-		for j, v := range pivotRow[k:] {
-			if math.Abs(v) > largest {
-				largest, g.swaps[k] = math.Abs(v), k+j
-			}
+// invertCorner sets corner to minus the inverse of the triangle of U in the rows and columns first … end−1.
+func (g *General) invertCorner(corner kernel.Matrix, first, end int) {
+	size := end - first
+	clear(corner.Data)
+	for i := size - 1; i >= 0; i-- {
+		row := corner.Row(i, size)
+		u := g.lu.Row(first+i, end)[first:]
+		row[i] = -1
+		for k := i + 1; k < size; k++ {
+			kernel.AddScaled(row, -u[k], corner.Row(k, size))
 		}
-		if largest == 0 {
-			return false
-		}
-		for i := first; i < last; i++ {
-			g.swap(i, k, k+1)
-			if row := g.lu.Row(i, g.n); i > k {
-				row[k] /= -pivotRow[k]
-				kernel.AddScaled(row[k+1:], row[k], pivotRow[k+1:])
-			}
+		for j := range row {
+			row[j] /= u[i]
 		}
 	}
-	return true
+}
+
+// eliminate clears the columns first … end−1 in the rows from … to−1, by adding multiples of the pivot rows. A row's
+// multiples are its entries in those columns times the corner from invertCorner, and are stored in their place.
+func (g *General) eliminate(from, to int, corner kernel.Matrix, first, end int) {
+	var buffer [span * block]float64
+	copied := kernel.ByRows(buffer[:], block)
+	size := end - first
+	for ; from < to; from += span {
+		rows := min(span, to-from)
+		for i := range rows {
+			entries := g.lu.Row(from+i, end)[first:]
+			copy(buffer[i*block:], entries)
+			clear(entries)
+		}
+		kernel.AddProduct(g.lu.From(from, first), copied, corner, rows, size, size)
+		for i := range rows {
+			multiples := g.lu.Row(from+i, end)[first:]
+			copy(buffer[i*block:], multiples)
+		}
+		kernel.AddProduct(g.lu.From(from, end), copied, g.lu.From(first, end), rows, g.n-end, size)
+	}
 }
 
 // Solve replaces b with a⁻¹b.

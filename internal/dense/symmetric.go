@@ -1,5 +1,3 @@
-// Package dense is Gaussian elimination in plain float64, a block of rows at a time. It is the
-// cheapest rung for a large matrix: its callers bound its error, and refine its answers.
 package dense
 
 import (
@@ -13,46 +11,27 @@ import (
 	"github.com/lsq/lsq/internal/parallel"
 )
 
-// block is the number of rows that are eliminated together, and span that of the columns or rows in a goroutine's share.
-const block, span = 32, 128
-
-// zeroed returns an n×n matrix of zeros, in old's memory if it fits. Its rows are an odd number of cache lines apart.
-func zeroed(old kernel.Matrix, n int) kernel.Matrix {
-	stride := (n+7)&^7 | 8
-	return kernel.ByRows(gram.Zeroed(old.Data, n*stride), stride)
-}
-
 // Symmetric holds the inverse of a positive definite matrix G, as WᵀW for a lower triangular W.
+//
+// Cholesky's method takes G to an upper triangle U, with G = UᵀU, by row operations: it subtracts multiples of the
+// earlier rows from each row, and divides it by the root of its pivot. The same operations turn the identity into W.
 type Symmetric struct {
-	n         int
-	upper, w  kernel.Matrix
-	multiples []float64
+	n       int
+	upper   kernel.Matrix // U, until Inverse takes its memory
+	w       kernel.Matrix
+	scratch []float64
 }
 
 // ErrIndefinite says that a pivot is not positive, at least in plain float64.
 var ErrIndefinite = errors.New("the matrix is not positive definite")
 
-// Factor takes the n×n matrix whose upper triangle fill gives, a row at a time and from the diagonal on.
-// Its error is [ErrIndefinite] or that of the watch. The row operations that leave U also turn the identity into L⁻¹, and W is that over √pivot.
+// Factor factors an n×n matrix. It calls fill, perhaps from several goroutines, for each row i from the diagonal on.
+// Its error is [ErrIndefinite] or that of the watch.
 func (s *Symmetric) Factor(n int, limits parallel.Limits, fill func(i int, row []float64)) error {
 	s.n = n
-	s.upper, s.w = zeroed(s.upper, n), zeroed(s.w, n)
-	u, w := s.upper, s.w
-	type job struct {
-		*Symmetric
-		fill  func(int, []float64)
-		watch check.Watch
-	}
-	err := parallel.Try(n, span, limits.Workers, job{s, fill, limits.Watch}, func(j job, from, to int) error {
-		for i := from; i < to; i++ {
-			if err := j.watch.Err(); err != nil {
-				return err
-			}
-			j.fill(i, j.upper.Row(i, j.n)[i:])
-		}
-		return nil
-	})
-	if err != nil {
+	s.upper = zeroed(s.upper, n)
+	s.w = zeroed(s.w, n)
+	if err := s.load(limits, fill); err != nil {
 		return err
 	}
 	for first := 0; first < n; first += block {
@@ -60,71 +39,115 @@ func (s *Symmetric) Factor(n int, limits parallel.Limits, fill func(i int, row [
 			return err
 		}
 		rows := min(block, n-first)
-		s.multiples = gram.Zeroed(s.multiples, rows*first)
-		m := kernel.ByRows(s.multiples, rows).Transposed() // of the earlier rows, which have been divided by √pivot
-		for k := range first {
-			for i, v := range u.Row(k, first+rows)[first:] {
-				s.multiples[k*rows+i] = -v
-			}
-		}
-		// The columns before the block belong to W, and the rest to U.
 		if first > 0 {
-			parallel.Each(n, span, limits.Workers, first, func(first, from, to int) {
-				for ; from < min(to, first); from += block {
-					kernel.AddProduct(w.From(first, from), m.From(0, from), w.From(from, from), rows, block, first-from)
-				}
-				kernel.AddProduct(u.From(first, from), m, u.From(0, from), rows, max(0, to-from), first)
-			})
+			s.subtractEarlierRows(first, rows, limits.Workers)
 		}
-		for k := first; k < first+rows; k++ {
-			right, left := u.Row(k, n)[k:], w.Row(k, k+1)
-			left[k] = 1
-			for l := first; l < k; l++ {
-				multiple := -u.Row(l, n)[k]
-				kernel.AddScaled(right, multiple, u.Row(l, n)[k:])
-				kernel.AddScaled(left[:l+1], multiple, w.Row(l, l+1))
-			}
-			if !(right[0] > 0) {
-				return ErrIndefinite
-			}
-			scale := 1 / math.Sqrt(right[0])
-			for _, row := range [][]float64{right, left} {
-				for j := range row {
-					row[j] *= scale
-				}
-			}
+		if err := s.factorRows(first, rows); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Diagonal sets d to that of G⁻¹, and returns ‖W‖₁·‖W‖∞, which is at least the largest eigenvalue of G⁻¹.
+// load has fill write the upper triangle of G.
+func (s *Symmetric) load(limits parallel.Limits, fill func(i int, row []float64)) error {
+	type job struct {
+		matrix *Symmetric
+		fill   func(int, []float64)
+		watch  check.Watch
+	}
+	return parallel.Try(s.n, span, limits.Workers, job{s, fill, limits.Watch}, func(j job, from, to int) error {
+		for i := from; i < to; i++ {
+			if err := j.watch.Err(); err != nil {
+				return err
+			}
+			j.fill(i, j.matrix.upper.Row(i, j.matrix.n)[i:])
+		}
+		return nil
+	})
+}
+
+// subtractEarlierRows subtracts from a block of rows their multiples of all the rows before it, which are finished.
+func (s *Symmetric) subtractEarlierRows(first, rows, workers int) {
+	u, w := s.upper, s.w
+	// Row i of the block gains −U[k][first+i] times row k.
+	s.scratch = gram.Zeroed(s.scratch, rows*first)
+	for k := range first {
+		for i, v := range u.Row(k, first+rows)[first:] {
+			s.scratch[k*rows+i] = -v
+		}
+	}
+	multiples := kernel.ByRows(s.scratch, rows).Transposed()
+
+	// The goroutines share the columns. Those before the block belong to W, and the rest to U.
+	parallel.Each(s.n, span, workers, first, func(first, from, to int) {
+		for ; from < min(to, first); from += block {
+			kernel.AddProduct(w.From(first, from), multiples.From(0, from), w.From(from, from), rows, block, first-from)
+		}
+		kernel.AddProduct(u.From(first, from), multiples, u.From(0, from), rows, max(0, to-from), first)
+	})
+}
+
+// factorRows finishes a block of rows, by eliminating among them.
+func (s *Symmetric) factorRows(first, rows int) error {
+	u, w := s.upper, s.w
+	for k := first; k < first+rows; k++ {
+		uRow, wRow := u.Row(k, s.n)[k:], w.Row(k, k+1)
+		wRow[k] = 1
+		for l := first; l < k; l++ {
+			earlier := u.Row(l, s.n)[k:]
+			kernel.AddScaled(uRow, -earlier[0], earlier)
+			kernel.AddScaled(wRow[:l+1], -earlier[0], w.Row(l, l+1))
+		}
+		pivot := uRow[0]
+		if !(pivot > 0) {
+			return ErrIndefinite
+		}
+		factor := 1 / math.Sqrt(pivot)
+		scale(uRow, factor)
+		scale(wRow, factor)
+	}
+	return nil
+}
+
+func scale(row []float64, factor float64) {
+	for j := range row {
+		row[j] *= factor
+	}
+}
+
+// Diagonal sets d to the diagonal of G⁻¹, and returns ‖W‖₁·‖W‖∞, which is at least the largest eigenvalue of G⁻¹.
 func (s *Symmetric) Diagonal(d []float64) float64 {
 	clear(d)
-	s.multiples = gram.Zeroed(s.multiples, s.n)
-	columns, mostInRow := s.multiples, 0.0
+	s.scratch = gram.Zeroed(s.scratch, s.n)
+	columnSums := s.scratch
+	largestRowSum := 0.0
 	for i := range s.n {
-		sum := 0.0
-		for j, v := range s.w.Row(i, i+1) {
-			d[j], columns[j], sum = d[j]+float64(v*v), columns[j]+math.Abs(v), sum+math.Abs(v)
+		rowSum := 0.0
+		for j, v := range s.Root(i) {
+			d[j] += float64(v * v)
+			columnSums[j] += math.Abs(v)
+			rowSum += math.Abs(v)
 		}
-		mostInRow = max(mostInRow, sum)
+		largestRowSum = max(largestRowSum, rowSum)
 	}
-	return mostInRow * slices.Max(columns)
+	return largestRowSum * slices.Max(columnSums)
 }
 
 // Growth returns ‖U‖₁·‖U‖∞. The elimination's rounding changes G by at most (n + 1)u times that, in the 2-norm.
 func (s *Symmetric) Growth() float64 {
-	s.multiples = gram.Zeroed(s.multiples, s.n)
-	columns, mostInRow := s.multiples, 0.0
+	s.scratch = gram.Zeroed(s.scratch, s.n)
+	columnSums := s.scratch
+	largestRowSum := 0.0
 	for i := range s.n {
-		sum := 0.0
+		rowSum := 0.0
 		for j, v := range s.upper.Row(i, s.n)[i:] {
-			columns[i+j], sum = columns[i+j]+math.Abs(v), sum+math.Abs(v)
+			columnSums[i+j] += math.Abs(v)
+			rowSum += math.Abs(v)
 		}
-		mostInRow = max(mostInRow, sum)
+		largestRowSum = max(largestRowSum, rowSum)
 	}
-	return mostInRow * slices.Max(columns)
+	return largestRowSum * slices.Max(columnSums)
 }
 
 // LogDet returns the logarithm of the determinant of G.
@@ -140,24 +163,28 @@ func (s *Symmetric) Root(i int) []float64 { return s.w.Row(i, i+1) }
 
 // Solve replaces b with G⁻¹b.
 func (s *Symmetric) Solve(b []float64) {
-	s.multiples = gram.Zeroed(s.multiples, s.n)
+	s.scratch = gram.Zeroed(s.scratch, s.n)
 	for i := range s.n {
-		row := s.w.Row(i, i+1)
-		kernel.AddScaled(s.multiples[:i+1], kernel.Inner(row, b), row)
+		row := s.Root(i)
+		kernel.AddScaled(s.scratch[:i+1], kernel.Inner(row, b), row)
 	}
-	copy(b, s.multiples)
+	copy(b, s.scratch)
 }
 
-// Inverse returns a matrix whose lower triangle is that of G⁻¹. It lasts until the next call.
+// Inverse returns a matrix whose lower triangle is that of G⁻¹. It fails only if it is cancelled.
+// The matrix takes the memory of U, so it lasts until the next Factor or Inverse, and Growth is not valid afterwards.
 func (s *Symmetric) Inverse(limits parallel.Limits) (kernel.Matrix, error) {
+	const chunk = span / 2
 	s.upper = zeroed(s.upper, s.n)
-	err := parallel.Try(s.n, span/2, limits.Workers, s, func(s *Symmetric, from, to int) error {
-		for ; from < to; from += span / 2 {
+	err := parallel.Try(s.n, chunk, limits.Workers, s, func(s *Symmetric, from, to int) error {
+		for ; from < to; from += chunk {
 			if err := limits.Watch.Err(); err != nil {
 				return err
 			}
-			rows := min(span/2, to-from)
-			kernel.AddProduct(s.upper.From(from, 0), s.w.From(from, from).Transposed(), s.w.From(from, 0), rows, from+rows, s.n-from)
+			// These rows of WᵀW need only the rows of W from here on, as W is lower triangular.
+			rows := min(chunk, to-from)
+			left, right := s.w.From(from, from).Transposed(), s.w.From(from, 0)
+			kernel.AddProduct(s.upper.From(from, 0), left, right, rows, from+rows, s.n-from)
 		}
 		return nil
 	})

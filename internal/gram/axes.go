@@ -16,24 +16,37 @@ const (
 // LargestExp bounds the Exp of a saved axis. It is beyond any allowed power of any float64.
 const LargestExp = 1 << 21
 
-// RoomyExp is the Exp that stores values near 2^magnitude as about 2²⁰⁰. The
-// room below is for rows whose weights are tiny beside the others.
+// lightExp is log₂ of a factor on the weights below which the sums are rescaled first, so that they do not underflow.
+const lightExp = -100
+
+// RoomyExp returns the Exp that stores values near 2^magnitude as about 2²⁰⁰.
+// The room below is for rows whose weights are tiny beside the others.
 func RoomyExp(magnitude int) int {
-	if magnitude <= dd.NoExponent/2 {
+	const storedExp = 200
+	if isZero(magnitude) {
 		return 0
 	}
-	return magnitude - 200
+	return magnitude - storedExp
 }
 
-// Magnitude is about log₂ of the size of column j's values or of their error, in the caller's units.
+// isZero reports whether a magnitude is that of 0, which is dd.NoExponent give or take some scales.
+func isZero(magnitude int) bool { return magnitude <= dd.NoExponent/2 }
+
+// floorEven rounds an exponent down to an even one, so that the scale that it stands for has an exact square root.
+func floorEven(exp int) int { return exp &^ 1 }
+
+// Magnitude returns about log₂ of the size of column j's values or of their error, in the caller's units.
 func (s *Sums) Magnitude(j int) int {
-	e := dd.Exponent(s.Axes[j].Shift)
+	const leastExp = -1074 // of any float64; far heavier rows can leave a weight of 0
+	exp := dd.Exponent(s.Axes[j].Shift)
 	if square := s.Square(j) + s.Axes[j].Err; square > 0 {
-		e = max(e, (dd.Exponent(square)-max(dd.Exponent(s.Weight()), -1074))/2) // far heavier rows can leave a weight of 0
+		weightExp := max(dd.Exponent(s.Weight()), leastExp)
+		exp = max(exp, (dd.Exponent(square)-weightExp)/2)
 	}
-	return s.Axes[j].Exp + e
+	return s.Axes[j].Exp + exp
 }
 
+// weightMagnitude returns about log₂ Σw, in the caller's units.
 func (s *Sums) weightMagnitude() int { return s.WeightExp + dd.Exponent(s.Weight()) }
 
 // SetExp changes the scale in which column j is stored.
@@ -53,13 +66,16 @@ func (s *Sums) SetExp(j, exp int) {
 	*a = Axis{Shift: dd.Ldexp(a.Shift, by), Exp: exp, Err: dd.Ldexp(a.Err, 2*by)}
 }
 
+// setWeightExp changes the scale in which the weights are stored. exp must be even.
 func (s *Sums) setWeightExp(exp int) {
 	by := s.WeightExp - exp
 	if by == 0 {
 		return
 	}
-	for j := 1; by < -100 && j < len(s.Axes); j++ { // so that rows which become light do not underflow
-		s.SetExp(j, RoomyExp(s.Magnitude(j)))
+	if by < lightExp {
+		for j := 1; j < len(s.Axes); j++ {
+			s.SetExp(j, RoomyExp(s.Magnitude(j)))
+		}
 	}
 	for k := range s.G {
 		s.G[k] = s.G[k].Ldexp(by)
@@ -79,18 +95,20 @@ func (s *Sums) SetShift(j int, shift float64) {
 	a.Shift = shift
 }
 
-// shiftWith returns the shift that column j should have once it gains rows
-// with the given Σw, Σw·z and Σw·z². It stays until the mean is 8 standard
-// deviations away, which costs the sums six bits at most. Closer than that,
-// x − shift would often need a low part, and the slower kernel. Rough sums have no
-// bits to spare, and no use for low parts, so theirs stays for only 1.
+// shiftWith returns the shift that column j should have once it gains rows with the given Σw, Σw·z and Σw·z².
+//
+// The shift stays until the mean is 8 standard deviations away, which costs the sums six bits at most. Closer than
+// that, x − shift would often need a low part, and the slower kernel. Sums in float64 have no bits to spare, and no
+// use for low parts, so their shift stays only until the mean is 1 standard deviation away.
 func (s *Sums) shiftWith(j int, weight, sum, squares float64) float64 {
+	// A mean that is k standard deviations away makes up k²/(k² + 1) of the sum of squares.
+	const eightAway, oneAway = 64.0 / 65, 0.5
+	share := eightAway
+	if s.Float64 {
+		share = oneAway
+	}
 	sum += s.G[Triangle(j)].Hi
 	mean := sum / (weight + s.Weight())
-	share := 64.0 / 65
-	if s.Float64 {
-		share = 0.5
-	}
 	if float64(mean*sum) > share*(squares+s.Square(j)) {
 		return s.Axes[j].Shift + mean
 	}
@@ -99,24 +117,29 @@ func (s *Sums) shiftWith(j int, weight, sum, squares float64) float64 {
 
 // Normalise rescales the weights and columns so that each sum of squares is in [1, 4), or is 0.
 func (s *Sums) Normalise() {
-	var few [16]float64
+	const largestErrorExp = 100 // of eⱼ afterwards, so that a column that is all error does not overflow
+
+	onesExp := dd.Exponent(s.Weight()) >> 1 // log₂ of the length of the ones
+	s.WeightExp += 2 * onesExp
+
+	var few [16]float64 // keeps the scales of a small fit off the heap
 	scales := few[:0]
-	unit := dd.Exponent(s.Weight()) >> 1
-	s.WeightExp += 2 * unit
 	k := 0
 	for j := range s.Axes {
-		a, half := &s.Axes[j], unit
+		a := &s.Axes[j]
+		exp := onesExp // log₂ of the length of the column
 		if square := s.Square(j); square != 0 {
-			half = dd.Exponent(square) >> 1
+			exp = dd.Exponent(square) >> 1
 		} else if a.Shift != 0 {
-			half += dd.Exponent(a.Shift)
+			exp += dd.Exponent(a.Shift)
 		}
-		half = max(half, dd.Exponent(a.Err)>>1-100) // a column that is all error must not overflow
-		f := dd.Ldexp(1, -half)
-		scales = append(scales, f)
-		*a = Axis{Shift: dd.Ldexp(a.Shift, unit-half), Exp: a.Exp + half - unit, Err: a.Err * f * f}
-		for _, g := range scales {
-			s.G[k] = s.G[k].Scaled(f).Scaled(g)
+		exp = max(exp, dd.Exponent(a.Err)>>1-largestErrorExp)
+
+		scale := dd.Ldexp(1, -exp)
+		scales = append(scales, scale)
+		*a = Axis{Shift: dd.Ldexp(a.Shift, onesExp-exp), Exp: a.Exp + exp - onesExp, Err: a.Err * scale * scale}
+		for _, other := range scales {
+			s.G[k] = s.G[k].Scaled(scale).Scaled(other)
 			k++
 		}
 	}
@@ -137,35 +160,41 @@ func (s *Sums) AddColumns(j int, terms []Multiple) {
 	if len(terms) == 0 {
 		return
 	}
-	size := func(t Multiple) int { // about log₂ of its values
-		if t.Column == Ones {
-			return t.Exp + dd.Exponent(t.Coef.Hi)
-		}
-		return t.Exp + dd.Exponent(t.Coef.Hi) + s.Magnitude(t.Column)
-	}
 	largest := s.Magnitude(j)
 	for _, t := range terms {
-		largest = max(largest, size(t))
+		largest = max(largest, s.magnitudeOf(t))
 	}
 	s.SetExp(j, RoomyExp(largest))
-	// The constant parts go to the shift, so that they swamp nothing.
-	shift, lengths := dd.Of(s.Axes[j].Shift), 0.0
+
+	shift := dd.Of(s.Axes[j].Shift) // takes the constant parts, so that they swamp nothing
+	lengths := 0.0                  // Σ‖term‖
 	for _, t := range terms {
-		if size(t) <= dd.NoExponent/2 {
+		if isZero(s.magnitudeOf(t)) {
 			continue
 		}
 		m := t.Coef.Ldexp(t.Exp + s.Axes[t.Column].Exp - s.Axes[j].Exp)
 		if t.Column == Ones {
-			shift, lengths = shift.Add(m), lengths+float64(math.Abs(m.Hi)*math.Sqrt(s.Weight()))
+			shift = shift.Add(m)
+			lengths += float64(math.Abs(m.Hi) * math.Sqrt(s.Weight()))
 			continue
 		}
-		shift, lengths = shift.AddMul(m, dd.Of(s.Axes[t.Column].Shift)), lengths+float64(math.Abs(m.Hi)*math.Sqrt(s.Uncentred(t.Column)))
+		shift = shift.AddMul(m, dd.Of(s.Axes[t.Column].Shift))
+		lengths += float64(math.Abs(m.Hi) * math.Sqrt(s.Uncentred(t.Column)))
 		s.AddMultiple(j, t.Column, m)
 	}
 	s.Axes[j].Shift = shift.Hi
 	s.AddMultiple(j, Ones, dd.Of(shift.Lo))
 	e := s.Error(j) + float64(8*dd.U*lengths)
 	s.Axes[j].Err = e * e
+}
+
+// magnitudeOf returns about log₂ of the size of a multiple's values, in the caller's units.
+func (s *Sums) magnitudeOf(t Multiple) int {
+	exp := t.Exp + dd.Exponent(t.Coef.Hi)
+	if t.Column == Ones {
+		return exp
+	}
+	return exp + s.Magnitude(t.Column)
 }
 
 // SetAxes changes the scales and shifts of the sums to those of o.
@@ -175,6 +204,3 @@ func (s *Sums) SetAxes(o *Sums) {
 		s.SetShift(j, a.Shift)
 	}
 }
-
-// Error returns eⱼ.
-func (s *Sums) Error(j int) float64 { return math.Sqrt(s.Axes[j].Err) }

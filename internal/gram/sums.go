@@ -1,9 +1,16 @@
-// Package gram makes the passes over the rows. It sums the products of every
-// pair of columns in double-double, with a bound on the error, and it sums
-// residuals for refinement.
+// Package gram does the arithmetic of a pass over the rows, one [Block] of rows at a time.
 //
-// Columns have one numbering, here and in every package above: [Ones], then
-// the model's p columns from 1, and then y.
+// Its main type is [Sums]: the weighted sum of the products of every pair of columns, which is the Gram matrix of the
+// normal equations. The sums are in double-double, and carry a bound on their own rounding error. Each column is stored
+// about a shift and at a scale of its own, its [Axis], which moves as rows arrive, so that the sums neither cancel nor
+// overflow. Two Sums can be merged, which is how a fit runs in parallel and how it streams. A [Gradient] sums the
+// residuals of given coefficients, for iterative refinement.
+//
+// # Notation
+//
+// Columns have one numbering, here and in every package above: [Ones], then the model's p columns from 1, and then y.
+// A caller's column x is stored as z. u is 2⁻⁵³, and the sum (i, j) is off by at most eᵢ·eⱼ. A strip is one column of a
+// block, laid out for the loops of package kernel.
 package gram
 
 import (
@@ -11,6 +18,13 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
+)
+
+// Bounds on the relative rounding errors of operations in double-double.
+const (
+	addMulError     = 12 * dd.U2 // dd.Num.AddMul
+	accumulateError = 4 * dd.U2  // Accumulate
+	timesError      = 2 * dd.U2  // dd.Num.Times
 )
 
 // Ones is the hidden column of ones, which is there whether or not the model has
@@ -30,17 +44,19 @@ type Sums struct {
 	Axes      []Axis
 	G         []dd.Num // the lower triangle, row by row
 	WeightExp int      // a weight is stored as w·2^−WeightExp; always even
-	Count     float64  // observations
+	Count     float64  // the number of observations
 	LogWeight float64  // Σ ln w
 	Float64   bool     // rows are summed in plain float64, and the error bounds say so
 }
 
-// Triangle is the number of sums for the given number of columns.
+// Triangle returns the number of entries in a lower triangle with that many columns.
+// Row j of such a triangle starts at Triangle(j).
 func Triangle(columns int) int { return columns * (columns + 1) / 2 }
 
+// index returns the place of entry (i, j) or (j, i) in a lower triangle.
 func index(i, j int) int { return Triangle(max(i, j)) + min(i, j) }
 
-// Y is the column that holds y, which is the last.
+// Y returns the column that holds y, which is the last.
 func (s *Sums) Y() int { return len(s.Axes) - 1 }
 
 // At returns the sum for columns i and j.
@@ -72,6 +88,9 @@ func (s *Sums) Uncentred(j int) float64 {
 	return s.Centred(j) + float64(mean*mean*s.Weight())
 }
 
+// Error returns eⱼ.
+func (s *Sums) Error(j int) float64 { return math.Sqrt(s.Axes[j].Err) }
+
 // Reset empties s, and gives it the columns up to y.
 func (s *Sums) Reset(y int) {
 	*s = Sums{Axes: Zeroed(s.Axes, y+1), G: Zeroed(s.G, Triangle(y+1))}
@@ -88,19 +107,21 @@ func Zeroed[T any](old []T, n int) []T {
 
 // Set makes s a copy of o.
 func (s *Sums) Set(o *Sums) {
-	s.Axes, s.G = append(s.Axes[:0], o.Axes...), append(s.G[:0], o.G...)
+	s.Axes = append(s.Axes[:0], o.Axes...)
+	s.G = append(s.G[:0], o.G...)
 	s.WeightExp = o.WeightExp
 	s.Count = o.Count
 	s.LogWeight = o.LogWeight
 	s.Float64 = o.Float64
 }
 
-// NoSource makes a column of zeros, in Select.
+// NoSource is the source that gives a column of zeros in [Sums.Select].
 const NoSource = -1
 
 // Select makes each column j what column sources[j] was.
 func (s *Sums) Select(sources []int) {
-	axes, g := make([]Axis, len(sources)), make([]dd.Num, Triangle(len(sources)))
+	axes := make([]Axis, len(sources))
+	g := make([]dd.Num, Triangle(len(sources)))
 	for j, from := range sources {
 		if from == NoSource {
 			continue
@@ -126,8 +147,8 @@ func (s *Sums) Merge(o *Sums) {
 	}
 	s.alignScales(o)
 	s.alignShifts(o)
-	for j := range s.Axes { // 12u² is the error of the AddMul below
-		s.Axes[j].Err += o.Axes[j].Err + float64(12*dd.U2*(s.Square(j)+o.Square(j)))
+	for j := range s.Axes { // the AddMul below adds its own rounding
+		s.Axes[j].Err += o.Axes[j].Err + float64(addMulError*(s.Square(j)+o.Square(j)))
 	}
 	for j := range s.Axes {
 		row := Triangle(j)
@@ -137,9 +158,10 @@ func (s *Sums) Merge(o *Sums) {
 	s.LogWeight += o.LogWeight
 }
 
+// alignScales gives s and o the same scales, which are those of the larger values wherever they differ.
 func (s *Sums) alignScales(o *Sums) {
 	if s.WeightExp != o.WeightExp {
-		exp := max(s.weightMagnitude(), o.weightMagnitude()) &^ 1
+		exp := floorEven(max(s.weightMagnitude(), o.weightMagnitude()))
 		s.setWeightExp(exp)
 		o.setWeightExp(exp)
 	}
@@ -152,7 +174,7 @@ func (s *Sums) alignScales(o *Sums) {
 	}
 }
 
-// alignShifts keeps the heavier side's shifts, except where the joint mean is far from them.
+// alignShifts gives s and o the same shifts: the heavier side's, except where the joint mean is far from them.
 func (s *Sums) alignShifts(o *Sums) {
 	heavy, light := s, o
 	if o.Weight() > s.Weight() {
@@ -163,9 +185,12 @@ func (s *Sums) alignShifts(o *Sums) {
 		if d == 0 {
 			continue
 		}
+		// The light side's Σw·z and Σw·z², once z has moved by d to the heavy side's shift.
 		before := light.At(j, Ones).Hi
 		after := before + float64(d*light.Weight())
-		shift := heavy.shiftWith(j, light.Weight(), after, light.Square(j)+float64(d*(before+after)))
+		squares := light.Square(j) + float64(d*(before+after))
+
+		shift := heavy.shiftWith(j, light.Weight(), after, squares)
 		heavy.SetShift(j, shift)
 		light.SetShift(j, shift)
 	}
@@ -174,17 +199,24 @@ func (s *Sums) alignShifts(o *Sums) {
 // Fade multiplies every weight, and the count, by a factor in (0, 1].
 func (s *Sums) Fade(factor float64) {
 	// The floors keep the sums alive, at a weight that any new row swamps.
-	s.Count, s.LogWeight = max(s.Count*factor, 0x1p-1000), s.LogWeight*factor
-	if e := dd.Exponent(factor) + dd.Exponent(s.Weight()); e < -100 {
-		s.setWeightExp(s.weightMagnitude() &^ 1)
-		e = dd.Exponent(factor) &^ 1
-		s.WeightExp, factor = max(s.WeightExp+e, -1<<16), dd.Ldexp(factor, -e)
+	const (
+		leastCount     = 0x1p-1000
+		leastWeightExp = -1 << 16
+	)
+	s.Count = max(s.Count*factor, leastCount)
+	s.LogWeight *= factor
+	if dd.Exponent(factor)+dd.Exponent(s.Weight()) < lightExp {
+		// The factor's exponent goes into the scale of the weights, and leaves the sums as large as they were.
+		s.setWeightExp(floorEven(s.weightMagnitude()))
+		exp := floorEven(dd.Exponent(factor))
+		s.WeightExp = max(s.WeightExp+exp, leastWeightExp)
+		factor = dd.Ldexp(factor, -exp)
 	}
 	for k := range s.G {
 		s.G[k] = s.G[k].Times(factor)
 	}
-	for j := range s.Axes { // 2u² is the error of Times
-		s.Axes[j].Err = float64(s.Axes[j].Err*factor) + float64(2*dd.U2*s.Square(j))
+	for j := range s.Axes {
+		s.Axes[j].Err = float64(s.Axes[j].Err*factor) + float64(timesError*s.Square(j))
 	}
 }
 
@@ -195,10 +227,11 @@ func (s *Sums) Fade(factor float64) {
 // times the bracket to eⱼ covers that.
 func (s *Sums) AddMultiple(j, k int, m dd.Num) {
 	size := math.Abs(m.Hi)
-	e := math.Sqrt(s.Axes[j].Err) + float64(size*math.Sqrt(s.Axes[k].Err)) +
-		float64(3*dd.U*(math.Sqrt(s.Square(j))+float64(size*math.Sqrt(s.Square(k)))))
+	lengths := math.Sqrt(s.Square(j)) + float64(size*math.Sqrt(s.Square(k)))
+	e := s.Error(j) + float64(size*s.Error(k)) + float64(3*dd.U*lengths)
 	s.Axes[j].Err = e * e
 
+	// The new square is ‖zⱼ‖² + m·zⱼᵀzₖ + m·(zⱼ + m·zₖ)ᵀzₖ: it takes the sum (j, k) both before and after the change.
 	square := s.At(j, j).AddMul(m, s.At(j, k))
 	for i := range s.Axes {
 		if i != j {
@@ -210,4 +243,10 @@ func (s *Sums) AddMultiple(j, k int, m dd.Num) {
 		square = dd.Num{}
 	}
 	s.G[index(j, j)] = square
+}
+
+// Accumulate adds hi + lo to g, within 4u² of the larger.
+func Accumulate(g *dd.Num, hi, lo float64) {
+	v := dd.Sum(g.Hi, hi)
+	*g = dd.Sum(v.Hi, (v.Lo+g.Lo)+lo)
 }

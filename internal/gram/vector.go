@@ -7,21 +7,33 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// A Vector has a value for each column, and costs only those that are not 0.
+// A Vector has a value for each column, as a row of the model has. Working with a sparse one costs only the entries
+// that are not 0.
 type Vector struct {
-	Values       []dd.Num
-	Support      []int // the columns that may not be 0, in any order; nil if it was filled as a plain list
-	listed       []bool
-	packed, room []dd.Num
+	Values  []dd.Num
+	Support []int // the columns that may not be 0, in any order; nil if Values was filled directly
+
+	listed  []bool   // by column: it is in the Support
+	packed  []dd.Num // scratch for the values of the Support
+	scratch []dd.Num
 }
 
-// Reset makes v that many zeros.
+// lanes is how many numbers the loops of package kernel take at once.
+const lanes = 4
+
+// padded rounds n up to a multiple of lanes.
+func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
+
+// Reset makes v a sparse vector of that many zeros.
 func (v *Vector) Reset(columns int) {
 	if len(v.listed) != columns || v.Support == nil {
-		v.Values, v.listed, v.Support = Zeroed(v.Values, columns), Zeroed(v.listed, columns), make([]int, 0, 16)
+		v.Values = Zeroed(v.Values, columns)
+		v.listed = Zeroed(v.listed, columns)
+		v.Support = make([]int, 0, 16)
 	}
 	for _, j := range v.Support {
-		v.Values[j], v.listed[j] = dd.Num{}, false
+		v.Values[j] = dd.Num{}
+		v.listed[j] = false
 	}
 	v.Support = v.Support[:0]
 }
@@ -29,24 +41,30 @@ func (v *Vector) Reset(columns int) {
 // Add adds x to entry j, within 4u² of the larger.
 func (v *Vector) Add(j int, x dd.Num) {
 	if !v.listed[j] {
-		v.listed[j], v.Support, v.Values[j] = true, append(v.Support, j), x
+		v.listed[j] = true
+		v.Support = append(v.Support, j)
+		v.Values[j] = x
 		return
 	}
 	Accumulate(&v.Values[j], x.Hi, x.Lo)
 }
 
-// Prune makes 0 of the entries that are to go.
+// Prune sets each entry j to 0 for which goes(j) is true, and takes it out of the Support.
 func (v *Vector) Prune(goes func(j int) bool) {
 	v.Support = slices.DeleteFunc(v.Support, func(j int) bool {
 		if goes(j) {
-			v.Values[j], v.listed[j] = dd.Num{}, false
+			v.Values[j] = dd.Num{}
+			v.listed[j] = false
 		}
 		return !v.listed[j]
 	})
 }
 
-// Crowded reports whether so many entries are filled that the vector loops, which take them all, are the quicker.
-func (v *Vector) Crowded() bool { return v.Support == nil || 5*len(v.Support) > len(v.Values)+24 }
+// Crowded reports whether so many entries are filled that a loop over all of them is quicker than one over the Support.
+func (v *Vector) Crowded() bool {
+	const sparseCost, denseOverhead = 5, 24 // in entries of the loop over all; empirical
+	return v.Support == nil || sparseCost*len(v.Support) > len(v.Values)+denseOverhead
+}
 
 // Dot returns Σ v·x.
 func (v *Vector) Dot(x []dd.Num) (sum dd.Num) {
@@ -61,15 +79,18 @@ func (v *Vector) Dot(x []dd.Num) (sum dd.Num) {
 
 // Scale multiplies v by 2^by.
 func (v *Vector) Scale(by int) {
-	for j := 0; v.Support == nil && j < len(v.Values); j++ {
-		v.Values[j] = v.Values[j].Ldexp(by)
+	if v.Support == nil {
+		for j, x := range v.Values {
+			v.Values[j] = x.Ldexp(by)
+		}
+		return
 	}
 	for _, j := range v.Support {
 		v.Values[j] = v.Values[j].Ldexp(by)
 	}
 }
 
-// pack copies the values of the support, in its order, and pads them to whole vectors.
+// pack copies the values of the support, in its order, and adds enough zeros to fill the last lanes.
 func (v *Vector) pack() []dd.Num {
 	v.packed = v.packed[:0]
 	for _, j := range v.Support {
@@ -79,14 +100,12 @@ func (v *Vector) pack() []dd.Num {
 	return v.packed
 }
 
-// lend returns room for the lower triangle of the support, with each row padded to whole vectors. It holds leftovers.
-func (v *Vector) lend() []dd.Num {
-	n := Triangle(len(v.Support) + 3)
-	v.room = slices.Grow(v.room[:0], n)[:n]
-	return v.room
+// scratchTriangle returns room for the lower triangle of the support, with each row padded. It is not cleared.
+func (v *Vector) scratchTriangle() []dd.Num {
+	n := Triangle(len(v.Support) + lanes - 1)
+	v.scratch = slices.Grow(v.scratch[:0], n)[:n]
+	return v.scratch
 }
-
-func padded(n int) int { return (n + 3) &^ 3 }
 
 // AddOuter adds factor·v·vᵀ to a lower triangle. Each entry is off by 12u² of itself, and 18u² of what it gains.
 func (v *Vector) AddOuter(triangle []dd.Num, factor dd.Num) {
@@ -94,8 +113,7 @@ func (v *Vector) AddOuter(triangle []dd.Num, factor dd.Num) {
 	v.AddOuterRows(triangle, factor, 0, len(v.Values))
 }
 
-// AddOuterRows is that for the rows from … to−1, and a support that is in order.
-// A sparse v gathers its entries first, so that their cache misses overlap, and the vector loop can take them.
+// AddOuterRows adds the rows from … to−1 of factor·v·vᵀ to a lower triangle. The Support must be sorted.
 func (v *Vector) AddOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
 	if v.Crowded() {
 		for i := from; i < to; i++ {
@@ -105,30 +123,38 @@ func (v *Vector) AddOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
 		}
 		return
 	}
-	values, room := v.pack(), v.lend()
 	first, _ := slices.BinarySearch(v.Support, from)
 	end, _ := slices.BinarySearch(v.Support, to)
-	for k, rest := first, room; k < end; k, rest = k+1, rest[padded(k+1):] {
+	values := v.pack()
+	gathered := v.scratchTriangle()
+
+	// Gather all the entries first, so that their cache misses overlap, and the kernel can take them.
+	rest := gathered
+	for k := first; k < end; k++ {
 		row := triangle[Triangle(v.Support[k]):]
 		for l, j := range v.Support[:k+1] {
 			rest[l] = row[j]
 		}
+		rest = rest[padded(k+1):]
 	}
-	for k, rest := first, room; k < end; k, rest = k+1, rest[padded(k+1):] {
+	// Add to each row, and put it back.
+	rest = gathered
+	for k := first; k < end; k++ {
 		kernel.AddMul(rest[:padded(k+1)], values[k].Mul(factor), values)
 		row := triangle[Triangle(v.Support[k]):]
 		for l, j := range v.Support[:k+1] {
 			row[j] = rest[l]
 		}
+		rest = rest[padded(k+1):]
 	}
 }
 
-// Form returns vᵀ·g·v for a v that is not crowded, and a symmetric matrix by rows.
+// Form returns the quadratic form vᵀ·g·v, for a v that is not crowded, and a symmetric matrix g by rows.
 func (v *Vector) Form(g []dd.Num) dd.Num {
 	n := padded(len(v.Support))
-	v.room = Zeroed(v.room, 2*n)
-	sums, row := v.room[:n], v.room[n:]
-	for k, i := range v.Support { // the lower triangle, with half of the diagonal
+	v.scratch = Zeroed(v.scratch, 2*n)
+	sums, row := v.scratch[:n], v.scratch[n:]
+	for k, i := range v.Support { // the lower triangle, with half of the diagonal, gives half of the form
 		for l, j := range v.Support[:k+1] {
 			row[l] = g[i*len(v.Values)+j]
 		}

@@ -16,8 +16,9 @@ type Limits struct {
 // MostChunks is the most chunks into which a pass over the rows is cut.
 const MostChunks = 32
 
-// Each calls work on chunks of the items 0 … n−1, on at most that many goroutines (0 for no limit). With one goroutine
-// there is one chunk. The work gets its data as an argument, since a closure would be allocated even then.
+// Each calls work on chunks of the items 0 … n−1, on at most the given number of goroutines (0 for no limit).
+// With one goroutine there is one chunk, so the result must not depend on where the chunks are cut. The work gets its
+// data as an argument, since a closure that held the data would be allocated even where no goroutine starts.
 func Each[T any](n, chunk, goroutines int, data T, work func(data T, from, to int)) {
 	if goroutines == 1 || n <= chunk {
 		work(data, 0, n)
@@ -37,27 +38,31 @@ func Try[T any](n, chunk, goroutines int, data T, work func(data T, from, to int
 	return runPlain(n, chunk, goroutines, data, work)
 }
 
-// runPlain is apart from its callers, so that their data stays off the heap where no goroutine starts.
+// runPlain shares work that has no result to merge. It is a function of its own so that the data of [Each] and [Try]
+// stays off the heap where no goroutine starts.
 func runPlain[T any](n, chunk, goroutines int, data T, work func(data T, from, to int) error) error {
 	w := plainWorker(func(from, to int) error { return work(data, from, to) })
 	return Run(n, chunk, goroutines, func() Worker { return w })
 }
 
-// A plainWorker has no memory, and nothing to commit.
+// A plainWorker is a [Worker] that has no memory, and nothing to commit.
 type plainWorker func(from, to int) error
 
 func (w plainWorker) Work(from, to int) error { return w(from, to) }
 func (plainWorker) Commit()                   {}
 func (plainWorker) Close()                    {}
 
-// Reduce sums up each chunk of the items 0 … n−1 by work, and merges those parts in order into a zero total.
+// Reduce calls work on each chunk of the items 0 … n−1, and merges the results in order into a total that starts as zero.
 // The chunks are the same for any number of goroutines.
-func Reduce[T any](n, chunk, goroutines int, work func(from, to int) (T, error), merge func(total, part T) T) (T, error) {
+func Reduce[T any](
+	n, chunk, goroutines int, work func(from, to int) (T, error), merge func(total, part T) T,
+) (T, error) {
 	var total T
 	err := Run(n, chunk, goroutines, func() Worker { return &reducer[T]{work: work, merge: merge, total: &total} })
 	return total, err
 }
 
+// A reducer is the [Worker] of [Reduce]. It holds the result of one chunk until its turn comes to be merged.
 type reducer[T any] struct {
 	work  func(from, to int) (T, error)
 	merge func(total, part T) T
