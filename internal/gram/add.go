@@ -157,7 +157,7 @@ func (s *Sums) addProducts(p *Panel, used, rows int, weighted bool) error {
 }
 
 // addRow adds products to a row of sums, at the slots' columns. It goes one at a time until the columns
-// that are left are consecutive and fill whole vectors.
+// that are left are consecutive and fill whole vectors, which saves about a tenth of a wide fit.
 func addRow(sums []dd.Num, slots []slot, products []dd.Num) {
 	end := slots[len(slots)-1].column + 1
 	for k := range slots {

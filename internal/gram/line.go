@@ -42,14 +42,6 @@ func (l *Line) Set(x, y []float64) bool {
 		if !subtractsExactly(l.ShiftX, pair.Hi[sumAA]) || !subtractsExactly(l.ShiftY, pair.Hi[sumBB]) {
 			return false
 		}
-		if from == 0 { // there is nothing to add to, and a short line has no other block
-			l.X = dd.Sum(pair.Hi[sumA], pair.Lo[sumA])
-			l.Y = dd.Sum(pair.Hi[sumB], pair.Lo[sumB])
-			l.XX = dd.Sum(pair.Hi[sumAA], pair.Lo[sumAA])
-			l.XY = dd.Sum(pair.Hi[sumAB], pair.Lo[sumAB])
-			l.YY = dd.Sum(pair.Hi[sumBB], pair.Lo[sumBB])
-			continue
-		}
 		for k, sum := range [...]*dd.Num{&l.X, &l.Y, &l.XX, &l.XY, &l.YY} {
 			Accumulate(sum, pair.Hi[k], pair.Lo[k])
 		}

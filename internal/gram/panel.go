@@ -70,12 +70,12 @@ func (p *Panel) load(k int, c *Column, a *Axis) kernel.Scan {
 	}
 	rows := len(c.Hi)
 	switch {
-	case a.Shift == 0 && c.Exp == a.Exp:
+	case a.Shift == 0 && c.Exp == a.Exp: // the usual case for a power, in which a copy is far quicker than Load
 		n := copy(z.Lo[:], c.Lo)
 		clear(z.Lo[n:kernel.Padded(rows)])
 	case a.Shift == 0:
 		Load(&z.Lo, c.Lo, c.Exp-a.Exp)
-	default: // the shift may have cancelled the high parts, so the low parts are added in, and the strip is scanned again
+	default: // the shift may have cancelled the high parts, so add in the low parts, and scan the strip again
 		for i, lo := range Load(&p.spare.Hi, c.Lo, c.Exp-a.Exp) {
 			v := dd.Sum(z.Hi[i], z.Lo[i]+lo)
 			z.Hi[i], z.Lo[i] = v.Hi, v.Lo
@@ -89,7 +89,7 @@ func (p *Panel) load(k int, c *Column, a *Axis) kernel.Scan {
 // leftStrips gives the strips in use their biases, and returns those that are on the left of each product:
 // the weighted ones, if there are weights.
 func (p *Panel) leftStrips(used int, weighted bool) []kernel.Strip {
-	const biasPerLength = 1.75 // see kernel.Strip
+	const biasPerLength = 1.75 // keeps the accumulators of kernel.Tiles in the range that its proof needs
 	left := p.plain
 	if weighted {
 		left = p.weighted

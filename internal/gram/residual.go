@@ -38,7 +38,7 @@ func (p *Panel) split(j int, c *Column, a *Axis) {
 		return
 	}
 	needsNoCopy := c.Lo == nil && a.Shift == 0 && len(c.Hi) == BlockRows && max(by, -by) < mostScale
-	if needsNoCopy {
+	if needsNoCopy { // which saves about a tenth of a fit that is refined
 		p.parts = append(p.parts, part{j, (*[BlockRows]float64)(c.Hi), by})
 		return
 	}

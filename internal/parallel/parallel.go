@@ -52,7 +52,7 @@ func (w plainWorker) Work(from, to int) error { return w(from, to) }
 func (plainWorker) Commit()                   {}
 func (plainWorker) Close()                    {}
 
-// Reduce calls work on each chunk of the items 0 … n−1, and merges the results in order into a total that starts as zero.
+// Reduce calls work on each chunk of the items 0 … n−1, and merges the results in order into a zero total.
 // The chunks are the same for any number of goroutines.
 func Reduce[T any](
 	n, chunk, goroutines int, work func(from, to int) (T, error), merge func(total, part T) T,

@@ -7,7 +7,7 @@ import (
 )
 
 // An absorbed factor has been eliminated from the sums before they reach the solver, so most of this package need not
-// know of it. Its levels still stand in for a constant, and use up rows. This file has each question that depends on it.
+// know of it. Its levels still stand in for a constant, and use up rows. This file has the questions about it.
 
 // mustGiveUpOrigins reports whether m has origins, but neither a constant nor an absorbed factor to take them up.
 func mustGiveUpOrigins(m *model.Model, constant int) bool {

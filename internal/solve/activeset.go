@@ -137,7 +137,9 @@ func (a *activeSet) gradient(sums *gram.Sums) (gradient []dd.Num, perturbation f
 
 // steepest returns the held column, not yet tried, along which the loss falls fastest.
 // ok is false if none has both room to move downhill and a slope that is clear of its error.
-func (a *activeSet) steepest(gradient []dd.Num, tried []bool, sums *gram.Sums, perturbation float64) (best int, ok bool) {
+func (a *activeSet) steepest(
+	gradient []dd.Num, tried []bool, sums *gram.Sums, perturbation float64,
+) (best int, ok bool) {
 	largest := 0.0
 	for j, g := range gradient[:len(gradient)-1] {
 		if a.isFree[j] || tried[j] || !a.canDescend(j, g.Hi) {

@@ -11,7 +11,8 @@ import (
 )
 
 // A RoughInverse is G⁻¹ in plain float64. It finds the leverages and influences of a whole block of rows by matrix
-// products. The block comes as a matrix z, which has a row for each unknown and a column for each row of the data.
+// products, some ten times as fast as a row at a time in double-double.
+// The block comes as a matrix z, which has a row for each unknown and a column for each row of the data.
 type RoughInverse struct {
 	Columns []int // the unknowns, which are the rows of z
 

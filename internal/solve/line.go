@@ -21,7 +21,7 @@ type Line struct {
 	Gamma [2]dd.Num  // the intercept and the slope, about the shifts
 	Coef  [2]float64 // the caller's intercept and slope
 
-	relativeError float64 // bounds that of either coefficient
+	relativeError float64 // bounds the relative error of either coefficient
 }
 
 // Accept finishes l, once Cramer's rule has given Gamma and the determinant. It reports whether both coefficients and
