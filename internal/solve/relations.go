@@ -178,14 +178,11 @@ func (x *Solution) fillsSkipped() bool {
 			return true
 		}
 	}
-	for _, j := range x.Model.CentredColumns() { // each expands into lower columns
-		if x.skips(j) {
-			continue
-		}
-		for _, l := range x.Model.Origins.Lowerings[j] {
-			if x.skips(l.Column) {
-				return true
-			}
+	// A centred column expands into lower ones.
+	intoSkipped := func(l model.Lowering) bool { return x.skips(l.Column) }
+	for _, j := range x.Model.CentredColumns() {
+		if !x.skips(j) && slices.ContainsFunc(x.Model.Origins.Lowerings[j], intoSkipped) {
+			return true
 		}
 	}
 	return false
