@@ -1,109 +1,82 @@
 package nonlinear
 
 import (
+	"errors"
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq/internal/trust"
-
-	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/trust"
 )
 
-// A search moves a point downhill.
+// A search moves a point downhill. It holds all that changes during one attempt.
+// Unless a method says otherwise, its error is from the context or from onStep, and at is then still a sound point.
 type search struct {
-	*jacobian
+	problem   *problem
 	at, trial *point
-	stride    float64               // ‖Jδ‖ of the last step, if that was a full one, and otherwise 0
-	report    func(at *point) error // counts an iteration
+	onStep    func(at *point) error // is called after each step, and may stop the search
 
-	near                           linear // at the latest derivatives
+	jacobian jacobian
+	linear   linear  // the problem at the latest derivatives
+	latest   survey  // what the latest derivatives said, once the polishing has begun
+	stride   float64 // ‖Jδ‖ of the last step, if that was a full Gauss-Newton one, and otherwise 0
+
+	// Scratch memory.
+	points                         [2]point
 	bent                           model.Equations
-	latest                         survey
-	scales, newton, damped, better []float64
+	scales, newton, damped, better []float64 // for each parameter
 }
 
-func (p *problem) newSearch() *search {
-	short, long, points := vectors(8, len(p.lower)), vectors(4, len(p.y)), new([2]point)
-	for k := range points {
-		points[k] = point{b: short(), f: long(), r: long()}
+// searchFrom returns a search that stands at b.
+func (p *problem) searchFrom(b []float64) (*search, error) {
+	short := vectors(8, p.box.size())
+	long := vectors(4, len(p.data.y))
+	s := &search{
+		problem:  p,
+		jacobian: newJacobian(p),
+		linear:   newLinear(p),
+		latest:   survey{step: short(), sensitivity: short()},
+		scales:   short(),
+		newton:   short(),
+		damped:   short(),
+		better:   short(),
 	}
-	return &search{jacobian: newJacobian(p), at: &points[0], trial: &points[1], near: newLinear(p),
-		latest: survey{step: short(), sensitivity: short()}, scales: short(), newton: short(), damped: short(), better: short()}
+	for k := range s.points {
+		s.points[k] = point{b: short(), f: long(), r: long()}
+	}
+	s.at, s.trial = &s.points[0], &s.points[1]
+	return s, p.moveTo(s.at, b, nil)
 }
 
-// A style says how a descent measures its steps.
-type style struct {
-	relative bool    // by the parameters' own sizes, and otherwise by their effect on the model
-	boldness float64 // the first radius, as a share of the length of the start
-	tamed    bool    // the start is first moved: see tame
+// acceptTrial makes the trial point the current one. The old point becomes the trial.
+func (s *search) acceptTrial() { s.at, s.trial = s.trial, s.at }
+
+// A strategy says how an attempt begins, and how it measures its steps.
+type strategy struct {
+	firstRadius float64 // as a share of the length of the start
+	relative    bool    // steps are measured by the parameters' own sizes, and otherwise by their effect on the model
+	warmStart   bool    // see search.warmStart
+	shrinkStart bool    // see search.shrinkStart
 }
 
-// A region is the trust region ‖Dδ‖ ≤ radius, in which the linear model is believed.
+// A region is the trust region ‖Dδ‖ ≤ Radius, in which the linear model is believed.
 type region struct {
-	style
-	scales []float64 // D
 	trust.Region
+	scales []float64 // D
 }
 
-// descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
-// squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
-func (s *search) descend(how style) error {
-	clear(s.scales)
-	t, l := region{style: how, scales: s.scales}, &s.near
-	order := central
-	if slices.Max(s.spans) > 0 {
-		order = forward
-	}
-	for {
-		s.update(s.at, order)
-		l.linearise(s.jacobian, s.at)
-		if len(l.moving) == 0 || s.at.norm <= s.noise || s.solver.Sum(&l.normal, l.columns, s.at.r) != nil {
-			return nil
-		}
-		t.rescale(l, s.spans)
-		outcome := s.advance(l, &t)
-		switch {
-		case outcome == there:
-			return nil
-		case outcome == stuck && order == forward: // perhaps only for want of better derivatives
-			order, t.Radius = central, 0
-			continue
-		case outcome == stuck:
-			return nil
-		}
-		if err := s.report(s.at); err != nil || outcome == arrived {
-			return err
-		}
-		order = central
-		if outcome == smooth {
-			order = forward
-		}
-	}
-}
-
-// settle is a short descent that the caller does not see.
-func (s *search) settle(how style) error {
-	steps := 0
-	s.report = func(*point) error {
-		steps++
-		if steps > 200 {
-			return lsq.ErrNoConvergence
-		}
-		return nil
-	}
-	return s.descend(how)
-}
-
-// rescale updates D, and sets the radius if there is none.
-func (t *region) rescale(l *linear, spans []float64) {
-	const least = 1e-3 // a parameter near 0 may move as far as changes the residuals by this share
+// rescale updates D for new derivatives, and sets the radius if there is none.
+func (t *region) rescale(how strategy, l *linear, spans []float64) {
+	const (
+		least     = 1e-3 // a parameter near 0 may move as far as changes the residuals by this share
+		mostSpans = 1000 // that count towards a parameter's size, as the size of a timestamp says nothing
+	)
 	length := least * l.at.norm
 	for k, j := range l.moving {
-		size := min(math.Abs(l.at.b[j]), 1000*spans[j]) // a timestamp's size says nothing
+		size := min(math.Abs(l.at.b[j]), mostSpans*spans[j])
 		switch {
-		case !t.relative:
+		case !how.relative:
 			t.scales[j] = max(t.scales[j], l.lengths[k])
 		case size == 0 && t.Radius == 0:
 			t.scales[j] = l.lengths[k] / l.at.norm
@@ -112,109 +85,219 @@ func (t *region) rescale(l *linear, spans []float64) {
 		}
 		length = math.Hypot(length, size*t.scales[j])
 	}
-	if t.Radius == 0 && t.relative {
-		t.Radius = t.boldness
-	} else if t.Radius == 0 {
-		t.Radius = t.boldness * length
+	if t.Radius != 0 {
+		return
+	}
+	t.Radius = how.firstRadius
+	if !how.relative {
+		t.Radius *= length
 	}
 }
 
+// An outcome is what came of one iteration of a descent.
 type outcome int
 
 const (
-	stuck   outcome = iota // no step helps
-	there                  // the Gauss-Newton step is too small to judge
-	arrived                // the step taken was too small to matter
-	smooth                 // a full Gauss-Newton step did as promised
-	rough
+	stuck         outcome = iota // no step helps
+	stepTooSmall                 // the Gauss-Newton step is too small for the sum of squares to judge
+	lastStep                     // a step was taken, and no other is needed
+	predictedStep                // a full Gauss-Newton step gained what the linear model predicted
+	otherStep                    // any other step was taken
 )
 
+// descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
+// squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
+func (s *search) descend(how strategy) error {
+	d, l := &s.jacobian, &s.linear
+	clear(s.scales)
+	t := region{scales: s.scales}
+	order := central
+	if slices.Max(d.spans) > 0 { // they have been measured already
+		order = forward
+	}
+	for {
+		if err := d.update(s.at, order); err != nil {
+			return err
+		}
+		if err := l.linearise(d, s.at); err != nil {
+			return err
+		}
+		if len(l.moving) == 0 || s.at.norm <= d.noise {
+			return nil
+		}
+		if err := s.problem.solver.Sum(&l.normal, l.columns, s.at.r); err != nil {
+			return cancellation(err)
+		}
+		t.rescale(how, l, d.spans)
+
+		outcome, err := s.advance(&t)
+		switch {
+		case err != nil:
+			return err
+		case outcome == stuck && order == forward: // perhaps only for want of better derivatives
+			order = central
+			t.Radius = 0
+			continue
+		case outcome == stuck || outcome == stepTooSmall:
+			return nil
+		}
+		if err := s.onStep(s.at); err != nil || outcome == lastStep {
+			return err
+		}
+		order = central
+		if outcome == predictedStep {
+			order = forward
+		}
+	}
+}
+
+// errUnsettled cuts short the descent of settle.
+var errUnsettled = errors.New("still moving")
+
+// settle is a short descent that the caller does not see. It reports whether that came to rest.
+func (s *search) settle(how strategy) (settled bool, err error) {
+	const mostSteps = 200
+	steps := 0
+	s.onStep = func(*point) error {
+		steps++
+		if steps > mostSteps {
+			return errUnsettled
+		}
+		return nil
+	}
+	err = s.descend(how)
+	return err == nil, cancellation(err)
+}
+
 // advance shrinks the region until a step in it lowers the sum of squares, and takes that step.
-func (s *search) advance(l *linear, t *region) outcome {
+// A gain is the share of the sum of squares that a step removes.
+func (s *search) advance(t *region) (outcome, error) {
+	const (
+		mostTries  = 200   // which shrink the region by 1e95
+		mostRadius = 1e100 // beyond which the region is not enlarged
+		goodRatio  = 0.75  // of the gain to that predicted, below which a bent step is tried too
+	)
+	l := &s.linear
 	undamped := l.solve(s.newton, &l.normal, 0, t.scales)
-	resolution := max(1e-15, 2*s.noise/s.at.norm/math.Sqrt(float64(len(s.y)))) // of a gain
+	leastGain := max(1e-15, s.problem.data.rms(2*s.jacobian.noise/s.at.norm)) // that rounding error does not hide
 	rejected := false
-	for range 200 { // which shrinks the region by 1e95
-		step, full := s.newton, dd.Finite(undamped) && t.Admits(undamped)
+	for range mostTries {
+		step := s.newton
+		full := dd.Finite(undamped) && t.Admits(undamped)
 		if !full {
-			if step = s.damped; !l.within(step, t, undamped) {
-				return stuck
+			step = s.damped
+			if !l.solveWithin(step, t, undamped) {
+				return stuck, s.problem.limits.Watch.Err()
 			}
 		}
 		length := scaledLength(step, t.scales)
-		l.change(step, s.one)
-		promised := s.at.gain(s.one)
-		if !(promised > resolution) {
+		change := s.jacobian.one
+		l.change(step, change)
+		predicted := s.at.gain(change)
+		if !(predicted > leastGain) {
 			if full && !rejected {
-				return there
+				return stepTooSmall, nil
 			}
-			if rejected || t.Radius > 1e100 || length < t.Radius/2 {
-				return stuck
+			if rejected || t.Radius > mostRadius || length < t.Radius/2 {
+				return stuck, nil
 			}
 			t.Radius *= 100 // the region is too small to see anything in
 			continue
 		}
-		ratio := s.try(step) / promised
-		if ratio < 0.75 && dd.Finite(s.trial.norm) {
-			ratio = max(ratio, s.bend(l, t, step, full)/promised)
+
+		gain, err := s.try(step)
+		if err != nil {
+			return stuck, err
+		}
+		ratio := gain / predicted
+		if ratio < goodRatio && dd.Finite(s.trial.norm) {
+			gain, err = s.bend(t, step, change, full)
+			if err != nil {
+				return stuck, err
+			}
+			ratio = max(ratio, gain/predicted)
 		}
 		if t.Resize(length, ratio, full) {
-			s.at, s.trial = s.trial, s.at
-			before := s.stride
-			s.stride = 0
-			if full {
-				s.stride = math.Sqrt(promised) * s.trial.norm
-			}
-			switch asPromised := ratio > 0.8 && ratio < 1.2; {
-			case full && promised < 1e-9 && (!asPromised || promised*float64(len(s.y)) < 1e-6):
-				return arrived
-			case full && asPromised && s.stride*(s.stride/before) < 3e-8*s.at.norm: // at this rate, the next is too small to judge
-				return arrived
-			case full && asPromised:
-				return smooth
-			}
-			return rough
+			return s.takeStep(full, predicted, ratio), nil
 		}
 		rejected = true
 	}
-	return stuck
+	return stuck, nil
 }
 
-// try makes the trial point, and returns its gain, or −Inf where the model is not finite.
-func (s *search) try(step []float64) float64 {
-	s.moveTo(s.trial, s.at.b, step)
+// takeStep moves to the trial point, whose gain had that ratio to the predicted one, and classifies the step.
+func (s *search) takeStep(full bool, predicted, ratio float64) outcome {
+	const (
+		tinyGain    = 1e-9 // as a share of the sum of squares
+		tinyInRows  = 1e-6 // as a share of σ²
+		leastStride = 3e-8 // as a share of ‖r‖: about √ε, which is the least that changes a sum of squares
+	)
+	s.acceptTrial()
+	if !full {
+		s.stride = 0
+		return otherStep
+	}
+	before := s.stride
+	s.stride = math.Sqrt(predicted) * s.trial.norm
+	nextStride := s.stride * (s.stride / before) // if they go on shrinking at this rate
+	asPredicted := ratio > 0.8 && ratio < 1.2
+	switch {
+	case predicted < tinyGain && (!asPredicted || predicted*float64(len(s.at.r)) < tinyInRows):
+		return lastStep
+	case asPredicted && nextStride < leastStride*s.at.norm:
+		return lastStep
+	case asPredicted:
+		return predictedStep
+	}
+	return otherStep
+}
+
+// try makes the trial point for a step. It returns the gain, or −Inf if the model is far worse there, or not finite.
+func (s *search) try(step []float64) (gain float64, err error) {
+	if err := s.problem.moveTo(s.trial, s.at.b, step); err != nil {
+		return 0, err
+	}
 	if !(s.trial.norm < 2*s.at.norm) {
-		return math.Inf(-1)
+		return math.Inf(-1), nil
 	}
+	fall := s.jacobian.other
 	for i, r := range s.at.r {
-		s.other[i] = r - s.trial.r[i]
+		fall[i] = r - s.trial.r[i]
 	}
-	return s.at.gain(s.other)
+	return s.at.gain(fall), nil
 }
 
-// bend retries a step that fell short, along a parabola: it solves again for
-// the residuals less what the linear model missed. That lets the steps follow a
-// curved valley. It returns the gain of the trial point that it leaves.
-func (s *search) bend(l *linear, t *region, step []float64, full bool) float64 {
+// bend retries a step that fell short, along a parabola: it solves again for the residuals less what the linear model
+// missed. That lets the steps follow a curved valley. It overwrites change, which is the step's Jδ, and returns the
+// gain of the trial point that it leaves, or −Inf if it has tried no other.
+func (s *search) bend(t *region, step, change []float64, full bool) (gain float64, err error) {
+	l := &s.linear
 	for i, r := range s.trial.r {
-		s.one[i] += r // Jδ + r(b + δ), which is r(b) for a linear model
+		change[i] += r // Jδ + r(b + δ), which is r(b) for a linear model
 	}
-	lambda, better, turn := t.Lambda(), s.better, l.spare
+	lambda := t.Lambda()
 	if full {
 		lambda = 0
 	}
-	if s.solver.Sum(&s.bent, l.columns, s.one) != nil || !dd.Finite(l.solve(better, &s.bent, lambda, t.scales)) {
-		return math.Inf(-1)
+	if err := s.problem.solver.Sum(&s.bent, l.columns, change); err != nil {
+		return math.Inf(-1), cancellation(err)
 	}
+	if !dd.Finite(l.solve(s.better, &s.bent, lambda, t.scales)) {
+		return math.Inf(-1), s.problem.limits.Watch.Err()
+	}
+
+	// A correction that is not small beside the step is beyond what a parabola can describe.
+	turn := l.spare
 	for j := range turn {
-		turn[j] = better[j] - step[j]
+		turn[j] = s.better[j] - step[j]
 	}
 	if !(scaledLength(turn, t.scales) < scaledLength(step, t.scales)/2) {
-		return math.Inf(-1)
+		return math.Inf(-1), nil
 	}
 	straight := s.trial.norm
-	if gain := s.try(better); s.trial.norm < straight || straight >= s.at.norm {
-		return gain
+	gain, err = s.try(s.better)
+	if err != nil || s.trial.norm < straight || straight >= s.at.norm {
+		return gain, err
 	}
 	return s.try(step)
 }

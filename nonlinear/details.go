@@ -14,7 +14,7 @@ type detail struct {
 }
 
 // resolveDetails finds the details, and first divides any cells that are too coarse for them.
-func (p *points) resolveDetails(cells []group) ([]group, []detail) {
+func (p *points) resolveDetails(cells []group) ([]group, []detail, error) {
 	const fewCells = 8 // which do not show the shape of a peak
 	details, coarse := findDetails(cells), make([]bool, len(cells))
 	for _, d := range details {
@@ -23,10 +23,13 @@ func (p *points) resolveDetails(cells []group) ([]group, []detail) {
 		}
 	}
 	if !slices.Contains(coarse, true) {
-		return cells, details
+		return cells, details, nil
 	}
-	cells = p.divide(cells, 0, func(k int) bool { return coarse[k] })
-	return cells, findDetails(cells)
+	cells, err := p.divide(cells, 0, func(k int) bool { return coarse[k] })
+	if err != nil {
+		return nil, nil, err
+	}
+	return cells, findDetails(cells), nil
 }
 
 // findDetails returns the largest narrow details, of those that stand out from the noise.

@@ -1,153 +1,77 @@
 package nonlinear
 
 import (
-	"fmt"
 	"math"
 	"slices"
-
-	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
-	"github.com/lsq/lsq/internal/parallel"
-	"github.com/lsq/lsq/internal/refit"
-	"github.com/lsq/lsq/internal/report"
-	"github.com/lsq/lsq/internal/rows"
 )
 
-// A family is the curves height·shape, plus an offset if it has one. The height is b[0], and the offset
-// is last. With plateaus, b begins with the offset and their sum, and the shape's own parameters are counted from the sum.
+// A family is a kind of built-in curve: height·shape(x), plus an offset if it has one.
+// The height and the offset are linear, so a start has only to guess the one or two parameters of the shape.
+//
+// The parameters are the height, then those of the shape, and then any offset.
+// With plateaus, they are the offset, then offset + height, and then those of the shape.
 type family struct {
-	name             string
-	names            []string
-	equation         string
-	offset, plateaus bool
-	ratios           bool // x is 0 or more
+	name     string
+	names    []string // of the parameters
+	equation string
+	offset   bool
+	plateaus bool
+	ratios   bool // the shape depends on ratios of x, which must be 0 or more
 
-	// Some parameters keep their sign, as the other one gives no curve, or the same one mirrored. Each has
-	// the ratio to its estimate beyond which the curve is as good as at its limit.
+	// signed holds the parameters that keep their sign, as the other sign gives no curve, or the same one mirrored.
+	// Each has the ratio to its estimate beyond which the curve is as good as at its limit.
 	signed map[int]float64
 
-	// shape sets out to the shape at each x. Given those values, slopes sets out[k−1] to the model's derivatives in the shape's own parameters b[k].
-	shape  func(out, x []float64, origin float64, b []float64)
+	// shape sets out to the shape at each x. The parameters of the shape are b[1] and b[2].
+	shape func(out, x []float64, origin float64, b []float64)
+
+	// slopes sets out[k−1] to the derivative of height·shape in b[k], given the values of the shape.
 	slopes func(out [][]float64, shape, x []float64, origin, height float64, b []float64)
 
-	guesses func(s *sketch) []guess          // in runs, of which each is a line through the shape's parameters
-	reach   func(g guess) (from, to float64) // outside which the shape is about 0; may be nil
+	// guesses returns the shapes to try for a start, in runs, of which each is a line through the shape's parameters.
+	guesses func(s *sketch) []guess
 
-	// A shape that is exp(b[1]·distance) from an origin is fitted about one among the
-	// data, which keeps it well conditioned. This gives the distance to the usual origin.
-	toZero func(origin float64) float64
+	// reach, unless it is nil, returns the range of x outside which a guessed curve is about 0.
+	reach func(g guess) (from, to float64)
+
+	// toUsualOrigin is nil unless the shape is exp(b[1]·distance) from an origin. Such a curve is fitted about an origin
+	// among the data, which keeps it well conditioned. This gives the distance from there to the usual origin.
+	toUsualOrigin func(origin float64) float64
 }
 
 // withOffset returns the family of the same curves on a baseline.
 func (f family) withOffset() *family {
-	f.name, f.names, f.equation, f.offset = f.name+" with offset", append(slices.Clip(f.names), "offset"), f.equation+" + offset", true
+	f.name += " with offset"
+	f.names = append(slices.Clip(f.names), "offset")
+	f.equation += " + offset"
+	f.offset = true
 	f.reach = nil
 	return &f
 }
 
-// places returns the numbers of the parameters that multiply the shape, and that add to it.
-func (f *family) places() (first, offset int) {
+// linearParameters returns the numbers of the parameters that multiply the shape, and that add to it.
+// The second means nothing if the family has no offset.
+func (f *family) linearParameters() (height, offset int) {
 	if f.plateaus {
 		return 1, 0
 	}
 	return 0, len(f.names) - 1
 }
 
-// split returns the height and the offset, and the parameters as the shape counts them.
-func (f *family) split(b []float64) (height, offset float64, own []float64) {
-	first, last := f.places()
-	if height, own = b[first], b[first:]; f.offset {
-		offset = b[last]
+// split returns the height and the offset in b, and the parameters as the shape numbers them.
+func (f *family) split(b []float64) (height, offset float64, ofShape []float64) {
+	jHeight, jOffset := f.linearParameters()
+	height = b[jHeight]
+	if f.offset {
+		offset = b[jOffset]
 	}
 	if f.plateaus {
 		height -= offset
 	}
-	return height, offset, own
+	return height, offset, b[jHeight:]
 }
 
-// about returns the curve, for many x at once.
-func (f *family) about(origin float64) func(b, x, out []float64) {
-	return func(b, x, out []float64) {
-		height, offset, own := f.split(b)
-		out = out[:len(x)]
-		f.shape(out, x, origin, own)
-		for i, v := range out {
-			out[i] = height*v + offset
-		}
-	}
-}
-
-// takeBounds is takeParameters for a family. It reports whether the scale has a bound, other than on its sign, which holds only at the usual origin.
-func (p *problem) takeBounds(f *family) (pinned bool, err error) {
-	if p.lower, p.upper, err = p.opts.Parameters.Box(len(f.names)); err != nil {
-		return false, err
-	}
-	for _, j := range p.opts.Parameters.Fixed {
-		if j < 0 || j >= len(f.names) || p.lower[j] != p.upper[j] {
-			return false, fmt.Errorf("%w: this curve has no start for Fixed to keep parameter %d at; use FixedAt", lsq.ErrDomain, j)
-		}
-	}
-	p.names, p.supplied = f.names, true
-	p.findFree()
-	limits := func(v float64) bool { return v != 0 && dd.Finite(v) }
-	return f.toZero != nil && (limits(p.lower[0]) || limits(p.upper[0])), p.checkRows()
-}
-
-func fitFamily(call string, x, y []float64, opts []Option, f *family) (_ *Result, err error) {
-	set := new(option.Set)
-	if err := set.Parse(opts, dataOptions|option.Fixed, call); err != nil {
-		return nil, err
-	}
-	sample := rows.Open(&set.Rows, set.Limits)
-	defer sample.Close()
-	defer set.Limits.Watch.Catch(&err)
-	p, x, err := takePoints(set, sample, x, y)
-	if err != nil {
-		return nil, err
-	}
-	for i := 0; f.ratios && p.span[0] < 0 && i < len(x); i++ {
-		if x[i] < 0 {
-			return nil, check.Domain("x", p.row(i), x[i], "0 or more")
-		}
-	}
-	pinned, err := p.takeBounds(f)
-	if err != nil {
-		return nil, err
-	}
-	p.solver = refit.OpenColumns(p.opts.Limits)
-	defer p.solver.Close()
-	sketch := newSketch(p, f, x, pinned)
-	start, origin, err := sketch.start()
-	if err != nil {
-		return nil, err
-	}
-	if callback := p.opts.Iteration.Callback; callback != nil {
-		p.opts.Iteration.Callback = func(iteration int, b []float64, loss float64) error {
-			b[0] *= f.usualScale(b, origin)
-			return callback(iteration, b, loss)
-		}
-	}
-	p.takeCurve(f.about(origin), x)
-	r, err := p.watched(func() (*Result, error) {
-		r, err := p.solveDirectly(f, x, origin, start)
-		if r == nil {
-			r, err = p.solve(start)
-		}
-		if f.present(r, origin); err == nil && p.opts.Has(option.Profile) {
-			p.profileFamily(r, x, sketch)
-		}
-		return r, err
-	})
-	if r != nil && r.family == nil { // it was cancelled
-		f.present(r, origin)
-	}
-	return r, err
-}
-
-// usualOrigin is the x at which a scale is the curve's value.
+// usualOrigin returns the x at which a scale is the curve's value.
 func (f *family) usualOrigin() float64 {
 	if f.ratios {
 		return 1
@@ -155,72 +79,90 @@ func (f *family) usualOrigin() float64 {
 	return 0
 }
 
-// takeCurve makes the curve the problem's model. It is this package's own, and so safe on any number of goroutines.
-func (p *problem) takeCurve(curve func(b, x, out []float64), x []float64) {
-	p.values = func(b, out []float64) {
-		parallel.Each(len(x), 1<<12, p.opts.Limits.Workers, loop{x: x, y: b, out: out}, func(v loop, from, to int) {
-			for ; from < to; from += 1 << 12 {
-				p.opts.Limits.Watch.Poll()
-				end := min(to, from+1<<12)
-				curve(v.y, v.x[from:end], v.out[from:end])
-			}
-		})
+// A curve is a family about the origin at which it is fitted. Only an exponential or a power depends on that.
+type curve struct {
+	family *family
+	origin float64
+}
+
+// values sets out to the curve at each x.
+func (c curve) values(b, x, out []float64) {
+	height, offset, ofShape := c.family.split(b)
+	out = out[:len(x)]
+	c.family.shape(out, x, c.origin, ofShape)
+	for i, v := range out {
+		out[i] = height*v + offset
 	}
 }
 
-// usualScale is the factor that turns b[0] into the scale at the usual origin, or 1 if that is out of range.
-func (f *family) usualScale(b []float64, origin float64) float64 {
-	if f.toZero == nil {
+// model returns the curve as the model of a Result.
+func (c curve) model() fittedModel {
+	return fittedModel{curve: c, function: func(x float64, b []float64) float64 {
+		pair := []float64{x, 0}
+		c.values(b, pair[:1], pair[1:])
+		return pair[1]
+	}}
+}
+
+// scaleFactor returns the factor that turns b[0] into the scale at the usual origin, or 1 if that is out of range.
+func (c curve) scaleFactor(b []float64) float64 {
+	if c.family.toUsualOrigin == nil {
 		return 1
 	}
-	if factor := math.Exp(b[1] * f.toZero(origin)); math.Abs(b[0]*factor) > 1e-300 && math.Abs(b[0]*factor) < 1e300 {
+	factor := math.Exp(b[1] * c.family.toUsualOrigin(c.origin))
+	if scale := math.Abs(b[0] * factor); scale > 1e-300 && scale < 1e300 {
 		return factor
 	}
 	return 1
 }
 
-// present gives r its model and its equation, and moves its scale to the usual origin if it can.
-func (f *family) present(r *Result, origin float64) {
-	curve := f.about(origin)
-	r.family, r.anchor, r.curve, r.model = f, origin, curve, func(x float64, b []float64) float64 {
-		pair := []float64{x, 0}
-		curve(b, pair[:1], pair[1:])
-		return pair[1]
-	}
-	r.equation = "y = " + f.equation + ", fitted on the original scale\n"
-	if f.toZero == nil {
-		return
-	}
-	distance, factor := f.toZero(origin), f.usualScale(r.b, origin)
-	if factor == 1 && math.Abs(r.b[1]*distance) > 1 {
-		r.origin = origin
-		r.equation += map[bool]string{false: "with x - ", true: "with x/"}[f.ratios] + report.Exact(origin) + " in place of x\n"
-		return
-	}
-	// The new scale changes by factor·(δb₀ + lever·δb₁).
-	coef, stdErr, c, lever := r.Coef(), r.StdErr(), r.Covariance(), r.b[0]*distance
-	rho, moved := 0.0, 0.0
-	switch k := slices.Index(r.moving, 1); {
-	case k < 0 || lever == 0: // the rate is held, or has no bearing
-		lever = 0
-	case k == 1 && r.errors != nil:
-		rho = r.errors.Correlation(1, 2)
-		fallthrough
-	default:
-		moved = lever * stdErr[1]
-	}
-	coef[0] *= factor
-	stdErr[0] = factor * math.Hypot(stdErr[0]+rho*moved, math.Sqrt(max(0, 1-rho*rho))*moved)
-	for j := 1; j < len(c); j++ {
-		if c[0][j] *= factor; lever != 0 {
-			c[0][j] += factor * lever * c[1][j]
-		}
-		c[j][0] = c[0][j]
-	}
-	c[0][0] = stdErr[0] * stdErr[0]
-	r.Estimates = lsq.Estimates(infer.NewEstimates(f.names, coef, stdErr, c, r.score.ErrorDF()))
+// coefficients are the parameters of a fit as the caller sees them.
+type coefficients struct {
+	values, stdErr []float64
+	covariance     [][]float64
+	origin         float64 // about which a scale is given, or 0 for the usual one
 }
 
-// Origin returns 0, unless an exponential or a power had to be written about a
-// point among the data: y = scale·exp(rate·(x − Origin)), or scale·(x/Origin)^exponent.
-func (r *Result) Origin() float64 { return r.orNone().origin }
+// report returns the fitted coefficients, whose uncertainty is u, with any scale moved to the usual origin if it is in
+// range there. It reuses the memory of their standard errors and covariance.
+func (c curve) report(fitted coefficients, u *uncertainty) coefficients {
+	if c.family.toUsualOrigin == nil {
+		return fitted
+	}
+	b, stdErr, covariance := fitted.values, fitted.stdErr, fitted.covariance
+	distance := c.family.toUsualOrigin(c.origin)
+	factor := c.scaleFactor(b)
+	if factor == 1 && math.Abs(b[1]*distance) > 1 {
+		fitted.origin = c.origin
+		return fitted
+	}
+
+	// The new scale changes by factor·(δb₀ + lever·δb₁). Its standard error comes from
+	// the correlation, as the variances themselves may be out of range.
+	lever := b[0] * distance
+	rateColumn := slices.Index(u.moving, 1)
+	if rateColumn < 0 { // the rate is held
+		lever = 0
+	}
+	var correlation, fromRate float64
+	if lever != 0 {
+		fromRate = lever * stdErr[1]
+		if rateColumn == 1 && u.fit != nil {
+			correlation = u.fit.Correlation(1, 2)
+		}
+	}
+	independent := math.Sqrt(max(0, 1-correlation*correlation)) * fromRate
+	stdErr[0] = factor * math.Hypot(stdErr[0]+correlation*fromRate, independent)
+	for j := 1; j < len(b); j++ {
+		covariance[0][j] *= factor
+		if lever != 0 {
+			covariance[0][j] += factor * lever * covariance[1][j]
+		}
+		covariance[j][0] = covariance[0][j]
+	}
+	covariance[0][0] = stdErr[0] * stdErr[0]
+
+	values := slices.Clone(b)
+	values[0] *= factor
+	return coefficients{values: values, stdErr: stdErr, covariance: covariance}
+}

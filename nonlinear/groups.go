@@ -17,6 +17,7 @@ import (
 const (
 	usualGroups = 256  // into which rows are divided where nothing stands out
 	mostSorted  = 4096 // rows, beyond which it is quicker to bin them
+	rowsPerLook = 4096 // between looks at the context
 )
 
 // A group is some rows that are neighbours in x.
@@ -27,7 +28,8 @@ type group struct {
 	size        int     // the number of rows, or 1 if they all have the same x
 }
 
-// add takes in the rows of o, which come after its own. The means are running ones, so that no sum overflows, and equal x keep their value.
+// add merges into g the rows of o, which come after its own.
+// The means are running ones, so that no sum overflows, and equal x keep their value.
 func (g *group) add(o group) {
 	if g.size == 0 {
 		*g = o
@@ -45,7 +47,7 @@ func (g *group) add(o group) {
 
 // points are the rows of a problem, in the caller's order.
 type points struct {
-	x, y, roots []float64 // as in a problem
+	x, y, roots []float64 // as in the observations
 	heaviest    float64   // the root that counts as 1 here
 	watch       check.Watch
 }
@@ -65,33 +67,50 @@ func (p *points) at(i int) group {
 	return group{x: p.x[i], y: y, weight: weight, least: p.x[i], most: p.x[i], size: 1}
 }
 
-// groups returns the groups in order of x. Under a robust loss each is its median row, as a mean would keep the outliers.
-func (p *points) groups(robust bool) []group {
+// groups returns the groups in order of x.
+func (p *points) groups(robust bool) ([]group, error) {
 	if len(p.x) <= usualGroups {
-		return p.sorted()
+		return p.sorted(), nil
 	}
-	cells := p.cells(len(p.x) / usualGroups / 4)
-	var details []detail
-	if !robust {
-		cells, details = p.resolveDetails(cells)
+	cells, err := p.cells(len(p.x) / usualGroups / 4)
+	if err != nil {
+		return nil, err
+	}
+	if robust { // a mean would keep the outliers, and each of those would be taken for a detail
+		return p.medians(merge(cells, evenStarts(cells)))
+	}
+	cells, details, err := p.resolveDetails(cells)
+	if err != nil {
+		return nil, err
 	}
 	starts := evenStarts(cells)
 	for _, d := range details {
 		starts[d.from], starts[d.middle], starts[d.to%len(cells)] = true, true, true
 	}
-	var groups []group
+	return merge(cells, starts), nil
+}
+
+// merge joins cells into groups, of which one begins at each cell that is marked in starts.
+func merge(cells []group, starts []bool) (groups []group) {
 	for k, cell := range cells {
 		if starts[k] {
 			groups = append(groups, group{})
 		}
 		groups[len(groups)-1].add(cell)
 	}
-	if robust {
-		for k, rows := range p.members(groups) {
-			groups[k] = p.median(rows)
-		}
-	}
 	return groups
+}
+
+// medians replaces each group with its median row, and returns the groups.
+func (p *points) medians(groups []group) ([]group, error) {
+	members, err := p.members(groups)
+	if err != nil {
+		return nil, err
+	}
+	for k, rows := range members {
+		groups[k] = p.median(rows)
+	}
+	return groups, nil
 }
 
 // sorted returns a group for each row.
@@ -106,10 +125,10 @@ func (p *points) sorted() []group {
 
 // cells returns the finest groups in order of x. Rows with the same x share one.
 // Many rows are put in equal bins, and a bin that holds more than a crowd of them is divided again.
-func (p *points) cells(crowd int) (cells []group) {
+func (p *points) cells(crowd int) (cells []group, err error) {
 	const leastCrowd = 128
 	span := rows.Widen(rows.NoSpan, p.x)
-	halfWidth := span[1]/2 - span[0]/2
+	halfWidth := span[1]/2 - span[0]/2 // as the whole width could overflow
 	if len(p.x) <= mostSorted || halfWidth == 0 {
 		for k, row := range p.sorted() {
 			if k == 0 || row.x != cells[len(cells)-1].x {
@@ -117,15 +136,18 @@ func (p *points) cells(crowd int) (cells []group) {
 			}
 			cells[len(cells)-1].add(row)
 		}
-		return cells
+		return cells, nil
 	}
-	cells = p.bins(span[0], halfWidth)
+	cells, err = p.bins(span[0], halfWidth)
+	if err != nil {
+		return nil, err
+	}
 	return p.divide(cells, crowd, func(k int) bool { return cells[k].size > max(crowd, leastCrowd) })
 }
 
 // bins returns the groups that equal ranges of x make, apart from empty ones. This is
 // the one pass that most fits need, so it keeps plain sums, which are quicker than running means.
-func (p *points) bins(least, halfWidth float64) []group {
+func (p *points) bins(least, halfWidth float64) ([]group, error) {
 	const (
 		rowsInBin = 16
 		shrink    = 0x1p-32 // keeps a sum of y from overflowing
@@ -134,8 +156,10 @@ func (p *points) bins(least, halfWidth float64) []group {
 	bins := slices.Repeat([]group{empty}, max(mostSorted, len(p.x)/rowsInBin))
 	last := float64(len(bins) - 1)
 	for i, x := range p.x {
-		if i%mostSorted == 0 {
-			p.watch.Poll()
+		if i%rowsPerLook == 0 {
+			if err := p.watch.Err(); err != nil {
+				return nil, err
+			}
 		}
 		y, weight := p.row(i)
 		place := (x/2 - least/2) / halfWidth
@@ -163,11 +187,11 @@ func (p *points) bins(least, halfWidth float64) []group {
 		}
 		filled = append(filled, bin)
 	}
-	return filled
+	return filled, nil
 }
 
 // divide replaces each chosen cell with the cells of its own rows.
-func (p *points) divide(cells []group, crowd int, chosen func(k int) bool) []group {
+func (p *points) divide(cells []group, crowd int, chosen func(k int) bool) ([]group, error) {
 	var coarse, finer []group
 	for k, cell := range cells {
 		if chosen(k) {
@@ -175,37 +199,46 @@ func (p *points) divide(cells []group, crowd int, chosen func(k int) bool) []gro
 		}
 	}
 	if coarse == nil {
-		return cells
+		return cells, nil
 	}
-	members := p.members(coarse)
+	members, err := p.members(coarse)
+	if err != nil {
+		return nil, err
+	}
 	for k, cell := range cells {
-		if chosen(k) {
-			finer = append(finer, p.some(members[0]).cells(crowd)...)
-			members = members[1:]
-		} else {
+		if !chosen(k) {
 			finer = append(finer, cell)
+			continue
 		}
+		parts, err := p.subset(members[0]).cells(crowd)
+		if err != nil {
+			return nil, err
+		}
+		finer = append(finer, parts...)
+		members = members[1:]
 	}
-	return finer
+	return finer, nil
 }
 
 // members lists the rows of each of some groups, which are in order.
-func (p *points) members(groups []group) [][]int {
+func (p *points) members(groups []group) ([][]int, error) {
 	members := make([][]int, len(groups))
 	for i, x := range p.x {
-		if i%mostSorted == 0 {
-			p.watch.Poll()
+		if i%rowsPerLook == 0 {
+			if err := p.watch.Err(); err != nil {
+				return nil, err
+			}
 		}
 		k := sort.Search(len(groups)-1, func(k int) bool { return groups[k].most >= x })
 		if groups[k].least <= x && x <= groups[k].most {
 			members[k] = append(members[k], i)
 		}
 	}
-	return members
+	return members, nil
 }
 
-// some returns those rows alone.
-func (p *points) some(rows []int) *points {
+// subset returns the points of the listed rows alone.
+func (p *points) subset(rows []int) *points {
 	some := &points{x: pick(p.x, rows), y: pick(p.y, rows), heaviest: p.heaviest, watch: p.watch}
 	if p.roots != nil {
 		some.roots = pick(p.roots, rows)
@@ -223,17 +256,21 @@ func evenStarts(cells []group) []bool {
 	}
 	fullSize := (total + usualGroups - 1) / usualGroups
 	widest := cells[len(cells)-1].most/leastAcross - cells[0].least/leastAcross
-	starts, size, from := make([]bool, len(cells)), fullSize, 0.0
+	starts := make([]bool, len(cells))
+	size := fullSize // of the latest group, so that the first cell begins one
+	from := 0.0      // its least x
 	for k, cell := range cells {
 		if size >= fullSize || cell.most-from > widest {
-			starts[k], size, from = true, 0, cell.least
+			starts[k] = true
+			size = 0
+			from = cell.least
 		}
 		size += cell.size
 	}
 	return starts
 }
 
-// median returns the one of those rows whose y is their median.
+// median returns the row whose y is the median of the listed rows.
 func (p *points) median(rows []int) group {
 	values := make([]float64, len(rows))
 	for k, i := range rows {

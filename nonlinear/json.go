@@ -2,112 +2,121 @@ package nonlinear
 
 import (
 	"fmt"
-	"log/slog"
 	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/solvers"
 	"github.com/lsq/lsq/internal/wire"
 )
 
+// magic marks the saved form of a built-in curve.
 const magic = "lsqC"
 
-// MarshalJSON saves a curve that found its own start, as [lsq.Result.MarshalJSON] does. Any other fit holds the caller's function, and gives [lsq.ErrFormat].
+// MarshalJSON saves a curve that found its own start, as [lsq.Result.MarshalJSON] does.
+// Any other fit holds the caller's function, and gives [lsq.ErrFormat].
 func (r Result) MarshalJSON() ([]byte, error) {
 	switch {
-	case r.stop == 0:
+	case r.found.stop == 0:
 		return []byte("null"), nil
-	case r.family == nil:
-		return nil, fmt.Errorf("%w: this fit holds the caller's function, and cannot be saved; save its Estimates", lsq.ErrFormat)
+	case r.model.curve.family == nil:
+		return nil, fmt.Errorf("%w: this fit holds the caller's function, and cannot be saved; save its Estimates",
+			lsq.ErrFormat)
 	}
-	return wire.Marshal(magic, r.heading(), r.code)
+	saved := savedFit{found: r.found, curve: r.model.curve}
+	return wire.Marshal(magic, r.heading(), saved.code)
 }
 
 // UnmarshalJSON loads a saved curve, as [lsq.Result.UnmarshalJSON] does.
 func (r *Result) UnmarshalJSON(data []byte) error {
 	return wire.Replace(r, data, func() (Result, error) {
-		loaded := new(Result)
-		heading := func() wire.Heading { return loaded.restore().heading() }
-		if err := wire.Unmarshal(data, magic, loaded.code, heading); err != nil {
+		var saved savedFit
+		var loaded *Result
+		heading := func() wire.Heading { // which is asked for once the body has been read
+			loaded = saved.result()
+			return loaded.heading()
+		}
+		if err := wire.Unmarshal(data, magic, saved.code, heading); err != nil {
 			return Result{}, err
 		}
 		return *loaded, nil
 	})
 }
 
+// MarshalBinary returns the JSON encoding of r, for encoding/gob.
+func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
+
+// UnmarshalBinary loads a curve that [Result.MarshalBinary] saved.
+func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
+
+// heading returns the part of the saved form that a person can read.
 func (r *Result) heading() wire.Heading {
-	return wire.Heading{Kind: "nonlinear " + r.family.name, Names: r.family.names, Coef: r.Coef()}
+	f := r.model.curve.family
+	return wire.Heading{Kind: "nonlinear " + f.name, Names: f.names, Coef: r.Coef()}
+}
+
+// A savedFit is the body of the saved form.
+type savedFit struct {
+	found record
+	curve curve
+}
+
+// result builds the result of a fit that has been read.
+func (s *savedFit) result() *Result {
+	found := s.found
+	if u := found.uncertainty; u.fit != nil {
+		found.uncertainty = u.withFit(u.fit, u.scale, &found.score)
+	}
+	return newResult(found, s.curve.model(), s.curve.family.names)
 }
 
 // code describes the saved form, for writing and for reading.
-func (r *Result) code(c *wire.Codec) {
-	kind, stop := slices.Index(families, r.family), int(r.stop)
+func (s *savedFit) code(c *wire.Codec) {
+	found, u := &s.found, &s.found.uncertainty
 	c.Require(c.Since(2), "version")
+
+	kind := slices.Index(families, s.curve.family)
 	c.Int(&kind, 0, len(families)-1)
+	s.curve.family = families[kind]
+	n := len(s.curve.family.names)
+
+	stop := int(found.stop)
 	c.Int(&stop, int(Converged), int(Cancelled))
-	r.family, r.stop = families[kind], Stop(stop)
-	n := len(r.family.names)
-	parameter := func(j *int) { c.Int(j, 0, n-1) }
-	c.Count(&r.iterations)
-	c.Finite(&r.anchor)
-	wire.Array(c, &r.b, n, c.Finite)
-	wire.List(c, &r.atBound, n, parameter)
-	c.String(&r.note)
-	r.score.Code(c)
-	c.Statistics(&r.mean, &r.variation, &r.logWeight, &r.sigma, &r.scale)
-	c.Bool(&r.robust)
-	c.Bool(&r.skipsMissing)
+	found.stop = Stop(stop)
+
+	c.Count(&found.iterations)
+	c.Finite(&s.curve.origin)
+	wire.Array(c, &found.b, n, c.Finite)
+	wire.List(c, &found.atBound, n, func(j *int) { c.Int(j, 0, n-1) })
+	c.String(&u.note)
+	found.score.Code(c)
+	c.Statistics(&found.mean, &found.variation, &found.logWeight, &found.sigma, &u.scale)
+	c.Bool(&found.robust)
+	c.Bool(&found.skipsMissing)
 	if c.Since(3) {
-		c.Statistics(&r.missing)
+		c.Statistics(&found.missing)
 	}
-	c.Finite(&r.span[0])
-	c.Finite(&r.span[1])
-	r.profile.Code(c, n)
-	hasErrors := r.errors != nil
-	if c.Bool(&hasErrors); !hasErrors {
-		return
+	c.Finite(&found.span[0])
+	c.Finite(&found.span[1])
+	found.profile.Code(c, n)
+
+	hasFit := u.fit != nil
+	c.Bool(&hasFit)
+	if hasFit {
+		u.code(c, n)
 	}
+}
+
+// code describes the saved form of the fit on J, and of what goes with it, for a curve of n parameters.
+func (u *uncertainty) code(c *wire.Codec, n int) {
 	if c.Reading() {
-		r.errors = new(infer.Fit)
+		u.fit = new(infer.Fit)
 	}
-	infer.CodeNested(c, &r.errors, solvers.Pool())
-	wire.List(c, &r.moving, n, parameter)
-	wire.List(c, &r.unknown, n, func(k *int) { c.Int(k, 0, len(r.moving)-1) })
-	for _, list := range []*[]float64{&r.lower, &r.upper, &r.steps} {
-		c.Floats(list, n)
-	}
-	c.Require(c.Reading() && r.errors.Solution().Model.Terms.Unnamed() && len(r.errors.Coef()) == len(r.moving), "columns")
-}
-
-// restore completes a result that has been read, and returns it.
-func (r *Result) restore() *Result {
-	if r.errors != nil {
-		r.scaleErrors(r.errors, r.scale)
-	}
-	r.estimate(r.family.names)
-	r.family.present(r, r.anchor)
-	return r
-}
-
-// MarshalBinary returns the JSON, for encoding/gob.
-func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
-
-// UnmarshalBinary loads that.
-func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
-
-// LogValue gives log/slog the first 20 parameters, their errors, and the main statistics.
-func (r *Result) LogValue() slog.Value {
-	if r == nil {
-		return report.Nil
-	}
-	if r.stop == 0 {
-		return slog.StringValue(infer.NoFit)
-	}
-	statistics := []slog.Attr{report.Float("rows", r.score.Count), slog.Int("df", r.DF()), report.Float("sigma", r.sigma), report.Float("r2", r.R2()), slog.String("stop", r.stop.String())}
-	if r.origin != 0 {
-		statistics = append(statistics, report.Float("origin", r.origin))
-	}
-	return infer.Estimates(r.Estimates).LogValue(statistics...)
+	infer.CodeNested(c, &u.fit, solvers.Pool())
+	wire.List(c, &u.moving, n, func(j *int) { c.Int(j, 0, n-1) })
+	wire.List(c, &u.unknown, n, func(k *int) { c.Int(k, 0, len(u.moving)-1) })
+	c.Floats(&u.lower, n)
+	c.Floats(&u.upper, n)
+	c.Floats(&u.steps, n)
+	c.Require(c.Reading() && u.fit.Solution().Model.Terms.Unnamed() && len(u.fit.Coef()) == len(u.moving), "columns")
 }

@@ -11,112 +11,146 @@ import (
 	"github.com/lsq/lsq/internal/report"
 )
 
-// judge says whether the surveyed point is an isolated minimum. If it finds a lower point, it moves there.
+// coarseSlack is how near a minimum, in standard errors, a model with small jumps must come.
+// Such a model, as an adaptive ODE solver's is, has no exact minimum to find.
+const coarseSlack = 0.05
+
+// judge says whether the surveyed point is an isolated minimum, and returns an error if it is not.
+// If it finds a lower point, it moves there.
 //
 // Where J has full rank, it is enough that the Gauss-Newton step is nothing.
 // Where J is singular, the minimum may still be isolated by curvature alone.
-// So then each doubtful parameter is moved a little each way, and the others
-// fitted again: the sum of squares must rise.
-func (s *search) judge(v *survey, sizes []float64) (Stop, error) {
-	var flat []int
-	for _, j := range s.free {
-		if !(s.lengths[j] > 0) {
+func (s *search) judge(sizes []float64) (Stop, error) {
+	p, v := s.problem, &s.latest
+	var flat []int // the parameters in which the model has no slope
+	for _, j := range p.box.free {
+		if !(s.jacobian.lengths[j] > 0) {
 			flat = append(flat, j)
 		}
 	}
-	sigma := s.at.norm / math.Sqrt(float64(len(s.y)))
-	tolerance := 1e-6*sigma + 4*s.floor(v)
-	settled := !v.singular() && v.slack <= tolerance+4*v.stepError*s.at.norm
-	// A model with small jumps, such as an adaptive ODE solver's, has no exact minimum to find.
-	v.coarse = !settled && !v.singular() && v.slack <= 0.05*sigma
-	if (settled || v.coarse) && len(flat) == 0 {
+	tolerance := 1e-6*s.sigma() + 4*s.roundingSlack()
+	stationary := !v.singular() && v.slack <= tolerance+4*v.stepError*s.at.norm
+	v.coarse = !stationary && !v.singular() && v.slack <= coarseSlack*s.sigma()
+	if (stationary || v.coarse) && len(flat) == 0 {
 		return Converged, nil
 	}
-	stalled := s.advise(fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum", lsq.ErrNoConvergence),
-		"try another start, or make the model smoother, as by tightening the tolerance of a solver in it", unsuited)
-	for k, j := range v.moving {
-		if math.Abs(v.pull(k))*s.at.norm > (1e-5+10*s.errors[j])*s.at.norm+tolerance {
-			return Stalled, stalled
+	if s.slopesDown(tolerance) {
+		err := fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum", lsq.ErrNoConvergence)
+		return Stalled, p.advise(err,
+			"try another start, or make the model smoother, as by tightening the tolerance of a solver in it")
+	}
+	return s.judgeByCurvature(flat, stationary, sizes)
+}
+
+// slopesDown reports whether the residuals have a component along some column of J, beyond the tolerance.
+func (s *search) slopesDown(tolerance float64) bool {
+	const leastCosine = 1e-5 // that counts, beyond the error of the column
+	for k, j := range s.linear.moving {
+		if math.Abs(s.linear.pull(k))*s.at.norm > (leastCosine+10*s.jacobian.accuracy[j])*s.at.norm+tolerance {
+			return true
 		}
 	}
-	suspects := flat
-	if !settled {
-		suspects = slices.Concat(flat, v.moving)
+	return false
+}
+
+// judgeByCurvature moves each doubtful parameter a little each way, and fits the others again: the sum of squares
+// must rise. The flat parameters are doubtful, and so are all the others unless the point is known to be stationary.
+func (s *search) judgeByCurvature(flat []int, stationary bool, sizes []float64) (Stop, error) {
+	p := s.problem
+	doubtful := flat
+	if !stationary {
+		doubtful = slices.Concat(flat, s.linear.moving)
 	}
-	var level []int
-	for _, j := range suspects {
-		switch s.profile(j, 1e-3*s.size(j, sizes), s.floor(v)) {
-		case -1:
-			return Stalled, fmt.Errorf("%w: the sum of squares keeps falling as %q moves on; the model may have no best fit to this data", lsq.ErrNoConvergence, s.names[j])
-		case 0:
-			level = append(level, j)
+	var undetermined []int
+	for _, j := range doubtful {
+		trend, err := s.trendIn(j, nudge*s.size(j, sizes), s.roundingSlack())
+		switch {
+		case err != nil:
+			return Cancelled, err
+		case trend == falls:
+			return Stalled, fmt.Errorf(
+				"%w: the sum of squares keeps falling as %q moves on; the model may have no best fit to this data",
+				lsq.ErrNoConvergence, p.names[j])
+		case trend == staysLevel:
+			undetermined = append(undetermined, j)
 		}
 	}
-	flat = slices.DeleteFunc(flat, func(j int) bool { return !slices.Contains(level, j) })
+
+	flat = slices.DeleteFunc(flat, func(j int) bool { return !slices.Contains(undetermined, j) })
 	if len(flat) > 0 {
-		return Flat, s.advise(fmt.Errorf("%w: the model is flat in %s at the best point found", lsq.ErrSingular, report.List(s.names, flat)), "try a start nearer the data", unsuited)
+		err := fmt.Errorf("%w: the model is flat in %s at the best point found",
+			lsq.ErrSingular, report.List(p.names, flat))
+		return Flat, p.advise(err, "try a start nearer the data")
 	}
-	if level == nil && s.supplied && !settled { // our own curves are so only on the way to a limit
-		level = v.moving
+	if undetermined == nil && p.builtIn && !stationary { // a built-in curve is singular only on its way to a limit
+		undetermined = s.linear.moving
 	}
-	if len(level) > 0 {
-		return Confounded, s.confounded(level)
+	if len(undetermined) > 0 {
+		return Confounded, p.confounded(undetermined)
 	}
-	v.solved = false
+	s.latest.solved = false // the minimum is isolated, but J cannot give its standard errors
 	return Converged, nil
 }
 
-// profile moves parameter j by h each way, and fits the others. It returns +1
-// if the residuals grow both ways, and −1, after moving there, if they shrink either way.
-func (s *search) profile(j int, h, floor float64) int {
-	verdict, margin := +1, 1e-10*s.at.norm+100*floor
+// nudge is the share of its size by which a parameter is moved, to see whether the data determines it.
+const nudge = 1e-3
+
+// A trend is what the loss does when one parameter moves away from a point, and the others are fitted again.
+type trend int
+
+const (
+	rises      trend = iota // both ways
+	staysLevel              // one way at least
+	falls                   // one way at least
+)
+
+// trendIn moves parameter j by h each way, and fits the others. If the loss falls, the search moves to the lower point.
+// A change in ‖r‖ counts only if it is well above the given rounding error.
+func (s *search) trendIn(j int, h, rounding float64) (trend, error) {
+	margin := 1e-10*s.at.norm + 100*rounding
+	verdict := rises
 	for _, b := range []float64{s.at.b[j] - h, s.at.b[j] + h} {
-		if b < s.lower[j] || b > s.upper[j] {
+		if s.problem.box.excludes(j, b) {
 			continue
 		}
-		side, err := s.refitted(j, b, nil)
-		if !dd.Finite(side.at.norm) {
+		side, settled, err := s.refitted(j, b, nil)
+		switch {
+		case err != nil:
+			return verdict, err
+		case !dd.Finite(side.at.norm):
 			continue
-		}
-		if side.at.norm < s.at.norm-margin {
+		case side.at.norm < s.at.norm-margin:
 			s.at = side.at
-			return -1
-		}
-		if err != nil || side.at.norm <= s.at.norm+margin {
-			verdict = 0
+			return falls, nil
+		case !settled || side.at.norm <= s.at.norm+margin:
+			verdict = staysLevel
 		}
 	}
-	return verdict
+	return verdict, nil
 }
 
-// refitted returns the search that has parameter j at b, the held ones as they are, and the rest fitted again.
-func (s *search) refitted(j int, b float64, held []int) (*search, error) {
+// refitted returns a new search that has parameter j at b, the held ones as they are, and the rest fitted again.
+// It also reports whether that fit came to rest.
+func (s *search) refitted(j int, b float64, held []int) (side *search, settled bool, err error) {
 	from := slices.Clone(s.at.b)
 	from[j] = b
-	side := s.holding(from, append(slices.Clip(held), j)...).newSearch()
-	side.rough = s.rough
-	side.moveTo(side.at, from, nil)
-	if !dd.Finite(side.at.norm) {
-		return side, nil
+	side, err = s.problem.holding(from, append(slices.Clip(held), j)...).searchFrom(from)
+	if err != nil || !dd.Finite(side.at.norm) {
+		return side, false, err
 	}
-	return side, side.settle(style{boldness: 0.01})
+	side.jacobian.roughness = s.jacobian.roughness
+	settled, err = side.settle(strategy{firstRadius: 0.01})
+	return side, settled, err
 }
 
-// size is what counts as large for parameter j.
+// size returns what counts as large for parameter j: its value, or its entry in sizes, or else 1.
 func (s *search) size(j int, sizes []float64) float64 {
 	return cmp.Or(max(math.Abs(s.at.b[j]), math.Abs(sizes[j])), 1)
 }
 
-// advise ends an error with what the caller can do: own for a model of the caller's own, and supplied for one of this package's.
-func (p *problem) advise(err error, own, supplied string) error {
-	if p.supplied {
-		own = supplied
-	}
-	return fmt.Errorf("%w; %s", err, own)
-}
-
-const unsuited = "this curve may not suit the data, or the data may not reach far enough to show it"
-
-func (s *search) confounded(parameters []int) error {
-	return s.advise(fmt.Errorf("%w: the data cannot tell apart, or does not determine, %s", lsq.ErrSingular, report.List(s.names, parameters)), "fix or remove a parameter", unsuited)
+// confounded returns the error for parameters that the data does not determine.
+func (p *problem) confounded(parameters []int) error {
+	err := fmt.Errorf("%w: the data cannot tell apart, or does not determine, %s",
+		lsq.ErrSingular, report.List(p.names, parameters))
+	return p.advise(err, "fix or remove a parameter")
 }

@@ -6,101 +6,146 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/root"
 )
 
 // A model such as a broken line has kinks, where its slope in a parameter jumps. Steps that
 // trust a derivative zigzag to a halt there, so such a parameter is fitted without one.
 
-// findKinks lists the parameters that have a kink nearby: within a tenth of their size if from is 1, a hundredth if it is 2, and so on.
-// As a step shrinks, so does the bend of a smooth model beside its slope, and that of a noisy one grows. Across a kink it stays.
-func (s *search) findKinks(sizes []float64, from int) (kinks []int) {
+// A search for kinks tries steps of 10⁻ᵈ of a parameter's size, for each d from the first to the last.
+const (
+	wideKinkSearch   = 1 // the first d that finds a kink anywhere nearby
+	narrowKinkSearch = 7 // the first d that finds only a kink on which the point sits
+	lastKinkDecade   = 10
+)
+
+// The steps that are taken at a kink, as shares of the parameter's size.
+const (
+	kinkStride     = 1e-6 // in looking for a lower point
+	kinkDifference = 1e-7 // for the slope
+)
+
+// findKinks lists the parameters that have a kink within 10^−firstDecade of their size.
+//
+// As a step shrinks, so does the bend of a smooth model beside its slope, and
+// that of a noisy one grows. Across a kink it stays the same.
+func (s *search) findKinks(sizes []float64, firstDecade int) (kinks []int, err error) {
+	const (
+		leastBend     = 1e-5 // beside the slope
+		steadyDecades = 2    // over which the bend must stay within a factor of 2
+	)
 	noise := 1000 * dd.U * norm(s.at.f)
 	d := newJacobian(s.problem)
-	for _, j := range s.free {
-		before, steady := math.NaN(), 0
-		for decade := from; decade <= 10 && steady < 2; decade++ {
-			first, second := d.probe(s.at, j, s.size(j, sizes)*math.Pow10(-decade))
+	for _, j := range s.problem.box.free {
+		before := math.NaN()
+		steady := 0
+		for decade := firstDecade; decade <= lastKinkDecade; decade++ {
+			first, second, err := d.probe(s.at, j, s.size(j, sizes)*math.Pow10(-decade))
+			if err != nil {
+				return nil, err
+			}
 			bend := second / first
-			if steady++; !(second > noise && bend > 1e-5 && bend > 0.5*before && bend < 2*before) {
+			visible := second > noise && bend > leastBend
+			if visible && bend > 0.5*before && bend < 2*before {
+				steady++
+			} else {
 				steady = 0
+			}
+			if steady == steadyDecades {
+				kinks = append(kinks, j)
+				break
 			}
 			before = bend
 		}
-		if steady == 2 {
-			kinks = append(kinks, j)
-		}
 	}
-	return kinks
+	return kinks, nil
 }
 
-// settleKinks moves each of those parameters to its best value. If any then sits on a kink, it ends the attempt.
-func (s *search) settleKinks(kinks []int, sizes []float64, end *ending) (v *survey, ended bool) {
-	for round, before := 0, math.Inf(1); round < 8 && kinks != nil && s.at.norm < before*(1-1e-13); round++ {
-		before, s.rough = s.at.norm, 0
+// slideToKinks moves each parameter that is near a kink to its best value, and lists those that then sit on one.
+func (s *search) slideToKinks(kinks []int, sizes []float64) (remaining []int, err error) {
+	const (
+		mostRounds = 8
+		leastFall  = 1e-13 // in ‖r‖, as a share of it, that is worth another round
+	)
+	for range mostRounds {
+		before := s.at.norm
+		s.jacobian.roughness = 0 // what looked like noise was the kink
 		for _, j := range kinks {
-			s.slide(j, kinks, 1e-6*s.size(j, sizes))
-		}
-		kinks = s.findKinks(sizes, 7)
-	}
-	s.jacobian = newJacobian(s.problem)
-	if kinks == nil {
-		return nil, false
-	}
-	rest := s.holding(s.at.b, kinks...).newSearch()
-	rest.at, rest.report = s.at, s.report
-	if _, *end = rest.attempt(styles[0], sizes); end.err != nil {
-		return nil, true
-	}
-	s.at, s.kinks = rest.at, make([]float64, len(sizes))
-	for _, j := range kinks {
-		s.kinks[j] = 1e-7 * s.size(j, sizes)
-		switch s.profile(j, 1e-6*s.size(j, sizes), 0) {
-		case -1:
-			s.kinks = nil
-			end.stop, end.err = Stalled, fmt.Errorf("%w: the fit halts at a kink in %q, which is no minimum; try another start", lsq.ErrNoConvergence, s.names[j])
-			return nil, false
-		case 0:
-			if s.profile(j, 1e-3*s.size(j, sizes), 0) == 0 {
-				end.stop, end.err = Confounded, s.confounded([]int{j})
-				return nil, true
+			if err := s.slide(j, kinks, kinkStride*s.size(j, sizes)); err != nil {
+				return nil, err
 			}
 		}
+		kinks, err = s.findKinks(sizes, narrowKinkSearch)
+		if err != nil {
+			return nil, err
+		}
+		if kinks == nil || !(s.at.norm < before*(1-leastFall)) {
+			break
+		}
 	}
-	return s.survey(central), true
+	s.jacobian = newJacobian(s.problem)
+	return kinks, nil
 }
 
-// slide moves parameter j downhill to a minimum, by golden sections, with the others that are not held fitted again at each value.
-func (s *search) slide(j int, held []int, h float64) {
-	better := func(b float64) bool {
-		if b < s.lower[j] || b > s.upper[j] {
-			return false
+// slide moves parameter j downhill to a minimum, beginning with that stride.
+// At each value, the parameters that are not held are fitted again.
+func (s *search) slide(j int, held []int, stride float64) error {
+	improves := func(b float64) (bool, error) {
+		if s.problem.box.excludes(j, b) {
+			return false, nil
 		}
-		side, _ := s.refitted(j, b, held)
-		if !(side.at.norm < s.at.norm) {
-			return false
+		side, _, err := s.refitted(j, b, held)
+		if err != nil || !(side.at.norm < s.at.norm) {
+			return false, err
 		}
 		s.at = side.at
-		return true
+		return true, nil
 	}
-	better(s.at.b[j])
-	lo, hi := s.at.b[j]-h, s.at.b[j]+h
-	widen := func(ahead, behind *float64, step float64) {
-		for k, from := 0, s.at.b[j]; k < 60 && better(*ahead); k, from = k+1, s.at.b[j] {
-			step *= 2
-			*behind, *ahead = from, *ahead+step
+	if _, err := improves(s.at.b[j]); err != nil { // so that the first point is refitted too
+		return err
+	}
+	_, err := root.GoldenSection(s.at.b[j], stride, improves)
+	return err
+}
+
+// finishAtKinks holds the listed parameters on their kinks, fits the others, and checks that each kink is a minimum.
+// If one is not, it moves on to a lower point, from which the attempt can continue.
+func (s *search) finishAtKinks(kinks []int, sizes []float64) (end ending, movedOn bool, err error) {
+	rest, err := s.problem.holding(s.at.b, kinks...).searchFrom(s.at.b)
+	if err != nil {
+		return s.ending(Cancelled), false, err
+	}
+	rest.onStep = s.onStep
+	end, err = rest.attempt(strategies[0], sizes)
+	s.at = rest.at
+	if err != nil {
+		return end, false, err
+	}
+
+	steps := make([]float64, len(sizes))
+	for _, j := range kinks {
+		size := s.size(j, sizes)
+		steps[j] = kinkDifference * size
+		trend, err := s.trendIn(j, kinkStride*size, 0)
+		if err == nil && trend == falls {
+			end.stop = Stalled
+			return end, true, fmt.Errorf("%w: the fit halts at a kink in %q, which is no minimum; try another start",
+				lsq.ErrNoConvergence, s.problem.names[j])
+		}
+		if err == nil && trend == staysLevel { // the stride may have been too short to show a rise
+			trend, err = s.trendIn(j, nudge*size, 0)
+		}
+		if err != nil {
+			return end.cancelled(), false, err
+		}
+		if trend == staysLevel {
+			end.stop = Confounded
+			return end, false, s.problem.confounded([]int{j})
 		}
 	}
-	widen(&hi, &lo, h)
-	widen(&lo, &hi, -h)
-	for k := 0; k < 200 && hi-lo > max(h*1e-9, 2*smallestStep(s.at.b[j])); k++ {
-		b, far, near := s.at.b[j], &hi, &lo
-		if b-lo > hi-b {
-			far, near = &lo, &hi
-		}
-		if next := b + (*far-b)/(math.Phi*math.Phi); better(next) {
-			*near = b
-		} else {
-			*far = next
-		}
+	s.jacobian.kinkSteps = steps
+	if err := s.survey(central); err != nil {
+		return end.cancelled(), false, err
 	}
+	return end, false, nil
 }

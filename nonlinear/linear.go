@@ -6,64 +6,97 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
-	"github.com/lsq/lsq/internal/option"
 )
 
-// A linear is the problem near a point: r(b + δ) ≈ r − Jδ, for some of the parameters.
+// A linear is the approximation r(b + δ) ≈ r − Jδ near a point, in the parameters that can move.
+// Here k counts those parameters, and j counts all of them.
 type linear struct {
-	*problem
+	problem *problem
 	at      *point
-	moving  []int       // the parameters
-	columns [][]float64 // of J, one for each
-	lengths []float64
-	normal  model.Equations
+	moving  []int           // the j of each k
+	columns [][]float64     // of J
+	lengths []float64       // of the columns
+	normal  model.Equations // JᵀJ and Jᵀr
 
+	// Scratch memory.
 	damping, least, most []float64 // of a step in each moving parameter
 	spare                []float64 // a step in all the parameters
-	sloped               []float64 // the columns, under a robust loss
+	robustColumns        []float64
 }
 
 func newLinear(p *problem) linear {
-	n := len(p.lower)
-	v := vectors(5, n)
-	return linear{problem: p, moving: make([]int, 0, n), columns: make([][]float64, 0, n), lengths: v(), damping: v(), least: v(), most: v(), spare: v()}
-}
-
-// linearise takes the free parameters in which the model has a slope.
-func (l *linear) linearise(d *jacobian, at *point) {
-	l.at, l.moving, l.columns, l.lengths = at, l.moving[:0], l.columns[:0], l.lengths[:0]
-	for k, j := range d.free {
-		column, length := d.columns[j], d.lengths[j]
-		if d.opts.Has(option.Loss) {
-			d.opts.Limits.Watch.Poll()
-			l.sloped = slices.Grow(l.sloped, len(d.free)*len(column))
-			column = append(l.sloped[k*len(column):k*len(column)], column...)
-			for i := range column {
-				_, slope, _ := d.loss(d.y[i] - at.f[i])
-				column[i] *= slope
-			}
-			length = norm(column)
-		}
-		if length > 0 {
-			l.moving, l.columns, l.lengths = append(l.moving, j), append(l.columns, column), append(l.lengths, length)
-		}
+	n := p.box.size()
+	vector := vectors(5, n)
+	return linear{
+		problem: p,
+		moving:  make([]int, 0, n),
+		columns: make([][]float64, 0, n),
+		lengths: vector(),
+		damping: vector(),
+		least:   vector(),
+		most:    vector(),
+		spare:   vector(),
 	}
 }
 
-// pull is the cosine between the residuals and column k: the downhill direction of that parameter.
+// linearise takes the derivatives at a point, for the free parameters in which the model has a slope.
+func (l *linear) linearise(d *jacobian, at *point) error {
+	p := l.problem
+	l.at = at
+	l.moving = l.moving[:0]
+	l.columns = l.columns[:0]
+	l.lengths = l.lengths[:0]
+	for k, j := range p.box.free {
+		column, length := d.columns[j], d.lengths[j]
+		if p.loss.robust() {
+			if err := p.limits.Watch.Err(); err != nil {
+				return err
+			}
+			column = l.robustColumn(k, column)
+			length = norm(column)
+		}
+		if length > 0 {
+			l.moving = append(l.moving, j)
+			l.columns = append(l.columns, column)
+			l.lengths = append(l.lengths, length)
+		}
+	}
+	return nil
+}
+
+// robustColumn returns the derivatives of ±√loss in the kth free parameter, from the model's, by the chain rule.
+func (l *linear) robustColumn(k int, plain []float64) []float64 {
+	p, n := l.problem, len(plain)
+	if l.robustColumns == nil {
+		l.robustColumns = make([]float64, len(p.box.free)*n)
+	}
+	column := l.robustColumns[k*n:][:n]
+	for i, v := range plain {
+		_, slope, _ := p.loss.at(p.data.y[i] - l.at.f[i])
+		column[i] = v * slope
+	}
+	return column
+}
+
+// pull returns the cosine between the residuals and column k. Its sign is the downhill direction of that parameter.
 func (l *linear) pull(k int) float64 { return cosine(l.columns[k], l.at.r, l.lengths[k], l.at.norm) }
 
 // dropHeld leaves out the parameters that are at a bound and press against it.
 func (l *linear) dropHeld() {
+	box := &l.problem.box
 	for k, j := range slices.Backward(l.moving) {
-		if b := l.at.b[j]; b == l.lower[j] && l.pull(k) < 0 || b == l.upper[j] && l.pull(k) > 0 {
-			l.moving, l.columns, l.lengths = slices.Delete(l.moving, k, k+1), slices.Delete(l.columns, k, k+1), slices.Delete(l.lengths, k, k+1)
+		heldBelow := l.at.b[j] == box.lower[j] && l.pull(k) < 0
+		heldAbove := l.at.b[j] == box.upper[j] && l.pull(k) > 0
+		if heldBelow || heldAbove {
+			l.moving = slices.Delete(l.moving, k, k+1)
+			l.columns = slices.Delete(l.columns, k, k+1)
+			l.lengths = slices.Delete(l.lengths, k, k+1)
 		}
 	}
 }
 
-// widen makes all a step in all the parameters, from one in the moving ones.
-func (l *linear) widen(all, step []float64) []float64 {
+// expand turns a step in the moving parameters into a step in all of them, which it stores in all and returns.
+func (l *linear) expand(all, step []float64) []float64 {
 	clear(all)
 	for k, j := range l.moving {
 		all[j] = step[k]
@@ -71,54 +104,57 @@ func (l *linear) widen(all, step []float64) []float64 {
 	return all
 }
 
-// solve sets step to the δ that minimises ‖r − Jδ‖² + λ‖Dδ‖² within the bounds, for the
-// normal equations of J and some r. It returns ‖Dδ‖, or +Inf if the system is singular.
+// solve sets step to the δ that minimises ‖r − Jδ‖² + λ‖Dδ‖² within the bounds, for the normal equations of J and
+// some r. It returns ‖Dδ‖, or +Inf if there is no step. That is so if the system is singular, and also once the fit is
+// cancelled, so a caller that gives up for want of a step must return the error of the context.
 func (l *linear) solve(step []float64, normal *model.Equations, lambda float64, scales []float64) float64 {
+	box := &l.problem.box
 	var damping, least, most []float64
-	for k, j := range l.moving {
-		l.damping[k], l.least[k], l.most[k] = math.Sqrt(lambda)*scales[j], l.lower[j]-l.at.b[j], l.upper[j]-l.at.b[j]
-	}
 	if lambda > 0 {
 		damping = l.damping[:len(l.moving)]
+		for k, j := range l.moving {
+			damping[k] = math.Sqrt(lambda) * scales[j]
+		}
 	}
-	if l.opts.Has(option.Bounds) {
+	if box.bounded {
 		least, most = l.least[:len(l.moving)], l.most[:len(l.moving)]
+		for k, j := range l.moving {
+			least[k] = box.lower[j] - l.at.b[j]
+			most[k] = box.upper[j] - l.at.b[j]
+		}
 	}
-	delta, err := l.solver.Step(normal, damping, least, most)
+	delta, err := l.problem.solver.Step(normal, damping, least, most)
 	if err != nil {
 		return math.Inf(1)
 	}
-	return scaledLength(l.widen(step, delta), scales)
+	return scaledLength(l.expand(step, delta), scales)
 }
 
-func scaledLength(v, scales []float64) (length float64) {
-	for j, x := range v {
-		length = math.Hypot(length, x*scales[j])
-	}
-	return length
-}
-
-// within sets step to one that about fills the region, and reports whether there is one.
-func (l *linear) within(step []float64, t *region, undamped float64) bool {
-	steepest := 0.0
+// solveWithin sets step to a damped one that about fills the region, and reports whether there is one.
+// The step without damping has the given length.
+func (l *linear) solveWithin(step []float64, t *region, undamped float64) bool {
+	steepest := 0.0 // the Frobenius norm of JD⁻¹
 	for k, j := range l.moving {
 		steepest = math.Hypot(steepest, l.lengths[k]/t.scales[j])
 	}
-	return t.Damp(undamped, 1e-28*steepest*steepest, min(steepest*l.at.norm/t.Radius, math.MaxFloat64), func(lambda float64) float64 {
+	negligible := 1e-28 * steepest * steepest                   // a λ that is lost beside JᵀJ
+	enough := min(steepest*l.at.norm/t.Radius, math.MaxFloat64) // as ‖Dδ‖ ≤ ‖D⁻¹Jᵀr‖/λ
+	return t.Damp(undamped, negligible, enough, func(lambda float64) float64 {
 		return l.solve(step, &l.normal, lambda, t.scales)
 	})
 }
 
-// change sets out to Jδ.
+// change sets out to Jδ, for a step in all the parameters.
 func (l *linear) change(step, out []float64) {
 	for k, j := range l.moving {
-		l.addDifference(out, step[j], l.columns[k], nil, k == 0)
+		eachRow(l.problem, accumulation{out: out, factor: step[j], x: l.columns[k], first: k == 0}, accumulation.run)
 	}
 }
 
 // gain returns the share of the sum of squares that goes when the residuals fall by change.
+// It sums c·(2r − c), which does not cancel as the difference of two sums of squares would.
 func (at *point) gain(change []float64) (sum float64) {
-	unit := dd.Ldexp(1, -max(dd.Exponent(at.norm), -1000))
+	unit := dd.Ldexp(1, -max(dd.Exponent(at.norm), -1000)) // keeps the products in range
 	for i, c := range change {
 		sum += (c * unit) * ((2*at.r[i] - c) * unit)
 	}

@@ -6,10 +6,20 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// The fits in this file find their own start.
+// This file holds the built-in curves, which find their own start. The ranges and spacings of their guesses are
+// empirical: they go from a shape that is nearly straight over the data to one that is nearly a step.
 
 // families are in the order of their saved numbers.
-var families = []*family{&exponential, exponentialOffset, &power, &logistic, &gaussian, &michaelisMenten, gaussianOffset, &doseResponse}
+var families = []*family{
+	&exponential,
+	exponentialOffset,
+	&power,
+	&logistic,
+	&gaussian,
+	&michaelisMenten,
+	gaussianOffset,
+	&doseResponse,
+}
 
 // FitExponential fits y = scale·exp(rate·x) on the original scale, which suits
 // errors of one size. For errors proportional to y, use [lsq.FitExponential].
@@ -27,7 +37,11 @@ func FitExponentialOffset(x, y []float64, opts ...Option) (*Result, error) {
 
 var exponentialOffset = exponential.withOffset()
 
-var exponential = family{name: "exponential", names: []string{"scale", "rate"}, equation: "scale·exp(rate·x)",
+var exponential = family{
+	name:     "exponential",
+	names:    []string{"scale", "rate"},
+	equation: "scale·exp(rate·x)",
+
 	shape: func(out, x []float64, origin float64, b []float64) {
 		for i, v := range x {
 			out[i] = b[1] * (v - origin)
@@ -39,9 +53,9 @@ var exponential = family{name: "exponential", names: []string{"scale", "rate"}, 
 			out[0][i] = height * shape[i] * (v - origin)
 		}
 	},
-	toZero: func(origin float64) float64 { return -origin },
+	toUsualOrigin: func(origin float64) float64 { return -origin },
 	guesses: func(s *sketch) []guess {
-		return signedRun(nil, 0.03/s.width(), max(300/s.width(), 3/s.endGap()), 1.4, 0)
+		return appendSignedRun(nil, 0.03/s.width(), max(300/s.width(), 3/s.endGap()), 1.4, 0)
 	},
 }
 
@@ -51,10 +65,17 @@ func FitPower(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitPower", x, y, opts, &power)
 }
 
-var power = family{name: "power", names: []string{"scale", "exponent"}, equation: "scale·x^exponent", ratios: true,
+var power = family{
+	name:     "power",
+	names:    []string{"scale", "exponent"},
+	equation: "scale·x^exponent",
+	ratios:   true,
+
 	shape: func(out, x []float64, origin float64, b []float64) {
 		for i, v := range kernel.LogRatios(out, x, origin) {
-			if out[i] = 0; b[1] != 0 { // as 0⁰ is 1
+			if b[1] == 0 { // as 0⁰ is 1
+				out[i] = 0
+			} else {
 				out[i] = b[1] * v
 			}
 		}
@@ -62,13 +83,13 @@ var power = family{name: "power", names: []string{"scale", "exponent"}, equation
 	},
 	slopes: func(out [][]float64, shape, x []float64, origin, height float64, b []float64) {
 		for i, v := range kernel.LogRatios(out[0], x, origin) {
-			out[0][i] = height * shape[i] * max(v, -math.MaxFloat64)
+			out[0][i] = height * shape[i] * max(v, -math.MaxFloat64) // so that the slope at x = 0 is 0, and not NaN
 		}
 	},
-	toZero: func(origin float64) float64 { return -kernel.Log(origin) },
+	toUsualOrigin: func(origin float64) float64 { return -kernel.Log(origin) },
 	guesses: func(s *sketch) []guess {
 		span := max(kernel.Log(s.most()/s.leastAbove0()), 1e-300)
-		return signedRun(nil, 0.03/span, 100/span, 1.33, 0)
+		return appendSignedRun(nil, 0.03/span, 100/span, 1.33, 0)
 	},
 }
 
@@ -78,7 +99,11 @@ func FitLogistic(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitLogistic", x, y, opts, &logistic)
 }
 
-var logistic = family{name: "logistic", names: []string{"limit", "rate", "midpoint"}, equation: "limit/(1 + exp(-rate·(x - midpoint)))",
+var logistic = family{
+	name:     "logistic",
+	names:    []string{"limit", "rate", "midpoint"},
+	equation: "limit/(1 + exp(-rate·(x - midpoint)))",
+
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
 			out[i] = -b[1] * (v - b[2])
@@ -91,12 +116,13 @@ var logistic = family{name: "logistic", names: []string{"limit", "rate", "midpoi
 	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
 		for i, v := range shape {
 			slope := height * v * (1 - v)
-			out[0][i], out[1][i] = slope*(x[i]-b[2]), -slope*b[1]
+			out[0][i] = slope * (x[i] - b[2])
+			out[1][i] = -slope * b[1]
 		}
 	},
 	guesses: func(s *sketch) (all []guess) {
 		for midpoint, gap := range s.places {
-			all = signedRun(all, 1/s.width(), 6/gap, 2, midpoint)
+			all = appendSignedRun(all, 1/s.width(), 6/gap, 2, midpoint)
 		}
 		return all
 	},
@@ -107,64 +133,96 @@ func FitGaussian(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitGaussian", x, y, opts, &gaussian)
 }
 
-var gaussian = family{name: "Gaussian", names: []string{"height", "centre", "width"}, equation: "height·exp(-((x - centre)/width)^2/2)", signed: map[int]float64{2: 1e3},
+var gaussian = family{
+	name:     "Gaussian",
+	names:    []string{"height", "centre", "width"},
+	equation: "height·exp(-((x - centre)/width)^2/2)",
+	signed:   map[int]float64{2: 1e3},
+
 	shape: func(out, x []float64, _ float64, b []float64) {
-		centre, per := b[1], 1/b[2]
-		if !(per > 0) {
-			per = math.NaN()
+		centre := b[1]
+		perWidth := 1 / b[2]
+		if !(perWidth > 0) {
+			perWidth = math.NaN()
 		}
 		for i, v := range x {
-			z := (v - centre) * per
+			z := (v - centre) * perWidth
 			out[i] = -0.5 * z * z
 		}
 		kernel.Exps(out, out)
 	},
 	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
-		centre, per, height, inCentre, inWidth, shape := b[1], 1/b[2], height/b[2], out[0][:len(x)], out[1][:len(x)], shape[:len(x)]
+		centre := b[1]
+		perWidth := 1 / b[2]
+		steepness := height / b[2]
+		inCentre, inWidth := out[0][:len(x)], out[1][:len(x)]
+		shape = shape[:len(x)]
 		for i, v := range x {
-			z := (v - centre) * per
-			inCentre[i] = height * shape[i] * z
+			z := (v - centre) * perWidth
+			inCentre[i] = steepness * shape[i] * z
 			inWidth[i] = inCentre[i] * z
 		}
 	},
-	reach: func(g guess) (from, to float64) { return g.b[0] - 5*g.b[1], g.b[0] + 5*g.b[1] },
-	guesses: func(s *sketch) (all []guess) {
-		// Each width is tried a width apart, wherever it spans more than one point.
-		for k, width, more := 0, s.width(), true; more && k < 35; k, width = k+1, width/1.8 { // down to 1e-9 of the range
-			last := math.Inf(-1)
-			more = false
-			try := func(centre, gap float64) {
-				if centre >= last+0.7*width && gap < 2.5*width {
-					all, last, more = append(all, guess{b: [2]float64{centre, width}, follows: more}), centre, true
-				}
-			}
-			try(s.x[0]-width, s.x[1]-s.x[0])
-			for i, x := range s.x[1:] {
-				if gap := x - s.x[i]; gap > 0 {
-					try(s.x[i], gap)
-					try(x-gap/2, gap)
-					try(x, gap)
-				}
-			}
-			try(s.most()+width, s.most()-s.x[len(s.x)-2])
-		}
-		return all
-	},
+	reach:   func(g guess) (from, to float64) { return g.b[0] - 5*g.b[1], g.b[0] + 5*g.b[1] },
+	guesses: peakGuesses,
 }
 
-// FitGaussianOffset fits a peak, or with a negative height a dip, on a baseline: y = height·exp(−((x − centre)/width)²/2) + offset.
+// peakGuesses returns a run of centres for each of a falling series of widths.
+// The centres are about a width apart, wherever a peak of that width would span more than one point.
+func peakGuesses(s *sketch) (all []guess) {
+	const (
+		narrowing  = 1.8 // from one width to the next
+		mostWidths = 35  // which reach down to about 1e-9 of the range
+		spacing    = 0.7 // the least between centres, in widths
+		widestGap  = 2.5 // between the points at a centre, in widths
+	)
+	width := s.width()
+	for range mostWidths {
+		first := len(all)
+		last := math.Inf(-1)
+		try := func(centre, gap float64) {
+			if centre >= last+spacing*width && gap < widestGap*width {
+				all = append(all, guess{b: [2]float64{centre, width}, follows: len(all) > first})
+				last = centre
+			}
+		}
+		try(s.x[0]-width, s.x[1]-s.x[0])
+		for i, x := range s.x[1:] {
+			if gap := x - s.x[i]; gap > 0 {
+				try(s.x[i], gap)
+				try(x-gap/2, gap)
+				try(x, gap)
+			}
+		}
+		try(s.most()+width, s.most()-s.x[len(s.x)-2])
+		if len(all) == first {
+			break
+		}
+		width /= narrowing
+	}
+	return all
+}
+
+// FitGaussianOffset fits a peak, or with a negative height a dip, on a baseline:
+//
+//	y = height·exp(−((x − centre)/width)²/2) + offset
 func FitGaussianOffset(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitGaussianOffset", x, y, opts, gaussianOffset)
 }
 
 var gaussianOffset = gaussian.withOffset()
 
-// FitMichaelisMenten fits y = limit·x/(half + x), for x of 0 or more. Those are also called Vmax and Km.
+// FitMichaelisMenten fits y = limit·x/(half + x), for x of 0 or more. The parameters are also called Vmax and Km.
 func FitMichaelisMenten(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitMichaelisMenten", x, y, opts, &michaelisMenten)
 }
 
-var michaelisMenten = family{name: "Michaelis-Menten", names: []string{"limit", "half"}, equation: "limit·x/(half + x)", ratios: true,
+var michaelisMenten = family{
+	name:     "Michaelis-Menten",
+	names:    []string{"limit", "half"},
+	equation: "limit·x/(half + x)",
+	ratios:   true,
+
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
 			out[i] = v / (b[1] + v)
@@ -175,7 +233,9 @@ var michaelisMenten = family{name: "Michaelis-Menten", names: []string{"limit", 
 			out[0][i] = -height * shape[i] / (b[1] + v)
 		}
 	},
-	guesses: func(s *sketch) []guess { return run(make([]guess, 0, 32), s.leastAbove0()/30, s.most()*30, 1.5, 0) },
+	guesses: func(s *sketch) []guess {
+		return appendRun(make([]guess, 0, 32), s.leastAbove0()/30, s.most()*30, 1.5, 0)
+	},
 }
 
 // FitDoseResponse fits the four-parameter logistic curve, for doses x of 0 or more:
@@ -183,19 +243,28 @@ var michaelisMenten = family{name: "Michaelis-Menten", names: []string{"limit", 
 //	y = bottom + (top − bottom)/(1 + (half/x)^slope)
 //
 // The coefficients are bottom, top, half and slope. Half is also called EC50 or IC50.
-// The top is above the bottom, so a curve that falls has a negative slope, unless bounds or fixed values rule that out.
+// The top is above the bottom, so a curve that falls has a negative slope,
+// unless bounds or fixed values rule that out.
 func FitDoseResponse(x, y []float64, opts ...Option) (*Result, error) {
 	return fitFamily("nonlinear.FitDoseResponse", x, y, opts, &doseResponse)
 }
 
-var doseResponse = family{name: "dose-response", names: []string{"bottom", "top", "half", "slope"}, equation: "bottom + (top - bottom)/(1 + (half/x)^slope)",
-	ratios: true, offset: true, plateaus: true, signed: map[int]float64{2: 1e12, 3: 1e3},
+var doseResponse = family{
+	name:     "dose-response",
+	names:    []string{"bottom", "top", "half", "slope"},
+	equation: "bottom + (top - bottom)/(1 + (half/x)^slope)",
+	ratios:   true,
+	offset:   true,
+	plateaus: true,
+	signed:   map[int]float64{2: 1e12, 3: 1e3},
+
 	shape: func(out, x []float64, _ float64, b []float64) {
-		if !(b[1] > 0) {
-			b = []float64{1: 1, 2: math.NaN()}
+		half, slope := b[1], b[2]
+		if !(half > 0) { // there is no such curve
+			half, slope = 1, math.NaN()
 		}
-		for i, v := range kernel.LogRatios(out, x, b[1]) {
-			out[i] = -b[2] * v
+		for i, v := range kernel.LogRatios(out, x, half) {
+			out[i] = -slope * v
 		}
 		kernel.Exps(out, out)
 		for i, v := range out {
@@ -203,11 +272,14 @@ var doseResponse = family{name: "dose-response", names: []string{"bottom", "top"
 		}
 	},
 	slopes: func(out [][]float64, shape, x []float64, _, height float64, b []float64) {
-		inHalf, per := out[0][:len(x)], -b[2]/b[1]
-		for i, v := range kernel.LogRatios(out[1], x, b[1]) {
-			slope := height * shape[i] * (1 - shape[i])
-			if inHalf[i], out[1][i] = slope*per, 0; slope != 0 {
-				out[1][i] = slope * v
+		inHalf, inSlope := out[0][:len(x)], out[1]
+		perHalf := -b[2] / b[1]
+		for i, v := range kernel.LogRatios(inSlope, x, b[1]) {
+			steepness := height * shape[i] * (1 - shape[i])
+			inHalf[i] = steepness * perHalf
+			inSlope[i] = 0
+			if steepness != 0 { // as v is infinite at a dose of 0
+				inSlope[i] = steepness * v
 			}
 		}
 	},
@@ -217,7 +289,8 @@ var doseResponse = family{name: "dose-response", names: []string{"bottom", "top"
 		margin := kernel.Exp(min(span/4, 3))
 		for slope := 2 / span; slope < 300/span; slope *= 2.2 {
 			factor := kernel.Exp(max(0.7/slope, span/40))
-			all = run(run(all, least/margin, s.most()*margin, factor, slope), least/margin, s.most()*margin, factor, -slope)
+			all = appendRun(all, least/margin, s.most()*margin, factor, slope)
+			all = appendRun(all, least/margin, s.most()*margin, factor, -slope)
 		}
 		return all
 	},

@@ -1,7 +1,6 @@
 package nonlinear
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
 
@@ -20,85 +19,121 @@ func (r *Result) At(x float64) float64 {
 	if err != nil {
 		return math.NaN()
 	}
-	return model(x, slices.Clone(r.b))
+	return model(x, slices.Clone(r.found.b))
 }
 
 // MeanInterval is [MeanIntervals] for one float64, and gives NaN where that gives an error.
 func (r *Result) MeanInterval(x, level float64) (lo, hi float64) {
-	return only(MeanIntervals(r, []float64{x}, level))
+	return onlyInterval(MeanIntervals(r, []float64{x}, level))
 }
 
 // PredictionInterval is [PredictionIntervals] for one float64, and gives NaN where that gives an error.
 func (r *Result) PredictionInterval(x, level float64, opts ...Option) (lo, hi float64) {
-	return only(PredictionIntervals(r, []float64{x}, level, opts...))
+	return onlyInterval(PredictionIntervals(r, []float64{x}, level, opts...))
 }
 
-// Inverse is [lsq.Polynomial.Inverse] for a fit whose x was a float64.
-func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
-	nan := math.NaN()
-	if _, err := modelOf[float64](r); err != nil || infer.CheckInverse(y, level) != nil {
-		return nan, nan, nan, cmp.Or(err, infer.CheckInverse(y, level))
-	}
-	c := infer.Calibration{At: r.At, DF: r.score.ErrorDF(), Least: r.span[0], Most: r.span[1], Edge: math.Inf(-1), Marks: r.b}
-	if r.family != nil && r.family.ratios {
-		c.Edge = 0
-	}
-	c.Errors = func(x []float64) []float64 {
-		model, values := valuesAt(r, x, check.Watch{}), make([]float64, len(x))
-		model(r.b, values)
-		errors, err := r.fittedErrors(model, values)
-		if err != nil {
-			return slices.Repeat([]float64{nan}, len(x))
-		}
-		for i, v := range errors {
-			errors[i] = math.Hypot(v, r.sigma)
-		}
-		return errors
-	}
-	if x, lo, hi, err = c.Inverse(y, level); err == nil && r.score.KnownScale {
-		return x, nan, nan, infer.ErrUnknownSigma
-	}
-	return x, lo, hi, err
-}
-
-func only(lo, hi []float64, err error) (float64, float64) {
+// onlyInterval returns the ends of the one interval in a list, or NaN if there is an error.
+func onlyInterval(lo, hi []float64, err error) (float64, float64) {
 	if err != nil {
 		return math.NaN(), math.NaN()
 	}
 	return lo[0], hi[0]
 }
 
-func modelOf[X any](r *Result) (model func(X, []float64) float64, err error) {
-	if r != nil {
-		model, _ = r.model.(func(X, []float64) float64)
+// Inverse is [lsq.Polynomial.Inverse] for a fit whose x was a float64.
+func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
+	nan := math.NaN()
+	if _, err := modelOf[float64](r); err != nil {
+		return nan, nan, nan, err
 	}
+	if err := infer.CheckInverse(y, level); err != nil {
+		return nan, nan, nan, err
+	}
+	c := infer.Calibration{
+		At:     r.At,
+		Errors: r.predictionStdErr,
+		DF:     r.found.score.ErrorDF(),
+		Least:  r.found.span[0],
+		Most:   r.found.span[1],
+		Edge:   math.Inf(-1),
+		Marks:  r.found.b,
+	}
+	if f := r.model.curve.family; f != nil && f.ratios {
+		c.Edge = 0
+	}
+	x, lo, hi, err = c.Inverse(y, level)
+	if err == nil && r.found.score.KnownScale {
+		return x, nan, nan, infer.ErrUnknownSigma
+	}
+	return x, lo, hi, err
+}
+
+// predictionStdErr returns the standard error of a new observation at each x, or NaN if there is none.
+func (r *Result) predictionStdErr(x []float64) []float64 {
+	model, err := evaluatorOf(r, x, check.Watch{})
+	if err != nil {
+		return nans(len(x))
+	}
+	values := make([]float64, len(x))
+	if err := model.evaluate(r.found.b, values); err != nil {
+		return nans(len(x))
+	}
+	stdErr, err := r.fittedStdErr(model, values)
+	if err != nil {
+		return nans(len(x))
+	}
+	for i, v := range stdErr {
+		stdErr[i] = math.Hypot(v, r.found.sigma)
+	}
+	return stdErr
+}
+
+func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+
+// modelOf returns the model of a fit, or an error if it has none that takes an X.
+func modelOf[X any](r *Result) (func(X, []float64) float64, error) {
+	model, _ := r.orNone().model.function.(func(X, []float64) float64)
 	if model == nil {
 		return nil, fmt.Errorf("%w: the result has no model of type %T", lsq.ErrShape, model)
 	}
 	return model, nil
 }
 
-// valuesAt evaluates the model, which must take an X, at each x.
-func valuesAt[X any](r *Result, x []X, watch check.Watch) func(b, out []float64) {
-	if plain, ok := any(x).([]float64); ok && r.curve != nil {
-		return func(b, out []float64) { r.curve(b, plain, out) }
+// evaluatorOf returns the model of a fit at some new x. It runs on one goroutine.
+func evaluatorOf[X any](r *Result, x []X, watch check.Watch) (evaluator, error) {
+	model, err := modelOf[X](r)
+	if err != nil {
+		return nil, err
 	}
-	model, _ := modelOf[X](r)
-	return pointwise(model, x, 1, watch)
+	limits := parallel.Limits{Workers: 1, Watch: watch}
+	if numbers, ok := any(x).([]float64); ok && r.model.curve.family != nil {
+		return &curveValues{curve: r.model.curve, x: numbers, limits: limits}, nil
+	}
+	return &pointwise[X]{model: model, x: x, limits: limits}, nil
 }
 
 // Predict returns the model's value at each x, which must be of the fit's type.
-func Predict[X any](r *Result, x []X) ([]float64, error) { return predict(r, x, check.Watch{}) }
-
-func predict[X any](r *Result, x []X, watch check.Watch) ([]float64, error) {
-	if _, err := modelOf[X](r); err != nil {
+func Predict[X any](r *Result, x []X) ([]float64, error) {
+	model, err := evaluatorOf(r, x, check.Watch{})
+	if err != nil {
 		return nil, err
 	}
+	return predict(r, model, x)
+}
+
+// predict returns the values of a model at its x. Each must be finite, unless it is missing and the fit allowed that.
+func predict[X any](r *Result, model evaluator, x []X) ([]float64, error) {
 	values := make([]float64, len(x))
-	valuesAt(r, x, watch)(r.b, values)
-	plain, _ := any(x).([]float64)
+	if err := model.evaluate(r.found.b, values); err != nil {
+		return nil, err
+	}
+	// A NaN here makes its row missing. An x that is not a number can show that only through the model's value.
+	markers, ok := any(x).([]float64)
+	if !ok {
+		markers = values
+	}
 	for i, v := range values {
-		if r.skipsMissing && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])) {
+		if r.found.skipsMissing && math.IsNaN(markers[i]) {
 			values[i] = math.NaN()
 		} else if !dd.Finite(v) {
 			return nil, check.NotFinite("the model", i, v)
@@ -119,53 +154,68 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if _, err := modelOf[X](r); err != nil {
 		return nil, nil, err
 	}
-	var set option.Set
-	if err := set.ParsePrediction(opts); err != nil {
+	choice, watch, err := readPredictionOptions(opts)
+	if err != nil {
 		return nil, nil, err
 	}
-	watch := set.Limits.Watch
-	scatter, err := infer.NewScatter(&set.Rows, len(x), r.score.KnownScale, r.skipsMissing, r.Sigma())
+	scatter, err := infer.NewScatter(&choice, len(x), r.found.score.KnownScale, r.found.skipsMissing, r.Sigma())
 	if err != nil {
 		return nil, nil, err
 	}
 	return intervals(r, x, level, scatter, watch)
 }
 
-func intervals[X any](r *Result, x []X, level float64, scatter infer.Scatter, watch check.Watch) (lo, hi []float64, err error) {
-	defer watch.Catch(&err)
-	values, err := predict(r, x, watch)
+// intervals returns those for new observations with that scatter, or for the mean if the scatter is nil.
+func intervals[X any](r *Result, x []X, level float64,
+	scatter infer.Scatter, watch check.Watch) (lo, hi []float64, err error) {
+	model, err := evaluatorOf(r, x, watch)
 	if err != nil {
 		return nil, nil, err
 	}
-	stdErr, err := r.fittedErrors(valuesAt(r, x, watch), values)
+	values, err := predict(r, model, x)
 	if err != nil {
 		return nil, nil, err
 	}
-	return infer.Intervals(values, stdErr, scatter, level, r.score.ErrorDF())
+	stdErr, err := r.fittedStdErr(model, values)
+	if err != nil {
+		return nil, nil, err
+	}
+	return infer.Intervals(values, stdErr, scatter, level, r.found.score.ErrorDF())
 }
 
-// fittedErrors returns σ·√(gᵀ(JᵀJ)⁻¹g) for the gradient g at each new point.
-func (r *Result) fittedErrors(model func(b, out []float64), values []float64) ([]float64, error) {
-	if r.errors == nil || len(values) == 0 {
-		return slices.Repeat([]float64{math.NaN()}, len(values)), nil
+// fittedStdErr returns the standard error of each of a model's values: σ·√(gᵀ(JᵀJ)⁻¹g), for the gradient g there.
+func (r *Result) fittedStdErr(model evaluator, values []float64) ([]float64, error) {
+	u := &r.found.uncertainty
+	if u.fit == nil || len(values) == 0 {
+		return nans(len(values)), nil
 	}
-	d := newJacobian(&problem{opts: new(option.Set), values: model, y: values, lower: r.lower, upper: r.upper})
-	undefined := func(column []float64) bool { // a missing row has no value, and is given no slope
-		for i, v := range values {
-			if math.IsNaN(v) {
-				column[i] = 0
+	d := newJacobian(&problem{model: model, data: observations{y: values}, box: box{lower: u.lower, upper: u.upper}})
+	at := &point{b: r.found.b, f: values}
+	gradients := rows.NewDesign()
+	for _, j := range u.moving {
+		column := d.columns[j]
+		ok, err := d.difference(at, j, precise, u.steps[j])
+		if err != nil {
+			return nil, err
+		}
+		clearMissing(column, values)
+		if !ok || check.Finite("", column) != nil { // as near the edge of the model's domain, so take shorter steps
+			if _, _, err := d.probe(at, j, max(u.steps[j]/1000, smallestStep(at.b[j]))); err != nil {
+				return nil, err
 			}
+			clearMissing(column, values)
 		}
-		return check.Finite("", column) != nil
+		gradients.Power("", column, 1)
 	}
-	at, gradients := &point{b: r.b, f: values}, rows.NewDesign()
-	for _, j := range r.moving {
-		if !d.difference(at, j, precise, r.steps[j]) || undefined(d.columns[j]) {
-			d.probe(at, j, max(r.steps[j]/1000, smallestStep(r.b[j]))) // near the edge of the model's domain
-			undefined(d.columns[j])
-		}
-		gradients.Power("", d.columns[j], 1)
-	}
-	_, stdErr, err := r.errors.PredictWithErrors(gradients, check.Watch{})
+	_, stdErr, err := u.fit.PredictWithErrors(gradients, check.Watch{})
 	return stdErr, err
+}
+
+// clearMissing gives a slope of 0 to each row that has no value.
+func clearMissing(slopes, values []float64) {
+	for i, v := range values {
+		if math.IsNaN(v) {
+			slopes[i] = 0
+		}
+	}
 }

@@ -7,113 +7,190 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/root"
 )
 
-// ProfileIntervals returns the intervals that the option Profile of package mle asked for, or NaN without that. Each holds the values
-// of a parameter that an F test would accept, with the others fitted again. An end that the data does not set is the parameter's bound.
+// ProfileIntervals returns the intervals that the option Profile of package mle asked for, or NaN without that option.
+// Each holds the values of a parameter that an F test would accept, with the others fitted again.
+// An end that the data does not set is the parameter's bound.
 func (r *Result) ProfileIntervals() (lo, hi []float64) {
-	return r.orNone().profile.Intervals(len(r.Coef()))
+	return r.orNone().found.profile.Intervals(len(r.Coef()))
 }
 
-// profiled gives a fit that has succeeded its profile, if the options ask for one.
-func (p *problem) profiled(r *Result, err error) (*Result, error) {
-	if err == nil && p.opts.Has(option.Profile) {
-		r.profile = infer.NewProfile(p.opts.Level, r.score.ErrorDF(), len(r.b), func(j int, sign, critical float64) float64 {
-			return trace{problem: p, fit: r, b: r.b, j: j}.end(sign, critical)
-		})
+// withProfile returns a result like r, which converged at that ending, with profile intervals at a level.
+// traceOf says how to follow each parameter.
+func (p *problem) withProfile(r *Result, end ending, level float64, traceOf func(j int) trace) (*Result, error) {
+	endOf := func(j int, sign, critical float64) float64 { return traceOf(j).end(sign, critical) }
+	found := r.found
+	found.profile = infer.NewProfile(level, found.score.ErrorDF(), len(end.b), endOf)
+
+	// To the search for an end, a cancelled refit is just one that failed. A context stays done, so it is asked here.
+	if err := p.limits.Watch.Err(); err != nil {
+		return p.conclude(end.cancelled(), err, r.model)
 	}
-	return r, err
+	return newResult(found, r.model, p.names), nil
 }
 
-// profileFamily profiles a scale about the origin at which it is reported, and keeps the signs that the family needs.
-func (p *problem) profileFamily(r *Result, x []float64, sketch *sketch) {
-	f, signed := r.family, p.holding(r.b)
-	for j := range f.signed {
-		if r.b[j] > 0 {
-			signed.lower[j] = max(p.lower[j], 0)
-		} else if r.b[j] < 0 {
-			signed.upper[j] = min(p.upper[j], 0)
+// curveTrace returns the trace of parameter j in the fit r of a built-in curve, whose sketch is s.
+func (p *problem) curveTrace(r *Result, j int, x []float64, s *sketch) trace {
+	f, b := r.model.curve.family, r.found.b
+	if f.toUsualOrigin != nil && j == 0 {
+		// A scale is profiled about the origin at which it is reported.
+		reported := *p
+		origin := cmp.Or(r.origin, f.usualOrigin())
+		reported.model = &curveValues{curve: curve{family: f, origin: origin}, x: x, limits: p.limits}
+		return trace{problem: &reported, fit: r, b: r.Coef(), j: j, ratio: math.MaxFloat64, mayChangeSign: true}
+	}
+
+	signed := p.holding(b) // which holds nothing, but has its own bounds
+	for k := range f.signed {
+		if b[k] > 0 {
+			signed.box.lower[k] = max(p.box.lower[k], 0)
+		} else if b[k] < 0 {
+			signed.box.upper[k] = min(p.box.upper[k], 0)
 		}
 	}
-	r.profile = infer.NewProfile(p.opts.Level, r.score.ErrorDF(), len(r.b), func(j int, sign, critical float64) float64 {
-		t := trace{problem: signed, fit: r, b: r.b, j: j, ratio: f.signed[j]}
-		switch {
-		case f.toZero == nil:
-			t.restart = func(held *problem) []float64 {
-				start, _, _ := sketch.of(held).start()
-				return start
-			}
-		case j == 0:
-			t.problem, t.b, t.ratio = p.holding(r.b), r.Coef(), math.MaxFloat64
-			t.takeCurve(f.about(cmp.Or(r.origin, f.usualOrigin())), x)
-			if end := t.end(sign, critical); end != 0 { // or else it may change its sign
-				return end
-			}
-			t.ratio = 0
-		}
-		return t.end(sign, critical)
-	})
+	t := trace{problem: signed, fit: r, b: b, j: j, ratio: f.signed[j]}
+	if f.toUsualOrigin == nil { // as a fresh start could otherwise be about another origin
+		t.sketch = s
+	}
+	return t
 }
 
-// A trace follows parameter j out from a fit's minimum b.
+// A trace follows parameter j out from the minimum b of a fit, and fits the others again at each value.
 type trace struct {
-	*problem
+	problem *problem
 	fit     *Result
 	b       []float64
 	j       int
-	ratio   float64                       // if it is not 0, the parameter moves by factors, and an end beyond this one is open
-	restart func(held *problem) []float64 // a start that owes nothing to b, or nil; may be nil itself
+
+	// Unless ratio is 0, the parameter moves by factors, and an end beyond that ratio to the estimate is open.
+	ratio         float64
+	mayChangeSign bool // if factors take it all the way to 0, it goes on by differences
+
+	sketch *sketch // gives starts that owe nothing to b, to look for a lower valley; may be nil
 }
 
-// end returns the end on one side.
+// end returns the end of the interval on the side with that sign, or NaN if the fits fail.
 func (t trace) end(sign, critical float64) float64 {
-	best, stdErr, sigma, bound := t.b[t.j], t.fit.StdErr()[t.j], t.fit.usualScale(), t.upper[t.j]
+	box := &t.problem.box
+	best := t.b[t.j]
+	sigma := leastSquaresScale(&t.fit.found.score)
 	switch {
-	case t.lower[t.j] == t.upper[t.j] || sigma == 0:
+	case box.lower[t.j] == box.upper[t.j] || sigma == 0:
 		return best
 	case math.IsNaN(sigma):
 		return sigma
-	case !(stdErr > 0):
-		stdErr = 1e-3 * cmp.Or(math.Abs(best), 1)
 	}
+	way := t.path(sign, critical)
+	end := t.follow(way, sigma, critical)
+	if end == 0 && t.mayChangeSign && t.ratio != 0 {
+		t.ratio = 0
+		return t.end(sign, critical)
+	}
+	return end
+}
+
+// A path is the coordinate along which the end of an interval is sought: the parameter, or the logarithm of its size.
+type path struct {
+	search root.Search
+	value  func(at float64) float64 // of the parameter
+	bound  float64                  // the value that is reported if the search reaches its own bound
+}
+
+// path returns the way to the end on the side with that sign.
+func (t trace) path(sign, critical float64) path {
+	const (
+		farthest = 1e7 // standard errors, beyond which an end is open
+		mostLog  = 690 // whose exponential is still in range
+	)
+	best := t.b[t.j]
+	stdErr := t.fit.StdErr()[t.j]
+	if !(stdErr > 0) {
+		stdErr = nudge * cmp.Or(math.Abs(best), 1)
+	}
+	bound := t.problem.box.upper[t.j]
 	if sign < 0 {
-		bound = t.lower[t.j]
+		bound = t.problem.box.lower[t.j]
 	}
-	way, value := root.Search{From: best, Stride: sign * critical * stdErr / 2, Bound: bound, Far: 1e7 * stdErr}, func(at float64) float64 { return at }
-	if t.ratio > 0 && best != 0 {
-		side, from, reach := math.Copysign(1, best), math.Log(math.Abs(best)), math.Log(t.ratio)
-		if bound*side < 0 {
-			bound = 0
+	stride := sign * critical * stdErr / 2
+	if t.ratio == 0 || best == 0 {
+		return path{
+			search: root.Search{From: best, Stride: stride, Bound: bound, Far: farthest * stdErr},
+			value:  func(at float64) float64 { return at },
+			bound:  bound,
 		}
-		way = root.Search{From: from, Stride: max(-1, min(way.Stride/best, 1)), Bound: max(-690, from-reach, min(math.Log(bound*side), from+reach, 690)), Far: reach}
-		value = func(at float64) float64 { return side * math.Exp(at) }
 	}
-	from := t.newSearch()
-	from.moveTo(from.at, t.b, nil)
-	least, latest := from.at.norm, from
-	rise := func(start *search, at float64) float64 {
-		if latest, _ = start.refitted(t.j, value(at), nil); !dd.Finite(latest.at.norm) {
+
+	side := math.Copysign(1, best)
+	if bound*side < 0 {
+		bound = 0
+	}
+	from := math.Log(math.Abs(best))
+	reach := math.Log(t.ratio)
+	return path{
+		search: root.Search{
+			From:   from,
+			Stride: max(-1, min(stride/best, 1)),
+			Bound:  max(-mostLog, from-reach, min(math.Log(bound*side), from+reach, mostLog)),
+			Far:    reach,
+		},
+		value: func(at float64) float64 { return side * math.Exp(at) },
+		bound: bound,
+	}
+}
+
+// follow returns the value along a path at which the sum of squares has risen by (critical·sigma)².
+// It returns NaN if the fits fail, as they all do once the context is done.
+func (t trace) follow(way path, sigma, critical float64) float64 {
+	watch := t.problem.limits.Watch
+	if watch.Err() != nil {
+		return math.NaN()
+	}
+	inside, err := t.problem.searchFrom(t.b) // the farthest fit so far that is within the interval
+	if err != nil {
+		return math.NaN()
+	}
+	least := inside.at.norm
+	latest := inside
+	riseFrom := func(start *search, at float64) float64 {
+		if watch.Err() != nil {
 			return math.NaN()
 		}
-		return (latest.at.norm - least) / sigma * ((latest.at.norm + least) / sigma)
-	}
-	end := infer.ProfileEnd(way, critical, func() { from = latest }, func(at float64) float64 { return rise(from, at) }, func(at float64) float64 {
-		if t.restart == nil {
+		side, _, err := start.refitted(t.j, way.value(at), nil)
+		if err != nil || !dd.Finite(side.at.norm) {
 			return math.NaN()
 		}
-		b := slices.Clone(t.b)
-		b[t.j] = value(at)
-		if b = t.restart(t.holding(b, t.j)); b == nil {
+		latest = side
+		return (side.at.norm - least) / sigma * ((side.at.norm + least) / sigma)
+	}
+	keep := func() { inside = latest }
+	rise := func(at float64) float64 { return riseFrom(inside, at) }
+	riseAfresh := func(at float64) float64 {
+		if t.sketch == nil {
 			return math.NaN()
 		}
-		fresh := t.newSearch()
-		fresh.moveTo(fresh.at, b, nil)
-		return rise(fresh, at)
-	})
-	if end == way.Bound {
-		return bound
+		fresh, err := t.freshSearch(way.value(at))
+		if err != nil {
+			return math.NaN()
+		}
+		return riseFrom(fresh, at)
 	}
-	return value(end)
+
+	end := infer.ProfileEnd(way.search, critical, keep, rise, riseAfresh)
+	if end == way.search.Bound {
+		return way.bound
+	}
+	return way.value(end)
+}
+
+// freshSearch returns a search from the start that the sketch gives when the parameter is held at a value.
+func (t trace) freshSearch(value float64) (*search, error) {
+	b := slices.Clone(t.b)
+	b[t.j] = value
+	start, _, err := t.sketch.start(t.problem.holding(b, t.j))
+	if err != nil {
+		return nil, err
+	}
+	return t.problem.searchFrom(start)
 }

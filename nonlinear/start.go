@@ -8,199 +8,308 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/option"
 )
 
-// start tries each guess at the shape. Where the best lie in several valleys of the loss, it descends into each, and takes the lowest.
-func (s *sketch) start() (b []float64, origin float64, err error) {
+// start returns the start for a problem that has the rows of the sketch, and the curve that it is a start for.
+// It tries each guess at the shape. If the best lie in several valleys of the loss, it descends into each, and takes
+// the lowest. The problem's own model is not used.
+func (s *sketch) start(p *problem) ([]float64, curve, error) {
+	const clearlyLower = 1 - 1e-6
 	if s.width() == 0 {
-		return nil, 0, fmt.Errorf("%w: x does not vary", lsq.ErrSingular)
+		return nil, curve{}, fmt.Errorf("%w: x does not vary", lsq.ErrSingular)
 	}
-	rivals := s.rivals(s.guesses(s))
-	if len(rivals) == 0 {
-		return nil, 0, fmt.Errorf("%w: no curve of this kind can be evaluated on these x, within any bounds; rescale them", lsq.ErrNotFinite)
+	fitter := newGuessFitter(s, p)
+	candidates := fitter.candidates(s.family.guesses(s))
+	if len(candidates) == 0 {
+		return nil, curve{}, fmt.Errorf(
+			"%w: no curve of this kind can be evaluated on these x, within any bounds; rescale them", lsq.ErrNotFinite)
 	}
-	least := math.Inf(1)
-	for k, g := range rivals {
-		s.try(g)
-		at, loss := slices.Clone(s.b), 0.0
-		if len(rivals) > 1 || len(s.x) < len(s.whole.y) {
-			at, loss = s.descend(at, s.origin(g))
+
+	var best []float64
+	var bestCurve curve
+	var least float64
+	for k, g := range candidates {
+		fitter.fit(g)
+		b := slices.Clone(fitter.b)
+		norm := 0.0
+		if len(candidates) > 1 || s.reduces(p) {
+			var err error
+			b, norm, err = s.descend(p, s.curve(g), b)
+			if err != nil {
+				return nil, curve{}, err
+			}
 		}
-		if k == 0 || loss < least*(1-1e-6) {
-			b, origin, least = at, s.origin(g), loss
+		if k == 0 || norm < least*clearlyLower {
+			best = b
+			bestCurve = s.curve(g)
+			least = norm
 		}
 	}
-	return b, origin, nil
+	return best, bestCurve, nil
 }
 
-// rivals returns the best guesses, of which no two are in one valley: halfway between two, the gain is less than at either.
-func (s *sketch) rivals(guesses []guess) (rivals []guess) {
-	const mostRivals, mostTried = 4, 30
-	first, _ := s.family.places()
+// reduces reports whether the sketch has fewer points than the problem has rows.
+func (s *sketch) reduces(p *problem) bool { return len(s.x) < len(p.data.y) }
+
+// descend fits a curve to the sketch from b. It returns a start in that valley, and ‖r‖ at the bottom of the valley.
+func (s *sketch) descend(p *problem, c curve, b []float64) (start []float64, norm float64, err error) {
+	small := *p
+	small.model = &curveValues{curve: c, x: s.x, limits: p.limits}
+	small.data = observations{y: slices.Clone(s.y), roots: slices.Clone(s.roots)}
+	for i := range s.y {
+		small.data.y[i] *= s.heaviest
+		small.data.roots[i] *= s.heaviest
+	}
+	search, err := small.searchFrom(b)
+	if err != nil || !dd.Finite(search.at.norm) {
+		return b, math.Inf(1), err
+	}
+	if _, err := search.settle(strategies[0]); err != nil {
+		return nil, 0, err
+	}
+	// If the sketch is the whole data, the fit takes these steps itself, where the caller sees them.
+	// And a curve that has become a step function on the sketch may be no step on the rows.
+	if !s.reduces(p) || slices.Min(search.jacobian.lengths) == 0 {
+		return b, search.at.norm, nil
+	}
+	return search.at.b, search.at.norm, nil
+}
+
+// A guessFitter finds the height and the offset that suit a guess at the shape, on a sketch.
+// That only ranks the guesses, so plain float64 is enough.
+type guessFitter struct {
+	sketch   *sketch
+	family   *family
+	box      *box
+	loss     loss
+	confined bool // some parameter is bounded or fixed
+
+	b     []float64 // all the parameters, for the latest guess
+	shape []float64 // scratch, for each point
+}
+
+func newGuessFitter(s *sketch, p *problem) guessFitter {
+	n := p.box.size()
+	memory := make([]float64, n+len(s.x))
+	return guessFitter{
+		sketch:   s,
+		family:   s.family,
+		box:      &p.box,
+		loss:     p.loss,
+		confined: p.box.bounded || len(p.box.free) < n,
+		b:        memory[:n:n],
+		shape:    memory[n:],
+	}
+}
+
+// candidates returns the best few guesses, of which no two are in one valley of the loss.
+func (t *guessFitter) candidates(guesses []guess) (chosen []guess) {
+	const (
+		mostChosen = 4
+		mostTried  = 30
+		leastShare = 0.7 // of the best gain; each valley has a guess that comes within this share of its own best
+	)
 	for k := range guesses {
-		for i, j := 0, first+1; s.bounded && i < 2 && j < len(s.b); i, j = i+1, j+1 {
-			guesses[k].b[i] = s.whole.clamp(j, guesses[k].b[i])
+		if t.confined {
+			t.clampShape(&guesses[k])
 		}
-		guesses[k].gain = s.try(guesses[k])
+		guesses[k].gain = t.fit(guesses[k])
 	}
-	var peaks []guess
-	for k, g := range guesses {
-		if g.gain >= 0 && !(g.follows && guesses[k-1].gain >= g.gain) && !(k+1 < len(guesses) && guesses[k+1].follows && guesses[k+1].gain > g.gain) {
-			peaks = append(peaks, g)
-		}
-	}
-	slices.SortStableFunc(peaks, func(a, b guess) int { return cmp.Compare(b.gain, a.gain) })
-	for _, g := range peaks[:min(len(peaks), mostTried)] {
-		if len(rivals) == mostRivals || g.gain < 0.7*peaks[0].gain { // the guesses are near enough to each other to come within that
+	best := localMaxima(guesses)
+	for _, g := range best[:min(len(best), mostTried)] {
+		if len(chosen) == mostChosen || g.gain < leastShare*best[0].gain {
 			break
 		}
-		if !slices.ContainsFunc(rivals, func(r guess) bool {
-			return s.try(guess{b: [2]float64{(g.b[0] + r.b[0]) / 2, (g.b[1] + r.b[1]) / 2}}) > g.gain
-		}) {
-			rivals = append(rivals, g)
+		sameValley := func(better guess) bool {
+			halfway := guess{b: [2]float64{(g.b[0] + better.b[0]) / 2, (g.b[1] + better.b[1]) / 2}}
+			return t.fit(halfway) > g.gain
+		}
+		if !slices.ContainsFunc(chosen, sameValley) {
+			chosen = append(chosen, g)
 		}
 	}
-	return rivals
+	return chosen
 }
 
-// origin is the high end of an exponential or a power.
-func (s *sketch) origin(g guess) float64 {
-	switch {
-	case s.pinned:
-		return s.usualOrigin()
-	case g.b[0] >= 0:
-		return s.most()
-	case s.ratios:
-		return s.leastAbove0()
+// localMaxima returns the guesses that gain more than their neighbours in a run, the best first.
+func localMaxima(guesses []guess) (maxima []guess) {
+	for k, g := range guesses {
+		belowPrevious := g.follows && guesses[k-1].gain >= g.gain
+		belowNext := k+1 < len(guesses) && guesses[k+1].follows && guesses[k+1].gain > g.gain
+		if g.gain >= 0 && !belowPrevious && !belowNext {
+			maxima = append(maxima, g)
+		}
 	}
-	return s.x[0]
+	slices.SortStableFunc(maxima, func(a, b guess) int { return cmp.Compare(b.gain, a.gain) })
+	return maxima
 }
 
-// try sets s.b to the guess, with the height and offset that suit it, and returns its gain.
-// That only ranks the guesses, so plain float64 is enough.
-func (s *sketch) try(g guess) (gain float64) {
+// clampShape brings a guess within the bounds.
+func (t *guessFitter) clampShape(g *guess) {
+	jHeight, _ := t.family.linearParameters()
+	for i := range g.b {
+		if j := jHeight + 1 + i; j < len(t.b) {
+			g.b[i] = t.box.clamp(j, g.b[i])
+		}
+	}
+}
+
+// fit sets t.b to the guess, with the height and the offset that suit it, and returns its gain.
+func (t *guessFitter) fit(g guess) (gain float64) {
+	const (
+		visible    = 1e-3  // a shape, whose top is 1, must exceed this at some point
+		lastResort = 1e-30 // the factor that ranks a gain below all the others
+	)
+	s, f := t.sketch, t.family
 	from, to := 0, len(s.x)
-	if s.reach != nil && !s.bounded {
-		least, most := s.reach(g)
+	if f.reach != nil && !t.confined {
+		least, most := f.reach(g)
 		from, _ = slices.BinarySearch(s.x, least)
 		to, _ = slices.BinarySearch(s.x, most)
 	}
-	first, last := s.family.places()
-	copy(s.b[first+1:], g.b[:])
-	shape, y, roots := s.shape[from:to], s.y[from:to], s.roots[from:to]
-	s.family.shape(shape, s.x[from:to], s.origin(g), s.b[first:])
-	if !s.pinned && !slices.ContainsFunc(shape, func(v float64) bool { return v > 1e-3 }) {
-		return -1
+	jHeight, jOffset := f.linearParameters()
+	copy(t.b[jHeight+1:], g.b[:])
+	shape := t.shape[from:to]
+	f.shape(shape, s.x[from:to], s.curve(g).origin, t.b[jHeight:])
+	if !s.usualOrigin && !slices.ContainsFunc(shape, func(v float64) bool { return v > visible }) {
+		return noCurve
 	}
-	var height, offset float64
-	rounds, p := 1, s.whole
-	if p.opts.Has(option.Loss) {
-		rounds = 8
+
+	height, offset, gain := t.regress(shape, s.y[from:to], s.roots[from:to])
+	t.b[jHeight] = height
+	if f.offset {
+		t.b[jOffset] = offset
 	}
-	for round := range rounds { // of reweighting
-		var total, meanShape, meanY, squares, products float64
-		for i, v := range shape {
-			w, target := roots[i]*roots[i], y[i]*s.unit/roots[i]
-			if r := s.heaviest * (y[i] - roots[i]*(height*v+offset)); round > 0 && r != 0 {
-				root, slope, _ := p.loss(r)
-				w *= root * slope / r
-			}
-			if s.offset && w > 0 { // the sums are then about the means
-				total += w
-				v, target = v-meanShape, target-meanY
-				meanShape, meanY, w = meanShape+v*w/total, meanY+target*w/total, w*(1-w/total)
-			}
-			squares, products = squares+w*v*v, products+w*v*target
-		}
-		slope := products / squares
-		height, offset, gain = slope/s.unit, (meanY-slope*meanShape)/s.unit, slope*products
+	if f.plateaus {
+		t.b[jHeight] += offset
 	}
-	if rounds > 1 {
-		gain = 0
-		for i, v := range shape {
-			before, _, _ := p.loss(s.heaviest * (y[i] - roots[i]*s.level))
-			after, _, _ := p.loss(s.heaviest * (y[i] - roots[i]*(height*v+offset)))
-			gain += ((before - after) * s.unit / s.heaviest) * ((before + after) * s.unit / s.heaviest)
-		}
-		gain = max(gain, 0)
+	if t.confined {
+		gain = t.confine(shape)
 	}
-	if s.b[first] = height; s.offset {
-		s.b[last] = offset
-	}
-	if s.plateaus {
-		s.b[first] += offset
-	}
-	if s.bounded {
-		gain = s.confine(shape)
-	}
-	switch height, offset, _ = s.split(s.b); {
+
+	height, offset, _ = f.split(t.b)
+	switch {
 	case !dd.Finite(gain + height + offset):
-		return -1
-	case s.plateaus && height < 0 && !(s.bounded && (p.lower[3] >= 0 || p.upper[3] <= 0)):
-		return gain * 1e-30 // the other sign of the slope gives this curve upright, so it is a last resort, and no way round a bound
+		return noCurve
+	case f.plateaus && height < 0 && !t.slopeHasOneSign():
+		// The other sign of the slope gives this curve upright. It must not serve as a way round a bound.
+		return gain * lastResort
 	}
 	return gain
 }
 
-func (p *problem) clamp(j int, v float64) float64 { return max(p.lower[j], min(v, p.upper[j])) }
+// slopeHasOneSign reports whether the bounds set the sign of the slope, in a curve with plateaus.
+func (t *guessFitter) slopeHasOneSign() bool {
+	const jSlope = 3
+	return t.confined && (t.box.lower[jSlope] >= 0 || t.box.upper[jSlope] <= 0)
+}
 
-// confine brings the height and the offset within their bounds, and fits each in turn. It returns the reciprocal of the loss, as a gain.
-func (s *sketch) confine(shape []float64) float64 {
-	first, last := s.family.places()
-	p, linear, loss := s.whole, []int{first, last}, 0.0
-	if !s.offset {
+// regress fits y to the shape, and to a constant if the family has an offset. A robust loss is fitted by reweighting.
+func (t *guessFitter) regress(shape, y, roots []float64) (height, offset, gain float64) {
+	const robustRounds = 8
+	s := t.sketch
+	hasOffset := t.family.offset
+	rounds := 1
+	if t.loss.robust() {
+		rounds = robustRounds
+	}
+	for round := range rounds {
+		var total, meanShape, meanY, squares, products float64
+		for i, v := range shape {
+			w := roots[i] * roots[i]
+			target := y[i] * s.unit / roots[i]
+			if round > 0 {
+				if r := s.heaviest * (y[i] - roots[i]*(height*v+offset)); r != 0 {
+					root, slope, _ := t.loss.at(r)
+					w *= root * slope / r
+				}
+			}
+			if hasOffset && w > 0 { // Welford's update keeps the sums about the means
+				total += w
+				v -= meanShape
+				target -= meanY
+				meanShape += v * w / total
+				meanY += target * w / total
+				w *= 1 - w/total
+			}
+			squares += w * v * v
+			products += w * v * target
+		}
+		slope := products / squares
+		height = slope / s.unit
+		offset = (meanY - slope*meanShape) / s.unit
+		gain = slope * products
+	}
+	if t.loss.robust() {
+		gain = t.robustGain(shape, y, roots, height, offset)
+	}
+	return height, offset, gain
+}
+
+// robustGain returns by how much a curve has a lower robust loss than the level of the sketch has, or else 0.
+func (t *guessFitter) robustGain(shape, y, roots []float64, height, offset float64) (gain float64) {
+	s := t.sketch
+	for i, v := range shape {
+		before, _, _ := t.loss.at(s.heaviest * (y[i] - roots[i]*s.level))
+		after, _, _ := t.loss.at(s.heaviest * (y[i] - roots[i]*(height*v+offset)))
+		gain += ((before - after) * s.unit / s.heaviest) * ((before + after) * s.unit / s.heaviest)
+	}
+	return max(gain, 0)
+}
+
+// confine brings the height and the offset within their bounds, and fits each in turn.
+// It returns the reciprocal of the loss, which serves as a gain.
+func (t *guessFitter) confine(shape []float64) (gain float64) {
+	const rounds = 2
+	jHeight, jOffset := t.family.linearParameters()
+	linear := []int{jHeight, jOffset}
+	if !t.family.offset {
 		linear = linear[:1]
 	}
 	for _, j := range linear {
-		if !dd.Finite(s.b[j]) {
-			s.b[j] = 0
+		if !dd.Finite(t.b[j]) {
+			t.b[j] = 0
 		}
-		s.b[j] = p.clamp(j, s.b[j])
+		t.b[j] = t.box.clamp(j, t.b[j])
 	}
-	for round := range 2*len(linear) + 1 { // of which the last only finds the loss
-		j := linear[round%len(linear)]
-		height, offset, _ := s.split(s.b)
-		var squares, products float64
-		loss = 0
-		for i, v := range shape {
-			r, column, weight := s.heaviest*(s.y[i]-s.roots[i]*(height*v+offset)), v, 1.0
-			if j != first && s.plateaus {
-				column = 1 - v
-			} else if j != first {
-				column = 1
+	for range rounds {
+		for _, j := range linear {
+			if step, _ := t.stepIn(j, shape); dd.Finite(step) {
+				t.b[j] = t.box.clamp(j, t.b[j]+step)
 			}
-			root := r
-			if p.opts.Has(option.Loss) && r != 0 {
-				root, weight, _ = p.loss(r)
-				weight *= root / r
-			}
-			column, r, root = column*s.roots[i], r/s.heaviest*s.unit, root/s.heaviest*s.unit
-			squares, products, loss = squares+weight*column*column, products+weight*column*r, loss+root*root
-		}
-		if step := products / squares / s.unit; dd.Finite(step) && round < 2*len(linear) {
-			s.b[j] = p.clamp(j, s.b[j]+step)
 		}
 	}
+	_, loss := t.stepIn(jHeight, shape)
 	return 1 / (loss + 1e-300)
 }
 
-// descend returns the bottom of the valley in which b lies, and the length of the residuals there.
-func (s *sketch) descend(b []float64, origin float64) ([]float64, float64) {
-	small := *s.whole
-	small.y, small.roots = slices.Clone(s.y), slices.Clone(s.roots)
-	for i := range small.y {
-		small.y[i], small.roots[i] = small.y[i]*s.heaviest, small.roots[i]*s.heaviest
+// stepIn returns the reweighted least-squares step in the linear parameter j alone, and the loss before that step.
+func (t *guessFitter) stepIn(j int, shape []float64) (step, loss float64) {
+	s, f := t.sketch, t.family
+	jHeight, _ := f.linearParameters()
+	height, offset, _ := f.split(t.b)
+	var squares, products float64
+	for i, v := range shape {
+		column := 1.0
+		if j == jHeight {
+			column = v
+		} else if f.plateaus {
+			column = 1 - v
+		}
+		column *= s.roots[i]
+
+		r := s.heaviest * (s.y[i] - s.roots[i]*(height*v+offset))
+		root := r
+		weight := 1.0
+		if t.loss.robust() && r != 0 {
+			root, weight, _ = t.loss.at(r)
+			weight *= root / r
+		}
+		r = r / s.heaviest * s.unit
+		root = root / s.heaviest * s.unit
+		squares += weight * column * column
+		products += weight * column * r
+		loss += root * root
 	}
-	small.takeCurve(s.about(origin), s.x)
-	search := small.newSearch()
-	search.moveTo(search.at, b, nil)
-	if !dd.Finite(search.at.norm) {
-		return b, math.Inf(1)
-	}
-	search.settle(styles[0])
-	if len(s.x) == len(s.whole.y) || slices.Min(search.lengths) == 0 { // the fit itself shows its steps, and a sketch's step function may be no step
-		return b, search.at.norm
-	}
-	return search.at.b, search.at.norm
+	return products / squares / s.unit, loss
 }

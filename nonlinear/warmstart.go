@@ -2,40 +2,59 @@ package nonlinear
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
+
+	"github.com/lsq/lsq/internal/rows"
 )
 
-// rehearse descends on a sample of a large problem's rows, where the early steps
-// cost little. If the point that it finds is about as good on all the rows as on
-// the sample, the search moves there, and takes over the spans that were measured.
-func (s *search) rehearse(how style) {
-	const rows = 1 << 14
-	stride := len(s.y) / rows
-	if stride < 8 || s.some == nil || s.gradient != nil {
-		return
+// warmStart descends on a subsample of a large problem's rows, where the early steps cost little.
+// If the point that it finds is about as good on all the rows as on the subsample, the
+// search moves there, and takes over what was measured of the derivatives.
+func (s *search) warmStart(how strategy) error {
+	const (
+		subsampleRows = 1 << 14
+		leastStride   = 8   // below which the subsample saves too little
+		aboutAsGood   = 1.1 // the ratio of root-mean-square residuals that is accepted
+	)
+	p := s.problem
+	stride := len(p.data.y) / subsampleRows
+	model, ok := p.model.(separable)
+	if stride < leastStride || !ok || p.gradient != nil {
+		return nil
 	}
-	random, sample := rand.New(rand.NewPCG(1, 2)), make([]int, rows)
-	for k := range sample {
-		sample[k] = k*stride + random.IntN(stride) // even steps could fall in with a period of the data
+	subsample := make([]int, subsampleRows)
+	for k := range subsample {
+		subsample[k] = rows.Subsampled(k*stride, stride)
 	}
-	small := *s.problem
-	small.values, small.y = s.some(sample), pick(s.y, sample)
-	if s.roots != nil {
-		small.roots = pick(s.roots, sample)
+	small := *p
+	small.model = model.onRows(subsample)
+	small.data = observations{y: pick(p.data.y, subsample)}
+	if p.data.roots != nil {
+		small.data.roots = pick(p.data.roots, subsample)
 	}
-	trial := small.newSearch()
-	trial.moveTo(trial.at, s.at.b, nil)
-	if trial.settle(how) != nil || slices.ContainsFunc(s.free, func(j int) bool { return trial.lengths[j] == 0 }) {
-		return
+
+	warm, err := small.searchFrom(s.at.b)
+	if err != nil {
+		return err
 	}
-	growth := math.Sqrt(float64(len(s.y)) / rows)
-	s.moveTo(s.trial, trial.at.b, nil)
-	if !(s.trial.norm < min(s.at.norm, 1.1*growth*trial.at.norm)) {
-		return
+	settled, err := warm.settle(how)
+	noSlope := func(j int) bool { return warm.jacobian.lengths[j] == 0 }
+	if err != nil || !settled || slices.ContainsFunc(p.box.free, noSlope) {
+		return err
 	}
-	s.at, s.trial, s.rough = s.trial, s.at, trial.rough
-	for j, length := range trial.lengths {
-		s.lengths[j], s.spans[j] = growth*length, trial.spans[j]
+
+	if err := p.moveTo(s.trial, warm.at.b, nil); err != nil {
+		return err
 	}
+	growth := math.Sqrt(float64(len(p.data.y)) / subsampleRows) // of a length, from the subsample to all the rows
+	if !(s.trial.norm < min(s.at.norm, aboutAsGood*growth*warm.at.norm)) {
+		return nil
+	}
+	s.acceptTrial()
+	s.jacobian.roughness = warm.jacobian.roughness
+	copy(s.jacobian.spans, warm.jacobian.spans)
+	for j, length := range warm.jacobian.lengths {
+		s.jacobian.lengths[j] = growth * length
+	}
+	return nil
 }

@@ -213,8 +213,6 @@ func (s *Set) checkValues() error {
 		return fmt.Errorf("%w: the Callback is nil", check.ErrDomain)
 	case !(ridge >= 0 && dd.Finite(ridge)):
 		return fmt.Errorf("%w: Ridge is %v, and must be finite and 0 or more", check.ErrDomain, ridge)
-	case s.Has(Loss|Tuning) && CheckLossConstant(s.Tuning) != nil:
-		return CheckLossConstant(s.Tuning)
 	case s.Has(Context) && s.Limits.Watch.Context == nil:
 		return fmt.Errorf("%w: the Context is nil", check.ErrDomain)
 	}

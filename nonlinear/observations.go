@@ -1,0 +1,106 @@
+package nonlinear
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/parallel"
+	"github.com/lsq/lsq/internal/rows"
+)
+
+// observations are the rows that take part in a fit, apart from their x, which only the model reads.
+// A row is weighted by multiplying it by √w, which adds less rounding error than a model's own.
+type observations struct {
+	y     []float64  // weighted
+	roots []float64  // √w, or nil
+	kept  []int      // the caller's numbers for the rows, or nil if all take part
+	span  [2]float64 // of x, if that is a float64
+
+	knownScale   bool    // the weights are from Sigmas
+	skipsMissing bool    // SkipMissing was given
+	missing      float64 // how many rows it left out
+}
+
+// chooseRows checks the caller's data, and returns the rows that take part, and their x.
+func chooseRows[X any](choice *rows.Choice, limits parallel.Limits, x []X, y []float64) (observations, []X, error) {
+	if err := check.Length("y", len(y), len(x)); err != nil {
+		return observations{}, nil, err
+	}
+	numbers, _ := any(x).([]float64)
+	data, err := newObservations(choice, limits, numbers, y)
+	if err != nil {
+		return observations{}, nil, err
+	}
+	x = pick(x, data.kept)
+	if numbers, ok := any(x).([]float64); ok {
+		data.span = rows.Widen(rows.NoSpan, numbers)
+	}
+	return data, x, nil
+}
+
+// newObservations chooses and weights the rows. x is nil unless it is a plain number, which can be checked too.
+func newObservations(choice *rows.Choice, limits parallel.Limits, x, y []float64) (observations, error) {
+	sample := rows.Open(choice, limits)
+	defer sample.Close()
+	var err error
+	if x == nil {
+		err = sample.TakeValues(y)
+	} else {
+		err = sample.TakePoints(model.Mean, x, y)
+	}
+	if err != nil {
+		return observations{}, err
+	}
+	kept, err := sample.Kept()
+	if err != nil {
+		return observations{}, err
+	}
+	data := observations{
+		y:            pick(y, kept),
+		kept:         kept,
+		knownScale:   choice.Weighting == rows.BySigmas,
+		skipsMissing: choice.SkipMissing,
+		missing:      sample.Missing(),
+	}
+	if err := model.Mean.CheckCount(float64(len(data.y)), false); err != nil {
+		return observations{}, err
+	}
+	if choice.Weighting == rows.Unweighted {
+		return data, nil
+	}
+
+	data.roots = make([]float64, len(data.y))
+	for i, w := range pick(choice.Weights, kept) {
+		if data.knownScale {
+			data.roots[i] = 1 / w
+		} else {
+			data.roots[i] = math.Sqrt(w)
+		}
+	}
+	data.y = slices.Clone(data.y)
+	data.weigh(data.y, 0)
+	return data, nil
+}
+
+// callersRow returns the caller's number for row i.
+func (o *observations) callersRow(i int) int {
+	if o.kept == nil {
+		return i
+	}
+	return o.kept[i]
+}
+
+// weigh multiplies by √w the values v, which belong to the rows that begin at from.
+func (o *observations) weigh(v []float64, from int) {
+	if o.roots != nil {
+		kernel.Times(v, v, o.roots[from:])
+	}
+}
+
+// rms returns the root mean square of a vector that has a value for each row, and that length.
+func (o *observations) rms(length float64) float64 {
+	return length / math.Sqrt(float64(len(o.y)))
+}
