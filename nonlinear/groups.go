@@ -12,20 +12,22 @@ import (
 )
 
 // A curve's start is chosen on a few hundred groups of rows, each of which stands for its rows by their means.
-// Every row is in one, and the groups are narrow wherever y changes abruptly, so that no feature of the data is lost.
+// The rows are first gathered into many small cells, and the cells are merged into groups. Most groups are of one size,
+// but they are narrow around the few details that stand out most from the noise: see details.go.
 
 const (
 	usualGroups = 256  // into which rows are divided where nothing stands out
 	mostSorted  = 4096 // rows, beyond which it is quicker to bin them
-	rowsPerLook = 4096 // between looks at the context
+	blockRows   = 256  // that a pass takes between looks at the context
 )
 
 // A group is some rows that are neighbours in x.
 type group struct {
-	x, y        float64 // the weighted means
-	weight      float64
-	least, most float64 // of x
-	size        int     // the number of rows, or 1 if they all have the same x
+	x, y            float64 // the weighted means
+	weight          float64
+	least, most     float64 // of x
+	lowest, highest float64 // of y; only in a cell that is a bin
+	size            int     // the number of rows, or 1 if they all have the same x
 }
 
 // add merges into g the rows of o, which come after its own.
@@ -72,7 +74,8 @@ func (p *points) groups(robust bool) ([]group, error) {
 	if len(p.x) <= usualGroups {
 		return p.sorted(), nil
 	}
-	cells, err := p.cells(len(p.x) / usualGroups / 4)
+	crowd := len(p.x) / usualGroups / 4 // so that a group is made of several cells
+	cells, err := p.cells(crowd)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func (p *points) groups(robust bool) ([]group, error) {
 	}
 	starts := evenStarts(cells)
 	for _, d := range details {
-		starts[d.from], starts[d.middle], starts[d.to%len(cells)] = true, true, true
+		d.markStarts(starts)
 	}
 	return merge(cells, starts), nil
 }
@@ -113,14 +116,31 @@ func (p *points) medians(groups []group) ([]group, error) {
 	return groups, nil
 }
 
-// sorted returns a group for each row.
+// sorted returns a group for each row, in order of x.
 func (p *points) sorted() []group {
-	rows := make([]group, len(p.x))
-	for i := range rows {
-		rows[i] = p.at(i)
+	numbers := make([]int, 0, usualGroups) // which is on the stack for a small fit
+	for i := range p.x {
+		numbers = append(numbers, i)
 	}
-	slices.SortFunc(rows, func(a, b group) int { return cmp.Compare(a.x, b.x) })
+	slices.SortFunc(numbers, func(a, b int) int { return cmp.Compare(p.x[a], p.x[b]) })
+	rows := make([]group, len(numbers))
+	for k, i := range numbers {
+		rows[k] = p.at(i)
+	}
 	return rows
+}
+
+// mergeTies merges the sorted rows that have the same x, in the same memory.
+func mergeTies(rows []group) []group {
+	cells := rows[:1]
+	for _, row := range rows[1:] {
+		if last := &cells[len(cells)-1]; row.x == last.x {
+			last.add(row)
+		} else {
+			cells = append(cells, row)
+		}
+	}
+	return cells
 }
 
 // cells returns the finest groups in order of x. Rows with the same x share one.
@@ -130,13 +150,7 @@ func (p *points) cells(crowd int) (cells []group, err error) {
 	span := rows.Widen(rows.NoSpan, p.x)
 	halfWidth := span[1]/2 - span[0]/2 // as the whole width could overflow
 	if len(p.x) <= mostSorted || halfWidth == 0 {
-		for k, row := range p.sorted() {
-			if k == 0 || row.x != cells[len(cells)-1].x {
-				cells = append(cells, group{})
-			}
-			cells[len(cells)-1].add(row)
-		}
-		return cells, nil
+		return mergeTies(p.sorted()), nil
 	}
 	cells, err = p.bins(span[0], halfWidth)
 	if err != nil {
@@ -148,32 +162,14 @@ func (p *points) cells(crowd int) (cells []group, err error) {
 // bins returns the groups that equal ranges of x make, apart from empty ones. This is
 // the one pass that most fits need, so it keeps plain sums, which are quicker than running means.
 func (p *points) bins(least, halfWidth float64) ([]group, error) {
-	const (
-		rowsInBin = 16
-		shrink    = 0x1p-32 // keeps a sum of y from overflowing
-	)
-	empty := group{least: math.Inf(1), most: math.Inf(-1)}
+	const rowsInBin = 16
+	empty := group{least: math.Inf(1), most: math.Inf(-1), lowest: math.Inf(1), highest: math.Inf(-1)}
 	bins := slices.Repeat([]group{empty}, max(mostSorted, len(p.x)/rowsInBin))
-	last := float64(len(bins) - 1)
-	for i, x := range p.x {
-		if i%rowsPerLook == 0 {
-			if err := p.watch.Err(); err != nil {
-				return nil, err
-			}
+	for from := 0; from < len(p.x); from += blockRows {
+		if err := p.watch.Err(); err != nil {
+			return nil, err
 		}
-		y, weight := p.row(i)
-		place := (x/2 - least/2) / halfWidth
-		bin := &bins[int(place*last)]
-		bin.x += weight * place
-		bin.y += weight * shrink * y
-		bin.weight += weight
-		bin.size++
-		if x < bin.least {
-			bin.least = x
-		}
-		if x > bin.most {
-			bin.most = x
-		}
+		p.addToBins(bins, from, min(from+blockRows, len(p.x)), least, halfWidth)
 	}
 	filled := bins[:0]
 	for _, bin := range bins {
@@ -190,44 +186,81 @@ func (p *points) bins(least, halfWidth float64) ([]group, error) {
 	return filled, nil
 }
 
+// addToBins adds a block of rows to the sums in their bins. A bin's x is the sum of w·place, where a row's place runs
+// from 0 to 1 over the range, and its y is the sum of w·y·shrink.
+func (p *points) addToBins(bins []group, from, to int, least, halfWidth float64) {
+	// If x is in no order, nearly every row misses the cache. The first loop is short, so that its misses overlap.
+	var places [blockRows]float64
+	last := float64(len(bins) - 1)
+	for k, x := range p.x[from:to] {
+		places[k] = (x/2 - least/2) / halfWidth
+		bins[int(places[k]*last)].size++
+	}
+	for k, x := range p.x[from:to] {
+		y, weight := p.row(from + k)
+		bin := &bins[int(places[k]*last)]
+		bin.x += weight * places[k]
+		bin.y += weight * shrink * y
+		bin.weight += weight
+		bin.least, bin.most = min(bin.least, x), max(bin.most, x)
+		bin.lowest, bin.highest = min(bin.lowest, y), max(bin.highest, y)
+	}
+}
+
 // divide replaces each chosen cell with the cells of its own rows.
 func (p *points) divide(cells []group, crowd int, chosen func(k int) bool) ([]group, error) {
-	var coarse, finer []group
-	for k, cell := range cells {
+	var numbers []int
+	for k := range cells {
 		if chosen(k) {
-			coarse = append(coarse, cell)
+			numbers = append(numbers, k)
 		}
 	}
-	if coarse == nil {
+	if numbers == nil {
 		return cells, nil
 	}
-	members, err := p.members(coarse)
+	members, err := p.members(pick(cells, numbers))
 	if err != nil {
 		return nil, err
 	}
-	for k, cell := range cells {
-		if !chosen(k) {
-			finer = append(finer, cell)
-			continue
-		}
-		parts, err := p.subset(members[0]).cells(crowd)
+	var pieces [][]group
+	next := 0 // the first cell that is in no piece yet
+	for m, k := range numbers {
+		finer, err := p.subset(members[m]).cells(crowd)
 		if err != nil {
 			return nil, err
 		}
-		finer = append(finer, parts...)
-		members = members[1:]
+		pieces = append(pieces, cells[next:k], finer)
+		next = k + 1
 	}
-	return finer, nil
+	return slices.Concat(append(pieces, cells[next:])...), nil
 }
 
 // members lists the rows of each of some groups, which are in order.
 func (p *points) members(groups []group) ([][]int, error) {
+	// Most rows are often in none of the groups. A table of the slots of x that the groups touch spares those a search.
+	const slots = 4096
+	least, most := groups[0].least, groups[len(groups)-1].most
+	halfWidth := max(most/2-least/2, math.SmallestNonzeroFloat64)
+	slot := func(x float64) int { return int((x/2 - least/2) / halfWidth * (slots - 1)) }
+	var touched [slots]bool
+	for _, g := range groups {
+		for k := slot(g.least); k <= slot(g.most); k++ {
+			touched[k] = true
+		}
+	}
+
 	members := make([][]int, len(groups))
+	for k, g := range groups {
+		members[k] = make([]int, 0, g.size)
+	}
 	for i, x := range p.x {
-		if i%rowsPerLook == 0 {
+		if i%blockRows == 0 {
 			if err := p.watch.Err(); err != nil {
 				return nil, err
 			}
+		}
+		if x < least || x > most || !touched[slot(x)] {
+			continue
 		}
 		k := sort.Search(len(groups)-1, func(k int) bool { return groups[k].most >= x })
 		if groups[k].least <= x && x <= groups[k].most {

@@ -4,6 +4,7 @@ package nonlinear_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -127,6 +128,36 @@ func TestAStartSeesEveryRow(t *testing.T) {
 		})...)
 		r = expect.Must(nonlinear.FitDoseResponse(x, wobble(x, fixture.DoseResponse, 0.1, 5, 100, 0.7, 1), opts...))
 		expect.AllNear(t, "few doses among controls", r.Coef(), []float64{5, 100, 0.7, 1}, 1e-2)
+	}
+}
+
+// A clear peak must be found wherever it lies, even if it is far narrower than a group of rows.
+func TestANarrowPeakIsFoundInNoise(t *testing.T) {
+	check := func(rng *rand.Rand, fit fixture.CurveFit, n int, truth []float64) {
+		t.Helper()
+		x := fixture.Grid(n, 0, 1)
+		noise := expect.Fill(n, func(int) float64 { return 0.1 * rng.NormFloat64() })
+		y := expect.Fill(n, func(i int) float64 { return fixture.PeakOnBaseline(x[i], truth) + noise[i] })
+		r, err := fit(x, y)
+		atTruth := fixture.Sum(n, func(i int) float64 { return noise[i] * noise[i] })
+		if err != nil || r.RSS() > atTruth {
+			t.Errorf("%d rows: %v has the RSS %v, and the truth %v has %v; %v", n, r.Coef(), r.RSS(), truth, atTruth, err)
+		}
+	}
+	check(rand.New(rand.NewPCG(24, 7)), nonlinear.FitGaussianOffset, 131_000, []float64{0.6, 99024, 15, 1})
+
+	shapes := []struct{ width, height float64 }{{1, 1}, {1.5, 1}, {4, 0.5}, {15, 0.25}, {15, 0.6}, {60, 0.12}}
+	for seed := range expect.Cases(180) {
+		rng := expect.Rand(seed)
+		shape := shapes[int(seed)%len(shapes)]
+		n := fixture.Pick(rng, 3000, 20_000, 131_000)
+		centre := float64(n) * (0.05 + 0.9*rng.Float64())
+		height := fixture.Pick(rng, -1.0, 1) * shape.height
+		if rng.IntN(2) == 0 {
+			check(rng, nonlinear.FitGaussian, n, []float64{height, centre, shape.width, 0})
+		} else {
+			check(rng, nonlinear.FitGaussianOffset, n, []float64{height, centre, shape.width, 1})
+		}
 	}
 }
 
