@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
@@ -160,6 +159,6 @@ func (p *problem) directEnding(f *family, b []float64, fit *solve.Solution, leng
 		u.steps[j] = max(stepShare*math.Abs(height)*lengths[jHeight]/lengths[j], smallestStep(b[j]))
 	}
 	score := p.score(end)
-	end.uncertainty = u.withFit(infer.New(fit, infer.Classical), leastSquaresScale(&score), &score)
+	end.uncertainty = u.withLeastSquares(fit, &score)
 	return end
 }

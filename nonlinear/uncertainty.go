@@ -32,7 +32,14 @@ const (
 	noteRobust    = "the loss is robust, and the standard errors are Huber's"
 )
 
-// withFit returns u with the covariance of a fit on J, for rows of that standard deviation.
+// withLeastSquares returns u with the classical covariance of a fit on J, at a minimum that has the given score.
+func (u uncertainty) withLeastSquares(onJ *solve.Solution, score *infer.Score) uncertainty {
+	u.scale = leastSquaresScale(score)
+	u.fit = infer.New(onJ, infer.Classical.Scaled(infer.Scale{Sigma: u.scale, DF: score.ErrorDF()}))
+	return u
+}
+
+// withFit returns u with the covariance of a finished fit on J, rescaled for rows of that standard deviation.
 func (u uncertainty) withFit(onJ *infer.Fit, scale float64, score *infer.Score) uncertainty {
 	u.scale = scale
 	u.fit = onJ.Scaled(infer.Scale{Sigma: scale, DF: score.ErrorDF(), Unknown: u.unknown})
@@ -84,7 +91,7 @@ func (s *search) uncertainty(score infer.Score) (uncertainty, error) {
 			return u, cancellation(err)
 		}
 	}
-	return u.withFit(infer.New(onJ, infer.Classical), leastSquaresScale(&score), &score), nil
+	return u.withLeastSquares(onJ, &score), nil
 }
 
 // robustUncertainty returns u with the covariance of an M-estimate, by Huber's formula.
