@@ -110,7 +110,7 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 	s := mean.Score()
 	return NormalEstimate{
 		N:                len(x),
-		Mean:             mean.Solution().Own()[0],
+		Mean:             mean.Solution().OwnCoef()[0],
 		Variance:         dd.Ldexp(s.Loss.Div(n).Hi, 2*s.Exp),
 		UnbiasedVariance: dd.Ldexp(s.Dispersion.Hi, 2*s.Exp),
 		LogLik:           mean.LogLik(),

@@ -123,7 +123,7 @@ func (n *NormalEquations) system() (m *model.Model, mtm [][]float64, mty []float
 	if err != nil {
 		return nil, nil, nil
 	}
-	mtm, mty = equations.Plain()
+	mtm, mty = equations.CallerSystem()
 	return equations.Model, mtm, mty
 }
 

@@ -45,8 +45,8 @@ func checkComparable(a, b *Result) error {
 		return fmt.Errorf("%w: the test does not hold for a fit with a penalty", lsq.ErrDomain)
 	case bothFitted && (a.family.code != b.family.code || a.quasi != b.quasi):
 		return fmt.Errorf("%w: the fits have different families, and cannot be compared", lsq.ErrShape)
-	case a.linear.HasOwnErrors() || b.linear.HasOwnErrors():
-		return infer.ErrOwnErrors
+	case a.linear.HasSandwich() || b.linear.HasSandwich():
+		return infer.ErrSandwich
 	}
 	return nil
 }

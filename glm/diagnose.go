@@ -53,7 +53,7 @@ func (r *Result) Diagnose(d *lsq.Design, y []float64, opts ...Option) (*Diagnost
 	}
 
 	e := &examiner{result: r, score: r.score(), data: data, found: newDiagnostics(len(y))}
-	if err := r.linear.Precisely(sample, e.examineAll); err != nil {
+	if err := r.linear.WithEnoughPrecision(sample, e.examineAll); err != nil {
 		return nil, err
 	}
 	sameDeviance := math.Abs(e.deviance-r.deviance) <= 1e-7*r.deviance+1e-12*r.weight

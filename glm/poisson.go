@@ -79,7 +79,7 @@ func poissonFirth(*batch, int) (score, curvature float64) { return 0.5, 0 }
 // its degrees of freedom are scaled to suit.
 func poissonAdvice(r *Result) string {
 	const level = 0.01
-	assumesOne := !r.hasSize() && !r.quasi && !r.linear.HasOwnErrors() && r.ridge() == 0
+	assumesOne := !r.hasSize() && !r.quasi && !r.linear.HasSandwich() && r.ridge() == 0
 	share := 2 / (2 + r.weight/r.total)
 	if assumesOne && dist.ChiSquareTail(share*r.pearson, share*float64(r.DF())) < level {
 		return "the counts are overdispersed, so these errors are too small: " +

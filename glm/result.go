@@ -40,7 +40,7 @@ type Result struct {
 // withEstimates returns a copy of r that has its Estimates. Where the dispersion
 // is estimated, and the covariance is not a sandwich, it first scales the covariance by that.
 func withEstimates(r Result) *Result {
-	if s := r.score(); !s.KnownScale && !r.linear.HasOwnErrors() && r.ridge() == 0 {
+	if s := r.score(); !s.KnownScale && !r.linear.HasSandwich() && r.ridge() == 0 {
 		r.linear = r.linear.Scaled(infer.Scale{Sigma: s.Sigma(), DF: s.ErrorDF()})
 	}
 	r.Estimates = lsq.Estimates(r.linear.Estimates(r.linear.Coef()))
@@ -151,7 +151,7 @@ func (r Result) String() string {
 	lines := slices.Concat(
 		r.statisticsLines(),
 		r.profile.Lines(r.Names()),
-		[]string{r.linear.ErrorsLine()},
+		[]string{r.linear.CovarianceLine()},
 		r.linear.LeftOutLines(),
 	)
 	return infer.Estimates(r.Estimates).Summary(lines...)
@@ -186,7 +186,7 @@ func (r *Result) statisticsLines() []string {
 // useOfDispersion says, for a summary, what the standard errors make of the dispersion.
 func (r *Result) useOfDispersion() string {
 	switch {
-	case r.linear.HasOwnErrors():
+	case r.linear.HasSandwich():
 		return "which the errors do not use"
 	case r.score().KnownScale:
 		return "which the errors assume to be 1"

@@ -116,5 +116,5 @@ func (p *problem) meanOfY() (mean, variation float64, err error) {
 	if err != nil || !(fit.RSS.Hi > 0) {
 		return 0, math.NaN(), cancellation(err)
 	}
-	return fit.Own()[0], dd.Ldexp(fit.RSS.Sqrt().Hi, fit.Unit()), nil
+	return fit.OwnCoef()[0], dd.Ldexp(fit.RSS.Sqrt().Hi, fit.Unit()), nil
 }

@@ -104,7 +104,7 @@ type directStep struct {
 // read replaces s with the step that is the fit of the residuals on J at b.
 func (s *directStep) read(fit *solve.Solution, sensitivity, b []float64) {
 	*s = directStep{
-		delta:       fit.Own(),
+		delta:       fit.OwnCoef(),
 		sensitivity: sensitivity,
 		lengths:     s.lengths,
 		length:      dd.Ldexp(math.Sqrt(fit.Sums.Uncentred(fit.Y())), fit.Unit()),

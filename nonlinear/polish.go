@@ -50,7 +50,7 @@ func (s *search) survey(order int) error {
 	}
 	v.solved = true
 	v.fit.Set(fit)
-	v.step = append(v.step, fit.Own()...)
+	v.step = append(v.step, fit.OwnCoef()...)
 	v.sensitivity = p.solver.Sensitivities(v.sensitivity, fit)
 	l.change(l.expand(s.newton, v.step), d.one)
 	v.slack = norm(d.one)
@@ -267,7 +267,7 @@ func (h *history) mix(l *linear, v *survey) error {
 	if err != nil {
 		return cancellation(err)
 	}
-	for m, share := range fit.Own()[:h.known] {
+	for m, share := range fit.OwnCoef()[:h.known] {
 		for k, j := range l.moving {
 			h.mixed[k] -= share * ((l.at.b[j] - h.points[m][k]) + (v.step[k] - h.steps[m][k]))
 		}

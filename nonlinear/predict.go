@@ -51,7 +51,7 @@ func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	}
 	c := infer.Calibration{
 		At:     r.At,
-		Errors: r.predictionStdErr,
+		StdErr: r.predictionStdErr,
 		DF:     r.found.score.ErrorDF(),
 		Least:  r.found.span[0],
 		Most:   r.found.span[1],
@@ -207,7 +207,7 @@ func (r *Result) fittedStdErr(model evaluator, values []float64) ([]float64, err
 		}
 		gradients.Power("", column, 1)
 	}
-	_, stdErr, err := u.fit.PredictWithErrors(gradients, check.Watch{})
+	_, stdErr, err := u.fit.PredictWithStdErr(gradients, check.Watch{})
 	return stdErr, err
 }
 

@@ -126,5 +126,5 @@ func (r *reduction) minimiseBand(b *band, count int) (basis []int, change []floa
 	small.y = y
 	q := &quantileFit{problem: small, tau: r.tau, fit: small.leastSquares.Clone()}
 	basis, err = q.solveProgram(append(b.weights, 1, 1))
-	return basis, q.fit.Own(), err
+	return basis, q.fit.OwnCoef(), err
 }

@@ -60,7 +60,7 @@ func (g *program) approach() error {
 	}
 	target := nearEnough * weight / float64(len(g.rows))
 
-	coef := slices.Clone(g.quantile.fit.Own())
+	coef := slices.Clone(g.quantile.fit.OwnCoef())
 	for round := 0; round < mostRounds && t.gap > target; round++ {
 		err := t.step()
 		if errors.Is(err, errNoDirection) {
@@ -69,7 +69,7 @@ func (g *program) approach() error {
 		if err != nil {
 			return err
 		}
-		for j, d := range g.trial.Own() {
+		for j, d := range g.trial.OwnCoef() {
 			coef[j] += t.primal * d * t.scale
 		}
 		if err := g.quantile.count(coef, g.loss); err != nil {

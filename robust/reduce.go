@@ -64,7 +64,7 @@ func (q *quantileFit) minimiseByReduction() (bool, error) {
 	q.fit = fit
 	q.reduced = r.current
 	q.onFit = roundingThrough(p.y, basis)
-	return true, q.count(fit.Own(), func() (float64, error) {
+	return true, q.count(fit.OwnCoef(), func() (float64, error) {
 		m, err := q.measure(nil)
 		return m.loss.Hi, err
 	})

@@ -107,7 +107,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 	if err != nil {
 		return nil, nil, err
 	}
-	_, stdErr, err := r.covariance.fit.PredictWithErrors((*rows.Design)(d), check.Watch{})
+	_, stdErr, err := r.covariance.fit.PredictWithStdErr((*rows.Design)(d), check.Watch{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,7 +35,7 @@ func (v *vertex) descend() error {
 		if err := v.interpolate(); err != nil {
 			return err
 		}
-		if err := g.quantile.count(g.quantile.fit.Own(), g.loss); err != nil {
+		if err := g.quantile.count(g.quantile.fit.OwnCoef(), g.loss); err != nil {
 			return err
 		}
 		worst, excess, err := v.imbalance()

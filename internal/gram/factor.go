@@ -23,7 +23,7 @@ func (f *Factor) At(i, exp int) dd.Num {
 
 // addFactors adds the sums of b's factors with the strips on the left, and with each other.
 func (s *Sums) addFactors(b *Block, left []kernel.Strip, slots []slot) {
-	const underflowed = 0x1p-1000 // stands for a sum of squares that has underflowed, so that Faint sees it
+	const underflowed = 0x1p-1000 // stands for a sum of squares that has underflowed, so that OutOfRange sees it
 
 	var few [16]int // keeps the starts of a small fit off the heap
 	starts := few[:0]
@@ -142,9 +142,9 @@ func (g Gradient) addFactors(b *Block, s *Sums, weighted *kernel.Strip) {
 	}
 }
 
-// Faint reports whether some column is so short or so long that its products may have left the range of double-double.
+// OutOfRange reports whether some column is so short or so long that its products may have left the range of double-double.
 // Only a sparse column can be, as it is not rescaled while its rows are added.
-func (s *Sums) Faint() bool {
+func (s *Sums) OutOfRange() bool {
 	const nearOverflow = 0x1p900
 	for j := range s.Axes {
 		if square := s.Square(j); square != 0 && !(square >= smallestSquare && square < nearOverflow) {

@@ -72,7 +72,7 @@ func (p *Panel) eachInner(
 // is used again. Unless reach is nil, Round raises reach[k] to the largest magnitude in strip k, or makes it NaN if a
 // value is not finite.
 func (p *Panel) Round(b *Block, axes []Axis, columns []int, reach []float64) []kernel.Strip {
-	p.prepare(len(columns)+2, b.Rows, false) // one more strip for the ones, and one for AddSlopes
+	p.prepare(len(columns)+2, b.Rows, false) // one more strip for the ones, and one for AddDerivatives
 	if b.Dense != nil {
 		p.scatter(b, axes, columns)
 	}
@@ -110,10 +110,10 @@ func (p *Panel) scatter(b *Block, axes []Axis, columns []int) {
 	}
 }
 
-// AddSlopes adds a block's part of a Newton step, in float64, for the n strips z of the last [Panel.Round]. It adds the
+// AddDerivatives adds a block's part of a Newton step, in float64, for the n strips z of the last [Panel.Round]. It adds the
 // Hessian Σ curvature·zᵢ·zⱼ to the first n rows of a lower triangle, and Σ pull·zⱼ to the row after them.
 // pull and curvature have a value for each row of the block.
-func (p *Panel) AddSlopes(triangle []float64, n int, pull, curvature []float64) error {
+func (p *Panel) AddDerivatives(triangle []float64, n int, pull, curvature []float64) error {
 	z := p.plain[1:]
 	rows := len(pull)
 	if len(p.weighted) < len(p.plain) {

@@ -60,8 +60,8 @@ func (v *Vector) Prune(goes func(j int) bool) {
 	})
 }
 
-// Crowded reports whether so many entries are filled that a loop over all of them is quicker than one over the Support.
-func (v *Vector) Crowded() bool {
+// IsDense reports whether so many entries are filled that a loop over all of them is quicker than one over the Support.
+func (v *Vector) IsDense() bool {
 	const sparseCost, denseOverhead = 5, 24 // in entries of the loop over all; empirical
 	return v.Support == nil || sparseCost*len(v.Support) > len(v.Values)+denseOverhead
 }
@@ -115,7 +115,7 @@ func (v *Vector) AddOuter(triangle []dd.Num, factor dd.Num) {
 
 // AddOuterRows adds the rows from … to−1 of factor·v·vᵀ to a lower triangle. The Support must be sorted.
 func (v *Vector) AddOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
-	if v.Crowded() {
+	if v.IsDense() {
 		for i := from; i < to; i++ {
 			if x := v.Values[i]; x.Hi != 0 {
 				kernel.AddMul(triangle[Triangle(i):][:i+1], x.Mul(factor), v.Values)
@@ -149,8 +149,8 @@ func (v *Vector) AddOuterRows(triangle []dd.Num, factor dd.Num, from, to int) {
 	}
 }
 
-// Form returns the quadratic form vᵀ·g·v, for a v that is not crowded, and a symmetric matrix g by rows.
-func (v *Vector) Form(g []dd.Num) dd.Num {
+// QuadraticForm returns the quadratic form vᵀ·g·v, for a v that is not crowded, and a symmetric matrix g by rows.
+func (v *Vector) QuadraticForm(g []dd.Num) dd.Num {
 	n := padded(len(v.Support))
 	v.scratch = Zeroed(v.scratch, 2*n)
 	sums, row := v.scratch[:n], v.scratch[n:]

@@ -21,7 +21,7 @@ func (f *Fit) Effects() map[string]float64 {
 	if !x.Absorbs() {
 		return nil
 	}
-	effects := make(map[string]float64, x.Model.Effects)
+	effects := make(map[string]float64, x.Model.AbsorbedLevels)
 	levels := x.Model.Terms[x.Model.Terms.Absorbed()].Levels
 	for k, v := range x.Effects(x.Gamma) {
 		effects[levels[k]] = v
@@ -35,7 +35,7 @@ func (f *Fit) absorbedLine() string {
 		return ""
 	}
 	m := f.solution.Model
-	return fmt.Sprintf("absorbed: %s, with %d levels", report.Name(m.Terms.Name(m.Terms.Absorbed())), m.Effects)
+	return fmt.Sprintf("absorbed: %s, with %d levels", report.Name(m.Terms.Name(m.Terms.Absorbed())), m.AbsorbedLevels)
 }
 
 // checkTestable refuses a test of term t if that is the absorbed factor.
@@ -50,7 +50,7 @@ func (f *Fit) checkTestable(t int, name string) error {
 // checkFittedStdErr refuses standard errors for fitted values if a factor is absorbed and the covariance is a
 // sandwich, because the sandwich leaves the levels' constants out.
 func (f *Fit) checkFittedStdErr() error {
-	if !f.solution.Absorbs() || !f.HasOwnErrors() {
+	if !f.solution.Absorbs() || !f.HasSandwich() {
 		return nil
 	}
 	return fmt.Errorf("%w: those errors are of the coefficients alone, "+
@@ -91,7 +91,7 @@ type nesting struct {
 }
 
 func newNesting(x *solve.Solution) *nesting {
-	return &nesting{clusterOf: make([]atomic.Int32, x.Model.Effects)}
+	return &nesting{clusterOf: make([]atomic.Int32, x.Model.AbsorbedLevels)}
 }
 
 // see notes that row i of a block is in a cluster, which counts from 1.
@@ -111,5 +111,5 @@ func (n *nesting) rank(x *solve.Solution) int {
 	if len(n.clusterOf) == 0 || n.crossed.Load() {
 		return x.Rank()
 	}
-	return x.Rank() - (x.Model.Effects - 1)
+	return x.Rank() - (x.Model.AbsorbedLevels - 1)
 }

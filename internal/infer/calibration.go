@@ -16,7 +16,7 @@ import (
 // A Calibration is a fitted curve from which an unknown x is to be read, given its y.
 type Calibration struct {
 	At          func(x float64) float64     // the value of the curve
-	Errors      func(x []float64) []float64 // the standard error of a new observation at each x
+	StdErr      func(x []float64) []float64 // the standard error of a new observation at each x
 	DF          float64                     // the degrees of freedom of those standard errors
 	Least, Most float64                     // the range of the x that was fitted
 	Edge        float64                     // the x below which the curve has no value; it may be −Inf
@@ -62,7 +62,7 @@ func (c *Calibration) Inverse(y, level float64) (x, lo, hi float64, err error) {
 func (c *Calibration) covers(x float64) bool { return c.Least <= x && x <= c.Most }
 
 // stdErrAt returns the standard error of a new observation at x.
-func (c *Calibration) stdErrAt(x float64) float64 { return c.Errors([]float64{x})[0] }
+func (c *Calibration) stdErrAt(x float64) float64 { return c.StdErr([]float64{x})[0] }
 
 // solve returns the one x at which the curve has the value y. A crossing within the data counts first, and
 // otherwise one that the curve reaches from an end of the data without turning.
@@ -112,7 +112,7 @@ func (c *Calibration) interval(x, y, level float64, grid []float64) (lo, hi floa
 
 	// Other parts of the data may hold y too, so the search starts from the outermost of them.
 	lo, hi = x, x
-	for k, se := range c.Errors(grid) {
+	for k, se := range c.StdErr(grid) {
 		if math.Abs(c.At(grid[k])-y) < critical*se {
 			lo, hi = min(lo, grid[k]), max(hi, grid[k])
 		}
@@ -288,7 +288,7 @@ func (f *Fit) calibration() *Calibration {
 	sigma := f.Score().Sigma()
 	var z gram.Vector
 	var work []dd.Num
-	c.Errors = func(at []float64) (stdErr []float64) {
+	c.StdErr = func(at []float64) (stdErr []float64) {
 		for _, t := range at {
 			z.Values = x.CurveRow(z.Values[:0], dd.Of(t))
 			stdErr = append(stdErr, math.Hypot(u.fittedStdErr(x, &z, dd.Num{}, &work), sigma))

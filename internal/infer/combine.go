@@ -24,11 +24,11 @@ func (f *Fit) Combine(weights []float64, withCovariance *Fit) (Estimates, error)
 	if err := check.Finite("the weights", weights); err != nil {
 		return Estimates{}, err
 	}
-	z := x.WorkingRow(weights)
+	z := x.ContrastRow(weights)
 	value := dd.Dot(z, x.Gamma).AddMul(z[gram.Ones], dd.Of(x.YAxis().Shift)).Ldexp(x.YAxis().Exp).Hi + 0
 
 	// A dependence among the columns holds up to the rounding of a row of the usual size, so test a row of that size.
-	row, exp := unitRow(withCovariance.solution.WorkingRow(weights))
+	row, exp := unitRow(withCovariance.solution.ContrastRow(weights))
 	u := withCovariance.uncertainty()
 	var work []dd.Num
 	if j := u.inverse.Breaks(row, &work); j != model.NoColumn {

@@ -18,15 +18,15 @@ func (f *Fit) Compare(o *Fit) (Test, error) {
 		return NoTest, fmt.Errorf("%w: the test does not hold for a fit with a penalty or an active bound, "+
 			"or with no RSS to go by", check.ErrDomain)
 	}
-	if f.HasOwnErrors() || o.HasOwnErrors() {
-		return NoTest, ErrOwnErrors
+	if f.HasSandwich() || o.HasSandwich() {
+		return NoTest, ErrSandwich
 	}
 	sameData := f != None && o != None && sameResponse(&f.solution, &o.solution)
 	return Compare(f.Score(), o.Score(), sameData)
 }
 
-// ErrOwnErrors refuses to compare fits that have a sandwich covariance, which the comparison would ignore.
-var ErrOwnErrors = fmt.Errorf("%w: that test takes the rows to be independent and equally precise; use TestTerm",
+// ErrSandwich refuses to compare fits that have a sandwich covariance, which the comparison would ignore.
+var ErrSandwich = fmt.Errorf("%w: that test takes the rows to be independent and equally precise; use TestTerm",
 	check.ErrDomain)
 
 // sameResponse reports whether two solutions appear to have the same y and weights. A fit keeps no rows, so

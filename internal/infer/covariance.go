@@ -65,12 +65,12 @@ func Reweighted(x *solve.Solution, meat *model.Equations) Covariance {
 // tooFaded reports whether what a stream has left of its rows is less than one degree of freedom.
 func tooFaded(x *solve.Solution) bool { return x.Faded && x.Sums.Count < float64(x.Rank()+1) }
 
-// HasOwnErrors reports whether the covariance is a sandwich of the residuals, which needs no estimate of σ.
-func (f *Fit) HasOwnErrors() bool { return f.covariance.spread.kind != Uniform }
+// HasSandwich reports whether the covariance is a sandwich of the residuals, which needs no estimate of σ.
+func (f *Fit) HasSandwich() bool { return f.covariance.spread.kind != Uniform }
 
 // plain returns f without any sandwich of the residuals, so that zᵀ·inverse·z is a leverage.
 func (f *Fit) plain() *Fit {
-	if !f.HasOwnErrors() {
+	if !f.HasSandwich() {
 		return f
 	}
 	return f.with(Classical)

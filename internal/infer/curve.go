@@ -27,7 +27,7 @@ func (f *Fit) At(x float64) float64 {
 	v := f.fitted(&gram.Vector{Values: f.solution.CurveRow(room[:0], t)}, dd.Num{})
 	if !dd.Finite(v.Hi) {
 		// Double-double has overflowed. So far out the leading term decides, and float64 gets its sign right.
-		v = dd.Num{Hi: horner(f.solution.Own(), t.Hi)}
+		v = dd.Num{Hi: horner(f.solution.OwnCoef(), t.Hi)}
 	}
 	return f.ordinate(v)
 }

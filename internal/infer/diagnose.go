@@ -61,7 +61,7 @@ func (f *Fit) Diagnose(
 		return nil, err
 	}
 	var d *Diagnostics
-	err := f.plain().Precisely(s, func(fit *Fit) (err error) {
+	err := f.plain().WithEnoughPrecision(s, func(fit *Fit) (err error) {
 		d, err = fit.diagnose(s, &f.solution)
 		return err
 	})
@@ -72,7 +72,7 @@ func (f *Fit) Diagnose(
 func (f *Fit) diagnose(s *rows.Sample, original *solve.Solution) (*Diagnostics, error) {
 	x := &f.solution
 	d := newDiagnostics(x, s)
-	s.Follow(&x.Basis, x.Offsets)
+	s.UseFit(&x.Basis, x.Offsets)
 	e, err := f.examineAll(s, d)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (f *Fit) varianceInflation() (vif []float64) {
 	plain.SetOrigins(nil)
 	for j := 1; j < x.Y(); j++ {
 		v := math.NaN()
-		if c := f.uncertainty().inverse.Diagonal(j); c != 0 && (j != x.Constant || x.Implied()) {
+		if c := f.uncertainty().inverse.Diagonal(j); c != 0 && (j != x.Constant || x.HasImpliedConstant()) {
 			squares := plain.Sums.Uncentred(j)
 			if x.Constants() != 0 {
 				squares = plain.Sums.Centred(j)

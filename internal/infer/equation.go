@@ -105,7 +105,7 @@ func (f *Fit) coefAbout(origin float64) (coef []float64) {
 	const negligible = 1e-24 // a smaller share of the largest term is taken to be rounding error; this is empirical
 	x := &f.solution
 	if origin == 0 {
-		return x.Own()
+		return x.OwnCoef()
 	}
 	if x.Model.Origins == nil {
 		return append([]float64{f.At(origin)}, x.Coef[gram.LineX:]...)

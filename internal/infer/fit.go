@@ -116,7 +116,7 @@ func (f *Fit) Coef() []float64 {
 	if f == None {
 		return nil
 	}
-	own := f.solution.Own()
+	own := f.solution.OwnCoef()
 	c := make([]float64, len(own))
 	copy(c, own)
 	return c
@@ -198,7 +198,7 @@ func correlation(c []dd.Num, n, i, j int) dd.Num {
 // Table returns the estimates without their names or covariance, which tests and intervals do not need.
 func (f *Fit) Table() Estimates {
 	u := f.uncertainty()
-	return Estimates{coef: f.solution.Own(), stdErr: u.stdErr, df: u.df, eachDF: f.covariance.df}
+	return Estimates{coef: f.solution.OwnCoef(), stdErr: u.stdErr, df: u.df, eachDF: f.covariance.df}
 }
 
 // Estimates returns the coefficients coef, with the names, standard errors and covariance of f.

@@ -125,7 +125,7 @@ type observation struct {
 // examineBlock writes the diagnostics of each row of a block, and adds the rows to the sums.
 func (e *examiner) examineBlock(b *rows.Block) error {
 	x := &e.fit.solution
-	if err := b.Expand(e.sample.Columns(x.Model)); err != nil {
+	if err := b.Expand(e.sample.WorkingModel(x.Model)); err != nil {
 		return err
 	}
 	if err := b.CheckFinite(); err != nil {
@@ -198,7 +198,7 @@ func (e *examiner) addSparse(z *gram.Vector, terms hcTerms) {
 
 // addDense adds factor·(G⁻¹z)² to each variance, for all the working rows z of a block, in float64.
 func (e *examiner) addDense(b *rows.Block, z kernel.Matrix, factors [3][]float64) error {
-	return e.leverages.inFloat64.EachInfluence(z, b.Rows, b.Room(solve.RoughRows), func(j int, influence []float64) {
+	return e.leverages.inFloat64.EachInfluence(z, b.Rows, b.Room(solve.Float64ScratchRows), func(j int, influence []float64) {
 		kernel.Times(influence, influence, influence)
 		for k, factor := range factors {
 			e.hc[k][j] = e.hc[k][j].Plus(kernel.Inner(influence, factor))
@@ -241,7 +241,7 @@ func (e *examiner) examineExactly(b *rows.Block, i int, o observation) (hcTerms,
 		return terms, nil
 	}
 
-	if !z.Crowded() { // for a crowded row, Leverage has already left G⁻¹z in the scratch
+	if !z.IsDense() { // for a crowded row, Leverage has already left G⁻¹z in the scratch
 		inverse.Influence(z, &b.Scratch)
 	}
 	x.ToCaller(b.Scratch)

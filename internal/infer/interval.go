@@ -96,7 +96,7 @@ func (f *Fit) PredictionIntervals(
 func (f *Fit) intervals(
 	d *rows.Design, level float64, scatter Scatter, watch check.Watch,
 ) (lo, hi []float64, err error) {
-	values, stdErr, err := f.PredictWithErrors(d, watch)
+	values, stdErr, err := f.PredictWithStdErr(d, watch)
 	if err != nil {
 		return nil, nil, err
 	}

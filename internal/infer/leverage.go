@@ -26,8 +26,8 @@ type leverageFinder struct {
 	uncertainty *uncertainty
 
 	// The quick ways, of which at most one is set.
-	sparse    bool                // take each row by its few values that are not 0
-	inFloat64 *solve.RoughInverse // take a block at a time, in float64
+	sparse    bool                  // take each row by its few values that are not 0
+	inFloat64 *solve.Float64Inverse // take a block at a time, in float64
 }
 
 // newLeverageFinder chooses the quickest way to the leverages of a sample that follows f.
@@ -44,7 +44,7 @@ func (f *Fit) newLeverageFinder(s *rows.Sample) (*leverageFinder, error) {
 	case s.Sparse():
 		l.sparse = true
 	default:
-		l.inFloat64, err = u.inverse.Rough(l.solution, s.Len(), watch)
+		l.inFloat64, err = u.inverse.InFloat64(l.solution, s.Len(), watch)
 	}
 	return l, err
 }
@@ -70,7 +70,7 @@ func (l *leverageFinder) quick(b *rows.Block) (leverages []float64, z kernel.Mat
 		return leverages, z, nil
 	}
 	setLevelLeverages(leverages, l.solution, b)
-	return leverages, z, l.inFloat64.Leverages(leverages, z, b.Room(solve.RoughRows))
+	return leverages, z, l.inFloat64.Leverages(leverages, z, b.Room(solve.Float64ScratchRows))
 }
 
 // exact returns the leverage of a weight of 1 in row i of a block, in double-double.
@@ -87,7 +87,7 @@ func (f *Fit) Leverages(s *rows.Sample) (func(b *rows.Block) ([]float64, error),
 		return nil, err
 	}
 	return func(b *rows.Block) ([]float64, error) {
-		if err := b.Expand(s.Columns(f.solution.Model)); err != nil {
+		if err := b.Expand(s.WorkingModel(f.solution.Model)); err != nil {
 			return nil, err
 		}
 		leverages, _, err := finder.quick(b)
@@ -110,7 +110,7 @@ func (f *Fit) Leverages(s *rows.Sample) (func(b *rows.Block) ([]float64, error),
 // Examine passes each block of the fit's own rows to visit, in any order, with the rows' fitted values and
 // their leverages for a weight of 1.
 func (f *Fit) Examine(s *rows.Sample, visit func(b *rows.Block, fitted, leverages []float64) error) error {
-	s.Follow(&f.solution.Basis, f.solution.Offsets)
+	s.UseFit(&f.solution.Basis, f.solution.Offsets)
 	leveragesOf, err := f.plain().Leverages(s)
 	if err != nil {
 		return err

@@ -58,7 +58,7 @@ func (f *Fit) FTest() Test {
 	if !f.testable() {
 		return NoTest
 	}
-	if f.HasOwnErrors() {
+	if f.HasSandwich() {
 		return f.waldOfAll()
 	}
 	score := f.Score()

@@ -12,7 +12,7 @@ import (
 // 11 digits, which are too few for whatever rests on 1 − h when h is near 1.
 
 // ErrNeedsPrecision is returned by a pass over the rows that meets one for which the float64 inverse is not
-// accurate enough. [Fit.Precisely] then repeats the pass in double-double.
+// accurate enough. [Fit.WithEnoughPrecision] then repeats the pass in double-double.
 var ErrNeedsPrecision = errors.New("a row needs the inverse in double-double")
 
 // LeastSpare is the least 1 − h for which the float64 inverse will do.
@@ -24,9 +24,9 @@ const negligibleSpare = 1e-20
 // InFloat64 reports whether the inverse is in float64.
 func (f *Fit) InFloat64() bool { return f.solution.Precision.FactorsInFloat64() }
 
-// Precisely runs a pass over the fit's own rows. If that ends in ErrNeedsPrecision,
+// WithEnoughPrecision runs a pass over the fit's own rows. If that ends in ErrNeedsPrecision,
 // it runs the pass again with the same fit in double-double, and with the classical covariance.
-func (f *Fit) Precisely(s *rows.Sample, pass func(*Fit) error) error {
+func (f *Fit) WithEnoughPrecision(s *rows.Sample, pass func(*Fit) error) error {
 	if err := pass(f); err != ErrNeedsPrecision {
 		return err
 	}
@@ -44,10 +44,10 @@ func (f *Fit) inDoubleDouble(s *rows.Sample) (*Fit, error) {
 		x.Precision = model.DoubleDouble
 		return &Fit{solution: x}, nil
 	}
-	if err := s.Resolve(); err != nil {
+	if err := s.ResolveLabels(); err != nil {
 		return nil, err
 	}
-	sums, err := s.Sum(s.Columns(f.solution.Model))
+	sums, err := s.Sum(s.WorkingModel(f.solution.Model))
 	if err != nil {
 		return nil, err
 	}

@@ -18,8 +18,8 @@ func (f *Fit) Predict(d *rows.Design, watch check.Watch) ([]float64, error) {
 	return values, err
 }
 
-// PredictWithErrors returns the fitted value for each row of d, and its standard error.
-func (f *Fit) PredictWithErrors(d *rows.Design, watch check.Watch) (values, stdErr []float64, err error) {
+// PredictWithStdErr returns the fitted value for each row of d, and its standard error.
+func (f *Fit) PredictWithStdErr(d *rows.Design, watch check.Watch) (values, stdErr []float64, err error) {
 	return f.predict(d, true, watch)
 }
 
@@ -38,7 +38,7 @@ func (f *Fit) predict(d *rows.Design, withStdErr bool, watch check.Watch) (value
 	if err := s.TakeNew(f.solution.Model, d); err != nil {
 		return nil, nil, err
 	}
-	s.Follow(&f.solution.Basis, f.solution.Offsets)
+	s.UseFit(&f.solution.Basis, f.solution.Offsets)
 
 	fitted := f.newPredictions(s.Len())
 	if !withStdErr {
@@ -98,7 +98,7 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, choice *rows.Choice, limits
 	if err := s.TakeObserved(f.solution.Model, d, y); err != nil {
 		return nil, err
 	}
-	s.Follow(&f.solution.Basis, f.solution.Offsets)
+	s.UseFit(&f.solution.Basis, f.solution.Offsets)
 	all := nans(s.Len())
 	err := f.evaluate(s, (*rows.Block).Residuals, func(b *rows.Block, residuals []float64) error {
 		b.Scatter(all, residuals)
@@ -118,14 +118,14 @@ type blockValues func(b *rows.Block, basis *model.Basis, gamma []dd.Num) []float
 // evaluate passes each block of s to visit, with its fitted values or its residuals. Blocks come in any order.
 func (f *Fit) evaluate(s *rows.Sample, of blockValues, visit func(*rows.Block, []float64) error) error {
 	x := &f.solution
-	gamma := x.AnyRow(nil, s.Model() != x.Model)
+	gamma := x.GammaForNewRows(nil, s.Model() != x.Model)
 	if len(x.Dropped) > 0 {
 		if err := f.Prepare(s.Limits().Watch); err != nil { // once, before the goroutines start
 			return err
 		}
 	}
 	return s.Each(func(b *rows.Block) error {
-		if err := b.Expand(s.Columns(x.Model)); err != nil {
+		if err := b.Expand(s.WorkingModel(x.Model)); err != nil {
 			return err
 		}
 		values := of(b, &x.Basis, gamma)

@@ -48,7 +48,7 @@ func (f *Fit) Sandwich(s *rows.Sample, how Spread) (*Fit, error) {
 
 // unequalSandwich returns f with the HC3 covariance, in which each score is divided by 1 − h.
 func (f *Fit) unequalSandwich(s *rows.Sample) (sandwiched *Fit, err error) {
-	err = f.Precisely(s, func(fit *Fit) (err error) {
+	err = f.WithEnoughPrecision(s, func(fit *Fit) (err error) {
 		c := fit.newScorer(s)
 		c.leaveOneOut, err = fit.newLeverageFinder(s)
 		if err != nil {

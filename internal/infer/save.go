@@ -29,7 +29,7 @@ func (f *Fit) code(c *wire.Codec) {
 		wire.Enum(c, &f.covariance.spread.kind, Autocorrelated)
 		c.Int(&f.covariance.spread.size, 0, math.MaxInt32)
 	}
-	if f.solution.Model.Bends() && c.More() {
+	if f.solution.Model.IsCurved() && c.More() {
 		span := &f.solution.Span
 		c.Finite(&span[0])
 		c.Finite(&span[1])

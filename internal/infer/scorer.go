@@ -26,7 +26,7 @@ type scorer struct {
 // newScorer returns a scorer for the rows of s, which it puts in the working columns of f.
 func (f *Fit) newScorer(s *rows.Sample) *scorer {
 	x := &f.solution
-	s.Follow(&x.Basis, x.Offsets)
+	s.UseFit(&x.Basis, x.Offsets)
 	c := &scorer{solution: x, sample: s}
 	c.meats.Start = func() meat { return newMeat(x, s.Sparse()) }
 	return c

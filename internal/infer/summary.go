@@ -106,7 +106,7 @@ func (f *Fit) caveats() (lines []string) {
 	case f.Score().df() <= 0 && !x.KnownScale:
 		lines = append(lines, missing+"no rows are spare")
 	}
-	return append(lines, f.ErrorsLine(), HeldLine(f.Names(), f.AtBound()))
+	return append(lines, f.CovarianceLine(), HeldLine(f.Names(), f.AtBound()))
 }
 
 // HeldLine is the line of a summary that lists the coefficients at a bound, if there are any.
@@ -138,8 +138,8 @@ func MissingLine(count float64) string {
 	return "left out: " + report.Exact(count) + " rows with missing values"
 }
 
-// ErrorsLine returns the line of a summary that names the fit's sandwich covariance, or "" if it has none.
-func (f *Fit) ErrorsLine() (line string) {
+// CovarianceLine returns the line of a summary that names the fit's sandwich covariance, or "" if it has none.
+func (f *Fit) CovarianceLine() (line string) {
 	switch f.covariance.spread.kind {
 	case Uniform:
 		return ""

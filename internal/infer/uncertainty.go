@@ -83,7 +83,7 @@ func (f *Fit) findUncertainty(watch check.Watch) (*uncertainty, error) {
 			u.stdErr[k] = math.NaN()
 		}
 	}
-	if f.HasOwnErrors() {
+	if f.HasSandwich() {
 		if err := f.hideDegenerate(u, watch); err != nil {
 			return nil, err
 		}
@@ -108,9 +108,9 @@ func (f *Fit) findScale(u *uncertainty) {
 		u.df = float64(c.spread.size - 1)
 	}
 	switch {
-	case f.HasOwnErrors() && x.Sums.Count <= float64(x.Rank()): // no rows are spare, so the residuals say nothing
+	case f.HasSandwich() && x.Sums.Count <= float64(x.Rank()): // no rows are spare, so the residuals say nothing
 		u.scale = dd.Of(math.NaN())
-	case f.HasOwnErrors(): // the meat has the scale in it
+	case f.HasSandwich(): // the meat has the scale in it
 		u.scale = dd.Of(1)
 	case score.KnownScale && x.Ridge() == 0 && !tooFaded(x):
 		u.scale, u.exp = dd.Of(1), -x.Unit() // which is 1 in the caller's units

@@ -162,7 +162,7 @@ func (f *Fit) waldOfAll() Test {
 		ratios = append(ratios, x.Gamma[j].Div(u.inverse.Matrix()[j*x.Y()+j].Sqrt().Mul(u.scale)))
 	}
 	lacksStdErr := slices.ContainsFunc(u.stdErr, math.IsNaN) && len(x.Dropped) == 0
-	if x.Implied() || u.degenerate != nil || lacksStdErr {
+	if x.HasImpliedConstant() || u.degenerate != nil || lacksStdErr {
 		return NoTest
 	}
 	return f.wald(u.inverse.Matrix(), columns, ratios)

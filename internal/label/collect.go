@@ -8,7 +8,7 @@ import (
 )
 
 // Collect numbers the labels in the order in which they first occur, and returns the code of each. It fails only if it
-// is cancelled. The index refers to the caller's text until [Index.Own] is called.
+// is cancelled. The index refers to the caller's text until [Index.CopyText] is called.
 //
 // Each goroutine indexes a part of the rows. The later parts are then merged into the first, in order.
 func Collect(labels []string, limits parallel.Limits) (x *Index, codes []int32, err error) {

@@ -104,9 +104,9 @@ func (x *Index) FindAll(codes []int32, labels []string, watch check.Watch) error
 	return x.lookUpWatched(codes, labels, false, watch)
 }
 
-// Own copies the text of the labels, which may be parts of something large that the index should not keep alive.
+// CopyText copies the text of the labels, which may be parts of something large that the index should not keep alive.
 // It returns x.
-func (x *Index) Own() *Index {
+func (x *Index) CopyText() *Index {
 	text := strings.Clone(strings.Join(x.Labels, ""))
 	for k, l := range x.Labels {
 		x.Labels[k] = text[:len(l)]

@@ -18,7 +18,7 @@ func TestCodesAreThoseOfAMap(t *testing.T) {
 		index, codes, err := Collect(labels, parallel.Limits{})
 		expect.OK(err)
 		again := make([]int32, n)
-		index.Own().Find(again, labels)
+		index.CopyText().Find(again, labels)
 		for i, l := range labels {
 			if _, seen := want[l]; !seen {
 				want[l] = int32(len(want))

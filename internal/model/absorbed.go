@@ -79,13 +79,13 @@ func (e *Equations) LevelOffsets(gamma []dd.Num) []dd.Num {
 
 // codeAbsorbed describes the saved form of the absorbed factor, if the model has one.
 func (e *Equations) codeAbsorbed(c *wire.Codec) {
-	if e.Model.Effects == 0 || !c.OK() {
+	if e.Model.AbsorbedLevels == 0 || !c.OK() {
 		return
 	}
 	if c.Reading() {
 		e.Absorbed = new(absorb.Factor)
 	}
-	e.Absorbed.Code(c, &e.Sums, e.Model.Effects)
+	e.Absorbed.Code(c, &e.Sums, e.Model.AbsorbedLevels)
 }
 
 // Effects returns the constant of each level of the absorbed factor: its mean y, less the fitted value of its mean row
@@ -95,7 +95,7 @@ func (b *Basis) Effects(gamma []dd.Num) []float64 {
 	const roundingOfMeans = 1e-28
 	weights := b.effectWeights(gamma)
 	var means gram.Vector
-	effects := make([]float64, b.Model.Effects)
+	effects := make([]float64, b.Model.AbsorbedLevels)
 	for level := range effects {
 		b.Absorbed.Means(&b.Sums, level, &means)
 		v := means.Dot(weights).Add(weights[gram.Ones])

@@ -41,13 +41,13 @@ func (b *Basis) Unit() int { return b.YAxis().Exp + b.Sums.WeightExp/2 }
 // HasConstant reports whether z₀ takes part in the fit, and so can take up the shifts.
 func (b *Basis) HasConstant() bool { return b.Constant != NoColumn }
 
-// Implied reports whether z₀ stands for a factor's level that is not constant itself.
-func (b *Basis) Implied() bool {
+// HasImpliedConstant reports whether z₀ stands for a factor's level that is not constant itself.
+func (b *Basis) HasImpliedConstant() bool {
 	return b.HasConstant() && b.Model.TermOf(b.Constant).Kind == Factor && b.Sums.Square(b.Constant) != 0
 }
 
 // ConstantColumn reports whether z₀ stands for a column that never varies.
-func (b *Basis) ConstantColumn() bool { return b.HasConstant() && !b.Implied() }
+func (b *Basis) ConstantColumn() bool { return b.HasConstant() && !b.HasImpliedConstant() }
 
 // TotalSquares returns the variation in y: about its mean if the statistics have a constant, and otherwise about 0.
 func (b *Basis) TotalSquares() dd.Num {
@@ -59,7 +59,7 @@ func (b *Basis) TotalSquares() dd.Num {
 	sum := s.At(y, gram.Ones)
 	weight := s.At(gram.Ones, gram.Ones)
 	switch {
-	case b.Implied():
+	case b.HasImpliedConstant():
 		shift := b.YAxis().Shift
 		return squares.Add(sum.Scaled(2).Add(weight.Times(shift)).Times(shift))
 	case b.HasConstant():

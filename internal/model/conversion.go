@@ -68,9 +68,9 @@ func (b *Basis) WithoutRoutes() Basis {
 // v[j]·2^Exp(j) then multiplies column j.
 func (b *Basis) ToCaller(v []dd.Num) { b.toCaller(v, false) }
 
-// ErrorsToCaller turns bounds on the errors of working coefficients into bounds for the caller's, in place.
+// BoundsToCaller turns bounds on the errors of working coefficients into bounds for the caller's, in place.
 // It applies the map of [Basis.ToCaller] with the magnitude of each entry, so that nothing cancels.
-func (b *Basis) ErrorsToCaller(v []dd.Num) { b.toCaller(v, true) }
+func (b *Basis) BoundsToCaller(v []dd.Num) { b.toCaller(v, true) }
 
 // CoefToCaller rewrites a fit's γ in the caller's columns, in place. As γ fits y less its shift, it adds that shift to
 // the constant before it applies [Basis.ToCaller].
@@ -130,7 +130,7 @@ func (b *Basis) placeConstant(v []dd.Num, magnitudes bool) {
 	constant := v[gram.Ones]
 	v[gram.Ones] = dd.Num{}
 	switch {
-	case b.Implied():
+	case b.HasImpliedConstant():
 		from, to := b.Model.WholeFactor()
 		for j := from; j < to; j++ {
 			v[j] = v[j].Add(constant.Ldexp(axes[j].Exp))
@@ -191,7 +191,7 @@ func (b *Basis) CovarianceToCaller(old, covariance []dd.Num) []dd.Num {
 func (b *Basis) VariancesToCaller(old, work, covariance []dd.Num) (variances, room []dd.Num) {
 	n := b.Y()
 	variances = gram.Zeroed(old, n)
-	if b.Conversion != nil || b.Implied() {
+	if b.Conversion != nil || b.HasImpliedConstant() {
 		work = b.CovarianceToCaller(work, covariance)
 		for j := range variances {
 			variances[j] = work[j*n+j]

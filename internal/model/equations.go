@@ -123,8 +123,8 @@ func (e *Equations) addUpToOne(from, to int) bool {
 	return math.Abs(square.Hi) <= tolerance*s.Weight()
 }
 
-// Plain returns MᵀM and Mᵀy in the caller's own columns, rounded. It changes the sums.
-func (e *Equations) Plain() (mtm [][]float64, mty []float64) {
+// CallerSystem returns MᵀM and Mᵀy in the caller's own columns, rounded. It changes the sums.
+func (e *Equations) CallerSystem() (mtm [][]float64, mty []float64) {
 	// Moving two origins takes up to four steps of 12u² each, so an entry below this, relative to the lengths of its
 	// columns, is their rounding error.
 	const roundingOfMoves = 64 * dd.U2

@@ -65,7 +65,7 @@ func (m *Model) expandLoaded(c *wire.Codec) {
 		}
 	}
 	err := m.Expand()
-	c.Require(err == nil && m.Width()+m.Effects > 0, "columns")
+	c.Require(err == nil && m.Width()+m.AbsorbedLevels > 0, "columns")
 }
 
 // soundProduct reports whether product t is one that a design could have made, if the terms before it are.

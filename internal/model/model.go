@@ -16,14 +16,14 @@ import (
 // A Model is what a design says without its data: the terms, and the columns
 // that they expand to. It does not change once a fit has begun, so results share it.
 type Model struct {
-	Terms         Terms
-	Columns       []Column  // that of gram.Ones is blank
-	Origins       *Origins  // nil if every column is taken about 0
-	Centres       []float64 // by column: see Lowering
-	Form          Form
-	ThroughOrigin bool // a curve's constant is listed, and fixed at 0
-	NeedsOnes     bool // the factors are coded on the strength of the caller's column of ones
-	Effects       int  // the levels of the absorbed factor, or 0 if there is none
+	Terms          Terms
+	Columns        []Column  // that of gram.Ones is blank
+	Origins        *Origins  // nil if every column is taken about 0
+	Centres        []float64 // by column: see Lowering
+	Form           Form
+	ThroughOrigin  bool // a curve's constant is listed, and fixed at 0
+	NeedsOnes      bool // the factors are coded on the strength of the caller's column of ones
+	AbsorbedLevels int  // the levels of the absorbed factor, or 0 if there is none
 }
 
 // A Form says which call made a model.
@@ -64,7 +64,7 @@ func (m *Model) TermOf(j int) *Term { return &m.Terms[m.Columns[j].Term] }
 // Expand lists the columns of the model's terms. Without a constant, the first factor keeps all its levels.
 func (m *Model) Expand() error {
 	hasConstant := m.NeedsOnes || m.Terms.SupplyConstant()
-	m.Effects = m.Terms.absorbedLevels()
+	m.AbsorbedLevels = m.Terms.absorbedLevels()
 	m.Columns = append(make([]Column, 0, len(m.Terms)+1), Column{Term: -1})
 	for t := range m.Terms {
 		var err error
@@ -157,7 +157,7 @@ func (m *Model) Rank() int {
 	if m.ThroughOrigin {
 		return m.Width() - 1
 	}
-	return m.Width() + m.Effects
+	return m.Width() + m.AbsorbedLevels
 }
 
 // CheckCount requires some observations, and if needsRank is set, one for each coefficient.
@@ -172,8 +172,8 @@ func (m *Model) CheckCount(count float64, needsRank bool) error {
 	return check.Count(count)
 }
 
-// Bends reports whether the model is a polynomial of degree 2 or more.
-func (m *Model) Bends() bool { return m.Form == PolynomialForm && len(m.Terms) > 2 }
+// IsCurved reports whether the model is a polynomial of degree 2 or more.
+func (m *Model) IsCurved() bool { return m.Form == PolynomialForm && len(m.Terms) > 2 }
 
 // Leaves calls visit for each plain column that is multiplied in column j.
 func (m *Model) Leaves(j int, visit func(j int)) {

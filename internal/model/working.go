@@ -33,13 +33,13 @@ func (b *Basis) Row(v *gram.Vector, block *gram.Block, i int) {
 	}
 }
 
-// WorkingRow returns the z for which Σ zⱼ·γⱼ, in the units of y and with its shift, is Σ weights[j]·cⱼ, where the cⱼ
+// ContrastRow returns the z for which Σ zⱼ·γⱼ, in the units of y and with its shift, is Σ weights[j]·cⱼ, where the cⱼ
 // are the caller's coefficients. The weights are for the model's own columns.
-func (b *Basis) WorkingRow(weights []float64) []dd.Num {
+func (b *Basis) ContrastRow(weights []float64) []dd.Num {
 	z, unit := make([]dd.Num, b.Y()), make([]dd.Num, b.Y())
 	for k := range z {
 		clear(unit)
-		if k != b.Constant || !b.HasConstant() || b.Implied() {
+		if k != b.Constant || !b.HasConstant() || b.HasImpliedConstant() {
 			unit[k] = dd.Of(1)
 		}
 		b.ToCaller(unit)

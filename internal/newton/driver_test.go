@@ -60,7 +60,7 @@ func newSquares(t *testing.T, ctx context.Context, n int, ridge float64) (*Drive
 	t.Cleanup(problem.Close)
 	problem.SetRidge(ridge)
 	expect.OK(problem.Take(rows.NewDesign().Intercept().Power("x", x, 1), y))
-	want := expect.Must((&squares{problem: problem}).Solve()).Own()
+	want := expect.Must((&squares{problem: problem}).Solve()).OwnCoef()
 	s := &squares{problem: problem}
 	return &Driver{
 		Problem:   problem,

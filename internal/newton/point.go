@@ -53,9 +53,9 @@ func (p Point) Coef() []float64 {
 	if len(p) == 0 {
 		return nil
 	}
-	coef := make([]float64, len(p.Latest().Own()))
+	coef := make([]float64, len(p.Latest().OwnCoef()))
 	for _, t := range p {
-		for j, c := range t.fit.Own() {
+		for j, c := range t.fit.OwnCoef() {
 			coef[j] += t.share * c
 		}
 	}

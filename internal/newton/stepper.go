@@ -94,7 +94,7 @@ func (s *stepper) sum(from *refit.Predictor, columns []int) (slopeSums, error) {
 				return err
 			}
 			score, curvature := s.objective.Slopes(b, base, from.Combine(b, columns, z))
-			return b.AddSlopes(part.triangle, len(columns), score, curvature)
+			return b.AddDerivatives(part.triangle, len(columns), score, curvature)
 		},
 		Merge: (*slopeSums).merge,
 	})
@@ -133,9 +133,9 @@ func (s *stepper) hold(change []float64, from *refit.Predictor, columns []int) {
 	if held == nil {
 		return
 	}
-	unit := make([]float64, len(from.Own()))
+	unit := make([]float64, len(from.OwnCoef()))
 	unit[held.Column-1] = 1
-	row := from.WorkingRow(unit)
+	row := from.ContrastRow(unit)
 	a := make([]float64, len(columns))
 	way := make([]float64, len(columns))
 	for k, j := range columns {

@@ -81,7 +81,7 @@ func (c *Columns) Step(e *model.Equations, damping, lower, upper []float64) ([]f
 	if err != nil {
 		return nil, err
 	}
-	return x.Own(), nil
+	return x.OwnCoef(), nil
 }
 
 // addRows adds to e the rows of a diagonal matrix, each with a y of 0.

@@ -20,7 +20,7 @@ type Predictor struct {
 // set makes f a copy of x.
 func (f *Predictor) set(x *solve.Solution) {
 	f.Solution.Set(x)
-	f.gamma = x.AnyRow(f.gamma, false)
+	f.gamma = x.GammaForNewRows(f.gamma, false)
 }
 
 // Clone returns a copy.
@@ -38,7 +38,7 @@ func (f *Predictor) Moved(columns []int, steps []float64) *Predictor {
 		c.Gamma[j] = c.Gamma[j].Plus(dd.Ldexp(steps[k], -f.YAxis().Exp))
 	}
 	c.FollowGamma()
-	c.gamma = c.AnyRow(c.gamma, false)
+	c.gamma = c.GammaForNewRows(c.gamma, false)
 	return c
 }
 

@@ -67,7 +67,7 @@ func (p *Problem) Take(d *rows.Design, y []float64) error {
 	if err := p.Rows.Take(d, y); err != nil {
 		return err
 	}
-	return p.Rows.Resolve()
+	return p.Rows.ResolveLabels()
 }
 
 // Limits returns what the caller allows the computation.

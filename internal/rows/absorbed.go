@@ -86,7 +86,7 @@ func (s *Sample) findAbsorbed() error {
 		}
 	}
 	term := &s.model.Terms[t]
-	term.Codes = index.Own()
+	term.Codes = index.CopyText()
 	term.Levels = index.Labels
 	return nil
 }
@@ -132,14 +132,14 @@ func (s *Sample) absorbsLabels(labels []string) bool {
 func (s *Sample) byLevel() (_ *label.Groups, err error) {
 	a := &s.absorption
 	if a.groups == nil {
-		a.groups, err = label.Group(s.inputs[s.model.Terms.Absorbed()].codes, s.model.Effects, s.limits.Watch)
+		a.groups, err = label.Group(s.inputs[s.model.Terms.Absorbed()].codes, s.model.AbsorbedLevels, s.limits.Watch)
 	}
 	return a.groups, err
 }
 
 // averageLevels finds the mean of each of m's columns in each level. The blocks lose those from then on.
 func (s *Sample) averageLevels(m *model.Model) error {
-	if m.Effects == 0 {
+	if m.AbsorbedLevels == 0 {
 		return nil
 	}
 	var dense []int
@@ -149,18 +149,18 @@ func (s *Sample) averageLevels(m *model.Model) error {
 		}
 	}
 	unscaled := make([]int, len(dense))
-	if err := s.average(m, absorb.NewFactor(dense, unscaled, m.Effects)); err != nil {
+	if err := s.average(m, absorb.NewFactor(dense, unscaled, m.AbsorbedLevels)); err != nil {
 		return err
 	}
 	if exps := s.absorption.averager.Exps(); !slices.Equal(exps, unscaled) { // some column is extreme
-		return s.average(m, absorb.NewFactor(dense, exps, m.Effects))
+		return s.average(m, absorb.NewFactor(dense, exps, m.AbsorbedLevels))
 	}
 	return nil
 }
 
 // losesLevelMeans reports whether the sums are taken within the levels of an absorbed factor.
 // A sparse column then has no use for a shift.
-func (s *Sample) losesLevelMeans() bool { return s.model.Effects > 0 }
+func (s *Sample) losesLevelMeans() bool { return s.model.AbsorbedLevels > 0 }
 
 // followLevels makes the blocks lose the means that a finished fit found, and lays out its columns as they were then.
 // It reports whether the fit has an absorbed factor, and leaves the layout alone if not.
@@ -290,12 +290,12 @@ type bigMeans struct {
 // exactLevelMeans makes a pass for Σw·r / Σw in each level, where r is the residual that row finds.
 func (s *Sample) exactLevelMeans(row *bigRow) (bigMeans, error) {
 	m := row.basis.Model
-	if m.Effects == 0 {
+	if m.AbsorbedLevels == 0 {
 		return bigMeans{}, nil
 	}
 	codes := s.inputs[m.Terms.Absorbed()].codes
-	sums := make([]*big.Float, m.Effects)
-	weights := make([]*big.Float, m.Effects)
+	sums := make([]*big.Float, m.AbsorbedLevels)
+	weights := make([]*big.Float, m.AbsorbedLevels)
 	for level := range sums {
 		sums[level] = row.number()
 		weights[level] = row.number()

@@ -61,8 +61,8 @@ func (s *Sample) match(m *model.Model, d *Design) ([]int, error) {
 	return places, nil
 }
 
-// Columns returns the model by which Block.Expand gives the working columns of the fit's model m.
-func (s *Sample) Columns(m *model.Model) *model.Model {
+// WorkingModel returns the model by which Block.Expand gives the working columns of the fit's model m.
+func (s *Sample) WorkingModel(m *model.Model) *model.Model {
 	if m.Origins != nil {
 		return m
 	}

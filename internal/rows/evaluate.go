@@ -61,9 +61,9 @@ func (b *Block) Room(rows int) kernel.Matrix {
 	return kernel.ByRows(b.room, stride)
 }
 
-// AddSlopes calls [gram.Panel.AddSlopes] on the first n of the columns that [Block.Rounded] last returned.
-func (b *Block) AddSlopes(triangle []float64, n int, pull, curvature []float64) error {
-	return b.panel.AddSlopes(triangle, n, pull, curvature)
+// AddDerivatives calls [gram.Panel.AddDerivatives] on the first n of the columns that [Block.Rounded] last returned.
+func (b *Block) AddDerivatives(triangle []float64, n int, pull, curvature []float64) error {
+	return b.panel.AddDerivatives(triangle, n, pull, curvature)
 }
 
 // Scaled returns x·2^by for each row. It lasts until the next block.

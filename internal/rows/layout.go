@@ -65,7 +65,7 @@ func (s *Sample) replan(sums *gram.Sums) bool {
 	if l == nil || sums.Count == 0 {
 		return false
 	}
-	if sums.Faint() {
+	if sums.OutOfRange() {
 		s.layout = nil
 		return true
 	}
@@ -86,8 +86,8 @@ func (s *Sample) replan(sums *gram.Sums) bool {
 // one. Sparse values are computed without a scale, and this keeps them well within the range of float64.
 const largestSparseExp = 300
 
-// Follow makes the blocks from now on those of a finished fit, whose LevelOffsets are given.
-func (s *Sample) Follow(basis *model.Basis, offsets []dd.Num) {
+// UseFit makes the blocks from now on those of a finished fit, whose LevelOffsets are given.
+func (s *Sample) UseFit(basis *model.Basis, offsets []dd.Num) {
 	if s.followLevels(basis, offsets) {
 		return
 	}

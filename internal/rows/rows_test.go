@@ -54,10 +54,10 @@ func TestAResponseStandsInForY(t *testing.T) {
 		want[i%3] += float64(i * min(i%7, 1))
 	}
 	s, response := sampleOf(NewDesign().Factor("g", labels), make([]float64, n), slices.Repeat([]float64{math.Pi}, n), false), new(odd)
-	s.Resolve()
+	s.ResolveLabels()
 	clear(labels) // which are not read again
 	s.Substitute(response)
-	_, mty := expect.Must(s.NormalEquations(model.Demands{})).Plain()
+	_, mty := expect.Must(s.NormalEquations(model.Demands{})).CallerSystem()
 	if expect.AllNear(t, "Mᵀy", mty, want, 0); response.passes != 1 {
 		t.Errorf("%d passes", response.passes)
 	}

@@ -100,7 +100,7 @@ func (b *Block) sparseValues(m *model.Model, f *gram.Factor, degree int) {
 	f.Values = c
 }
 
-// leastSparseValue stands in for any smaller product that is not 0, so that gram.Sums.Faint sees a column that would
+// leastSparseValue stands in for any smaller product that is not 0, so that gram.Sums.OutOfRange sees a column that would
 // underflow. The sample is then summed again, with dense columns that have scales.
 const leastSparseValue = 0x1p-700
 

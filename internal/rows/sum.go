@@ -110,7 +110,7 @@ func (b *Block) startSums() {
 
 // addSums adds the block to the chunk's sums.
 func (b *Block) addSums() error {
-	if b.pass.model.Bends() {
+	if b.pass.model.IsCurved() {
 		b.xSpan = Widen(b.xSpan, b.values[1])
 	}
 	return b.explain(b.sums.AddBlock(&b.Block, &b.panel))
@@ -120,7 +120,7 @@ func (b *Block) addSums() error {
 func (b *Block) commitSums() {
 	e := &b.sample.equations
 	first := e.Sums.Count == 0
-	if b.pass.model.Bends() && b.sums.Count > 0 {
+	if b.pass.model.IsCurved() && b.sums.Count > 0 {
 		if first {
 			e.Span = b.xSpan
 		}

@@ -135,12 +135,12 @@ func (s *survey) addLabels(b *Block, t int) error {
 
 // levels returns the labels that were found for term t, sorted, and without the empty one.
 func (s *survey) levels(t int) []string {
-	labels := slices.DeleteFunc(s.found[t].Own().Labels, func(l string) bool { return l == "" })
+	labels := slices.DeleteFunc(s.found[t].CopyText().Labels, func(l string) bool { return l == "" })
 	return slices.Sorted(slices.Values(labels))
 }
 
-// Resolve looks each label up once, for a sample that will make many passes.
-func (s *Sample) Resolve() error {
+// ResolveLabels looks each label up once, for a sample that will make many passes.
+func (s *Sample) ResolveLabels() error {
 	s.inputs = slices.Clone(s.inputs)
 	for t := range s.inputs {
 		if in := &s.inputs[t]; in.labels != nil && in.codes == nil {

@@ -11,7 +11,7 @@ import (
 
 // mustGiveUpOrigins reports whether m has origins, but neither a constant nor an absorbed factor to take them up.
 func mustGiveUpOrigins(m *model.Model, constant int) bool {
-	return m.Origins != nil && constant == model.NoColumn && m.Effects == 0
+	return m.Origins != nil && constant == model.NoColumn && m.AbsorbedLevels == 0
 }
 
 // takesUpMeans reports whether a constant or an absorbed factor takes up the means of the columns.
@@ -28,7 +28,7 @@ func (x *Solution) hasValidConstant() bool {
 
 // usesEveryRow reports whether that many independent columns, and the absorbed levels, leave no row for another column.
 func (x *Solution) usesEveryRow(columns int) bool {
-	return !x.Faded && float64(columns+x.Model.Effects) >= x.Sums.Count
+	return !x.Faded && float64(columns+x.Model.AbsorbedLevels) >= x.Sums.Count
 }
 
 // findOffsets brings x.Offsets up to date with γ.

@@ -151,7 +151,7 @@ func (s *Solver) convert() {
 		}
 	}
 	x.CoefToCaller(c.coef)
-	x.ErrorsToCaller(c.bounds)
+	x.BoundsToCaller(c.bounds)
 	c.t = math.Sqrt(x.ColumnUncentred(x.Y()))
 	for j, v := range c.coef {
 		c.t = max(c.t, math.Abs(v.Hi)*c.least[j])

@@ -55,7 +55,7 @@ func (s *Solver) Hold(j int, value float64) {
 	x := &s.solution
 	unit := make([]float64, x.Model.Width())
 	unit[j-1] = 1
-	a := x.WorkingRow(unit)
+	a := x.ContrastRow(unit)
 	coef := dd.Dot(a, x.Gamma).AddMul(a[gram.Ones], dd.Of(x.YAxis().Shift))
 	excess := coef.Plus(-dd.Ldexp(value, -x.YAxis().Exp))
 

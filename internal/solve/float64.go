@@ -182,7 +182,7 @@ func subtractProduct(r, g, v []dd.Num) {
 // whole inverse of a wide fit is large, so it then waits until something else needs it. That halves the time
 // of a fit and its standard errors, for a factor with 1,000 levels.
 func defersInverse(x *Solution) bool {
-	return x.Precision.FactorsInFloat64() && x.Conversion == nil && !x.Implied()
+	return x.Precision.FactorsInFloat64() && x.Conversion == nil && !x.HasImpliedConstant()
 }
 
 // sensitivitiesIfDeferred returns √G⁻¹ⱼⱼ for each of the caller's columns if x defers its inverse, and otherwise nil.

@@ -181,13 +181,13 @@ func (v *Inverse) Influence(z *gram.Vector, work *[]dd.Num) {
 	}
 }
 
-// Leverage returns zᵀG⁻¹z for a working row. If z is [gram.Vector.Crowded], it leaves G⁻¹z in work.
+// Leverage returns zᵀG⁻¹z for a working row. If z is [gram.Vector.IsDense], it leaves G⁻¹z in work.
 func (v *Inverse) Leverage(z *gram.Vector, work *[]dd.Num) dd.Num {
-	if z.Crowded() {
+	if z.IsDense() {
 		v.Influence(z, work)
 		return z.Dot(*work)
 	}
-	return z.Form(v.Matrix())
+	return z.QuadraticForm(v.Matrix())
 }
 
 // Breaks returns the dropped column whose relation the row z does not keep, or model.NoColumn. Such a row has no

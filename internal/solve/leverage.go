@@ -10,10 +10,10 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// A RoughInverse is G⁻¹ in plain float64. It finds the leverages and influences of a whole block of rows by matrix
+// A Float64Inverse is G⁻¹ in plain float64. It finds the leverages and influences of a whole block of rows by matrix
 // products, some ten times as fast as a row at a time in double-double.
 // The block comes as a matrix z, which has a row for each unknown and a column for each row of the data.
-type RoughInverse struct {
+type Float64Inverse struct {
 	Columns []int // the unknowns, which are the rows of z
 
 	triangle  kernel.Matrix // the lower triangle of G⁻¹, doubled off the diagonal
@@ -22,16 +22,16 @@ type RoughInverse struct {
 	watch     check.Watch
 }
 
-// RoughRows is the number of rows of scratch that the methods of a [RoughInverse] need.
-const RoughRows = 32
+// Float64ScratchRows is the number of rows of scratch that the methods of a [Float64Inverse] need.
+const Float64ScratchRows = 32
 
-// Rough returns G⁻¹ in float64, if that is the quicker way for the given number of rows and proves 6 digits of each
+// InFloat64 returns G⁻¹ in float64, if that is the quicker way for the given number of rows and proves 6 digits of each
 // leverage. Otherwise it returns a nil inverse and a nil error, and the caller must take the rows one at a time, with
 // [Inverse.Leverage]. An error comes only from the watch.
 //
 // With G scaled to a unit diagonal, zᵀG⁻¹z is off by at most (2n + 3)u·‖z‖²·trace(G⁻¹), and is itself at
 // least ‖z‖² over G's largest eigenvalue. No eigenvalue exceeds the largest sum of magnitudes in a row.
-func (v *Inverse) Rough(x *Solution, rows int, watch check.Watch) (*RoughInverse, error) {
+func (v *Inverse) InFloat64(x *Solution, rows int, watch check.Watch) (*Float64Inverse, error) {
 	const (
 		leastRows = 128  // that repay the copy; empirical
 		tolerance = 1e-6 // of a leverage
@@ -69,16 +69,16 @@ func (v *Inverse) Rough(x *Solution, rows int, watch check.Watch) (*RoughInverse
 	if n == 0 || !(float64(2*n+3)*dd.U*trace*slices.Max(rowSums) <= tolerance) {
 		return nil, nil
 	}
-	return &RoughInverse{Columns: columns, triangle: triangle, watch: watch}, nil
+	return &Float64Inverse{Columns: columns, triangle: triangle, watch: watch}, nil
 }
 
 // Leverages adds zᵀG⁻¹z, for each row of the data, to its entry of out.
-func (r *RoughInverse) Leverages(out []float64, z, scratch kernel.Matrix) error {
-	for first := 0; first < len(r.Columns); first += RoughRows {
+func (r *Float64Inverse) Leverages(out []float64, z, scratch kernel.Matrix) error {
+	for first := 0; first < len(r.Columns); first += Float64ScratchRows {
 		if err := r.watch.Err(); err != nil {
 			return err
 		}
-		count := min(RoughRows, len(r.Columns)-first)
+		count := min(Float64ScratchRows, len(r.Columns)-first)
 		setProduct(scratch, r.triangle.From(first, 0), z, count, len(out), first+count)
 		for k := range count {
 			row := scratch.Row(k, len(out))
@@ -97,8 +97,8 @@ func setProduct(c, a, b kernel.Matrix, rows, columns, depth int) {
 	kernel.AddProduct(c, a, b, rows, columns, depth)
 }
 
-// FindInfluence takes G⁻¹ to the caller's columns, which [RoughInverse.EachInfluence] needs.
-func (r *RoughInverse) FindInfluence(v *Inverse, x *Solution) error {
+// FindInfluence takes G⁻¹ to the caller's columns, which [Float64Inverse.EachInfluence] needs.
+func (r *Float64Inverse) FindInfluence(v *Inverse, x *Solution) error {
 	n, y := len(r.Columns), x.Y()
 	r.influence = kernel.ByRows(make([]float64, y*n), n)
 	r.width = x.Model.Width()
@@ -118,14 +118,14 @@ func (r *RoughInverse) FindInfluence(v *Inverse, x *Solution) error {
 
 // EachInfluence calls take for each of the caller's columns j, with entry j of G⁻¹z for each row of the data.
 // The entries are in the units of [model.Basis.ToCaller], times 2^(−model.Headroom/2).
-func (r *RoughInverse) EachInfluence(
+func (r *Float64Inverse) EachInfluence(
 	z kernel.Matrix, rows int, scratch kernel.Matrix, take func(j int, influence []float64),
 ) error {
-	for first := 1; first <= r.width; first += RoughRows {
+	for first := 1; first <= r.width; first += Float64ScratchRows {
 		if err := r.watch.Err(); err != nil {
 			return err
 		}
-		count := min(RoughRows, r.width+1-first)
+		count := min(Float64ScratchRows, r.width+1-first)
 		setProduct(scratch, r.influence.From(first, 0), z, count, rows, len(r.Columns))
 		for k := range count {
 			take(first+k, scratch.Row(k, rows))

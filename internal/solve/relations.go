@@ -77,7 +77,7 @@ func (s *System) nullSpace(basis *model.Basis) (vectors []nullVector) {
 	for _, d := range s.Dependent {
 		n := s.cleanRelation(d)
 		basis.ToCaller(n.v)
-		basis.ErrorsToCaller(n.bounds)
+		basis.BoundsToCaller(n.bounds)
 		vectors = append(vectors, n)
 	}
 	return vectors
@@ -172,7 +172,7 @@ func (s *Solver) dropDependent() error {
 
 // fillsSkipped reports whether ToCaller could give a skipped column a coefficient.
 func (x *Solution) fillsSkipped() bool {
-	if x.Implied() { // the constant is spread over the levels of a factor
+	if x.HasImpliedConstant() { // the constant is spread over the levels of a factor
 		from, to := x.Model.WholeFactor()
 		if slices.ContainsFunc(x.Skipped, func(j int) bool { return from <= j && j < to }) {
 			return true

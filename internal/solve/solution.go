@@ -50,8 +50,8 @@ func (x *Solution) Set(o *Solution) {
 	x.sensitivities = o.sensitivities
 }
 
-// Own returns the coefficients of the model's own columns, without the hidden column of ones.
-func (x *Solution) Own() []float64 { return x.Coef[1:] }
+// OwnCoef returns the coefficients of the model's own columns, without the hidden column of ones.
+func (x *Solution) OwnCoef() []float64 { return x.Coef[1:] }
 
 // FollowGamma sets the caller's coefficients from a Gamma that has been moved.
 func (x *Solution) FollowGamma() {
@@ -81,12 +81,12 @@ func (x *Solution) Held() []int {
 // Rank returns the number of coefficients that were estimated.
 func (x *Solution) Rank() int { return x.Model.Rank() - len(x.Dropped) - len(x.Held()) }
 
-// AnyRow returns a γ that is valid for new rows, in old's memory if it fits.
+// GammaForNewRows returns a γ that is valid for new rows, in old's memory if it fits.
 //
 // The column that served as the constant never varied in the fit, so Gamma has 0 for it. A new row may hold another
 // value there, and the result has the column's own slope. An Intercept term can hold another value only in a bare
 // row, which gives the value of each column directly.
-func (x *Solution) AnyRow(old []dd.Num, bare bool) []dd.Num {
+func (x *Solution) GammaForNewRows(old []dd.Num, bare bool) []dd.Num {
 	gamma := append(old[:0], x.Gamma...)
 	if !x.ConstantColumn() {
 		return gamma

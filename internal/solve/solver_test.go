@@ -89,7 +89,7 @@ func (r *trial) forwardError(x *Solution) float64 {
 
 func (r *trial) checkRuleOne(t *testing.T, x *Solution) {
 	t.Helper()
-	for k, c := range x.Own() {
+	for k, c := range x.OwnCoef() {
 		if !exact.WithinUlp(c, r.want.Coef[k]) {
 			t.Errorf("coefficient %d is %.17g, want %.17g", k, c, exact.Float(r.want.Coef[k]))
 		}
@@ -137,7 +137,7 @@ func TestTheFirstBoundIsTight(t *testing.T) {
 	if miss := math.Abs(x.RSS.Hi - dd.Ldexp(exact.Float(r.want.RSS), -2*x.Unit())); !(miss <= s.bound.rss && miss > s.bound.rss/3) {
 		t.Errorf("the RSS is off by %.2g, and its bound is %.2g", miss, s.bound.rss)
 	}
-	if miss := r.want.Miss(0, x.Own()[0]); !(miss <= 1.001*x.Error && miss > 0.99*x.Error) {
+	if miss := r.want.Miss(0, x.OwnCoef()[0]); !(miss <= 1.001*x.Error && miss > 0.99*x.Error) {
 		t.Errorf("the coefficient is off by %.4g of T, and its bound is %.4g", miss, x.Error)
 	}
 }

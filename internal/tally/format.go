@@ -51,7 +51,7 @@ func (s *sums) code(c *wire.Codec) {
 	if m == nil {
 		return
 	}
-	c.Require(m.Form == model.DesignForm && m.Effects == 0, "kind")
+	c.Require(m.Form == model.DesignForm && m.AbsorbedLevels == 0, "kind")
 	if c.Reading() && !c.Since(2) {
 		s.faded.OpenFactors()
 	}

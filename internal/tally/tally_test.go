@@ -13,7 +13,7 @@ import (
 
 func sumsOf(s *Snapshot) []float64 {
 	defer s.Close()
-	mtm, mty := expect.Must(s.NormalEquations(model.Demands{})).Plain()
+	mtm, mty := expect.Must(s.NormalEquations(model.Demands{})).CallerSystem()
 	return append(slices.Concat(mtm...), mty...)
 }
 
