@@ -5,13 +5,99 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// A countLaw is negative binomial, and Poisson for a size of +Inf. Its mean is centre·exp(shift).
+var poissonModel = model{
+	name:     "Poisson",
+	names:    []string{"rate"},
+	positive: []bool{true},
+	support:  wholeNumbers,
+	discrete: true,
+	guess: func(_ *sample, typical batch) frame {
+		mean, _ := moments(typical)
+		mean = cmp.Or(mean, 0.5)
+		return frame{centre: mean, units: [3]float64{mean}}
+	},
+	at:    func(f *frame, theta []float64) law { return poissonAt(f, theta) },
+	exact: countLikelihood(poissonAt),
+}
+
+func poissonAt(f *frame, theta []float64) countLaw {
+	return countLaw{size: math.Inf(1), centre: f.centre, shift: theta[0]}
+}
+
+var negativeBinomialModel = model{
+	name:     "negative binomial",
+	names:    []string{"size", "mean"},
+	positive: []bool{true, true},
+	support:  wholeNumbers,
+	discrete: true,
+	limit:    "Poisson",
+	floors:   []float64{-25, math.Inf(-1)},
+	guess: func(_ *sample, typical batch) frame {
+		mean, sd := moments(typical)
+		mean = cmp.Or(mean, 0.5)
+		size := mean / (sd*sd/mean - 1)
+		if !(size > 0 && size < 1e6*mean) { // the counts vary no more than Poisson ones
+			size = 10 * mean
+		}
+		return frame{centre: mean, units: [3]float64{size, mean}}
+	},
+	at:    func(f *frame, theta []float64) law { return negativeBinomialAt(f, theta) },
+	exact: countLikelihood(negativeBinomialAt),
+}
+
+func negativeBinomialAt(f *frame, theta []float64) countLaw {
+	size := f.units[0] * kernel.Exp(theta[0])
+	if size > nearlyInfinite {
+		size = math.Inf(1)
+	}
+	return countLaw{size: size, centre: f.centre, shift: theta[1]}
+}
+
+// countLikelihood returns the exact function of a model of counts. It has one term for each distinct count.
+func countLikelihood(at func(f *frame, theta []float64) countLaw) func(*sample, *frame) (logLikelihood, float64) {
+	return func(s *sample, f *frame) (logLikelihood, float64) {
+		counts := frequencies(s.exact)
+		var constant dd.Num
+		for _, c := range counts {
+			constant = constant.Plus(c.weight * logSaturated(c.hi))
+		}
+		return func(theta []float64) (sum dd.Num) {
+			l := at(f, theta)
+			mean := l.mean()
+			for _, c := range counts {
+				sum = sum.Add(l.logRelative(c.hi, mean).Times(c.weight))
+			}
+			return sum
+		}, constant.Hi
+	}
+}
+
+// frequencies returns each count that occurs, as both ends of an interval, with its total weight.
+// Small counts go through a table, which is twenty times as fast as sorting a million of them.
+func frequencies(b batch) []interval {
+	var small [256]float64
+	var all []interval
+	for i, x := range b.x {
+		if x < float64(len(small)) {
+			small[int(x)] += b.weight(i)
+		} else {
+			all = append(all, interval{x, x, b.weight(i)})
+		}
+	}
+	for x, w := range small {
+		if w > 0 {
+			all = append(all, interval{float64(x), float64(x), w})
+		}
+	}
+	return mergeEqual(all)
+}
+
+// A countLaw is negative binomial, or Poisson for a size of +Inf. Its mean is centre·exp(shift).
 type countLaw struct{ size, centre, shift float64 }
 
 func (l countLaw) mean() float64            { return l.centre * kernel.Exp(l.shift) }
@@ -21,44 +107,47 @@ func (l countLaw) logDensity(x float64) float64 {
 	if x != math.Floor(x) {
 		return math.Inf(-1)
 	}
-	return l.logChance(x, l.mean()).Plus(logTop(x)).Hi
+	return l.logRelative(x, l.mean()).Plus(logSaturated(x)).Hi
 }
 
-// logTop is the log chance of x, for a Poisson count whose mean is x.
-func logTop(x float64) float64 {
+// logSaturated returns the log probability of x, for a Poisson count whose mean is x.
+func logSaturated(x float64) float64 {
 	if x == 0 {
 		return 0
 	}
-	return peak(x) - kernel.Log(x)
+	return gammaPeak(x) - kernel.Log(x)
 }
 
-// logChance returns that of x, less logTop. Near the Poisson limit it is the Poisson term plus one that
-// has all its digits, as the size rests on that alone. Far from it those two would cancel.
-func (l countLaw) logChance(x, mean float64) dd.Num {
-	r, t, poisson := l.size, 0.0, -mean
+// logRelative returns the log probability of x, less logSaturated(x). Near the Poisson limit it is the Poisson term
+// plus one that has all its digits, as the size rests on that alone. Far from the limit those two would cancel.
+func (l countLaw) logRelative(x, mean float64) dd.Num {
+	r := l.size
+	t := 0.0 // ln(mean/x)
+	poisson := -mean
 	if x > 0 {
 		t = kernel.LogRatio(l.centre, x) + l.shift
-		poisson = -x * gap(t)
+		poisson = -x * expRemainder(t)
 	}
 	if math.IsInf(r, 1) {
 		return dd.Of(poisson)
 	}
-	stretch := math.Log1p((x - mean) / (r + mean))
-	if stretch < -0.5 {
-		stretch = kernel.Log((r + x) / (r + mean))
+	u := math.Log1p((x - mean) / (r + mean)) // ln((r + x)/(r + mean))
+	if u < -0.5 {
+		u = kernel.Log((r + x) / (r + mean))
 	}
 	rest := dist.Stirling(r+x) - dist.Stirling(r) - math.Log1p(x/r)/2
 	switch {
 	case r > mean:
-		return dd.Sum(poisson, (r+x)*gap(-stretch)+rest)
+		return dd.Sum(poisson, (r+x)*expRemainder(-u)+rest)
 	case x == 0:
-		return dd.Of(r * stretch)
+		return dd.Of(r * u)
 	}
-	return dd.Sum(rest, -r*gap(stretch)-x*gap(t+stretch))
+	return dd.Sum(rest, -r*expRemainder(u)-x*expRemainder(t+u))
 }
 
+// logTails holds between whole numbers too, as the incomplete gamma and beta functions do.
 func (l countLaw) logTails(x float64) (below, above float64) {
-	if l.size > 1e17*max(1, l.mean()) {
+	if l.size > 1e17*max(1, l.mean()) { // Poisson, to within rounding
 		above, below = dist.GammaLogs(x+1, kernel.LogRatio(l.centre, x+1)+l.shift)
 		return below, above
 	}
@@ -73,88 +162,4 @@ func (l countLaw) draw(r *rand.Rand) float64 {
 		return drawPoisson(r, l.mean())
 	}
 	return drawPoisson(r, l.mean()*drawGamma(r, l.size)/l.size)
-}
-
-// tally returns each count that occurs, with its total weight.
-func tally(b batch) (all []stretch) {
-	var small [256]float64
-	for i, x := range b.x {
-		if x < float64(len(small)) {
-			small[int(x)] += b.weight(i)
-		} else {
-			all = append(all, stretch{x, x, b.weight(i)})
-		}
-	}
-	for x, w := range small {
-		if w > 0 {
-			all = append(all, stretch{float64(x), float64(x), w})
-		}
-	}
-	return merge(all)
-}
-
-func (s *sample) countLikelihood(at func(theta []float64) countLaw) (func([]float64) dd.Num, float64) {
-	all, constant := tally(s.exact), dd.Num{}
-	for _, c := range all {
-		constant = constant.Plus(c.weight * logTop(c.hi))
-	}
-	return func(theta []float64) (sum dd.Num) {
-		l := at(theta)
-		mean := l.mean()
-		for _, c := range all {
-			sum = sum.Add(l.logChance(c.hi, mean).Times(c.weight))
-		}
-		return sum
-	}, constant.Hi
-}
-
-// meanCount is the estimate of a Poisson rate, if the counts are exact.
-func meanCount(b batch) float64 {
-	whole := make([]int, 0, len(b.x))
-	for i := 0; b.w == nil && i < len(b.x) && b.x[i] < 1000; i++ { // beyond which the factorials in its likelihood take long
-		whole = append(whole, int(b.x[i]))
-	}
-	if e, err := lsq.PoissonMLE(whole); err == nil && e.N == len(b.x) {
-		return e.Lambda
-	}
-	mean, _ := moments(b)
-	return cmp.Or(mean, 0.5)
-}
-
-func poissonAt(f *frame, theta []float64) countLaw { return countLaw{math.Inf(1), f.centre, theta[0]} }
-
-var poisson = kind{name: "Poisson", names: []string{"rate"}, positive: []bool{true}, support: counts, discrete: true,
-	guess: func(_ *sample, typical batch) frame {
-		mean := meanCount(typical)
-		return frame{centre: mean, units: [3]float64{mean}}
-	},
-	at: func(f *frame, theta []float64) law { return poissonAt(f, theta) },
-	exact: func(s *sample, f *frame) (func([]float64) dd.Num, float64) {
-		return s.countLikelihood(func(theta []float64) countLaw { return poissonAt(f, theta) })
-	},
-}
-
-func negativeBinomialAt(f *frame, theta []float64) countLaw {
-	l := countLaw{f.units[0] * kernel.Exp(theta[0]), f.centre, theta[1]}
-	if l.size > infinite/1e6 {
-		l.size = math.Inf(1)
-	}
-	return l
-}
-
-var negativeBinomial = kind{name: "negative binomial", names: []string{"size", "mean"}, positive: []bool{true, true}, support: counts, discrete: true, limit: "Poisson",
-	floors: []float64{-25, math.Inf(-1)},
-	guess: func(_ *sample, typical batch) frame {
-		mean, sd := moments(typical)
-		mean = cmp.Or(mean, 0.5)
-		size := mean / (sd*sd/mean - 1)
-		if !(size > 0 && size < 1e6*mean) {
-			size = 10 * mean
-		}
-		return frame{centre: mean, units: [3]float64{size, mean}}
-	},
-	at: func(f *frame, theta []float64) law { return negativeBinomialAt(f, theta) },
-	exact: func(s *sample, f *frame) (func([]float64) dd.Num, float64) {
-		return s.countLikelihood(func(theta []float64) countLaw { return negativeBinomialAt(f, theta) })
-	},
 }

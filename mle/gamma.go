@@ -9,125 +9,94 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// The gamma and the beta are written in t = ln(x/mean), where their log densities are a peak less a shape times gap(t). Nothing then cancels, however large the shape.
+// The gamma and the beta are written in t = ln(x/mean), where a log density is its
+// peak less a shape times expRemainder(t). Nothing then cancels, however large the shape.
 
-// gaps holds the means of eᵗ − 1 and of gap(t), for t = ln(x/centre). Those give the mean gap about any other centre.
-type gaps struct{ excess, gap float64 }
-
-func (s *sample) gapsOf(b batch, weight float64, logs func(out, x []float64)) (g gaps) {
-	if weight == 0 {
-		return g
-	}
-	t := s.mapped(b, logs)
-	g.gap = s.sum(t, func(out, x []float64) {
-		for i, v := range x {
-			out[i] = gap(v)
-		}
-	}).Hi / weight
-	g.excess = g.gap + s.plainSum(t)/weight
-	return g
-}
-
-// about returns the mean of gap(t − u).
-func (g gaps) about(u float64) float64 { return g.gap + g.excess*math.Expm1(-u) + gap(-u) }
-
-func (g gaps) meanLog() float64 { return g.excess - g.gap }
-
-// gapsAbout takes the values about a centre that is near their mean. The product of many values needs only one logarithm, and will do if they are spread out.
-func (s *sample) gapsAbout(b batch, weight, centre float64) gaps {
-	if b.w == nil && len(b.x) > kernel.Rows {
-		logs, sum := total(len(b.x), 1<<15, s.goroutines, func(from, to int) (float64, float64) {
-			return kernel.SumOfLogs(b.x[from:to]), kernel.Inner(b.x[from:to], kernel.Ones)
-		})
-		g := gaps{excess: sum/weight/centre - 1}
-		if g.gap = g.excess - logs.Div(dd.Of(weight)).Sub(dd.Of(centre).Log()).Hi; dd.Finite(g.gap) && g.gap > 1e-3*(1+math.Abs(kernel.Log(centre))) {
-			return g
-		}
-	}
-	return s.gapsOf(b, weight, func(out, x []float64) { kernel.LogRatios(out, x, centre) })
-}
-
-type gammaLaw struct{ shape, centre, shift float64 } // the mean is centre·exp(shift)
-
-func (g *gammaLaw) t(x float64) float64 { return kernel.LogRatio(x, g.centre) - g.shift }
-func (g *gammaLaw) logDensity(x float64) float64 {
-	return peak(g.shape) - g.shape*gap(g.t(x)) - kernel.Log(x)
-}
-func (g *gammaLaw) logTails(x float64) (below, above float64) { return dist.GammaLogs(g.shape, g.t(x)) }
-func (g *gammaLaw) mean() float64                             { return g.centre * kernel.Exp(g.shift) }
-func (g *gammaLaw) draw(r *rand.Rand) float64 {
-	return max(drawGamma(r, g.shape)/g.shape*g.mean(), math.SmallestNonzeroFloat64)
-}
-func (g *gammaLaw) quantile(float64) float64 { return math.NaN() }
-
-var gamma = kind{name: "gamma", names: []string{"shape", "scale"}, positive: []bool{true, true}, support: above0, mix: +1,
+var gammaModel = model{
+	name:     "gamma",
+	names:    []string{"shape", "scale"},
+	positive: []bool{true, true},
+	support:  positiveLine,
+	mix:      +1,
 	guess: func(_ *sample, typical batch) frame {
-		mean, sd := moments(typical.thinned())
+		mean, sd := moments(typical.subsample())
 		shape := (mean / sd) * (mean / sd)
 		return frame{centre: mean, units: [3]float64{shape, mean / shape}}
 	},
 	at: func(f *frame, theta []float64) law {
-		return &gammaLaw{f.units[0] * kernel.Exp(theta[0]), f.centre, theta[1]}
+		return &gammaLaw{shape: f.units[0] * kernel.Exp(theta[0]), centre: f.centre, shift: theta[1]}
 	},
-	exact: func(s *sample, f *frame) (func([]float64) dd.Num, float64) {
-		g, w := s.gapsAbout(s.exact, s.exactWeight, f.centre), s.exactWeight
-		return func(theta []float64) dd.Num {
-			k := f.units[0] * kernel.Exp(theta[0])
-			return dd.Sum(theta[0]/2-dist.Stirling(k), -k*g.about(theta[1])).Times(w)
-		}, w * (kernel.Log(f.units[0])/2 - halfLn2Pi - g.meanLog() - kernel.Log(f.centre))
-	},
-}
-
-type betaLaw struct {
-	a, b, centre float64
-	up, down     float64 // ln(mean/centre), and the same for 1 less each
-}
-
-func newBeta(f *frame, theta []float64) betaLaw {
-	down := -math.Log1p(f.centre * math.Expm1(theta[1]))
-	return betaLaw{f.units[0] * kernel.Exp(theta[0]), f.units[1] * kernel.Exp(theta[0]-theta[1]), f.centre, theta[1] + down, down}
-}
-
-// logRest returns ln((1 − x)/(1 − centre)).
-func logRest(x, centre float64) float64 {
-	if d := (centre - x) / (1 - centre); d > -0.5 {
-		return math.Log1p(d)
-	}
-	return kernel.Log((1 - x) / (1 - centre))
-}
-
-func (l betaLaw) peak() float64 { return peak(l.a) + peak(l.b) - peak(l.a+l.b) }
-
-func (l betaLaw) logDensity(x float64) float64 {
-	return l.peak() - l.a*gap(kernel.LogRatio(x, l.centre)-l.up) - l.b*gap(logRest(x, l.centre)-l.down) - kernel.Log(x) - math.Log1p(-x)
-}
-
-func (l betaLaw) logTails(x float64) (below, above float64) {
-	return dist.BetaLogs(l.a, l.b, x, dd.Sum(1, -x))
-}
-func (l betaLaw) quantile(float64) float64 { return math.NaN() }
-func (l betaLaw) mean() float64            { return l.a / (l.a + l.b) }
-func (l betaLaw) draw(r *rand.Rand) float64 {
-	return max(math.SmallestNonzeroFloat64, min(drawBeta(r, l.a, l.b), 1-dd.U))
-}
-
-var beta = kind{name: "beta", names: []string{"a", "b"}, positive: []bool{true, true}, support: stretch{hi: 1}, mix: -1,
-	guess: func(_ *sample, typical batch) frame {
-		mean, sd := moments(typical.thinned())
-		sum := max((mean/sd)*((1-mean)/sd)-1, 0.1)
-		return frame{centre: mean, units: [3]float64{sum * mean, sum * (1 - mean)}}
-	},
-	at: func(f *frame, theta []float64) law { return newBeta(f, theta) },
-	exact: func(s *sample, f *frame) (func([]float64) dd.Num, float64) {
+	exact: func(s *sample, f *frame) (logLikelihood, float64) {
 		w := s.exactWeight
-		up, down := s.gapsAbout(s.exact, w, f.centre), s.gapsOf(s.exact, w, func(out, x []float64) {
-			for i, v := range x {
-				out[i] = logRest(v, f.centre)
-			}
-		})
-		return func(theta []float64) dd.Num {
-			l := newBeta(f, theta)
-			return dd.Sum(l.peak(), -l.a*up.about(l.up)-l.b*down.about(l.down)).Times(w)
-		}, -w * (up.meanLog() + down.meanLog() + kernel.Log(f.centre) + math.Log1p(-f.centre))
+		stats := s.gammaStatisticsAbout(f.centre)
+		varying := func(theta []float64) dd.Num {
+			shape := f.units[0] * kernel.Exp(theta[0])
+			return dd.Sum(theta[0]/2-dist.Stirling(shape), -shape*stats.remainderAbout(theta[1])).Times(w)
+		}
+		return varying, w * (kernel.Log(f.units[0])/2 - halfLn2Pi - stats.meanLog() - kernel.Log(f.centre))
 	},
+}
+
+// A gammaLaw is a gamma distribution whose mean is centre·exp(shift).
+type gammaLaw struct{ shape, centre, shift float64 }
+
+// t returns ln(x/mean).
+func (g *gammaLaw) t(x float64) float64 { return kernel.LogRatio(x, g.centre) - g.shift }
+
+func (g *gammaLaw) logDensity(x float64) float64 {
+	return gammaPeak(g.shape) - g.shape*expRemainder(g.t(x)) - kernel.Log(x)
+}
+
+func (g *gammaLaw) logTails(x float64) (below, above float64) { return dist.GammaLogs(g.shape, g.t(x)) }
+func (g *gammaLaw) quantile(float64) float64                  { return math.NaN() }
+func (g *gammaLaw) mean() float64                             { return g.centre * kernel.Exp(g.shift) }
+
+func (g *gammaLaw) draw(r *rand.Rand) float64 {
+	return max(drawGamma(r, g.shape)/g.shape*g.mean(), math.SmallestNonzeroFloat64)
+}
+
+// gammaStatistics are the sufficient statistics of a gamma sample, in t = ln(x/centre).
+type gammaStatistics struct {
+	excess    float64 // the mean of eᵗ − 1
+	remainder float64 // the mean of expRemainder(t)
+}
+
+// remainderAbout returns the mean of expRemainder(t − u).
+func (g gammaStatistics) remainderAbout(u float64) float64 {
+	return g.remainder + g.excess*math.Expm1(-u) + expRemainder(-u)
+}
+
+// meanLog returns the mean of t.
+func (g gammaStatistics) meanLog() float64 { return g.excess - g.remainder }
+
+// gammaStatisticsOf returns the statistics of the exact values, for the t that logs gives for each block of them.
+func (s *sample) gammaStatisticsOf(logs func(out, x []float64)) gammaStatistics {
+	if s.exactWeight == 0 {
+		return gammaStatistics{}
+	}
+	t := s.mapped(s.exact, logs)
+	remainder := s.sum(t, func(out, x []float64) {
+		for i, v := range x {
+			out[i] = expRemainder(v)
+		}
+	}).Hi / s.exactWeight
+	return gammaStatistics{excess: remainder + s.sumOfValues(t)/s.exactWeight, remainder: remainder}
+}
+
+// gammaStatisticsAbout returns the statistics of the exact values about a centre that is near their mean.
+//
+// Without weights, the product of a block of values needs only one logarithm, which makes a large fit ten times as
+// fast. The remainder is then a difference, so that will do only if the values are spread out.
+func (s *sample) gammaStatisticsAbout(centre float64) gammaStatistics {
+	if x := s.exact.x; s.exact.w == nil && len(x) > kernel.Rows {
+		sumOfLogs, sum := sumBlocks(len(x), cheapChunk, s.limits, func(from, to int) (float64, float64) {
+			return kernel.SumOfLogs(x[from:to]), kernel.Inner(x[from:to], kernel.Ones)
+		})
+		excess := sum/s.exactWeight/centre - 1
+		remainder := excess - sumOfLogs.Div(dd.Of(s.exactWeight)).Sub(dd.Of(centre).Log()).Hi
+		if dd.Finite(remainder) && remainder > 1e-3*(1+math.Abs(kernel.Log(centre))) { // it has lost at most 3 digits
+			return gammaStatistics{excess: excess, remainder: remainder}
+		}
+	}
+	return s.gammaStatisticsOf(func(out, x []float64) { kernel.LogRatios(out, x, centre) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
+// The first four bytes of each saved form.
 const resultMagic, distributionMagic = "lsqL", "lsqD"
 
 // MarshalJSON saves the fit, as [lsq.Result.MarshalJSON] does.
@@ -29,11 +30,13 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		if err := wire.Unmarshal(data, resultMagic, loaded.code, heading); err != nil {
 			return Result{}, err
 		}
-		return *loaded.estimated(), nil
+		loaded.publish()
+		return *loaded, nil
 	})
 }
 
-// heading shows an infinite parameter as the largest float64, as JSON has no infinity.
+// heading returns the readable part of the JSON.
+// It shows an infinite parameter as the largest float64, as JSON has no infinity.
 func (r *Result) heading(kind string) wire.Heading {
 	h := wire.Heading{Kind: kind, Names: r.names}
 	for _, v := range r.coef {
@@ -55,18 +58,18 @@ func (r *Result) code(c *wire.Codec) {
 	wire.List(c, &r.held, n, func(j *int) { c.Int(j, 0, n-1) })
 	c.Int(&r.rank, 0, n)
 	c.Int(&r.iterations, 0, math.MaxInt32)
-	wire.Word(c, &r.digest)
-	c.Statistics(&r.count, &r.weight, &r.logLik)
+	wire.Word(c, &r.rows.digest)
+	c.Statistics(&r.rows.count, &r.rows.weight, &r.logLik)
 	r.profile.Code(c, n)
 	if c.Since(3) {
-		c.Statistics(&r.missing)
+		c.Statistics(&r.rows.missing)
 		c.Bool(&r.kinked)
 	}
 }
 
 // MarshalJSON saves the distribution, as [lsq.Result.MarshalJSON] does.
 func (d Distribution) MarshalJSON() ([]byte, error) {
-	if d.point == nil {
+	if d.theta == nil {
 		return []byte("null"), nil
 	}
 	return wire.Marshal(distributionMagic, d.heading(d.family.String()), d.code)
@@ -80,35 +83,39 @@ func (d *Distribution) UnmarshalJSON(data []byte) error {
 		if err := wire.Unmarshal(data, distributionMagic, loaded.code, heading); err != nil {
 			return Distribution{}, err
 		}
-		loaded.estimated()
+		loaded.publish()
 		return *loaded, nil
 	})
 }
 
+// code describes the saved form of a distribution, for writing and for reading.
 func (d *Distribution) code(c *wire.Codec) {
 	d.Result.code(c)
 	wire.Enum(c, &d.family, NegativeBinomial)
-	k, n := d.family.kind(), len(d.names)
-	if c.Require(k != nil && slices.Equal(d.names, k.names) && slices.Equal(d.positive, k.positive), "family"); !c.OK() {
+	m := d.family.model()
+	c.Require(m != nil && slices.Equal(d.names, m.names) && slices.Equal(d.positive, m.positive), "family")
+	if !c.OK() {
 		return
 	}
-	c.Finite(&d.centre)
+	n := len(d.names)
+	f := &d.frame
+	c.Finite(&f.centre)
 	for j := range n {
-		c.Finite(&d.origins[j])
-		c.Finite(&d.units[j])
-		c.Require(d.units[j] > 0, "units")
+		c.Finite(&f.origins[j])
+		c.Finite(&f.units[j])
+		c.Require(f.units[j] > 0, "units")
 	}
-	c.Require(d.centre > max(k.support.lo, min(0, k.support.lo+1)) && d.centre < k.support.hi, "centre")
-	wire.Array(c, &d.point, n, func(v *float64) { c.Float(v, 1e6) })
-	wire.Array(c, &d.spread, n*n, c.Finite)
-	c.Floats(&d.lower, n)
-	c.Floats(&d.upper, n)
+	c.Require(m.support == wholeLine || f.centre > 0 && f.centre < m.support.hi, "centre")
+	wire.Array(c, &d.theta, n, func(v *float64) { c.Float(v, maxTheta) })
+	wire.Array(c, &d.thetaCovariance, n*n, c.Finite)
+	c.Floats(&d.bounds.lower, n)
+	c.Floats(&d.bounds.upper, n)
 }
 
 // MarshalBinary returns the JSON, for encoding/gob.
 func (r Result) MarshalBinary() ([]byte, error) { return r.MarshalJSON() }
 
-// UnmarshalBinary loads that.
+// UnmarshalBinary loads the JSON that MarshalBinary returns.
 func (r *Result) UnmarshalBinary(data []byte) error { return r.UnmarshalJSON(data) }
 
 // LogValue gives log/slog the first 20 parameters, their errors, and the main statistics.
@@ -119,22 +126,24 @@ func (r *Result) LogValue() slog.Value {
 	if r.coef == nil {
 		return slog.StringValue(infer.NoFit)
 	}
-	return infer.Estimates(r.Estimates).LogValue(report.Float("rows", r.count), report.Float("loglik", r.logLik), report.Float("aic", r.AIC()))
+	return infer.Estimates(r.Estimates).LogValue(
+		report.Float("rows", r.rows.count), report.Float("loglik", r.logLik), report.Float("aic", r.AIC()))
 }
 
 // MarshalBinary returns the JSON, for encoding/gob.
 func (d Distribution) MarshalBinary() ([]byte, error) { return d.MarshalJSON() }
 
-// UnmarshalBinary loads that.
+// UnmarshalBinary loads the JSON that MarshalBinary returns.
 func (d *Distribution) UnmarshalBinary(data []byte) error { return d.UnmarshalJSON(data) }
 
-// LogValue gives log/slog the family, and then what its Result does.
+// LogValue gives log/slog the family, and then the attributes of [Result.LogValue].
 func (d *Distribution) LogValue() slog.Value {
 	if d == nil {
 		return report.Nil
 	}
-	if d.point == nil {
+	if d.theta == nil {
 		return slog.StringValue(infer.NoFit)
 	}
-	return slog.GroupValue(append([]slog.Attr{slog.String("family", d.family.String())}, d.Result.LogValue().Group()...)...)
+	family := slog.String("family", d.family.String())
+	return slog.GroupValue(append([]slog.Attr{family}, d.Result.LogValue().Group()...)...)
 }

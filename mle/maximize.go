@@ -10,7 +10,8 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // Maximize finds the parameters b, beginning at start, that
@@ -27,162 +28,219 @@ import (
 //
 // A parameter whose lower bound is 0 gets an interval that stays positive.
 // Under [lsq.SkipMissing], a row is left out if its log density at the start is NaN.
-func Maximize[X any](logDensity func(x X, b []float64) float64, data []X, start []float64, opts ...Option) (_ *Result, err error) {
-	set, err := parse(opts, rowOptions|searchOptions|option.Names|option.Fixed, "mle.Maximize", len(data))
+func Maximize[X any](
+	logDensity func(x X, b []float64) float64, data []X, start []float64, opts ...Option,
+) (*Result, error) {
+	set, err := parse(opts, maximizeOptions, "mle.Maximize", len(data))
 	if err != nil {
 		return nil, err
 	}
-	defer set.Limits.Watch.Catch(&err)
 	if logDensity == nil {
 		return nil, fmt.Errorf("%w: the log density is nil", lsq.ErrShape)
 	}
-	s := surface{widest: math.Inf(1)}
-	if s.names, s.lower, s.upper, err = set.Parameters.Check(start); err != nil {
+	names, lower, upper, err := set.parameters.Check(start)
+	if err != nil {
 		return nil, err
 	}
-	start = set.Parameters.Start(start)
-	var kept []int
-	var weights []float64
-	r, b := new(Result), slices.Clone(start)
-	plain, _ := any(data).([]float64)
-	for i, x := range data {
-		w, err := weightOf(set, i)
+	start = set.parameters.Start(start)
+	terms := &rowTerms[X]{logDensity: logDensity, data: data, limits: set.limits}
+	terms.limits.Workers = max(1, set.limits.Workers) // as logDensity may not be safe for concurrent use
+	totals, err := terms.chooseRows(&set.choice, start)
+	if err != nil {
+		return nil, err
+	}
+
+	o := objective{
+		logLik:     terms.logLik,
+		names:      names,
+		lower:      lower,
+		upper:      upper,
+		maxSpan:    math.Inf(1),
+		meanWeight: totals.weight / totals.count,
+	}
+	counter := &stepCounter{control: set.iteration}
+	m, err := findMaximum(o, start, counter.reporter(slices.Clone, 0))
+	if err != nil && !isStop(err) {
+		err = fmt.Errorf("%w; try another start, or fix or bound a parameter", err)
+	}
+	if err := cmp.Or(set.limits.Watch.Err(), err); err != nil {
+		return nil, err
+	}
+
+	r := m.result(totals, counter.steps)
+	if set.profileLevel != 0 {
+		r.profile, err = m.profile(set.profileLevel, r.stdErr, set.limits.Watch)
 		if err != nil {
 			return nil, err
-		} else if w == 0 {
-			continue
-		} else if math.IsNaN(w) {
-			r.missing++
-			continue
-		}
-		set.Limits.Watch.Poll()
-		copy(b, start)
-		switch v := logDensity(x, b); {
-		case set.Has(option.SkipMissing) && (plain == nil && math.IsNaN(v) || plain != nil && math.IsNaN(plain[i])):
-			r.missing += timesSeen(set, w)
-			continue
-		case !dd.Finite(v):
-			return nil, fmt.Errorf("%w: at the start, the log density is %v in row %d; check that row, or choose another start", lsq.ErrNotFinite, v, i)
-		case plain != nil:
-			r.add(set, w, plain[i])
-		default:
-			r.add(set, w, 0)
-		}
-		kept, weights = append(kept, i), append(weights, w)
-	}
-	if len(kept) == 0 {
-		return nil, errNoRows
-	}
-	s.unit, s.logLik = r.weight/r.count, func(at []float64) (dd.Num, float64) {
-		return total(len(kept), kernel.Rows, max(1, set.Limits.Workers), func(from, to int) (float64, float64) {
-			var sum dd.Num
-			b, size := slices.Clone(at), 0.0
-			for k := from; k < to; k++ {
-				set.Limits.Watch.Poll()
-				v := logDensity(data[kept[k]], b)
-				sum, size = sum.Plus(weights[k]*v), size+weights[k]*(1+math.Abs(v))
-			}
-			return sum.Hi, size
-		})
-	}
-	c, covariance, err := s.maximize(start, counter(set, &r.iterations, slices.Clone, 0))
-	if errors.As(err, new(stopped)) {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; try another start, or fix or bound a parameter", err)
-	}
-	n := len(start)
-	r.logLik, r.coef, r.positive = c.value.Hi, c.at, make([]bool, n)
-	spans := make([]float64, n)
-	for j, a := range c.axes {
-		spans[j], r.positive[j] = a.span, s.lower[j] == 0 && c.at[j] > 0
-	}
-	if covariance == nil {
-		r.kinked, covariance = true, make([]float64, n*n)
-		for _, j := range c.moving {
-			covariance[j*n+j] = math.NaN()
 		}
 	}
-	r.describe(c, covariance, spans)
-	if set.Has(option.Profile) {
-		r.profile = c.profile(set.Level, r.stdErr)
-	}
-	return r.estimated(), nil
-}
-
-// maximize climbs by Newton's method, and looks for a corner where that fails or crawls. At a kink the covariance is nil.
-func (s surface) maximize(start []float64, report func([]float64, float64) error) (*climb, []float64, error) {
-	const crawling = 2 // rounds of patience
-	c := newClimb(s, start, func(j int) float64 { return cmp.Or(math.Abs(start[j]), 1) })
-	c.report = report
-	for round := 1; ; round++ {
-		covariance, err := c.newton()
-		if err == nil || errors.As(err, new(stopped)) {
-			return c, covariance, err
-		}
-		if err != errCrawling || round == crawling {
-			if corner, stop := c.seekCorner(start); stop != nil {
-				return nil, nil, stop
-			} else if corner != nil {
-				return corner, corner.finishCorner(), nil
-			}
-		}
-		if err != errCrawling {
-			return nil, nil, err
-		}
-	}
-}
-
-// newton is one round of Newton's method. If it has not arrived by the end, the error is errCrawling.
-func (c *climb) newton() (covariance []float64, err error) {
-	err = c.approach(patience)
-	if err == errRunaway {
-		if err := c.approachByRatios(); errors.As(err, new(stopped)) {
-			return nil, err
-		}
-		return nil, errCrawling
-	}
-	if err == nil {
-		covariance, err = c.finish()
-	}
-	if err == nil && !c.isSmooth() {
-		err = errNotSmooth
-	}
-	return covariance, err
-}
-
-var errCrawling = errors.New("the climb has not arrived yet")
-
-var errNotSmooth = fmt.Errorf("%w: the likelihood is not smooth, and no isolated maximum was found; that is sought for up to %d parameters",
-	lsq.ErrNoConvergence, mostAtCorner)
-
-// patience is the number of steps after which a climb tries other coordinates.
-const patience = 40
-
-// approachByRatios climbs in the logarithms of the parameters' sizes. A ridge along which a product stays the same is straight in those.
-func (c *climb) approachByRatios() error {
-	from, s := slices.Clone(c.at), c.surface
-	place := func(t []float64) []float64 {
-		at := make([]float64, len(t))
-		kernel.Exps(at, t)
-		kernel.Times(at, at, from)
-		return at
-	}
-	s.lower, s.upper = make([]float64, len(from)), make([]float64, len(from))
-	for j, b := range from {
-		if b != 0 && b != c.lower[j] && b != c.upper[j] {
-			s.lower[j], s.upper[j] = math.Inf(-1), math.Inf(1)
-		}
-	}
-	s.logLik = c.through(place)
-	inner := newClimb(s, make([]float64, len(from)), func(int) float64 { return 1 })
-	inner.report = func(t []float64, logLik float64) error { return c.report(place(t), logLik) }
-	if c.report == nil {
-		inner.report = nil
-	}
-	err := inner.approach(patience)
-	c.at, c.value, c.size = place(inner.at), inner.value, inner.size
-	return err
+	r.publish()
+	return r, nil
 }
 
 var errNoRows = fmt.Errorf("%w: there are no values", lsq.ErrTooFewRows)
+
+// rowTerms are the terms of the caller's log-likelihood: one for each row that takes part.
+type rowTerms[X any] struct {
+	logDensity func(x X, b []float64) float64
+	data       []X
+	limits     parallel.Limits
+	kept       []int     // the rows that take part
+	weights    []float64 // of the kept rows
+}
+
+// chooseRows keeps the rows that take part, and requires each to have a finite log density at the start.
+func (t *rowTerms[X]) chooseRows(choice *rows.Choice, start []float64) (totals rowTotals, err error) {
+	numbers, _ := any(t.data).([]float64) // data of any other type is opaque
+	b := slices.Clone(start)
+	for i, x := range t.data {
+		w := choice.Weight(i)
+		verdict, err := choice.Judge(i, w, numbers != nil && math.IsNaN(numbers[i]))
+		if err := cmp.Or(err, t.limits.Watch.Err()); err != nil {
+			return totals, err
+		}
+		var v float64
+		if verdict == rows.Kept {
+			copy(b, start)
+			v = t.logDensity(x, b)
+		}
+		if numbers == nil && math.IsNaN(v) { // the only sign that an opaque row is incomplete
+			verdict, _ = choice.Judge(i, w, true)
+		}
+		if verdict == rows.Missing {
+			totals.missing += choice.TimesSeen(i)
+		}
+		if verdict != rows.Kept {
+			continue
+		}
+		if !dd.Finite(v) {
+			return totals, fmt.Errorf(
+				"%w: at the start, the log density is %v in row %d; check that row, or choose another start",
+				lsq.ErrNotFinite, v, i)
+		}
+		number := 0.0
+		if numbers != nil {
+			number = numbers[i]
+		}
+		totals.add(w, choice.TimesSeen(i), number)
+		t.kept = append(t.kept, i)
+		t.weights = append(t.weights, w)
+	}
+	if len(t.kept) == 0 {
+		return totals, errNoRows
+	}
+	return totals, nil
+}
+
+// logLik is the log-likelihood of an [objective]. It asks the watch before
+// each row, so the caller's function is never called after a cancellation.
+func (t *rowTerms[X]) logLik(at []float64) (dd.Num, float64) {
+	return sumBlocks(len(t.kept), costlyChunk, t.limits, func(from, to int) (value, size float64) {
+		var sum dd.Num
+		b := slices.Clone(at)
+		for k := from; k < to; k++ {
+			if t.limits.Watch.Err() != nil {
+				return math.NaN(), math.NaN()
+			}
+			v := t.logDensity(t.data[t.kept[k]], b)
+			sum = sum.Plus(t.weights[k] * v)
+			size += t.weights[k] * (1 + math.Abs(v))
+		}
+		return sum.Hi, size
+	})
+}
+
+// result returns the fit at a maximum whose coordinates are the caller's own parameters.
+func (m maximum) result(totals rowTotals, iterations int) *Result {
+	s := m.search
+	r := &Result{
+		rows:       totals,
+		coef:       s.at,
+		positive:   make([]bool, len(s.at)),
+		kinked:     m.kinked,
+		iterations: iterations,
+		logLik:     s.value.Hi,
+	}
+	spans := make([]float64, len(s.at))
+	for j, b := range s.at {
+		spans[j] = s.span(j)
+		r.positive[j] = s.objective.lower[j] == 0 && b > 0
+	}
+	r.setCovariance(s, m.covariance, spans)
+	return r
+}
+
+// findMaximum runs rounds of Newton's method, and looks for a corner if that fails or is slow to converge.
+func findMaximum(o objective, start []float64, report reporter) (maximum, error) {
+	const slowRound = 2 // the round after which slow progress may be a sign of a corner
+	s := newSearch(o, start, func(j int) float64 { return cmp.Or(math.Abs(start[j]), 1) })
+	s.report = report
+	for round := 1; ; round++ {
+		m, err := s.newtonRound()
+		if err == nil || isStop(err) {
+			return m, err
+		}
+		if err != errUnfinished || round == slowRound {
+			if m, err := s.findCorner(start); err != errNoCorner {
+				return m, err
+			}
+		}
+		if err != errUnfinished {
+			return maximum{}, err
+		}
+	}
+}
+
+// stepsPerRound is the number of Newton steps after which a search tries other coordinates.
+const stepsPerRound = 40
+
+var (
+	errUnfinished = errors.New("the search has not converged yet")
+	errNotSmooth  = fmt.Errorf(
+		"%w: the likelihood is not smooth, and no isolated maximum was found; that is sought for up to %d parameters",
+		lsq.ErrNoConvergence, maxCornerParameters)
+)
+
+// newtonRound runs Newton's method to a smooth maximum. If that takes more than
+// stepsPerRound, it takes as many steps again in logarithms, and returns errUnfinished.
+func (s *search) newtonRound() (maximum, error) {
+	if err := s.iterate(stepsPerRound); err == errRunaway {
+		if err := s.iterateInLogs(); isStop(err) {
+			return maximum{}, err
+		}
+		return maximum{}, errUnfinished
+	} else if err != nil {
+		return maximum{}, err
+	}
+	m, err := s.finish()
+	if err == nil && s.showsKink() {
+		return maximum{}, errNotSmooth
+	}
+	return m, err
+}
+
+// iterateInLogs takes Newton steps in the logarithms of the parameters' magnitudes, in which a ridge
+// along which a product stays the same is straight. A parameter that is 0 or at a bound stays there.
+func (s *search) iterateInLogs() error {
+	from := slices.Clone(s.at)
+	place := func(logs []float64) []float64 {
+		at := make([]float64, len(logs))
+		kernel.Exps(at, logs)
+		kernel.Times(at, at, from)
+		return at
+	}
+	inLogs := s.objective.reparametrised(len(from), place)
+	for j, b := range from {
+		if b == 0 || b == s.objective.lower[j] || b == s.objective.upper[j] {
+			inLogs.lower[j], inLogs.upper[j] = 0, 0
+		}
+	}
+	inner := newSearch(inLogs, make([]float64, len(from)), unitSpan)
+	if s.report != nil {
+		inner.report = func(logs []float64, logLik float64) error { return s.report(place(logs), logLik) }
+	}
+	err := inner.iterate(stepsPerRound)
+	s.at = place(inner.at)
+	s.value, s.size = inner.value, inner.size
+	return err
+}

@@ -5,53 +5,112 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/root"
 )
 
-// profile returns the intervals about a finished climb in the caller's own parameters, which have those standard errors.
+// profile returns the profile-likelihood intervals of [Maximize], whose parameters have those standard errors.
 // At an edge the likelihood ratio is not χ² on one degree of freedom, so a parameter that is there has none.
-func (c *climb) profile(level float64, stdErr []float64) infer.Profile {
-	return infer.NewProfile(level, math.Inf(1), len(c.at), func(j int, sign, z float64) float64 {
-		atBound := c.at[j] == c.lower[j] || c.at[j] == c.upper[j]
-		if !atBound && !slices.Contains(c.moving, j) {
+func (m maximum) profile(level float64, stdErr []float64, watch check.Watch) (infer.Profile, error) {
+	s := m.search
+	p := profiler{objective: s.objective, best: s, watch: watch}
+	intervals := infer.NewProfile(level, math.Inf(1), len(s.at), func(j int, sign, z float64) float64 {
+		atBound := s.at[j] == s.objective.lower[j] || s.at[j] == s.objective.upper[j]
+		if !atBound && !slices.Contains(s.moving, j) {
 			return math.NaN()
 		}
-		stride := cmp.Or(stdErr[j], 1e-3*c.axes[j].span)
-		if math.IsNaN(stride) {
-			stride = c.width(j, c.unit/2) / 2
+		scale := cmp.Or(stdErr[j], 1e-3*s.span(j))
+		if math.IsNaN(scale) {
+			scale = s.width(j, s.objective.meanWeight/2) / 2
 		}
-		return c.profileEnd(c, c.at, j, sign*z*stride, z)
+		return p.end(s.at, j, sign*z*scale, z)
 	})
+	return intervals, watch.Err()
 }
 
-// profileEnd returns the value of parameter j, on that side of the maximum, at which the log-likelihood has fallen by z²/2 with
-// the others fitted again. The stride is a guess at the distance.
-func (s surface) profileEnd(top *climb, from []float64, j int, stride, z float64) float64 {
-	search := root.Search{From: from[j], Stride: stride, Bound: s.upper[j], Far: min(100*s.widest, 1e15*top.axes[j].span)}
-	if stride < 0 {
-		search.Bound = s.lower[j]
+// profile returns the profile-likelihood intervals of [Fit], for the distribution d at the maximum m.
+func (f *fitter) profile(d *Distribution, m maximum, level float64) (infer.Profile, error) {
+	p := profiler{objective: f.inPhi(), best: m.search, watch: f.watch}
+	if f.model.limit != "" { // from the limit itself no slope shows
+		p.objective.upper[0] = min(p.objective.upper[0], f.coordinates.phi(0, infinite))
 	}
-	held, start, span := s, slices.Clone(from), func(i int) float64 { return top.axes[i].span }
-	held.lower, held.upper = slices.Clone(s.lower), slices.Clone(s.upper)
-	var c *climb
-	return infer.ProfileEnd(search, z, func() { copy(start, c.at) }, func(at float64) float64 {
-		held.lower[j], held.upper[j] = at, at
-		c = newClimb(held, start, span)
-		for k := 0; k < 2*len(c.free) && !dd.Finite(c.value.Hi); k++ { // as where the move takes the end of the support past a value
-			i, other := c.free[k/2], slices.Clone(start)
-			other[i] += float64(1-k%2*2) * span(i)
-			c = newClimb(held, other, span)
+	atLimit := math.IsInf(d.coef[0], 1)
+	intervals := infer.NewProfile(level, math.Inf(1), len(d.coef), func(j int, sign, z float64) float64 {
+		from := f.model.toPhi(d.theta)
+		stdErr := d.stdErr[j] / d.frame.units[j] // in φ
+		if f.model.positive[j] {
+			stdErr = d.stdErr[j] / d.coef[j]
 		}
-		if !dd.Finite(c.value.Hi) {
+		switch {
+		case atLimit && j == 0 && sign > 0:
+			return d.coef[0]
+		case atLimit && j == 0:
+			from[0] = phiNearLimit
+			stdErr = 4 // for want of one, a stride that soon leaves the limit
+		case atLimit:
+			from[0] = phiClearOfLimit
+		}
+		return f.coordinates.parameter(j, p.end(from, j, sign*z*cmp.Or(stdErr, 1e-3), z))
+	})
+	return intervals, f.watch.Err()
+}
+
+// A profiler finds the ends of profile-likelihood intervals.
+type profiler struct {
+	objective objective
+	best      *search // which has ended at the maximum
+	watch     check.Watch
+}
+
+// end returns the value of parameter j at which the log-likelihood, with the other parameters fitted again, is z²/2
+// below its maximum. It goes out from a point by a stride, which is a guess at the distance, with its sign.
+func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
+	const maxSteps = 200
+	way := root.Search{
+		From:   from[j],
+		Stride: stride,
+		Bound:  p.objective.upper[j],
+		Far:    min(100*p.objective.maxSpan, 1e15*p.best.span(j)),
+	}
+	if stride < 0 {
+		way.Bound = p.objective.lower[j]
+	}
+	start := slices.Clone(from)
+	var latest *search
+	keep := func() { copy(start, latest.at) }
+	deviance := func(at float64) float64 {
+		if p.watch.Err() != nil {
 			return math.NaN()
 		}
-		// A climb that stops short is used as it is: its likelihood is as high as was found.
-		c.approach(200)
-		if s.cornered {
-			c.climbSimplex()
+		latest = p.feasibleSearch(p.objective.fixing(j, at), start)
+		if !dd.Finite(latest.value.Hi) {
+			return math.NaN()
 		}
-		return 2 * top.value.Sub(c.value).Hi
-	})
+		// A search that stops short is used as it is: its likelihood is as high as was found.
+		latest.iterate(maxSteps)
+		if p.objective.nonSmooth {
+			latest.restartSimplex()
+		}
+		return 2 * p.best.value.Sub(latest.value).Hi
+	}
+	return infer.ProfileEnd(way, z, keep, deviance)
+}
+
+// feasibleSearch begins a search at start. If the log-likelihood is not finite there, as when the fixed
+// parameter has taken the end of the support past a value, it tries a span each way in each free parameter.
+func (p *profiler) feasibleSearch(o objective, start []float64) *search {
+	s := newSearch(o, start, p.best.span)
+	for _, i := range s.free {
+		for _, sign := range [...]float64{+1, -1} {
+			if dd.Finite(s.value.Hi) {
+				return s
+			}
+			other := slices.Clone(start)
+			other[i] += sign * p.best.span(i)
+			s = newSearch(o, other, p.best.span)
+		}
+	}
+	return s
 }

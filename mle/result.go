@@ -16,61 +16,77 @@ import (
 // the log scale. A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
-	census
-	names                    []string
-	coef, stdErr, covariance []float64
-	positive                 []bool
-	held                     []int // at a bound or a limit
-	kinked                   bool  // the likelihood has no second derivatives at its maximum
-	rank, iterations         int
-	logLik                   float64
-	profile                  infer.Profile
+
+	names      []string
+	coef       []float64
+	stdErr     []float64
+	covariance []float64 // by rows
+	positive   []bool    // for each parameter: its interval is made on the log scale
+	held       []int     // the parameters that are at a bound, an edge or a limit
+	kinked     bool      // the likelihood has no second derivatives at its maximum
+	rank       int       // the number of parameters that are not fixed
+	iterations int
+	logLik     float64
+	rows       rowTotals
+	profile    infer.Profile
 }
 
-var none = &Result{logLik: math.NaN()}
+// noFit stands in for a nil or zero Result.
+var noFit = &Result{logLik: math.NaN()}
 
 func (r *Result) orNone() *Result {
 	if r == nil || r.coef == nil {
-		return none
+		return noFit
 	}
 	return r
 }
 
-// describe takes the errors from a finished climb. A change of 1 in the units of its covariance changes parameter j by slopes[j].
-func (r *Result) describe(c *climb, covariance, slopes []float64) {
+// setCovariance fills in the covariance of a result that is being built, from that of the finished search s.
+// A change of 1 in the units of the search's covariance changes parameter j by slopes[j].
+func (r *Result) setCovariance(s *search, covariance, slopes []float64) {
 	n := len(slopes)
-	r.names, r.rank, r.stdErr, r.covariance = c.names, len(c.free), make([]float64, n), make([]float64, n*n)
-	for _, j := range c.free {
-		if !slices.Contains(c.moving, j) {
+	r.names = s.objective.names
+	r.rank = len(s.free)
+	for _, j := range s.free {
+		if !slices.Contains(s.moving, j) {
 			r.held = append(r.held, j)
 		}
 	}
+	r.stdErr = make([]float64, n)
+	r.covariance = make([]float64, n*n)
 	for j, slope := range slopes {
 		r.stdErr[j] = math.Abs(slope) * math.Sqrt(covariance[j*n+j])
-		for i := range n {
-			r.covariance[j*n+i] = covariance[max(i, j)*n+min(i, j)] * slopes[min(i, j)] * slopes[max(i, j)]
+		for i := range j + 1 {
+			v := covariance[j*n+i] * slopes[i] * slope
+			r.covariance[j*n+i], r.covariance[i*n+j] = v, v
 		}
 	}
 }
 
-// estimated fills the Estimates. A fixed parameter has an error of 0, and a held one has none.
-func (r *Result) estimated() *Result {
+// publish fills in the Estimates, which is the last step in building or loading a result.
+// A fixed parameter has a standard error of 0, and a held one has none.
+func (r *Result) publish() {
 	n := len(r.coef)
 	for _, j := range r.held {
 		r.stdErr[j] = math.NaN()
 	}
 	for j, stdErr := range r.stdErr {
-		for i := 0; i < n && math.IsNaN(stdErr); i++ {
+		if !math.IsNaN(stdErr) {
+			continue
+		}
+		for i := range n {
 			r.covariance[j*n+i], r.covariance[i*n+j] = math.NaN(), math.NaN()
 		}
 	}
-	r.Estimates = lsq.Estimates(infer.NewEstimates(r.names, r.coef, r.stdErr, slices.Collect(slices.Chunk(r.covariance, n)), math.Inf(1)).Positive(r.positive))
-	return r
+	covariance := slices.Collect(slices.Chunk(r.covariance, n))
+	estimates := infer.NewEstimates(r.names, r.coef, r.stdErr, covariance, math.Inf(1))
+	r.Estimates = lsq.Estimates(estimates.Positive(r.positive))
 }
 
+// score returns what the information criteria and the likelihood-ratio test need of the fit.
 func (r *Result) score() infer.Score {
 	r = r.orNone()
-	s := infer.NewScore(dd.Of(-2*r.logLik), 0, r.count, r.rank, true)
+	s := infer.NewScore(dd.Of(-2*r.logLik), 0, r.rows.count, r.rank, true)
 	s.Tolerance = 1e-6 + 1e-12*math.Abs(r.logLik)
 	return s
 }
@@ -78,7 +94,8 @@ func (r *Result) score() infer.Score {
 // LogLik returns the log-likelihood at the maximum.
 func (r *Result) LogLik() float64 { return r.orNone().logLik }
 
-// AIC returns −2·LogLik + 2k, for the k parameters that are not fixed. Among fits to the same data, the lowest predicts best.
+// AIC returns −2·LogLik + 2k, for the k parameters that are not fixed.
+// Among fits to the same data, the lowest predicts best.
 func (r *Result) AIC() float64 { return r.score().AIC(r.LogLik()) }
 
 // BIC returns −2·LogLik + k·ln n.
@@ -87,18 +104,19 @@ func (r *Result) BIC() float64 { return r.score().BIC(r.LogLik()) }
 // Iterations returns the number of steps that the search took.
 func (r *Result) Iterations() int { return r.orNone().iterations }
 
-// AtBound returns the numbers of the parameters that are at a bound, at the edge of what the data allows, or infinite. Those have no
-// standard errors, and the others have theirs as if those were fixed.
+// AtBound returns the numbers of the parameters that are at a bound, at the edge of what the data allows, or infinite.
+// Those have no standard errors, and the others have theirs as if those were fixed.
 func (r *Result) AtBound() []int { return slices.Clone(r.orNone().held) }
 
-// Compare is the likelihood-ratio test of two fits to the same data, one of which is a special case of the other. Either may be the receiver.
+// Compare is the likelihood-ratio test of two fits to the same data, one of which is a special case of the other.
+// Either may be the receiver.
 func (r *Result) Compare(other *Result) (lsq.Test, error) {
-	test, err := infer.Compare(r.score(), other.score(), r.orNone().digest == other.orNone().digest)
+	test, err := infer.Compare(r.score(), other.score(), r.orNone().rows.digest == other.orNone().rows.digest)
 	return lsq.Test(test), err
 }
 
-// ProfileIntervals returns the intervals that [Profile] asked for, or NaN without that. Each holds the values of a parameter
-// that a likelihood-ratio test would accept. An end that the data does not set is the parameter's bound.
+// ProfileIntervals returns the intervals that [Profile] asked for, or NaN without that option. Each holds the values of
+// a parameter that a likelihood-ratio test would accept. An end that the data does not set is the parameter's bound.
 func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().profile.Intervals(len(r.Coef()))
 }
@@ -106,15 +124,19 @@ func (r *Result) ProfileIntervals() (lo, hi []float64) {
 // String returns a table of the parameters, and the statistics of the fit.
 func (r Result) String() string { return r.summary(infer.HeldLine(r.Names(), r.AtBound())) }
 
+// summary returns the table and the statistics of the fit, followed by some notes.
 func (r *Result) summary(notes ...string) string {
-	if r.orNone() == none {
+	if r.orNone() == noFit {
 		return infer.NoFit
 	}
-	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s", report.Number(r.logLik), report.Exact(r.count), report.Number(r.AIC()))}
+	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s",
+		report.Number(r.logLik), report.Exact(r.rows.count), report.Number(r.AIC()))}
 	if r.kinked {
 		lines = append(lines, "no standard errors: the likelihood is not smooth at its maximum; Profile gives intervals")
 	}
-	return infer.Estimates(r.Estimates).Summary(slices.Concat(lines, r.profile.Lines(r.names), []string{infer.MissingLine(r.missing)}, notes)...)
+	lines = append(lines, r.profile.Lines(r.names)...)
+	lines = append(lines, infer.MissingLine(r.rows.missing))
+	return infer.Estimates(r.Estimates).Summary(append(lines, notes...)...)
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.
@@ -125,16 +147,17 @@ func (r *Result) Names() []string { return r.orNone().Estimates.Names() }
 // Coef returns the parameters.
 func (r *Result) Coef() []float64 { return r.orNone().Estimates.Coef() }
 
-// StdErr returns their standard errors.
+// StdErr returns the standard errors of the parameters.
 func (r *Result) StdErr() []float64 { return r.orNone().Estimates.StdErr() }
 
-// Covariance returns their covariance matrix.
+// Covariance returns the covariance matrix of the parameters.
 func (r *Result) Covariance() [][]float64 { return r.orNone().Estimates.Covariance() }
 
 // TValues returns each parameter over its standard error, or NaN for one that must be positive.
 func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
 
-// PValues returns the two-sided p-value for each parameter being 0. It is NaN for one that must be positive, such as a scale.
+// PValues returns the two-sided p-value for each parameter being 0.
+// It is NaN for one that must be positive, such as a scale.
 func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 
 // CoefIntervals returns a confidence interval for each parameter, at a level such as 0.95.

@@ -5,14 +5,33 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/parallel"
+	"github.com/lsq/lsq/internal/rows"
 )
+
+// A sample is the observations to which a family is fitted, sorted by how well each is known.
+// It may share the caller's x, so no result keeps one.
+type sample struct {
+	exact    batch
+	censored batch      // each is only known to exceed its x
+	ranges   []interval // all the others
+
+	window    interval // outside which nothing is seen
+	truncated bool     // the window cuts off part of the support
+
+	totals      rowTotals
+	exactWeight float64
+
+	// The least upper end and the greatest lower end of any observation. For exact values, the minimum and maximum.
+	leastUpper, greatestLower float64
+
+	limits parallel.Limits // for the passes over the sample
+}
 
 // A batch is some values and their weights, which are nil if all are 1.
 type batch struct{ x, w []float64 }
@@ -24,7 +43,7 @@ func (b batch) weight(i int) float64 {
 	return b.w[i]
 }
 
-// weights returns those of a block of rows.
+// weights returns the weights of a block of rows.
 func (b batch) weights(from, to int) []float64 {
 	if b.w == nil {
 		return kernel.Ones[:to-from]
@@ -32,205 +51,256 @@ func (b batch) weights(from, to int) []float64 {
 	return b.w[from:to]
 }
 
+// add appends a value, and its weight if the batch is weighted.
 func (b *batch) add(x, w float64, weighted bool) {
-	if b.x = append(b.x, x); weighted {
+	b.x = append(b.x, x)
+	if weighted {
 		b.w = append(b.w, w)
 	}
 }
 
-// A stretch is some observations that lie above lo and at most at hi.
-type stretch struct{ lo, hi, weight float64 }
+// An interval is the values above lo and at most hi, with the weight of the observations that are known to lie there.
+type interval struct{ lo, hi, weight float64 }
 
-// A sample is the observations of a family. It may share the caller's x, so no result keeps one.
-type sample struct {
-	check.Watch
-	census
-	exact, beyond batch // the second are only known to exceed their x
-	stretches     []stretch
-	window        stretch // outside which nothing is seen
-	truncated     bool
-	exactWeight   float64
-	least, most   float64 // the least upper end and the greatest lower one
-	goroutines    int
+// censoring says how the caller's values were observed.
+type censoring struct {
+	running []bool    // of Censored, or nil
+	upper   []float64 // of Between, or nil
+	window  interval  // of Truncated, with both ends included; otherwise the whole line
 }
 
-// sum adds up a value for each row of a batch, with its weight. terms fills them for a block of x.
-func (s *sample) sum(b batch, terms func(out, x []float64)) dd.Num {
-	if len(b.x) == 0 {
-		return dd.Num{}
+// newSample returns a sample with no observations.
+func newSample(window interval, limits parallel.Limits) *sample {
+	return &sample{
+		window:        window,
+		truncated:     dd.Finite(window.lo) || dd.Finite(window.hi),
+		leastUpper:    math.Inf(1),
+		greatestLower: math.Inf(-1),
+		limits:        limits,
 	}
-	sum, _ := total(len(b.x), 1<<15, s.goroutines, func(from, to int) (float64, float64) {
-		s.Poll()
-		out := blocks.Get().(*[kernel.Rows]float64)
-		defer blocks.Put(out)
-		terms(out[:to-from], b.x[from:to])
-		return kernel.Inner(b.weights(from, to), out[:]), 0
-	})
-	return sum
 }
 
-var blocks = sync.Pool{New: func() any { return new([kernel.Rows]float64) }}
-
-// mapped returns a batch with the same weights, whose x are those that f gives for each block.
-func (s *sample) mapped(b batch, f func(out, x []float64)) batch {
-	out := make([]float64, len(b.x))
-	total(len(out), 1<<15, s.goroutines, func(from, to int) (_, _ float64) {
-		s.Poll()
-		f(out[from:to], b.x[from:to])
-		return 0, 0
-	})
-	return batch{out, b.w}
-}
-
-func (k *kind) newSample(x []float64, set *option.Set) (*sample, error) {
-	s := &sample{window: stretch{math.Inf(-1), math.Inf(1), 0}, least: math.Inf(1), most: math.Inf(-1), goroutines: set.Limits.Workers, Watch: set.Limits.Watch}
-	seen := s.window
-	if set.Has(option.Truncated) {
-		if seen = (stretch{lo: set.Censoring.Window[0], hi: set.Censoring.Window[1]}); !(seen.lo < seen.hi) {
-			return nil, fmt.Errorf("%w: Truncated has the ends %v and %v, and the first must be the lower", lsq.ErrDomain, seen.lo, seen.hi)
-		}
-		s.window = k.within(seen, s.window)
-		s.truncated = dd.Finite(s.window.lo) || dd.Finite(s.window.hi)
-	}
-	if set.Has(option.Censored) && set.Has(option.Between) {
-		return nil, fmt.Errorf("%w: the options Censored and Between conflict; give a censored value the upper end +Inf", lsq.ErrDomain)
-	}
-	if !set.Has(sampleOptions|option.Weighting) && s.takePlain(k, x) {
-		return s, nil
-	}
-	weighted := set.Has(option.Weighting)
-	s.exact.x = make([]float64, 0, len(x))
-	if set.Has(option.Censored) {
-		s.beyond.x = make([]float64, 0, len(x))
-	}
-	for i, lo := range x {
-		s.Poll()
-		w, err := weightOf(set, i)
+// readSample checks the caller's rows, and returns those that take part.
+func readSample(m *model, x []float64, choice *rows.Choice, c censoring, limits parallel.Limits) (*sample, error) {
+	s := newSample(m.restrict(c.window, wholeLine), limits)
+	weighted := choice.Weighting != rows.Unweighted
+	if !weighted && c.running == nil && c.upper == nil && c.window == wholeLine {
+		summary, err := summarise(x, m.discrete, limits)
 		if err != nil {
 			return nil, err
 		}
-		hi := lo
-		if set.Has(option.Between) {
-			hi = set.Censoring.Ends[i]
+		if summary.suits(m) { // and otherwise the loop below skips or names the row that does not
+			s.share(x, summary)
+			return s, nil
 		}
-		running := set.Has(option.Censored) && set.Censoring.Running[i]
-		switch {
-		case w == 0:
-			continue
-		case set.Has(option.SkipMissing) && (math.IsNaN(w) || math.IsNaN(lo) || math.IsNaN(hi)):
-			s.missing += timesSeen(set, w)
-			continue
-		case math.IsNaN(lo) || lo == hi && !dd.Finite(lo):
-			return nil, check.NotFinite("x", i, lo)
-		case math.IsNaN(hi):
-			return nil, check.NotFinite("the upper end", i, hi)
-		case hi < lo:
-			return nil, check.Domain("the upper end", i, hi, "at least x")
-		case lo == hi && !running:
-			if must := k.demands(lo); must != "" {
-				return nil, check.Domain("x", i, lo, must)
-			} else if lo < seen.lo || lo > seen.hi {
-				return nil, check.Domain("x", i, lo, "within the ends of Truncated")
-			}
-			s.takeExact(set, lo, w, weighted)
-			continue
-		}
-		if running && k.discrete {
-			lo, hi = math.Floor(lo)+1, math.Inf(1)
-		} else if running {
-			hi = math.Inf(1)
-		}
-		r := k.within(stretch{lo, hi, w}, s.window)
-		if !(r.lo < r.hi) {
-			return nil, fmt.Errorf("%w: row %d, from %v to %v, holds no value that could have been seen", lsq.ErrDomain, i, lo, hi)
-		}
-		s.takeStretch(set, r, weighted)
 	}
-	if s.count == 0 {
+
+	s.exact.x = make([]float64, 0, len(x))
+	if c.running != nil {
+		s.censored.x = make([]float64, 0, len(x))
+	}
+	for i, lo := range x {
+		if err := limits.Watch.Err(); err != nil {
+			return nil, err
+		}
+		hi := lo
+		if c.upper != nil {
+			hi = c.upper[i]
+		}
+		w := choice.Weight(i)
+		verdict, err := choice.Judge(i, w, math.IsNaN(lo) || math.IsNaN(hi))
+		if err != nil {
+			return nil, err
+		}
+		if verdict == rows.Missing {
+			s.totals.missing += choice.TimesSeen(i)
+		}
+		if verdict != rows.Kept {
+			continue
+		}
+		running := c.running != nil && c.running[i]
+		if lo == hi && !running {
+			if err := m.checkExact(i, lo, c.window); err != nil {
+				return nil, err
+			}
+			s.addExact(lo, w, choice.TimesSeen(i), weighted)
+			continue
+		}
+		r, err := m.rangeOf(i, interval{lo, hi, w}, running, s.window)
+		if err != nil {
+			return nil, err
+		}
+		s.addRange(r, choice.TimesSeen(i), weighted)
+	}
+	if s.totals.count == 0 {
 		return nil, errNoRows
 	}
-	if !dd.Finite(s.weight) {
+	if !dd.Finite(s.totals.weight) {
 		return nil, fmt.Errorf("%w: the weights' sum overflows; rescale them", lsq.ErrNotFinite)
 	}
-	return s, check.Count(s.count)
+	return s, check.Count(s.totals.count)
 }
 
-func (s *sample) takeExact(set *option.Set, x, w float64, weighted bool) {
-	s.exact.add(x, w, weighted)
-	s.add(set, w, x)
-	s.exactWeight += w
-	if x < s.least {
-		s.least = x
+// checkExact requires the exact value of a row to be one that could have been seen.
+func (m *model) checkExact(row int, x float64, window interval) error {
+	if !dd.Finite(x) {
+		return check.NotFinite("x", row, x)
 	}
-	if x > s.most {
-		s.most = x
+	if must := m.requirement(x); must != "" {
+		return check.Domain("x", row, x, must)
 	}
+	if x < window.lo || x > window.hi {
+		return check.Domain("x", row, x, "within the ends of Truncated")
+	}
+	return nil
 }
 
-func (s *sample) takeStretch(set *option.Set, r stretch, weighted bool) {
-	s.add(set, r.weight, r.lo, r.hi)
-	s.least, s.most = min(s.least, r.hi), max(s.most, r.lo)
-	if math.IsInf(r.hi, 1) && dd.Finite(r.lo) {
-		s.beyond.add(r.lo, r.weight, weighted)
-	} else {
-		s.stretches = append(s.stretches, r)
+// rangeOf checks the ends that the caller gave for a row, and returns the interval in which its value lies.
+func (m *model) rangeOf(row int, given interval, running bool, window interval) (interval, error) {
+	switch {
+	case math.IsNaN(given.lo) || given.lo == given.hi && !dd.Finite(given.lo):
+		return interval{}, check.NotFinite("x", row, given.lo)
+	case math.IsNaN(given.hi):
+		return interval{}, check.NotFinite("the upper end", row, given.hi)
+	case given.hi < given.lo:
+		return interval{}, check.Domain("the upper end", row, given.hi, "at least x")
 	}
-}
-
-// takePlain takes x as it is, and reports whether every value is one that the family allows.
-func (s *sample) takePlain(k *kind, x []float64) bool {
-	const one = 0x3ff << 52 // the bits of each weight
-	var mutex sync.Mutex
-	least, most, digest := math.Inf(1), math.Inf(-1), uint64(0)
-	_, bad := total(len(x), 1<<15, s.goroutines, func(from, to int) (_, bad float64) {
-		lo, hi, sum := x[from], x[from], uint64(0)
-		for _, v := range x[from:to] {
-			if sum += mix(one, v); !(v >= lo && v <= hi) {
-				lo, hi = min(lo, v), max(hi, v)
-			}
+	if running {
+		given.hi = math.Inf(1)
+		if m.discrete {
+			given.lo = math.Floor(given.lo) + 1
 		}
-		for i := from; k.discrete && i < to; i++ {
-			bad += x[i] - math.Floor(x[i])
-		}
-		mutex.Lock()
-		defer mutex.Unlock()
-		least, most, digest = min(least, lo), max(most, hi), digest+sum
-		return 0, bad
-	})
-	if bad > 0 || !dd.Finite(least) || !dd.Finite(most) || k.demands(least) != "" || k.demands(most) != "" {
-		return false
 	}
-	n := float64(len(x))
-	s.exact.x, s.census, s.exactWeight, s.least, s.most = x, census{count: n, weight: n, digest: digest}, n, least, most
-	return true
+	r := m.restrict(given, window)
+	if !(r.lo < r.hi) {
+		return interval{}, fmt.Errorf("%w: row %d, from %v to %v, holds no value that could have been seen",
+			lsq.ErrDomain, row, given.lo, given.hi)
+	}
+	return r, nil
 }
 
-// within returns the part of r, whose ends are included, that lies in the window. An end at or beyond the family's own is made infinite.
-func (k *kind) within(r, window stretch) stretch {
-	if k.discrete {
+// restrict returns the part of r, whose ends are both included, that lies in the window and the support.
+// An end at or beyond the support's own is made infinite.
+func (m *model) restrict(r, window interval) interval {
+	if m.discrete {
 		r.lo, r.hi = math.Ceil(r.lo)-1, math.Floor(r.hi)
 	}
-	r.lo, r.hi = max(r.lo, window.lo, k.support.lo), min(r.hi, window.hi, k.support.hi)
-	if r.lo < r.hi && r.lo == k.support.lo {
+	r.lo = max(r.lo, window.lo, m.support.lo)
+	r.hi = min(r.hi, window.hi, m.support.hi)
+	if r.lo < r.hi && r.lo == m.support.lo {
 		r.lo = math.Inf(-1)
 	}
-	if r.lo < r.hi && r.hi == k.support.hi {
+	if r.lo < r.hi && r.hi == m.support.hi {
 		r.hi = math.Inf(1)
 	}
 	return r
 }
 
-// merged returns the stretches, and the censored values too if they are wanted, with equal ones taken together.
-func (s *sample) merged(withBeyond bool) []stretch {
-	all := slices.Clone(s.stretches)
-	for i := 0; withBeyond && i < len(s.beyond.x); i++ {
-		all = append(all, stretch{s.beyond.x[i], math.Inf(1), s.beyond.weight(i)})
+// addExact adds a value of weight w, which stands for that many observations.
+func (s *sample) addExact(x, w, timesSeen float64, weighted bool) {
+	s.exact.add(x, w, weighted)
+	s.totals.add(w, timesSeen, x)
+	s.exactWeight += w
+	if x < s.leastUpper {
+		s.leastUpper = x
 	}
-	return merge(all)
+	if x > s.greatestLower {
+		s.greatestLower = x
+	}
 }
 
-func merge(all []stretch) []stretch {
-	slices.SortStableFunc(all, func(a, b stretch) int { return cmp.Or(cmp.Compare(a.lo, b.lo), cmp.Compare(a.hi, b.hi)) })
+// addRange adds a range, which stands for that many observations.
+func (s *sample) addRange(r interval, timesSeen float64, weighted bool) {
+	s.totals.add(r.weight, timesSeen, r.lo, r.hi)
+	s.leastUpper = min(s.leastUpper, r.hi)
+	s.greatestLower = max(s.greatestLower, r.lo)
+	if math.IsInf(r.hi, 1) && dd.Finite(r.lo) {
+		s.censored.add(r.lo, r.weight, weighted)
+	} else {
+		s.ranges = append(s.ranges, r)
+	}
+}
+
+// A valueSummary is what a sample must know of exact values with no weights. With one, it can share
+// the caller's slice instead of copying each row, which makes a large gamma fit about four times as fast.
+type valueSummary struct {
+	count       int
+	least, most float64 // NaN if any value is
+	fractions   float64 // the sum of the fractional parts, if the values are to be whole
+	digest      uint64
+}
+
+func (a valueSummary) merge(b valueSummary) valueSummary {
+	if a.count == 0 {
+		return b
+	}
+	return valueSummary{
+		count:     a.count + b.count,
+		least:     min(a.least, b.least),
+		most:      max(a.most, b.most),
+		fractions: a.fractions + b.fractions,
+		digest:    a.digest + b.digest,
+	}
+}
+
+// summarise returns the summary of x.
+func summarise(x []float64, discrete bool, limits parallel.Limits) (valueSummary, error) {
+	const bitsOfOne = 0x3ff << 52 // of each weight, for the digest
+	summariseChunk := func(from, to int) (valueSummary, error) {
+		least, most := math.Inf(1), math.Inf(-1)
+		var digest uint64
+		for _, v := range x[from:to] {
+			digest += hash(bitsOfOne, v)
+			if !(v >= least && v <= most) {
+				least, most = min(least, v), max(most, v)
+			}
+		}
+		summary := valueSummary{count: to - from, least: least, most: most, digest: digest}
+		if discrete {
+			for _, v := range x[from:to] {
+				summary.fractions += v - math.Floor(v)
+			}
+		}
+		return summary, limits.Watch.Err()
+	}
+	chunk := chunkLength(len(x), cheapChunk)
+	if len(x) <= chunk {
+		return summariseChunk(0, len(x))
+	}
+	return parallel.Reduce(len(x), chunk, limits.Workers, summariseChunk, valueSummary.merge)
+}
+
+// suits reports whether there are values, and the family allows every one.
+func (a valueSummary) suits(m *model) bool {
+	allowed := func(x float64) bool { return dd.Finite(x) && m.requirement(x) == "" }
+	return a.fractions == 0 && allowed(a.least) && allowed(a.most)
+}
+
+// share makes x, which has that summary, the observations of an empty sample.
+func (s *sample) share(x []float64, summary valueSummary) {
+	n := float64(len(x))
+	s.exact.x = x
+	s.exactWeight = n
+	s.totals = rowTotals{count: n, weight: n, digest: summary.digest}
+	s.leastUpper, s.greatestLower = summary.least, summary.most
+}
+
+// distinctRanges returns the ranges in order, and the censored values too if they are wanted, with equal ones merged.
+func (s *sample) distinctRanges(withCensored bool) []interval {
+	all := slices.Clone(s.ranges)
+	if withCensored {
+		for i, x := range s.censored.x {
+			all = append(all, interval{x, math.Inf(1), s.censored.weight(i)})
+		}
+	}
+	return mergeEqual(all)
+}
+
+// mergeEqual sorts intervals in place, and merges those with equal ends by adding their weights.
+func mergeEqual(all []interval) []interval {
+	slices.SortStableFunc(all, func(a, b interval) int {
+		return cmp.Or(cmp.Compare(a.lo, b.lo), cmp.Compare(a.hi, b.hi))
+	})
 	distinct := all[:0]
 	for _, r := range all {
 		if last := len(distinct) - 1; last >= 0 && distinct[last].lo == r.lo && distinct[last].hi == r.hi {
@@ -240,83 +310,4 @@ func merge(all []stretch) []stretch {
 		}
 	}
 	return distinct
-}
-
-// typical returns a value for each observation, from which to guess the parameters: if all are exact, themselves.
-func (s *sample) typical(support stretch) batch {
-	if s.beyond.x == nil && s.stretches == nil {
-		return s.exact
-	}
-	var all batch
-	for _, b := range []batch{s.exact.thinned(), s.beyond.thinned()} {
-		for i, x := range b.x {
-			all.add(x, b.weight(i), true)
-		}
-	}
-	for _, r := range s.stretches {
-		lo, hi := max(r.lo, support.lo), min(r.hi, support.hi)
-		if middle := lo/2 + hi/2; dd.Finite(middle) {
-			all.add(middle, r.weight, true)
-		} else if dd.Finite(hi) {
-			all.add(hi, r.weight, true)
-		}
-	}
-	for i, x := range all.x {
-		if support.lo == -1 { // a count
-			all.x[i] = max(x, 0)
-		}
-	}
-	return all
-}
-
-// thinned returns at most a few thousand of the values, evenly spaced, with weights that stand for the rest.
-func (b batch) thinned() batch {
-	stride := len(b.x)/4096 | 1
-	if stride == 1 {
-		return b
-	}
-	var some batch
-	for i := 0; i < len(b.x); i += stride {
-		some.add(b.x[i], b.weight(i)*float64(stride), true)
-	}
-	return some
-}
-
-// moments returns the mean and the standard deviation, which are the estimates of a normal distribution.
-func moments(b batch) (mean, sd float64) {
-	if b.w == nil {
-		if e, err := lsq.NormalMLE(b.x); err == nil && e.Variance > 1e-290 && e.Variance < 1e290 {
-			return e.Mean, math.Sqrt(e.Variance)
-		}
-		b.w = slices.Repeat([]float64{1}, len(b.x))
-	}
-	fit, err := lsq.Fit(lsq.NewDesign().Intercept(), b.x, lsq.Weights(b.w))
-	if err != nil {
-		return 0, 1
-	}
-	if mean, sd = fit.Coef()[0], fit.StdErr()[0]*math.Sqrt(float64(fit.DF())); !(sd > 0) {
-		sd = cmp.Or(math.Abs(mean)/4, 1)
-	}
-	return mean, sd
-}
-
-// quartiles returns the median, and the distance between the other two.
-func quartiles(b batch) (median, spread float64) {
-	b = b.thinned()
-	some, whole := make([]stretch, len(b.x)), 0.0
-	for i, x := range b.x {
-		some[i], whole = stretch{lo: x, weight: b.weight(i)}, whole+b.weight(i)
-	}
-	slices.SortFunc(some, func(a, b stretch) int { return cmp.Compare(a.lo, b.lo) })
-	var ends [3]float64
-	k, passed := 0, 0.0
-	for _, v := range some {
-		for passed += v.weight; k < 3 && passed >= whole*float64(k+1)/4; k++ {
-			ends[k] = v.lo
-		}
-	}
-	if spread = ends[2] - ends[0]; !(spread > 0 && dd.Finite(spread)) {
-		_, spread = moments(b)
-	}
-	return ends[1], spread
 }
