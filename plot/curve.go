@@ -6,110 +6,162 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/check"
 )
 
-type banded interface {
+// A bandedCurve has a confidence interval for its mean.
+type bandedCurve interface {
 	MeanInterval(x, level float64) (lo, hi float64)
 }
 
-type predictive interface {
+// A predictiveCurve has an interval for a new observation.
+type predictiveCurve interface {
 	PredictionInterval(x, level float64, opts ...Option) (lo, hi float64)
 }
 
+// curveSteps is the number of straight pieces in which a curve is drawn.
 const curveSteps = 240
 
-// follow evaluates a curve in even steps. A peak or a dip may be narrower than a step,
-// so it also looks under each step's highest and lowest points, and keeps what a straight line would miss.
-func (c *chart) follow(curve Curve, along axis) (points []point) {
-	var extremes [curveSteps][2]int // points, from 1
-	start := along.even(along.least)
-	per := curveSteps / (along.even(along.most) - start)
-	for i := 0; len(c.xs) > curveSteps/8 && i < len(c.xs); i++ { // fewer cannot show such a peak
-		if step, y := (along.even(c.xs[i])-start)*per, c.ys[i]; step >= 0 && step < curveSteps && !math.IsNaN(y) {
-			e := &extremes[int(step)]
-			if e[0] == 0 || y < c.ys[e[0]-1] {
-				e[0] = i + 1
-			}
-			if e[1] == 0 || y > c.ys[e[1]-1] {
-				e[1] = i + 1
-			}
+// addCurve draws a curve and its bands over some extent of the x axis, in the
+// colour of a group. It also shows the curve's value at 0, if that lies beyond a break.
+func (c *chart) addCurve(curve Curve, group int, extent axis, set *settings) (err error) {
+	l := line{group: group}
+	if !extent.isEmpty() { // and otherwise the group has no x but 0
+		if l.points, err = c.evaluate(curve, extent, set.watch); err != nil {
+			return err
 		}
 	}
-	on := func(x float64) point {
-		c.Limits.Watch.Poll()
-		return point{x, curve.At(x)}
+	if extent.hasZero {
+		l.points = append([]point{{0, curve.At(0)}}, l.points...)
 	}
-	points = append(points, on(along.between(0)))
-	for k, e := range extremes {
-		from, to := points[len(points)-1], on(along.between(float64(k+1)/curveSteps))
-		a, b := c.y.position(from.y), c.y.position(to.y)
-		look := func(x float64) {
-			p := on(x)
-			if at := c.y.position(p.y); at < min(a, b)-1.0/height || at > max(a, b)+1.0/height {
-				points = append(points, p)
-			}
+	if !anyDrawable(l.points) {
+		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64",
+			lsq.ErrShape)
+	}
+	if curve, ok := curve.(bandedCurve); ok {
+		interval := func(x float64) (lo, hi float64) { return curve.MeanInterval(x, set.level) }
+		if l.mean, err = newBand(l.points, interval, set.watch); err != nil {
+			return err
 		}
-		if e[0] > 0 {
-			lowest, highest := c.xs[e[0]-1], c.xs[e[1]-1]
-			look(min(lowest, highest))
-			look(max(lowest, highest))
+	}
+	if set.predictionBand {
+		if l.prediction, err = c.predictionBand(curve, l.points, set); err != nil {
+			return err
 		}
-		points = append(points, to)
 	}
-	return points
-}
-
-// addCurve follows a curve along some of the x axis, and shows its value at 0 if that lies beyond a break.
-func (c *chart) addCurve(curve Curve, group int, along axis) error {
-	var points []point
-	if along.least <= along.most { // and otherwise the group has no x but 0
-		points = c.follow(curve, along)
-	}
-	if along.hasZero {
-		points = append([]point{{0, curve.At(0)}}, points...)
-	}
-	l := line{group: group, points: points}
-	drawable := func(p point) bool { return !math.IsNaN(p.y) }
-	if !slices.ContainsFunc(l.points, drawable) {
-		return fmt.Errorf("%w: the curve's At is NaN at every x; it must be a fit of y against one float64", lsq.ErrShape)
-	}
-	edges := func(interval func(x float64) (lo, hi float64)) (b band) {
-		for _, p := range l.points {
-			c.Limits.Watch.Poll()
-			lo, hi := interval(p.x)
-			b.lower, b.upper = append(b.lower, point{p.x, lo}), append(b.upper, point{p.x, hi})
-		}
-		return b
-	}
-	if curve, ok := curve.(banded); ok {
-		l.mean = edges(func(x float64) (lo, hi float64) { return curve.MeanInterval(x, c.Level) })
-	}
-	if curve, ok := curve.(predictive); ok && c.Has(option.PredictionBand) {
-		l.prediction = edges(func(x float64) (lo, hi float64) {
-			if lo, hi = curve.PredictionInterval(x, c.Level); math.IsNaN(lo) && c.sigma != nil {
-				return curve.PredictionInterval(x, c.Level, lsq.Sigmas(c.sigma))
-			}
-			return lo, hi
-		})
-	}
-	if c.Has(option.PredictionBand) && !slices.ContainsFunc(l.prediction.upper, drawable) {
-		return fmt.Errorf("%w: the curve has no prediction intervals; if it was fitted with Sigmas, pass them here too", lsq.ErrDomain)
-	}
-	if along.hasZero {
-		for _, points := range []*[]point{&l.points, &l.mean.lower, &l.mean.upper, &l.prediction.lower, &l.prediction.upper} {
-			*points = c.x.stretchZero(*points)
-		}
+	if extent.hasZero {
+		l.points = c.x.widenZero(l.points)
+		l.mean = band{c.x.widenZero(l.mean.lower), c.x.widenZero(l.mean.upper)}
+		l.prediction = band{c.x.widenZero(l.prediction.lower), c.x.widenZero(l.prediction.upper)}
 	}
 	c.lines = append(c.lines, l)
 	return nil
 }
 
-// stretchZero turns the first of the points, which is at 0, into a short level line with a gap after it.
-func (a *axis) stretchZero(points []point) []point {
+func anyDrawable(points []point) bool {
+	return slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.y) })
+}
+
+// evaluate returns points of a curve, in even steps over an extent. A peak or a dip may be narrower than a step, so it
+// also looks under the highest and the lowest of the chart's points in each, and keeps what a straight line would miss.
+func (c *chart) evaluate(curve Curve, extent axis, watch check.Watch) ([]point, error) {
+	const pixel = 1.0 / height
+	on := func(x float64) point { return point{x, curve.At(x)} }
+	points := []point{on(extent.valueAt(0))}
+	for k, e := range c.extremesByStep(extent) {
+		if err := watch.Err(); err != nil {
+			return nil, err
+		}
+		from := points[len(points)-1]
+		to := on(extent.valueAt(float64(k+1) / curveSteps))
+		if e.found {
+			a, b := c.y.position(from.y), c.y.position(to.y)
+			for _, x := range [...]float64{min(e.lowest.x, e.highest.x), max(e.lowest.x, e.highest.x)} {
+				p := on(x)
+				if at := c.y.position(p.y); at < min(a, b)-pixel || at > max(a, b)+pixel {
+					points = append(points, p)
+				}
+			}
+		}
+		points = append(points, to)
+	}
+	return points, nil
+}
+
+// extremes are the lowest and the highest of the points in one step of a curve.
+type extremes struct {
+	found           bool
+	lowest, highest point
+}
+
+// extremesByStep returns the extremes of the chart's points in each step over an extent.
+func (c *chart) extremesByStep(extent axis) []extremes {
+	all := make([]extremes, curveSteps)
+	if len(c.xs) <= curveSteps/8 { // so few cannot show a narrow peak
+		return all
+	}
+	start := extent.linear(extent.least)
+	stepsPerUnit := curveSteps / (extent.linear(extent.most) - start)
+	for i, x := range c.xs {
+		p := point{x, c.ys[i]}
+		step := (extent.linear(x) - start) * stepsPerUnit
+		if !(step >= 0 && step < curveSteps) || math.IsNaN(p.y) {
+			continue
+		}
+		switch e := &all[int(step)]; {
+		case !e.found:
+			*e = extremes{true, p, p}
+		case p.y < e.lowest.y:
+			e.lowest = p
+		case p.y > e.highest.y:
+			e.highest = p
+		}
+	}
+	return all
+}
+
+// newBand returns the band of an interval, at the x of each point.
+func newBand(points []point, interval func(x float64) (lo, hi float64), watch check.Watch) (b band, err error) {
+	for _, p := range points {
+		if err := watch.Err(); err != nil {
+			return band{}, err
+		}
+		lo, hi := interval(p.x)
+		b.lower = append(b.lower, point{p.x, lo})
+		b.upper = append(b.upper, point{p.x, hi})
+	}
+	return b, nil
+}
+
+var errNoPredictions = fmt.Errorf(
+	"%w: the curve has no prediction intervals; if it was fitted with Sigmas, pass them here too", lsq.ErrDomain)
+
+// predictionBand returns the band for a new observation, at the x of each point.
+// If the curve needs that observation's sigma, it is given the median one.
+func (c *chart) predictionBand(curve Curve, points []point, set *settings) (band, error) {
+	predictive, ok := curve.(predictiveCurve)
+	if !ok {
+		return band{}, errNoPredictions
+	}
+	b, err := newBand(points, func(x float64) (lo, hi float64) {
+		lo, hi = predictive.PredictionInterval(x, set.level)
+		if math.IsNaN(lo) && c.medianSigma != nil {
+			return predictive.PredictionInterval(x, set.level, lsq.Sigmas(c.medianSigma))
+		}
+		return lo, hi
+	}, set.watch)
+	if err == nil && !anyDrawable(b.upper) {
+		return band{}, errNoPredictions
+	}
+	return b, err
+}
+
+// widenZero turns the first of the points, which is at 0, into a short level line with a gap after it.
+func (a *axis) widenZero(points []point) []point {
 	if points == nil {
 		return nil
 	}
-	y, half := points[0].y, math.Sqrt(a.broken/a.zero)
-	return append([]point{{a.zero / half, y}, {a.zero * half, y}, {a.broken, math.NaN()}}, points[1:]...)
+	y := points[0].y
+	factor := math.Sqrt(a.breakAt / a.zeroAt) // which goes half way to the break
+	return append([]point{{a.zeroAt / factor, y}, {a.zeroAt * factor, y}, {a.breakAt, math.NaN()}}, points[1:]...)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
-	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/mle"
 )
 
@@ -74,9 +73,9 @@ func TestCountedValuesAreDrawnAsRepeatedOnes(t *testing.T) {
 
 // Johnson's ranks for a failure, a censored value and then three failures are 1, 2.25, 3.5 and 4.75.
 func TestCensoredValuesRaiseTheRanksAboveThem(t *testing.T) {
-	values, censored := []float64{30, 10, 20, 50, 40}, mle.Censored([]bool{false, false, true, false, false})
-	c := expect.Must(newChart("QQ", "", "", []Option{censored}, option.Censored))
-	sorted, positions, err := c.plottingPositions(values)
+	values, running := []float64{30, 10, 20, 50, 40}, []bool{false, false, true, false, false}
+	censored := mle.Censored(running)
+	sorted, positions, err := plottingPositions(values, running)
 	expect.OK(err)
 	ranks := expect.Fill(4, func(i int) float64 { return positions[i]*5.25 + 0.375 })
 	expect.AllNear(t, "values and ranks", append(sorted, ranks...), []float64{10, 30, 40, 50, 1, 2.25, 3.5, 4.75}, 1e-15)

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/mle"
 )
@@ -82,9 +83,10 @@ func TestBarsBandsAndGroups(t *testing.T) {
 func TestANarrowPeakIsDrawn(t *testing.T) {
 	peak := function(func(x float64) float64 { return 100 * math.Exp(-(x-1506)*(x-1506)/8) })
 	x := expect.Fill(3000, func(i int) float64 { return float64(i) })
-	c := expect.Must(newChart("Fit", "", "", nil, 0))
-	expect.OK(c.addPoints(x, expect.Fill(len(x), func(i int) float64 { return peak(x[i]) })))
-	if points := c.follow(peak, c.x); !slices.Contains(points, point{1506, 100}) || len(points) > curveSteps+3 {
+	c := newChart(new(settings), labels{})
+	expect.OK(c.setPoints(x, expect.Fill(len(x), func(i int) float64 { return peak(x[i]) }), false))
+	points := expect.Must(c.evaluate(peak, c.x, check.Watch{}))
+	if !slices.Contains(points, point{1506, 100}) || len(points) > curveSteps+3 {
 		t.Errorf("the curve has %d points, or misses the top", len(points))
 	}
 }

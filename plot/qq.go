@@ -5,79 +5,76 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/check"
 )
-
-// Against makes [QQ] draw the values against the quantiles of d, and not those of the normal distribution.
-func Against(d Distribution) Option {
-	return option.New(option.Against, func(s *option.Set) {
-		if d != nil {
-			s.Quantile = d.Quantile
-		}
-	})
-}
 
 // QQ draws the sorted values against the quantiles of the normal distribution, with the line through their
 // quartiles. Normal values lie along that line. With [Against], the line is that of equal values.
 //
 // It also takes Censored, of package mle. A censored value is not drawn, but raises the ranks of the values above it.
-func QQ(w io.Writer, values []float64, opts ...Option) (err error) {
-	c, err := newChart("QQ", "normal quantile", "residual", opts, common|option.Against|option.Censored)
+func QQ(w io.Writer, values []float64, opts ...Option) error {
+	set, err := parse(opts, qqOptions, "QQ")
 	if err != nil {
 		return err
 	}
-	defer c.Limits.Watch.Catch(&err)
-	quantile, fitted := normalQuantile, c.Has(option.Against)
-	if fitted {
-		quantile = c.Quantile
-		if quantile == nil || math.IsNaN(quantile(0.5)) {
-			return errNoDistribution
+	quantile := normalQuantile
+	usual := labels{"normal quantile", "residual"}
+	if set.against != nil {
+		d := *set.against
+		if err := checkDistribution(d); err != nil {
+			return err
 		}
-		if !c.Has(option.Labels) {
-			c.XLabel, c.YLabel = "fitted quantile", "value"
-		}
+		quantile = d.Quantile
+		usual = labels{"fitted quantile", "value"}
 	}
-	c.Given |= option.SkipMissing
-	sorted, positions, err := c.plottingPositions(values)
+	if err := set.choice.CheckLengths(len(values)); err != nil {
+		return err
+	}
+	sorted, positions, err := plottingPositions(values, set.running)
 	if err != nil {
 		return err
 	}
-	quantiles := c.quantilesAt(positions, quantile)
-	c.Given &^= option.Censored // whose list is for the caller's rows, and not for the points
-	c.Rows.Lists = nil
-	if err := c.addPoints(quantiles, sorted); err != nil {
+	quantiles, err := quantilesAt(positions, quantile, set.watch)
+	if err != nil {
 		return err
 	}
-
+	c := newChart(set, usual)
+	if err := c.setPoints(quantiles, sorted, skipMissing); err != nil {
+		return err
+	}
 	reference := func(q float64) float64 { return q }
-	if !fitted {
-		from, to := normalQuantile(0.25), normalQuantile(0.75)
-		if slices.Contains(c.Censoring.Running, true) { // the points then have other quartiles than the distribution
-			from, to = interpolate(quantiles, 0.25), interpolate(quantiles, 0.75)
-		}
-		lo, hi := interpolate(sorted, 0.25), interpolate(sorted, 0.75)
-		reference = func(q float64) float64 { return lo/2 + hi/2 + (hi/2-lo/2)*((2*q-from-to)/(to-from)) }
+	if set.against == nil {
+		reference = quartileLine(quantiles, sorted, slices.Contains(set.running, true))
 	}
 	c.lines = []line{{points: []point{{c.x.least, reference(c.x.least)}, {c.x.most, reference(c.x.most)}}}}
 	return c.write(w)
 }
 
-// plottingPositions returns the values that are not censored, in order, and the share of the distribution that lies below each.
+// quartileLine returns the line through the quartiles of the points of a normal Q-Q plot.
+func quartileLine(quantiles, sorted []float64, censored bool) func(q float64) float64 {
+	from, to := normalQuantile(0.25), normalQuantile(0.75)
+	if censored { // the points then have other quartiles than the distribution
+		from, to = interpolate(quantiles, 0.25), interpolate(quantiles, 0.75)
+	}
+	lo, hi := interpolate(sorted, 0.25), interpolate(sorted, 0.75)
+	return func(q float64) float64 { return lo/2 + hi/2 + (hi/2-lo/2)*((2*q-from-to)/(to-from)) }
+}
+
+// plottingPositions returns the values that are not censored, in order, and the share
+// of the distribution that lies below each. running is nil if no value is censored.
 //
 // The shares are those of R's qqnorm, for Johnson's adjusted ranks: a censored value
 // could have come in any later place, so it spreads its own rank evenly over those.
-func (c *chart) plottingPositions(values []float64) (sorted, positions []float64, err error) {
-	if err := c.Set.Rows.CheckLengths(len(values)); err != nil {
-		return nil, nil, err
-	}
+func plottingPositions(values []float64, running []bool) (sorted, positions []float64, err error) {
 	var censored []float64
 	for i, v := range values {
-		switch drawn, err := c.accepts(&c.y, "the value", i, v); {
-		case err != nil:
-			return nil, nil, err
-		case drawn && c.Has(option.Censored) && c.Censoring.Running[i]:
+		switch {
+		case math.IsNaN(v): // a missing value is left out
+		case math.IsInf(v, 0):
+			return nil, nil, check.NotFinite("the value", i, v)
+		case running != nil && running[i]:
 			censored = append(censored, v)
-		case drawn:
+		default:
 			sorted = append(sorted, v)
 		}
 	}
@@ -86,46 +83,48 @@ func (c *chart) plottingPositions(values []float64) (sorted, positions []float64
 	}
 	slices.Sort(sorted)
 	slices.Sort(censored)
-	n, offset := float64(len(sorted)+len(censored)), 0.5
+	n := float64(len(sorted) + len(censored))
+	offset := 0.5
 	if n <= 10 {
 		offset = 0.375
 	}
 	rank := 0.0
 	for i, v := range sorted {
-		passed, _ := slices.BinarySearch(censored, v)
-		left := n - float64(i+passed) // this value and those above it
-		rank += (n + 1 - rank) / (left + 1)
+		censoredBelow, _ := slices.BinarySearch(censored, v)
+		atRisk := n - float64(i+censoredBelow) // this value and those above it
+		rank += (n + 1 - rank) / (atRisk + 1)
 		positions = append(positions, (rank-offset)/(n+1-2*offset))
 	}
 	return sorted, positions, nil
 }
 
 // quantilesAt returns the quantile at each position. One can be slow to find,
-// so those that are less than a pixel from their neighbours are interpolated.
-func (c *chart) quantilesAt(positions []float64, quantile func(p float64) float64) []float64 {
-	quantiles, last := make([]float64, len(positions)), len(positions)-1
-	at := func(i int) float64 {
-		c.Limits.Watch.Poll()
-		return quantile(positions[i])
-	}
-	quantiles[0], quantiles[last] = at(0), at(last)
-	pixel := (quantiles[last] - quantiles[0]) / (2 * width)
-	var fill func(lo, hi int)
-	fill = func(lo, hi int) {
+// so those that are less than half a pixel from their neighbours are interpolated.
+func quantilesAt(positions []float64, quantile func(p float64) float64, watch check.Watch) ([]float64, error) {
+	quantiles := make([]float64, len(positions))
+	last := len(positions) - 1
+	quantiles[0], quantiles[last] = quantile(positions[0]), quantile(positions[last])
+	halfPixel := (quantiles[last] - quantiles[0]) / (2 * width)
+	var fillBetween func(lo, hi int) error
+	fillBetween = func(lo, hi int) error {
 		middle := (lo + hi) / 2
-		switch {
-		case middle == lo:
-			return
-		case quantiles[hi]-quantiles[lo] < pixel:
-			quantiles[middle] = quantiles[lo]/2 + quantiles[hi]/2
-		default:
-			quantiles[middle] = at(middle)
+		if middle == lo {
+			return nil
 		}
-		fill(lo, middle)
-		fill(middle, hi)
+		if quantiles[hi]-quantiles[lo] < halfPixel {
+			quantiles[middle] = quantiles[lo]/2 + quantiles[hi]/2
+		} else {
+			if err := watch.Err(); err != nil {
+				return err
+			}
+			quantiles[middle] = quantile(positions[middle])
+		}
+		if err := fillBetween(lo, middle); err != nil {
+			return err
+		}
+		return fillBetween(middle, hi)
 	}
-	fill(0, last)
-	return quantiles
+	return quantiles, fillBetween(0, last)
 }
 
 // interpolate returns the quantile p of some sorted values.
