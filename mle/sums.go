@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/parallel"
@@ -32,26 +33,31 @@ func (a pairSum) merge(b pairSum) pairSum {
 	return pairSum{a.precise.Add(b.precise), a.plain + b.plain}
 }
 
-// sumBlocks adds up the two values that block returns for each block of n rows.
-// Both sums are NaN if the call is cancelled: see [objective].
-func sumBlocks(n, leastChunk int, limits parallel.Limits, block func(from, to int) (a, b float64)) (dd.Num, float64) {
-	sumChunk := func(from, to int) (sum pairSum, err error) {
-		for ; from < to; from += kernel.Rows {
-			if err := limits.Watch.Err(); err != nil {
-				return sum, err
-			}
-			a, b := block(from, min(from+kernel.Rows, to))
-			sum.precise = sum.precise.Plus(a)
-			sum.plain += b
+// A blockFunc returns the two values that a block of rows adds to a pairSum.
+type blockFunc func(from, to int) (precise, plain float64)
+
+// sumChunk adds up the blocks of one chunk of rows.
+func sumChunk(from, to int, watch check.Watch, block blockFunc) (sum pairSum, err error) {
+	for ; from < to; from += kernel.Rows {
+		if err := watch.Err(); err != nil {
+			return sum, err
 		}
-		return sum, nil
+		precise, plain := block(from, min(from+kernel.Rows, to))
+		sum.precise = sum.precise.Plus(precise)
+		sum.plain += plain
 	}
+	return sum, nil
+}
+
+// sumBlocks adds up the blocks of n rows. Both sums are NaN if the call is cancelled: see [objective].
+func sumBlocks(n, leastChunk int, limits parallel.Limits, block blockFunc) (dd.Num, float64) {
 	var sum pairSum
 	var err error
 	if chunk := chunkLength(n, leastChunk); n <= chunk {
-		sum, err = sumChunk(0, n)
+		sum, err = sumChunk(0, n, limits.Watch, block)
 	} else {
-		sum, err = parallel.Reduce(n, chunk, limits.Workers, sumChunk, pairSum.merge)
+		work := func(from, to int) (pairSum, error) { return sumChunk(from, to, limits.Watch, block) }
+		sum, err = parallel.Reduce(n, chunk, limits.Workers, work, pairSum.merge)
 	}
 	if err != nil {
 		return dd.Of(math.NaN()), math.NaN()
