@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/root"
 )
 
 // A maximum may be a corner of the likelihood, where Newton's method neither converges nor has a curvature to give
@@ -22,7 +21,7 @@ var errNoCorner = errors.New("no isolated corner was found")
 
 // findCorner goes on from the point of s without derivatives, to an isolated and finite maximum.
 // It leaves s as it is. start is the caller's, and tells the scale of each parameter.
-func (s *search) findCorner(start []float64) (maximum, error) {
+func (s *search) findCorner(start []float64, values rowValues) (maximum, error) {
 	const maxTries = 4
 	if len(s.free) > maxCornerParameters {
 		return maximum{}, errNoCorner
@@ -38,6 +37,9 @@ func (s *search) findCorner(start []float64) (maximum, error) {
 			return maximum{}, err
 		}
 		corner.centre()
+		if err := corner.checkEdges(values); err != nil {
+			return maximum{}, err
+		}
 		higher, isolated := corner.testIsolation(start)
 		if isolated {
 			return corner.finishCorner(), nil
@@ -123,26 +125,4 @@ func (s *search) finishCorner() maximum {
 	s.moving = rest.moving
 	s.axes = rest.axes
 	return maximum{search: s, covariance: m.covariance}
-}
-
-// nearbyEdge reports whether the search presses parameter j against a bound, or against the end of
-// the values that the likelihood allows. If so, it returns the last value that is allowed, and the first that is not.
-func (s *search) nearbyEdge(j int) (inside, outside float64, found bool) {
-	from := s.at[j]
-	near := s.width(j, s.leastDrop()) / 100
-	below := min(from-near, math.Nextafter(from, math.Inf(-1)))
-	above := max(from+near, math.Nextafter(from, math.Inf(1)))
-	side := func(to float64) float64 {
-		if math.IsInf(s.drop(j, to), 1) {
-			return 2 // so that the allowed side is the nearer to 0
-		}
-		return -1
-	}
-	for _, to := range [...]float64{below, above} {
-		if side(to) > 0 {
-			inside = root.Bisect(side, from, to)
-			return inside, math.Nextafter(inside, to), true
-		}
-	}
-	return 0, 0, false
 }

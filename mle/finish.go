@@ -115,20 +115,26 @@ func (s *search) varianceInflation() (most float64) {
 // fallsBothWays reports whether the log-likelihood falls for a tenth of a standard error each way in parameter j, with
 // the others following as their covariances with j say. That tells a maximum from a slope that levels off.
 func (s *search) fallsBothWays(j int, covariances []float64) bool {
+	return s.falls(j, +1, covariances) && s.falls(j, -1, covariances)
+}
+
+// falls makes the test of fallsBothWays in the direction of sign. A value that is not
+// finite may be an overflow, and proves nothing, so it then tries half as far.
+func (s *search) falls(j int, sign float64, covariances []float64) bool {
 	const share = 0.1
-	expected := max(s.objective.meanWeight*share*share/2, 1e4*dd.U*s.size)
-	for _, sign := range [...]float64{+1, -1} {
+	least := 1e4 * dd.U * s.size // a smaller fall is too near the rounding error
+	for expected := max(s.objective.meanWeight*share*share/2, least); expected >= least && expected > 0; expected /= 4 {
 		for i, v := range covariances {
 			s.trial[i] = s.at[i] + sign*math.Sqrt(2*expected/covariances[j])*v*s.axes[i].span
 		}
 		if !s.objective.contains(s.trial) {
-			continue
+			return true
 		}
-		if value, _ := s.objective.logLik(s.trial); value.Sub(s.value).Hi > -expected/100 {
-			return false
+		if value, _ := s.objective.logLik(s.trial); dd.Finite(value.Hi) {
+			return value.Sub(s.value).Hi <= -expected/100
 		}
 	}
-	return true
+	return false
 }
 
 // undeterminedError returns the error for an information that has no useful inverse. It names the parameters

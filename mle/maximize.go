@@ -25,6 +25,7 @@ import (
 // With up to 8 free parameters, the maximum need not be smooth. At a kink, such as Laplace's likelihood has at the
 // median, the standard errors are NaN, and [Profile] gives intervals. A parameter at the edge
 // of what the data allows, such as the upper end of a uniform distribution, counts as [Result.AtBound].
+// It is an error if the search is stopped instead by overflow or underflow in logDensity.
 //
 // A parameter whose lower bound is 0 gets an interval that stays positive.
 // Under [lsq.SkipMissing], a row is left out if its log density at the start is NaN.
@@ -59,7 +60,7 @@ func Maximize[X any](
 		meanWeight: totals.weight / totals.count,
 	}
 	counter := &stepCounter{control: set.iteration}
-	m, err := findMaximum(o, start, counter.reporter(slices.Clone, 0))
+	m, err := findMaximum(o, start, terms.values, counter.reporter(slices.Clone, 0))
 	if err != nil && !isStop(err) {
 		err = fmt.Errorf("%w; try another start, or fix or bound a parameter", err)
 	}
@@ -150,6 +151,19 @@ func (t *rowTerms[X]) logLik(at []float64) (dd.Num, float64) {
 	})
 }
 
+// values returns the log density of each row, as a [rowValues]. It stops short if the call is cancelled.
+func (t *rowTerms[X]) values(at []float64) []float64 {
+	values := make([]float64, len(t.data))
+	b := slices.Clone(at)
+	for _, i := range t.kept {
+		if t.limits.Watch.Err() != nil {
+			break
+		}
+		values[i] = t.logDensity(t.data[i], b)
+	}
+	return values
+}
+
 // result returns the fit at a maximum whose coordinates are the caller's own parameters.
 func (m maximum) result(totals rowTotals, iterations int) *Result {
 	s := m.search
@@ -171,7 +185,7 @@ func (m maximum) result(totals rowTotals, iterations int) *Result {
 }
 
 // findMaximum runs rounds of Newton's method, and looks for a corner if that fails or is slow to converge.
-func findMaximum(o objective, start []float64, report reporter) (maximum, error) {
+func findMaximum(o objective, start []float64, values rowValues, report reporter) (maximum, error) {
 	const slowRound = 2 // the round after which slow progress may be a sign of a corner
 	s := newSearch(o, start, func(j int) float64 { return cmp.Or(math.Abs(start[j]), 1) })
 	s.report = report
@@ -181,7 +195,7 @@ func findMaximum(o objective, start []float64, report reporter) (maximum, error)
 			return m, err
 		}
 		if err != errUnfinished || round == slowRound {
-			if m, err := s.findCorner(start); err != errNoCorner {
+			if m, err := s.findCorner(start, values); err != errNoCorner {
 				return m, err
 			}
 		}

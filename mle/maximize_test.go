@@ -185,3 +185,70 @@ func TestMaximizeRefusesCornersThatAreNoEstimate(t *testing.T) {
 		}
 	}
 }
+
+func TestMaximizeDoesNotTakeOverflowForAnEdge(t *testing.T) {
+	type row struct{ x, y float64 }
+	chance := func(r row, b []float64) float64 { return 1 / (1 + math.Exp(-b[0]-b[1]*r.x)) }
+	logistic := func(r row, b []float64) float64 {
+		p := chance(r, b)
+		return r.y*math.Log(p) + (1-r.y)*math.Log(1-p)
+	}
+	guarded := func(r row, b []float64) float64 {
+		if p := chance(r, b); p <= 0 || p >= 1 {
+			return math.Inf(-1)
+		}
+		return logistic(r, b)
+	}
+	farRow := []row{{1, 0}, {2, 0}, {3, 1}, {4, 0}, {5, 1}, {6, 1}, {100, 1}}
+	separated := []row{{1, 0}, {2, 0}, {3, 1}, {4, 1}}
+	for _, f := range []func(row, []float64) float64{logistic, guarded} {
+		expect.Error(t, expect.Err(mle.Maximize(f, farRow, []float64{0, 0})), lsq.ErrNoConvergence, "row 6 overflows")
+		expect.Error(t, expect.Err(mle.Maximize(f, separated, []float64{0, 0})), lsq.ErrNoConvergence, "overflows")
+	}
+
+	inLogs := func(r row, b []float64) float64 {
+		e := b[0] + b[1]*r.x
+		return r.y*e - math.Log1p(math.Exp(e))
+	}
+	got := expect.Must(mle.Maximize(inLogs, farRow, []float64{0, 0})).Coef()
+	expect.Within(t, "the form that stays finite", got, []float64{-4.249, 1.214}, 1e-3)
+	if r, err := mle.Maximize(inLogs, separated, []float64{0, 0}); err == nil {
+		t.Errorf("separated data gives %v", r)
+	}
+
+	zeros := []float64{0, 0, 0}
+	for name, c := range map[string]struct {
+		logDensity func(x float64, b []float64) float64
+		data       []float64
+		start      float64
+	}{
+		"a density that underflows": {
+			func(x float64, b []float64) float64 { return math.Log(math.Exp(-(x - b[0]) * (x - b[0]) / 2)) },
+			[]float64{1, 2, 3, 2, 1, 2, 3, 2, 1, 3, 50}, 20,
+		},
+		"an endless rate":  {func(x float64, b []float64) float64 { return math.Log(b[0]) - b[0]*x }, zeros, 1},
+		"twice that":       {func(x float64, b []float64) float64 { return 2*math.Log(b[0]) - b[0]*x }, zeros, 1},
+		"a log rate":       {func(x float64, b []float64) float64 { return b[0] - math.Exp(b[0])*x }, zeros, 1},
+		"twice a log rate": {func(x float64, b []float64) float64 { return 2*b[0] - math.Exp(b[0])*x }, zeros, 1},
+	} {
+		r, err := mle.Maximize(c.logDensity, c.data, []float64{c.start})
+		if !errors.Is(err, lsq.ErrSingular) && !errors.Is(err, lsq.ErrNoConvergence) {
+			t.Errorf("%s gives %v and %v", name, r, err)
+		}
+	}
+}
+
+func TestMaximizeFindsAnEdgeHoweverItIsWritten(t *testing.T) {
+	indicator := map[bool]float64{true: 1}
+	for _, unit := range []float64{1e-100, 1e-6, 1, 173, 1e100} {
+		x := fixture.Affine([]float64{1.2, 3.4, 2.2, 4.1}, unit, 0)
+		uniform := func(x float64, b []float64) float64 { return math.Log(indicator[x <= b[0]] / b[0]) }
+		expect.AllNear(t, "uniform", expect.Must(mle.Maximize(uniform, x, []float64{9 * unit})).Coef(), x[3:], 0)
+
+		shifted := func(x float64, b []float64) float64 {
+			return math.Log(indicator[x >= b[0]]) - math.Log(b[1]) - (x-b[0])/b[1]
+		}
+		got := expect.Must(mle.Maximize(shifted, x, []float64{unit / 2, unit})).Coef()
+		expect.AllNear(t, "shifted exponential", got, []float64{x[0], 1.525 * unit}, 1e-6)
+	}
+}
