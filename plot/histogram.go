@@ -291,15 +291,19 @@ func (h *histogram) addBars(buckets []bucket) error {
 }
 
 // steps returns the fitted line for counts: over each bar, the height that the distribution expects of it.
+// An open bar holds the whole of its tail, and so does its step.
 func (h *histogram) steps(buckets []bucket, watch check.Watch) (points []point, err error) {
-	for _, b := range buckets {
+	for k, b := range buckets {
 		if err := watch.Err(); err != nil {
 			return nil, err
 		}
-		if b.open {
-			continue
+		below, upTo := h.distribution.CDF(b.from), h.distribution.CDF(b.to)
+		if b.open && k == 0 {
+			below = 0
+		} else if b.open {
+			upTo = 1
 		}
-		height := (h.distribution.CDF(b.to) - h.distribution.CDF(b.from)) / h.width(b)
+		height := (upTo - below) / h.width(b)
 		points = append(points, point{b.from, height}, point{b.to, height})
 	}
 	return points, nil

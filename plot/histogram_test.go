@@ -10,6 +10,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/mle"
 )
 
@@ -96,5 +97,22 @@ func TestZeroHasAPlaceOnALogarithmicAxis(t *testing.T) {
 	expect.Near(t, "the step of two decades", points[2].x-points[1].x, points[3].x-points[2].x, 1e-3)
 	if texts[0] != "0" || !(curve[0].x < points[0].x && points[0].x < curve[1].x && curve[1].x < points[1].x-20) || curve[0].y != points[0].y {
 		t.Errorf("the labels are %q, the points are at %v, and the curve begins with %v", texts, points, curve[:3])
+	}
+}
+
+func TestTheFittedStepsCoverOpenBuckets(t *testing.T) {
+	from := []float64{0, 1, 3}
+	buckets := []Option{mle.Between([]float64{0, 2, math.Inf(1)}), lsq.Counts([]int{30, 50, 20})}
+	d := expect.Must(mle.Fit(mle.Poisson, from, buckets...))
+	want := []float64{d.CDF(0), d.CDF(2) - d.CDF(0), d.Survival(2)}
+	for _, opts := range [][]Option{buckets, append(buckets, LogX())} { // under LogX the first bucket is open too
+		svg, _ := drawn(t, func(w io.Writer) error { return Histogram(w, from, d, opts...) })
+		floor := corners(path(svg, "points"))[0].y
+		var shares []float64
+		for step := range slices.Chunk(corners(path(svg, "curve")), 2) {
+			shares = append(shares, (step[1].x-step[0].x)*(floor-step[0].y))
+		}
+		total := fixture.Sum(len(shares), func(k int) float64 { return shares[k] })
+		expect.AllNear(t, "the areas under the steps", fixture.Affine(shares, 1/total, 0), want, 0.01)
 	}
 }
