@@ -30,6 +30,9 @@ func (s *search) findCorner(start []float64, values rowValues) (maximum, error) 
 	o.nonSmooth = true
 	corner := newSearch(o, s.at, func(j int) float64 { return cmp.Or(math.Abs(s.at[j]), 1) })
 	corner.report = s.report
+	if slices.ContainsFunc(corner.free, corner.isUnused) { // no maximum can then be isolated
+		return maximum{}, errNoCorner
+	}
 	for range maxTries {
 		if err := corner.restartSimplex(); err == errRunaway {
 			break

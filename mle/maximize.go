@@ -194,6 +194,9 @@ func findMaximum(o objective, start []float64, values rowValues, report reporter
 		if err == nil || isStop(err) {
 			return m, err
 		}
+		if errors.Is(err, lsq.ErrSingular) && s.isCertainlySmooth() { // a ridge, which the simplex could only confirm
+			return maximum{}, err
+		}
 		if err != errUnfinished || round == slowRound {
 			if m, err := s.findCorner(start, values); err != errNoCorner {
 				return m, err

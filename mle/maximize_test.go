@@ -252,3 +252,20 @@ func TestMaximizeFindsAnEdgeHoweverItIsWritten(t *testing.T) {
 		expect.AllNear(t, "shifted exponential", got, []float64{x[0], 1.525 * unit}, 1e-6)
 	}
 }
+
+func TestMaximizeSoonRefusesASmoothRidge(t *testing.T) {
+	x := expect.Normal(expect.Rand(1), 200, 0, 1)
+	for name, mean := range map[string]func(x float64, b []float64) float64{
+		"a sum":               func(_ float64, b []float64) float64 { return b[0] + b[2] },
+		"an unused parameter": func(_ float64, b []float64) float64 { return b[0] },
+	} {
+		calls := 0
+		_, err := mle.Maximize(func(x float64, b []float64) float64 {
+			calls++
+			return -math.Log(b[1]) - math.Pow((x-mean(x, b))/b[1], 2)/2
+		}, x, []float64{0, 1, 0})
+		if passes := calls / len(x); err == nil || passes > 1000 {
+			t.Errorf("%s gives %v after %d passes over the rows", name, err, passes)
+		}
+	}
+}

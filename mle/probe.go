@@ -75,3 +75,19 @@ func (s *search) showsKink() bool {
 	}
 	return false
 }
+
+// isCertainlySmooth reports whether the log-likelihood bends along every moving parameter as the information says.
+// Unlike !showsKink, it is false where there is no curvature to compare, as between two kinks.
+func (s *search) isCertainlySmooth() bool {
+	for _, j := range s.moving {
+		if ratios := s.curvatureRatios(j); !nearOne(ratios[0]) || !nearOne(ratios[1]) {
+			return false
+		}
+	}
+	return true
+}
+
+// isUnused reports whether the log-likelihood never falls, however far parameter j moves either way.
+func (s *search) isUnused(j int) bool {
+	return math.IsInf(s.reach(j, -1, s.leastDrop()), -1) && math.IsInf(s.reach(j, +1, s.leastDrop()), +1)
+}
