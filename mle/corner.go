@@ -3,8 +3,11 @@ package mle
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 
+	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
 )
 
@@ -40,7 +43,11 @@ func (s *search) findCorner(start []float64, values rowValues) (maximum, error) 
 			return maximum{}, err
 		}
 		corner.centre()
+		corner.riseToEdges()
 		if err := corner.checkEdges(values); err != nil {
+			return maximum{}, err
+		}
+		if err := corner.checkPlateaus(); err != nil {
 			return maximum{}, err
 		}
 		higher, isolated := corner.testIsolation(start)
@@ -59,7 +66,7 @@ func (s *search) findCorner(start []float64, values rowValues) (maximum, error) 
 // That finds a smooth maximum to more digits than its values show, and settles one that is truly
 // level, such as that between the middle two of an even number of values.
 func (s *search) centre() {
-	rounding := 1e3 * dd.U * s.size
+	rounding := s.rounding()
 	for _, j := range s.free {
 		middle := s.reach(j, -1, rounding)/2 + s.reach(j, +1, rounding)/2
 		if s.drop(j, middle) < rounding {
@@ -69,17 +76,70 @@ func (s *search) centre() {
 	}
 }
 
+// riseToEdges moves each parameter to an edge, if the log-likelihood rises all the way
+// there. The simplex can stall just short of that, in the wedge between two edges that meet.
+func (s *search) riseToEdges() {
+	rounding := s.rounding()
+	for _, j := range s.free {
+		for _, sign := range [...]float64{-1, +1} {
+			if end := s.reach(j, sign, rounding); dd.Finite(end) && s.drop(j, end) < -rounding {
+				s.moveTo(s.pointWith(j, end))
+			}
+		}
+	}
+}
+
+// rounding returns a generous bound on the rounding error of the log-likelihood.
+func (s *search) rounding() float64 { return 1e3 * dd.U * s.size }
+
+// testDrop returns the fall in the log-likelihood at which a corner is tested: that of about a standard error.
+func (s *search) testDrop() float64 { return max(s.objective.meanWeight/2, 100*s.leastDrop()) }
+
+// checkPlateaus returns an error if the log-likelihood is level from the search's point all the way to an edge. The
+// data then gives no reason to prefer any point on the way. A level top that falls away on both sides has a middle.
+func (s *search) checkPlateaus() error {
+	for _, j := range s.free {
+		lo, hi := s.reach(j, -1, s.testDrop()), s.reach(j, +1, s.testDrop())
+		for _, end := range [...]float64{lo, hi} {
+			distant := math.Abs(end-s.at[j]) > (hi-lo)/1000 // and otherwise the point is at that edge
+			if distant && s.drop(j, end) < s.leastDrop() && !s.isPinched(j) {
+				return fmt.Errorf("%w: the data does not determine %s, as the likelihood is level from %.6g to %.6g",
+					lsq.ErrSingular, s.objective.names[j], s.reach(j, -1, s.leastDrop()), s.reach(j, +1, s.leastDrop()))
+			}
+		}
+	}
+	return nil
+}
+
+// isPinched reports whether parameter j lies between two edges that meet at the maximum, as the centre of a uniform
+// distribution does. Any room that it has is then the search's error, and grows greatly once another parameter yields.
+func (s *search) isPinched(j int) bool {
+	width := s.width(j, s.testDrop())
+	for _, i := range s.free {
+		for _, sign := range [...]float64{-1, +1} {
+			to := s.reach(i, sign, 1000*s.leastDrop())
+			if i == j || !dd.Finite(to) {
+				continue
+			}
+			if newSearch(s.objective, s.pointWith(i, to), s.span).width(j, s.testDrop()) > 1000*width {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // testIsolation holds each parameter about a standard error away, and maximises over the others. The maximum is
 // isolated if the log-likelihood is then lower each time. If it is ever higher, testIsolation returns that point.
 func (s *search) testIsolation(start []float64) (higher []float64, isolated bool) {
-	drop := max(s.objective.meanWeight/2, 100*s.leastDrop())
+	drop := s.testDrop()
 	for _, j := range s.free {
 		ends := [...]float64{s.reach(j, -1, drop), s.reach(j, +1, drop)}
 		width := ends[1] - ends[0]
 
 		// A peak that is lost in the rounding of the parameter, or of its start, is a spike that rises for ever.
 		resolved := width > 1e-13*max(math.Abs(s.at[j]), math.Abs(start[j]))
-		if !resolved || !dd.Finite(width) {
+		if !dd.Finite(width) || !resolved && !s.isPinched(j) {
 			return nil, false
 		}
 		for _, end := range ends {
@@ -110,6 +170,11 @@ func (s *search) finishCorner() maximum {
 			s.at[j] = edge
 			s.moveTo(s.at)
 			held = held.fixing(j, edge)
+		}
+	}
+	for _, j := range s.free {
+		if held.lower[j] < held.upper[j] && s.isPinched(j) {
+			held = held.fixing(j, s.at[j])
 		}
 	}
 	rest := newSearch(held, s.at, s.span)

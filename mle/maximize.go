@@ -23,8 +23,8 @@ import (
 // It runs on one goroutine unless [lsq.Workers] allows more.
 //
 // With up to 8 free parameters, the maximum need not be smooth. At a kink, such as Laplace's likelihood has at the
-// median, the standard errors are NaN, and [Profile] gives intervals. A parameter at the edge
-// of what the data allows, such as the upper end of a uniform distribution, counts as [Result.AtBound].
+// median, the standard errors are NaN, and [Profile] gives intervals. A parameter at the edge of what the data allows,
+// such as the upper end of a uniform distribution, counts as [Result.AtBound], and has no interval of either kind.
 // It is an error if the search is stopped instead by overflow or underflow in logDensity.
 //
 // A parameter whose lower bound is 0 gets an interval that stays positive.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lsq/lsq"
@@ -266,6 +267,41 @@ func TestMaximizeSoonRefusesASmoothRidge(t *testing.T) {
 		}, x, []float64{0, 1, 0})
 		if passes := calls / len(x); err == nil || passes > 1000 {
 			t.Errorf("%s gives %v after %d passes over the rows", name, err, passes)
+		}
+	}
+}
+
+func TestMaximizeRefusesAPlateauThatRunsToAnEdge(t *testing.T) {
+	shifted := func(x float64, b []float64) float64 { return between(x, b[0], b[0]+5) }
+	for _, origin := range []float64{0, 1.7e9} {
+		x := fixture.Affine([]float64{1.2, 3.4, 2.2, 4.1}, 1, origin)
+		expect.Error(t, expect.Err(mle.Maximize(shifted, x, []float64{origin})), lsq.ErrSingular, "level from")
+	}
+
+	// The likelihood rises for ever as b falls, by less than its rounding, until Exp underflows.
+	poisson := func(x float64, b []float64) float64 { return x*math.Log(math.Exp(b[0])) - math.Exp(b[0]) }
+	expect.Error(t, expect.Err(mle.Maximize(poisson, []float64{0, 0, 0}, []float64{1})), lsq.ErrSingular, "b0")
+}
+
+func TestASummaryPromisesNoIntervalAtAnEdge(t *testing.T) {
+	centred := func(x float64, b []float64) float64 {
+		if math.Abs(x-b[0]) > b[1] {
+			return math.Inf(-1)
+		}
+		return -math.Log(2 * b[1])
+	}
+	for seed := range expect.Cases(40) {
+		x := []float64{1.2, 3.4, 2.2, 4.1}
+		if seed > 0 {
+			x = expect.Normal(expect.Rand(seed), 4+seed, 2, 1)
+		}
+		r := expect.Must(mle.Maximize(centred, x, []float64{0, 10}, mle.Profile(0.95)))
+		least, most := slices.Min(x), slices.Max(x)
+		expect.AllNear(t, "the centre and half-width", r.Coef(), []float64{(least + most) / 2, (most - least) / 2}, 1e-9)
+		text := r.String()
+		expect.Contains(t, text, "no profile interval for b0: it is at the edge", "no profile interval for b1")
+		if len(r.AtBound()) != 2 || strings.Contains(text, "Profile gives") {
+			t.Errorf("seed %d: %s", seed, text)
 		}
 	}
 }

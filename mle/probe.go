@@ -34,7 +34,9 @@ func (s *search) drop(j int, to float64) float64 {
 func (s *search) reach(j int, sign, drop float64) float64 {
 	from := s.at[j]
 	farthest := 1e20 * max(s.axes[j].span, math.Abs(from))
-	excess := func(to float64) float64 { return min(s.drop(j, to), 4*drop) - drop }
+
+	// The excess is clipped so that at an edge, the side that is allowed is the nearer to 0.
+	excess := func(to float64) float64 { return max(0, min(s.drop(j, to), 4*drop)) - drop }
 	for stride := cmp.Or(s.axes[j].span, 1); stride < farthest; stride *= 8 {
 		if to := from + sign*stride; excess(to) >= 0 {
 			return root.Bisect(excess, from, to)

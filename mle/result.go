@@ -117,6 +117,7 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 
 // ProfileIntervals returns the intervals that [Profile] asked for, or NaN without that option. Each holds the values of
 // a parameter that a likelihood-ratio test would accept. An end that the data does not set is the parameter's bound.
+// A parameter at the edge of what the data allows has none, and an end is also NaN if the fits on the way to it fail.
 func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().profile.Intervals(len(r.Coef()))
 }
@@ -131,12 +132,33 @@ func (r *Result) summary(notes ...string) string {
 	}
 	lines := []string{fmt.Sprintf("log-likelihood %s for %s values, AIC %s",
 		report.Number(r.logLik), report.Exact(r.rows.count), report.Number(r.AIC()))}
+	profile := r.profile.Lines(r.names)
 	if r.kinked {
-		lines = append(lines, "no standard errors: the likelihood is not smooth at its maximum; Profile gives intervals")
+		line := "no standard errors: the likelihood is not smooth at its maximum"
+		if profile == nil && r.held == nil {
+			line += "; Profile gives intervals"
+		}
+		lines = append(lines, line)
 	}
-	lines = append(lines, r.profile.Lines(r.names)...)
+	lines = append(lines, r.explainedProfile(profile)...)
 	lines = append(lines, infer.MissingLine(r.rows.missing))
 	return infer.Estimates(r.Estimates).Summary(append(lines, notes...)...)
+}
+
+// explainedProfile returns the lines of the profile intervals, with the reason in place of any that has no ends.
+func (r *Result) explainedProfile(lines []string) []string {
+	lo, hi := r.ProfileIntervals()
+	for j := range lines {
+		if !math.IsNaN(lo[j]) || !math.IsNaN(hi[j]) {
+			continue
+		}
+		why := "the other parameters could not be fitted again"
+		if slices.Contains(r.held, j) {
+			why = "it is at the edge of what the data allows"
+		}
+		lines[j] = fmt.Sprintf("no profile interval for %s: %s", report.Name(r.names[j]), why)
+	}
+	return lines
 }
 
 // The methods of the embedded Estimates are repeated here, so that a nil result has them too.
