@@ -78,6 +78,42 @@ func TestQuantileIntervalsOfCountsAreNestedAndCover(t *testing.T) {
 	}
 }
 
+func TestQuantileIntervalsOfAFewCountsAreOfTheirSize(t *testing.T) {
+	for _, c := range []struct {
+		counts         []float64
+		p, least, most float64 // between which the interval must lie
+	}{
+		{[]float64{4, 5, 4}, 0.99, 5, 60},
+		{[]float64{1, 9, 20}, 0.5, 0, 100},
+		{[]float64{1, 9}, 0.5, 0, 1000},
+		{[]float64{1000, 1500, 900}, 0.5, 500, 2000},
+	} {
+		d := expect.Must(mle.Fit(mle.NegativeBinomial, c.counts))
+		if lo, hi := d.QuantileInterval(c.p, 0.95); !(c.least <= lo && lo < hi && hi <= c.most) {
+			t.Errorf("the quantile %v of %v has the interval %v to %v", c.p, c.counts, lo, hi)
+		}
+	}
+}
+
+func TestQuantileIntervalsOfAFewCountsCover(t *testing.T) {
+	truth := expect.Must(mle.Fit(mle.NegativeBinomial, []float64{1, 5, 9}, mle.FixedAt(0, 2), mle.FixedAt(1, 6)))
+	runs := expect.Trials(200)
+	for _, p := range []float64{0.5, 0.99} {
+		covered := 0
+		for seed := range runs {
+			rng := expect.Rand(seed)
+			counts := expect.Fill(5, func(int) float64 { return fixture.Overdispersed(rng, 6, 2) })
+			lo, hi := expect.Must(mle.Fit(mle.NegativeBinomial, counts)).QuantileInterval(p, 0.95)
+			if q := truth.Quantile(p); lo <= q && q <= hi {
+				covered++
+			}
+		}
+		if 10*covered < 9*runs {
+			t.Errorf("%d of %d intervals cover the quantile %v", covered, runs, p)
+		}
+	}
+}
+
 func TestAPositiveParameterHasNoTestOfZero(t *testing.T) {
 	normal := expect.Must(mle.Fit(mle.Normal, fixture.Y))
 	gamma := expect.Must(mle.Fit(mle.Gamma, fixture.Y))

@@ -13,18 +13,17 @@ import (
 // QuantileInterval returns a confidence interval for [Distribution.Quantile], at a level such as 0.95. It comes from
 // the standard errors, on a scale that keeps it among the family's values. The ends are NaN if p or the level is not
 // between 0 and 1.
+//
+// For a negative binomial it also allows for how little a few counts say of the size, even at the Poisson limit.
 func (d *Distribution) QuantileInterval(p, level float64) (lo, hi float64) {
 	m, _ := d.law()
 	if m == nil || !(p > 0 && p < 1) {
 		return math.NaN(), math.NaN()
 	}
-	z := dist.Critical(level, math.Inf(1))
 	if d.family == NegativeBinomial && d.bounds.lower[0] < d.bounds.upper[0] {
-		// The tail rests on the size, which few counts tend to overstate.
-		// This is the allowance for an estimated normal spread.
-		df := d.rows.count - float64(d.rank)
-		z = dist.Critical(level, df) * math.Sqrt(d.rows.count/df)
+		return d.negativeBinomialInterval(p, level)
 	}
+	z := dist.Critical(level, math.Inf(1))
 	if math.IsNaN(z) {
 		return z, z
 	}
