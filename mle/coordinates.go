@@ -33,7 +33,8 @@ type bounds struct{ lower, upper []float64 }
 
 // restrictive reports whether there is an upper bound, or a lower one above 0.
 func (b bounds) restrictive() bool {
-	return slices.ContainsFunc(b.lower, func(v float64) bool { return v > 0 }) || slices.ContainsFunc(b.upper, dd.Finite)
+	positive := func(v float64) bool { return v > 0 }
+	return slices.ContainsFunc(b.lower, positive) || slices.ContainsFunc(b.upper, dd.Finite)
 }
 
 // surround reports whether every parameter is strictly within its bounds.

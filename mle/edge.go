@@ -45,8 +45,10 @@ func (s *search) checkEdges(values rowValues) error {
 			continue
 		}
 		if row, spurious := s.spuriousEdge(j, inside, outside, values); spurious {
-			return fmt.Errorf("%w: the likelihood still rises where the log density of row %d overflows or underflows, "+
-				"at %s = %.6g; either no maximum exists, or the log density must be written so that it stays finite",
+			return fmt.Errorf(
+				"%w: the likelihood still rises where the log density of row %d overflows or underflows, "+
+					"at %s = %.6g; either no maximum exists, "+
+					"or the log density must be written so that it stays finite",
 				lsq.ErrNoConvergence, row, s.objective.names[j], inside)
 		}
 	}
@@ -107,7 +109,8 @@ func (s *search) anyVaries(rows []int, values rowValues) bool {
 			}
 			there := values(s.pointWith(j, to))
 			for _, i := range rows {
-				if change := math.Abs(there[i] - here[i]); dd.Finite(change) && change > 1e4*dd.U*(1+math.Abs(here[i])) {
+				change := math.Abs(there[i] - here[i])
+				if dd.Finite(change) && change > 1e4*dd.U*(1+math.Abs(here[i])) {
 					return true
 				}
 			}

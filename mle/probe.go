@@ -8,7 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/root"
 )
 
-// The functions in this file probe the log-likelihood along one parameter at a time, without assuming that it is smooth.
+// The functions in this file probe the log-likelihood along one parameter at a time, which need not be smooth.
 
 // leastDrop returns a small change in the log-likelihood that stands well clear of its rounding error.
 func (s *search) leastDrop() float64 { return max(1e-6*s.objective.meanWeight, 1e5*dd.U*s.size) }

@@ -135,7 +135,8 @@ func (c *canvas) drawPoints() {
 			if chart.y.log {
 				lo = max(lo, 0) // below the frame
 			}
-			fmt.Fprintf(&errorBars[chart.groups.of(i)], "M%.1f %.1fh6m-3 0V%.1fm-3 0h6", p.x-3, c.pageY(lo), c.pageY(hi))
+			path := &errorBars[chart.groups.of(i)]
+			fmt.Fprintf(path, "M%.1f %.1fh6m-3 0V%.1fm-3 0h6", p.x-3, c.pageY(lo), c.pageY(hi))
 		}
 	}
 
