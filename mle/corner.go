@@ -42,8 +42,7 @@ func (s *search) findCorner(start []float64, values rowValues) (maximum, error) 
 		} else if err != nil {
 			return maximum{}, err
 		}
-		corner.centre()
-		corner.riseToEdges()
+		corner.settle()
 		if err := corner.checkEdges(values); err != nil {
 			return maximum{}, err
 		}
@@ -62,6 +61,18 @@ func (s *search) findCorner(start []float64, values rowValues) (maximum, error) 
 	return maximum{}, errNoCorner
 }
 
+// settle finishes the simplex's work one parameter at a time. The simplex can stall on an edge that lies across the
+// parameters. Centring one parameter then frees another to rise, and each round halves what is left of the way.
+func (s *search) settle() {
+	const maxRounds = 64
+	for range maxRounds {
+		s.centre()
+		if !s.riseToEdges() {
+			return
+		}
+	}
+}
+
 // centre moves each parameter to the middle of the range over which the log-likelihood is level, up to its rounding.
 // That finds a smooth maximum to more digits than its values show, and settles one that is truly
 // level, such as that between the middle two of an even number of values.
@@ -76,17 +87,19 @@ func (s *search) centre() {
 	}
 }
 
-// riseToEdges moves each parameter to an edge, if the log-likelihood rises all the way
-// there. The simplex can stall just short of that, in the wedge between two edges that meet.
-func (s *search) riseToEdges() {
+// riseToEdges moves each parameter to an edge, if the log-likelihood rises all the way there.
+// It reports whether any has moved.
+func (s *search) riseToEdges() (moved bool) {
 	rounding := s.rounding()
 	for _, j := range s.free {
 		for _, sign := range [...]float64{-1, +1} {
 			if end := s.reach(j, sign, rounding); dd.Finite(end) && s.drop(j, end) < -rounding {
 				s.moveTo(s.pointWith(j, end))
+				moved = true
 			}
 		}
 	}
+	return moved
 }
 
 // rounding returns a generous bound on the rounding error of the log-likelihood.

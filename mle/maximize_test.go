@@ -305,3 +305,20 @@ func TestASummaryPromisesNoIntervalAtAnEdge(t *testing.T) {
 		}
 	}
 }
+
+// The upper end of this uniform distribution is a sum, so that edge lies across the two parameters.
+func TestMaximizeFollowsASlantingEdge(t *testing.T) {
+	uniform := func(x float64, b []float64) float64 {
+		if x < b[0] || x > b[0]+b[1] {
+			return math.Inf(-1)
+		}
+		return -math.Log(b[1])
+	}
+	for seed := range expect.Cases(200) {
+		rng := expect.Rand(seed)
+		x := expect.Fill(5+rng.IntN(60), func(int) float64 { return 1 + rng.ExpFloat64() })
+		least, most := slices.Min(x), slices.Max(x)
+		got := expect.Must(mle.Maximize(uniform, x, []float64{0, 30})).Coef()
+		expect.AllNear(t, fmt.Sprint("seed ", seed), got, []float64{least, most - least}, 1e-9)
+	}
+}
