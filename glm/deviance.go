@@ -67,7 +67,7 @@ func computeGap(y float64) float64 {
 	if y == 0 {
 		return 0
 	}
-	return (dd.Ln2Pi.Hi+kernel.Log(y))/2 + dist.Stirling(y)
+	return (dd.Ln2Pi.Hi+kernel.Log(y))/2 + dist.StirlingRemainder(y)
 }
 
 // tableIndex returns y as an index, and reports whether it is a whole number from 0 to size − 1.

@@ -89,7 +89,7 @@ func (size negativeBinomial) deviances(v *batch) []float64 {
 func (size negativeBinomial) saturated(v *batch, out []float64) {
 	theta := float64(size)
 	mapCounts(out, v.y, func(y float64) float64 {
-		return dist.Stirling(y+theta) - dist.Stirling(theta) - math.Log1p(y/theta)/2 - stirlingGap(y)
+		return dist.StirlingRemainder(y+theta) - dist.StirlingRemainder(theta) - math.Log1p(y/theta)/2 - stirlingGap(y)
 	})
 }
 
@@ -99,9 +99,9 @@ func (size negativeBinomial) sizeSlopes(v *batch) (gains, losses []float64) {
 	const seriesRange = 0.02 // for a smaller |d|, nine terms of the series have every digit
 	theta := float64(size)
 	gains, losses = v.buffer(), v.buffer()
-	atTheta := dist.StirlingSlope(theta)
+	atTheta := dist.StirlingRemainderSlope(theta)
 	mapCounts(gains, v.y, func(y float64) float64 {
-		return y/(2*theta*(theta+y)) + (dist.StirlingSlope(theta+y) - atTheta)
+		return y/(2*theta*(theta+y)) + (dist.StirlingRemainderSlope(theta+y) - atTheta)
 	})
 
 	means, logs := v.buffer(), v.buffer()

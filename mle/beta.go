@@ -69,7 +69,7 @@ func (l betaLaw) logDensity(x float64) float64 {
 }
 
 func (l betaLaw) logTails(x float64) (below, above float64) {
-	return dist.BetaLogs(l.a, l.b, x, dd.Sum(1, -x))
+	return dist.BetaLogTails(l.a, l.b, x, dd.Sum(1, -x))
 }
 
 func (l betaLaw) quantile(float64) float64 { return math.NaN() }

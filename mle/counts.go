@@ -135,7 +135,7 @@ func (l countLaw) logRelative(x, mean float64) dd.Num {
 	if u < -0.5 {
 		u = kernel.Log((r + x) / (r + mean))
 	}
-	rest := dist.Stirling(r+x) - dist.Stirling(r) - math.Log1p(x/r)/2
+	rest := dist.StirlingRemainder(r+x) - dist.StirlingRemainder(r) - math.Log1p(x/r)/2
 	switch {
 	case r > mean:
 		return dd.Sum(poisson, (r+x)*expRemainder(-u)+rest)
@@ -148,13 +148,13 @@ func (l countLaw) logRelative(x, mean float64) dd.Num {
 // logTails holds between whole numbers too, as the incomplete gamma and beta functions do.
 func (l countLaw) logTails(x float64) (below, above float64) {
 	if l.size > 1e17*max(1, l.mean()) { // Poisson, to within rounding
-		above, below = dist.GammaLogs(x+1, kernel.LogRatio(l.centre, x+1)+l.shift)
+		above, below = dist.GammaLogTails(x+1, kernel.LogRatio(l.centre, x+1)+l.shift)
 		return below, above
 	}
 	if x > 1e18 {
 		return 0, math.Inf(-1)
 	}
-	return dist.BetaLogs(l.size, x+1, l.size, dd.Of(l.mean()))
+	return dist.BetaLogTails(l.size, x+1, l.size, dd.Of(l.mean()))
 }
 
 func (l countLaw) draw(r *rand.Rand) float64 {

@@ -31,7 +31,7 @@ var gammaModel = model{
 		stats := s.gammaStatisticsAbout(f.centre)
 		varying := func(theta []float64) dd.Num {
 			shape := f.units[0] * kernel.Exp(theta[0])
-			return dd.Sum(theta[0]/2-dist.Stirling(shape), -shape*stats.remainderAbout(theta[1])).Times(w)
+			return dd.Sum(theta[0]/2-dist.StirlingRemainder(shape), -shape*stats.remainderAbout(theta[1])).Times(w)
 		}
 		return varying, w * (kernel.Log(f.units[0])/2 - halfLn2Pi - stats.meanLog() - kernel.Log(f.centre))
 	},
@@ -47,9 +47,11 @@ func (g *gammaLaw) logDensity(x float64) float64 {
 	return gammaPeak(g.shape) - g.shape*expRemainder(g.t(x)) - kernel.Log(x)
 }
 
-func (g *gammaLaw) logTails(x float64) (below, above float64) { return dist.GammaLogs(g.shape, g.t(x)) }
-func (g *gammaLaw) quantile(float64) float64                  { return math.NaN() }
-func (g *gammaLaw) mean() float64                             { return g.centre * kernel.Exp(g.shift) }
+func (g *gammaLaw) logTails(x float64) (below, above float64) {
+	return dist.GammaLogTails(g.shape, g.t(x))
+}
+func (g *gammaLaw) quantile(float64) float64 { return math.NaN() }
+func (g *gammaLaw) mean() float64            { return g.centre * kernel.Exp(g.shift) }
 
 func (g *gammaLaw) draw(r *rand.Rand) float64 {
 	return max(drawGamma(r, g.shape)/g.shape*g.mean(), math.SmallestNonzeroFloat64)

@@ -35,7 +35,7 @@ var remainderSeries = func() (series [15]float64) {
 }()
 
 // gammaPeak returns k·ln k − k − ln Γ(k): the greatest log density of ln X, for X gamma of shape k.
-func gammaPeak(k float64) float64 { return kernel.Log(k)/2 - halfLn2Pi - dist.Stirling(k) }
+func gammaPeak(k float64) float64 { return kernel.Log(k)/2 - halfLn2Pi - dist.StirlingRemainder(k) }
 
 // logOneMinusExp returns ln(1 − eᵗ), for t ≤ 0.
 func logOneMinusExp(t float64) float64 {

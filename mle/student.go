@@ -65,7 +65,7 @@ var standardNormal = standardStudent{math.Inf(1)}
 // peak returns the log density at 0, less that of the normal.
 func (s standardStudent) peak() float64 {
 	a := s.df / 2
-	return (a*math.Log1p(0.5/a) - 0.5) + (dist.Stirling(a+0.5) - dist.Stirling(a))
+	return (a*math.Log1p(0.5/a) - 0.5) + (dist.StirlingRemainder(a+0.5) - dist.StirlingRemainder(a))
 }
 
 func (s standardStudent) logDensity(z float64) float64 {
@@ -78,7 +78,9 @@ func (s standardStudent) logDensity(z float64) float64 {
 	return s.peak() - halfLn2Pi - (s.df+1)/2*math.Log1p(z*z/s.df)
 }
 
-func (s standardStudent) logTails(z float64) (below, above float64) { return dist.StudentLogs(z, s.df) }
+func (s standardStudent) logTails(z float64) (below, above float64) {
+	return dist.StudentLogTails(z, s.df)
+}
 
 // meanOfExp is right only for the normal, as no other df is used on a log scale.
 func (s standardStudent) meanOfExp(scale float64) float64 { return kernel.Exp(scale * scale / 2) }

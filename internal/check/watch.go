@@ -11,8 +11,6 @@ import (
 // Every loop whose cost is more than a pass over one block of rows, or over the sums, asks it and returns its error.
 type Watch struct{ Context context.Context }
 
-type cancelled struct{ error }
-
 // Err returns nil until the context is done, and from then on an error that wraps the context's.
 func (w Watch) Err() error {
 	if w.Context == nil {
@@ -37,36 +35,3 @@ var errStopped = errors.New("lsq: stopped")
 // Stopped reports whether err came from a Watch. A search that takes a failed step
 // as a reason to try another must give up instead if this is true.
 func Stopped(err error) bool { return errors.Is(err, errStopped) }
-
-// Poll ends the call if it is cancelled.
-func (w Watch) Poll() {
-	if w.Context != nil {
-		w.poll()
-	}
-}
-
-func (w Watch) poll() {
-	if err := w.Err(); err != nil {
-		panic(cancelled{err})
-	}
-}
-
-// Cancels reports whether the value of a panic is that of a Poll.
-func Cancels(value any) bool {
-	_, ours := value.(cancelled)
-	return ours
-}
-
-// Catch is to be deferred by a call that may poll. It turns a cancellation into the call's error, and lets any other panic go on.
-func (w Watch) Catch(err *error) {
-	if w.Context == nil {
-		return
-	}
-	if p := recover(); p != nil {
-		c, ours := p.(cancelled)
-		if !ours {
-			panic(p)
-		}
-		*err = c.error
-	}
-}

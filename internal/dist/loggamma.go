@@ -16,12 +16,12 @@ func LogGamma(a dd.Num) dd.Num {
 		a = a.Plus(1)
 	}
 	leading := a.Plus(-0.5).Mul(a.Log()).Sub(a).Add(dd.Ln2Pi.Scaled(0.5))
-	return leading.Plus(Stirling(a.Hi)).Sub(product.Log())
+	return leading.Plus(StirlingRemainder(a.Hi)).Sub(product.Log())
 }
 
-// Stirling returns the remainder of Stirling's formula, ln Γ(a) − (a − ½)·ln a + a − ½·ln 2π.
+// StirlingRemainder returns the remainder of Stirling's formula, ln Γ(a) − (a − ½)·ln a + a − ½·ln 2π.
 // For a large a the remainder is small, and is computed to all its digits.
-func Stirling(a float64) float64 {
+func StirlingRemainder(a float64) float64 {
 	const large = 8 // from which ten terms of the asymptotic series are enough
 	if a < large {
 		logGamma, _ := math.Lgamma(a)
@@ -33,8 +33,8 @@ func Stirling(a float64) float64 {
 	return (1.0/12 - r*(1.0/360-r*(1.0/1260-r*(1.0/1680-r*(1.0/1188-r*later))))) / a
 }
 
-// StirlingSlope returns the derivative of [Stirling], ψ(a) − ln a + 1/(2a), where ψ is the digamma function.
-func StirlingSlope(a float64) float64 {
+// StirlingRemainderSlope returns the derivative of [StirlingRemainder], ψ(a) − ln a + 1/(2a), where ψ is the digamma function.
+func StirlingRemainderSlope(a float64) float64 {
 	const large = 12 // from which eight terms of the asymptotic series are enough
 	if a < large {
 		// Step up to b by ψ(a) = ψ(a + 1) − 1/a.
@@ -43,7 +43,7 @@ func StirlingSlope(a float64) float64 {
 		for ; b < large; b++ {
 			sum -= 1 / b
 		}
-		return StirlingSlope(b) - 0.5/b + kernel.LogRatio(b, a) + sum
+		return StirlingRemainderSlope(b) - 0.5/b + kernel.LogRatio(b, a) + sum
 	}
 	// −Σ B₂ₖ/(2k·a²ᵏ), for the Bernoulli numbers B, by Horner's rule.
 	r := 1 / (a * a)

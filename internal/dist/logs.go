@@ -10,13 +10,13 @@ import (
 // logs returns the logarithms of the areas below and above the point.
 func (t tails) logs() (below, above float64) { return t.logArea(lower).Hi, t.logArea(upper).Hi }
 
-// GammaLogs returns the logarithms of the areas below and above the point shape·eᵗ,
+// GammaLogTails returns the logarithms of the areas below and above the point shape·eᵗ,
 // for the gamma distribution with that shape and a scale of 1.
-func GammaLogs(shape, t float64) (below, above float64) {
+func GammaLogTails(shape, t float64) (below, above float64) {
 	const hugeShape = 1e24 // beyond which the skew is of the order of 1e-12
 	if shape > hugeShape {
 		// The cube root of the variable is normal (Wilson and Hilferty).
-		return StudentLogs(math.Sqrt(shape)*math.Expm1(t/3)*3, math.Inf(1))
+		return StudentLogTails(math.Sqrt(shape)*math.Expm1(t/3)*3, math.Inf(1))
 	}
 	if math.Abs(t) < 0.5 {
 		// Near the mean, a large shape needs the point to more digits than a float64 has.
@@ -27,9 +27,9 @@ func GammaLogs(shape, t float64) (below, above float64) {
 	return gammaTails(shape, dd.Of(logX.Exp()), logX).logs()
 }
 
-// BetaLogs returns the logarithms of the areas below and above the point whose odds are top/bottom,
+// BetaLogTails returns the logarithms of the areas below and above the point whose odds are top/bottom,
 // for the beta distribution with shapes a and b.
-func BetaLogs(a, b, top float64, bottom dd.Num) (below, above float64) {
+func BetaLogTails(a, b, top float64, bottom dd.Num) (below, above float64) {
 	// With a tiny variance the continued fraction would be long, except far out in a tail.
 	// The log odds are then normal but for a slight skew, which one term corrects.
 	const (
@@ -40,15 +40,15 @@ func BetaLogs(a, b, top float64, bottom dd.Num) (below, above float64) {
 		z := (kernel.LogRatio(top/bottom.Hi, a/b) + (0.5/a - 0.5/b)) / math.Sqrt(variance)
 		if math.Abs(z) < farOut {
 			skew := (1/b - 1/a) / math.Sqrt(variance)
-			return StudentLogs(z-skew/6*(z*z-1), math.Inf(1))
+			return StudentLogTails(z-skew/6*(z*z-1), math.Inf(1))
 		}
 	}
 	return betaTails(a, b, dd.Of(1).Div(bottom), top, 1).logs()
 }
 
-// StudentLogs returns the logarithms of the areas below and above t, for Student's t distribution.
+// StudentLogTails returns the logarithms of the areas below and above t, for Student's t distribution.
 // With df = +Inf, the distribution is normal.
-func StudentLogs(t, df float64) (below, above float64) {
+func StudentLogTails(t, df float64) (below, above float64) {
 	const erfcRange = 30 // within which the normal tail, at least 1e-198, is far from underflow
 
 	// The outer tail lies on the far side of t from 0, and is the smaller.

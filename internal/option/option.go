@@ -49,37 +49,7 @@ type Set struct {
 
 	repeated Kind
 	own      any // a pointer to the settings of the package that is parsing
-
-	GLMFields
-
-	RobustFields
-
-	NonlinearFields
-
-	PlotFields
 }
-
-type GLMFields struct {
-	Offset, Exposure []float64
-	Trials           []int
-}
-
-type RobustFields struct{ Tuning float64 }
-
-type NonlinearFields struct {
-	Gradient any
-	Cauchy   bool
-}
-
-type PlotFields struct {
-	Title, XLabel, YLabel string
-	Quantile              func(p float64) float64
-	Groups                []string
-	Curves                map[string]Curve
-	Limit                 float64
-}
-
-type Curve interface{ At(x float64) float64 }
 
 // Censoring says how the values of a distribution were observed. Package mle makes these options, and plot takes them too.
 type Censoring struct {

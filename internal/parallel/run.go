@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
-
-	"github.com/lsq/lsq/internal/check"
 )
 
 // A Worker holds the memory for one chunk at a time. [Run] reuses it for another chunk once it has committed.
@@ -196,9 +194,6 @@ type helperPanic struct {
 // happened, so it works the chunk again. The panic then recurs with its own value and stack, as it would have with
 // one goroutine. If it does not recur, the new panic's text has the first one's value and stack.
 func (p *helperPanic) raise() {
-	if check.Cancels(p.value) {
-		panic(p.value)
-	}
 	p.task.work()
 	panic(fmt.Errorf("%v\n\nlsq: that panic was on a worker's %s", p.value, p.stack))
 }

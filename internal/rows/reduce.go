@@ -88,6 +88,3 @@ func (p *Parts[T]) Total(merge func(total, part *T)) T {
 	}
 	return total
 }
-
-// Chunk returns the number of the chunk that the block belongs to.
-func (b *Block) Chunk() int { return b.chunk }
