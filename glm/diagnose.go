@@ -33,7 +33,7 @@ func (r *Result) Diagnose(d *lsq.Design, y []float64, opts ...Option) (*Diagnost
 	if r.orNone() == none {
 		return nil, check.ErrNoFit
 	}
-	s, err := readFitOptions(opts, takesAll, "Diagnose")
+	s, err := readFitOptions(opts, r.family.options, "Diagnose")
 	if err != nil {
 		return nil, err
 	}

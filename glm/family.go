@@ -7,14 +7,17 @@ import (
 )
 
 // A family is a distribution of y, together with its link. Each has a file of its own, which declares it by
-// [newFamily] and has its Fit function. No other code asks which family it has. See logistic.go for a whole one.
+// [newFamily] and has its Fit function. No code outside those files asks which family it has. See logistic.go for a whole one.
 //
 // The functions speak of one row of weight 1, with the response y, n trials, and the linear predictor η = Mc + offset.
 // n is 1 unless the fit has [Trials]. The log-likelihood is taken with a dispersion of 1. It must be concave in η,
 // and its slopes must stay accurate far into the tails, where separated outcomes take η.
+//
+// The shared code also takes the link to be increasing, and η to be on about the scale of a logarithm or a logit:
+// it takes a step of up to 1 in η without checking the loss, and an outcome at |η| > 8 to be nearly certain.
 type family struct {
 	name    string    // in a summary, and in the heading of a saved fit
-	code    int       // in a saved fit: the least number that no other family has, and never changed
+	code    int       // in a saved fit: the next after those in docs/formats.md, and never changed
 	options optionSet // that its fit takes besides those of every fit; see options.go
 
 	// link returns the η at which y has a given mean for each trial, and inverseLink replaces each η with that mean.
@@ -35,7 +38,8 @@ type family struct {
 	// slopes fills v.score and v.curvature from v.eta, and sets v.information.
 	slopes func(v *batch)
 
-	// deviances returns twice the log-likelihood by which each row falls short of a perfect fit. It follows slopes.
+	// deviances returns twice the log-likelihood by which each row falls short of a perfect fit.
+	// It is called after slopes, and may use what that has set.
 	deviances func(v *batch) []float64
 
 	// saturated sets out to the log-likelihood of a perfect fit to each row.

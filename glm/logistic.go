@@ -67,7 +67,8 @@ func logisticSlopes(v *batch) {
 	v.information = curvature
 }
 
-// logisticFirth returns the slopes of half an outcome more of each kind.
+// logisticFirth returns the slopes of Firth's penalty. For each unit of a row's leverage, that
+// acts as half a success and half a failure would, if they were added to the row.
 func logisticFirth(v *batch, i int) (score, curvature float64) {
 	return -math.Tanh(v.eta[i]/2) / 2, v.curvature[i] / v.trials[i]
 }

@@ -22,7 +22,7 @@ func Offset(offset []float64) Option {
 }
 
 // Exposure gives the time, area or population behind each count, so that
-// exp(Mc) is a rate. It is the offset ln(exposure), for a Poisson or gamma fit.
+// exp(Mc) is a rate. It is the offset ln(exposure), for a Poisson, negative binomial or gamma fit.
 func Exposure(exposure []float64) Option {
 	return option.Own(option.Exposure, func(s *responseSettings) {
 		s.offsets.exposure = exposure
@@ -59,8 +59,6 @@ const (
 	takesTrials        = option.Trials
 	takesOverdispersed = option.Overdispersed
 	takesFirth         = option.Firth // which needs family.firth
-
-	takesAll = takesExposure | takesTrials | takesOverdispersed | takesFirth
 )
 
 // everyFitTakes is the options that suit any family.
@@ -76,7 +74,7 @@ type settings struct {
 
 	ridge        float64
 	firth        bool
-	offersFirth  bool    // the caller could have asked for that, so an error may advise it
+	offersFirth  bool    // the family takes Firth, so an error may advise it
 	profileLevel float64 // or 0 for no profile
 }
 

@@ -180,3 +180,9 @@ func TestAConstantAloneIsPoissonMLE(t *testing.T) {
 		expect.AllNear(t, "its error and likelihood", got, []float64{want.StdErr, want.LogLik}, 1e-11)
 	}
 }
+
+func TestDiagnoseRefusesAnotherFamilysOptions(t *testing.T) {
+	d, y := lsq.NewDesign().Intercept().Column("x", []float64{1, 2, 3, 4}), []float64{0, 9, 1, 20}
+	fit := expect.Must(glm.FitPoisson(d, y))
+	expect.Error(t, expect.Err(fit.Diagnose(d, y, glm.Trials([]int{50, 50, 50, 50}))), lsq.ErrDomain, "Trials")
+}

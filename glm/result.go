@@ -13,8 +13,8 @@ import (
 
 // A Result is a finished fit. It never changes, is safe for concurrent use, and
 // keeps none of the caller's data. Its tests and intervals are Wald's: with z
-// values, or t values where the dispersion is estimated. A statistic that the
-// fit does not define is NaN, as are all those of a nil or zero Result.
+// values, or t values where the dispersion is estimated or there are clusters.
+// A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
 	family     *family

@@ -14,27 +14,13 @@ import (
 	"github.com/lsq/lsq/mle"
 )
 
-// A countdown is a context that is cancelled once it has been looked at so often.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	c.left--
-	if c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestEveryStageReturnsACancellation(t *testing.T) {
 	x := fixture.Lifetimes
-	ctx := &countdown{Context: context.Background()}
+	ctx := &fixture.Countdown{Context: context.Background()}
 	watched := []lsq.Option{lsq.Context(ctx), lsq.Workers(1), mle.Profile(0.9)}
 	maximize := func(logDensity func(x float64, b []float64) float64) error {
 		return expect.Err(mle.Maximize(func(x float64, b []float64) float64 {
-			if ctx.left < 0 {
+			if ctx.Left < 0 {
 				t.Fatal("the log density is called after the cancellation")
 			}
 			return logDensity(x, b)
@@ -51,11 +37,11 @@ func TestEveryStageReturnsACancellation(t *testing.T) {
 			return expect.Err(expect.Must(mle.Fit(mle.Exponential, x)).GoodnessOfFit(x, watched...))
 		},
 	} {
-		ctx.left = math.MaxInt
+		ctx.Left = math.MaxInt
 		expect.OK(call())
-		looks := math.MaxInt - ctx.left
+		looks := math.MaxInt - ctx.Left
 		for k := range 21 {
-			ctx.left = int(float64(k) / 20 * float64(looks-1))
+			ctx.Left = int(float64(k) / 20 * float64(looks-1))
 			if err := call(); !errors.Is(err, context.Canceled) {
 				t.Errorf("%s, cancelled at %d twentieths of %d looks, gives %v", name, k, looks, err)
 			}

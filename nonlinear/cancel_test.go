@@ -15,25 +15,11 @@ import (
 	"github.com/lsq/lsq/nonlinear"
 )
 
-// A countdown is a context that is cancelled once it has been looked at so often. It is for one goroutine.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	c.left--
-	if c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestACancelledFitReturnsItsBestPoint(t *testing.T) {
-	ctx := &countdown{Context: context.Background()}
+	ctx := &fixture.Countdown{Context: context.Background()}
 	watched := func(model fixture.Model) fixture.Model {
 		return func(x float64, b []float64) float64 {
-			if ctx.left < 0 {
+			if ctx.Left < 0 {
 				t.Fatal("the model runs after the cancellation")
 			}
 			return model(x, b)
@@ -71,12 +57,12 @@ func TestACancelledFitReturnsItsBestPoint(t *testing.T) {
 		"a curve at a bound": {curve(nonlinear.FitExponential, lsq.Bounds(nil, []float64{math.Inf(1), 0.3})), y},
 		"a curve's profile":  {curve(nonlinear.FitMichaelisMenten, nonlinear.FixedAt(1, 9), mle.Profile(0.9)), y},
 	} {
-		ctx.left = math.MaxInt
+		ctx.Left = math.MaxInt
 		expect.Must(c.fit())
-		looks := math.MaxInt - ctx.left
+		looks := math.MaxInt - ctx.Left
 		begun := false
 		for k := range 101 {
-			ctx.left = k * (looks - 1) / 100
+			ctx.Left = k * (looks - 1) / 100
 			r, err := c.fit()
 			if !errors.Is(err, context.Canceled) || begun && r == nil {
 				t.Fatalf("%s, cancelled at %d%%, gives %v and %v", name, k, r, err)
@@ -85,7 +71,7 @@ func TestACancelledFitReturnsItsBestPoint(t *testing.T) {
 				continue
 			}
 			begun = true
-			ctx.left = math.MaxInt
+			ctx.Left = math.MaxInt
 			rss := fixture.Sum(len(x), func(i int) float64 { return math.Pow(c.y[i]-r.At(x[i]), 2) })
 			if r.Stop() != nonlinear.Cancelled || math.Abs(r.RSS()/rss-1) > 1e-9 || !math.IsNaN(r.StdErr()[0]) {
 				t.Fatalf("%s, cancelled at %d%% with an RSS of %v, gives\n%v", name, k, rss, r)

@@ -8,8 +8,8 @@
 // The method is a trust-region Levenberg-Marquardt, whose linear steps are solved as package lsq's fits are. It
 // finishes on the gradient, with differences of high order, and then checks that the point is an isolated minimum.
 //
-// A fit that fails after it has begun returns an error and also a result, with the best point so far and no standard
-// errors.
+// A fit that fails once it has evaluated its start on all the rows returns an error and also a result, with
+// the best point so far and no standard errors.
 //
 // Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas], [lsq.SkipMissing], [lsq.Bounds],
 // [lsq.MaxIterations], [lsq.Callback], [lsq.Context] and [lsq.Workers], and Profile of package mle. The model runs on

@@ -55,6 +55,7 @@ type Store struct {
 func (s *Store) New(x *solve.Solution, c Covariance) *Fit {
 	s.emptySolution().Set(x)
 	s.fit.covariance = c
+	s.fit.handle.fit = &s.fit
 	return &s.fit
 }
 
@@ -72,7 +73,11 @@ func (s *Store) emptySolution() *solve.Solution {
 func New(x *solve.Solution, c Covariance) *Fit { return new(Store).New(x, c) }
 
 // with returns a fit that shares the solution of f, and has another covariance.
-func (f *Fit) with(c Covariance) *Fit { return &Fit{solution: f.solution, covariance: c} }
+func (f *Fit) with(c Covariance) *Fit {
+	other := &Fit{solution: f.solution, covariance: c}
+	other.handle.fit = other
+	return other
+}
 
 // Scaled returns a fit like f whose covariance has the scale s. It shares any inverse that f has computed.
 func (f *Fit) Scaled(s Scale) *Fit {

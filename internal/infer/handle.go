@@ -31,11 +31,9 @@ type Line struct {
 // Handle returns a handle that refers to l.
 func (l *Line) Handle() Handle { return Handle{line: l} }
 
-// Handle returns a handle that refers to f. It lies in f's own memory, to save an allocation.
-func (f *Fit) Handle() *Handle {
-	f.handle.fit = f
-	return &f.handle
-}
+// Handle returns a handle that refers to f, which must have come from [New] or from another fit's method.
+// It lies in f's own memory, to save an allocation.
+func (f *Fit) Handle() *Handle { return &f.handle }
 
 // Fit returns the fit that h refers to, or [None] if h is nil or zero. A line has no room to remember a pool
 // of solvers, so the caller passes the pool that its fit will use.

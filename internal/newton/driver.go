@@ -21,6 +21,7 @@ package newton
 import (
 	"errors"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/iterate"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
@@ -96,13 +97,21 @@ type Driver struct {
 	Iterations int             // the steps that have been counted
 
 	at        Point   // where the search stands, or nil if it has no start
-	tried     bool    // the objective was last tried at that point,
-	loss      float64 // and had this loss
+	tried     bool    // the objective's latest evaluation was at the point where the search stands
+	loss      float64 // at that point, if it has been tried
 	converged bool
 }
 
 // A stage takes the search some of the way. It returns ErrGaveUp if it fails in a way that a later stage may not.
 type stage func(*Driver) error
+
+// giveUp turns an error that a later stage may not meet into ErrGaveUp. A cancellation stays as it is.
+func giveUp(err error) error {
+	if check.Stopped(err) {
+		return err
+	}
+	return ErrGaveUp
+}
 
 // Minimise returns the minimum, beginning at the objective's own start.
 func (d *Driver) Minimise() (Point, error) {
@@ -132,7 +141,7 @@ func (d *Driver) run(from Point, stages ...stage) (Point, error) {
 		err := stage(d)
 		if errors.Is(err, ErrGaveUp) {
 			d.moveTo(from)
-			err = d.Problem.Cancelled()
+			continue
 		}
 		if err != nil {
 			return nil, err

@@ -45,7 +45,10 @@ func (d *Driver) warmStart() error {
 	defer d.Problem.Subsample(1)
 
 	// What is wrong with a subsample need not be wrong with the data. Nor can it show that a column is dependent.
-	if d.ensureStart() != nil || len(d.Problem.First.Dropped) > 0 {
+	if err := d.ensureStart(); err != nil {
+		return giveUp(err)
+	}
+	if len(d.Problem.First.Dropped) > 0 {
 		return ErrGaveUp
 	}
 	return d.iterateFloat64(float64Run{tolerance: startTolerance, ridge: d.Float64.Ridge / float64(thinning)})
@@ -92,9 +95,9 @@ func (d *Driver) iterateFloat64(run float64Run) error {
 	since := d.Iterations
 	previous := math.Inf(1)
 	for number := range mostSteps {
-		step, ok := stepper.step(d.at.Latest())
-		if !ok {
-			return ErrGaveUp
+		step, err := stepper.step(d.at.Latest())
+		if err != nil {
+			return err
 		}
 		step.Number = number
 		step.Previous = previous

@@ -58,16 +58,16 @@ func (s *slopeSums) merge(other *slopeSums) {
 	}
 }
 
-// step returns Newton's step from a solution, and reports whether it could find one.
-func (s *stepper) step(from *refit.Predictor) (Float64Step, bool) {
+// step returns Newton's step from a solution. Its error is ErrGaveUp, unless the fit is cancelled.
+func (s *stepper) step(from *refit.Predictor) (Float64Step, error) {
 	columns := from.Unknowns()
 	sums, err := s.sum(from, columns)
 	if err != nil {
-		return Float64Step{}, false
+		return Float64Step{}, giveUp(err)
 	}
 	s.addRidge(sums, from, columns)
-	if s.factor(sums) != nil {
-		return Float64Step{}, false
+	if err := s.factor(sums); err != nil {
+		return Float64Step{}, giveUp(err)
 	}
 	change := sums.gradient()
 	s.hessian.Solve(change)
@@ -78,9 +78,9 @@ func (s *stepper) step(from *refit.Predictor) (Float64Step, bool) {
 		size += math.Abs(v) * sums.reach[k]
 	}
 	if !dd.Finite(size) {
-		return Float64Step{}, false
+		return Float64Step{}, ErrGaveUp
 	}
-	return Float64Step{To: from.Moved(columns, change), Size: size}, true
+	return Float64Step{To: from.Moved(columns, change), Size: size}, nil
 }
 
 // sum makes the one pass over the rows that a step needs.
