@@ -1,4 +1,4 @@
-package infer
+package infer_test
 
 import (
 	"math"
@@ -7,6 +7,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/expect"
+	. "github.com/lsq/lsq/internal/infer"
 )
 
 func TestScores(t *testing.T) {

@@ -1,4 +1,4 @@
-package model
+package model_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
+	. "github.com/lsq/lsq/internal/model"
 )
 
 func number(name string, power int) Term { return Term{Kind: Number, Name: name, Power: power} }

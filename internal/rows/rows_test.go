@@ -1,4 +1,4 @@
-package rows
+package rows_test
 
 import (
 	"math"
@@ -9,13 +9,14 @@ import (
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/parallel"
+	. "github.com/lsq/lsq/internal/rows"
 )
 
 const n = 700 // three blocks
 
 func sampleOf(d *Design, y, weights []float64, skipMissing bool) *Sample {
-	s := Open(&Choice{Weighting: ByWeights, Weights: weights, SkipMissing: skipMissing}, parallel.Limits{})
-	s.choice.Admit = func(row int) (bool, error) { return row%7 != 0, nil }
+	admit := func(row int) (bool, error) { return row%7 != 0, nil }
+	s := Open(&Choice{Weighting: ByWeights, Weights: weights, SkipMissing: skipMissing, Admit: admit}, parallel.Limits{})
 	expect.OK(s.Take(d, y))
 	return s
 }

@@ -1,4 +1,4 @@
-package tally
+package tally_test
 
 import (
 	"slices"
@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
+	. "github.com/lsq/lsq/internal/tally"
 )
 
 func sumsOf(s *Snapshot) []float64 {

@@ -1,4 +1,4 @@
-package wire
+package wire_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/expect"
+	. "github.com/lsq/lsq/internal/wire"
 )
 
 func TestFramesRoundTripAndRefuseDamage(t *testing.T) {
