@@ -30,3 +30,15 @@ func TestEachCoefficientHasItsOwnDegreesOfFreedom(t *testing.T) {
 	_, hi := e.CoefIntervals(0.5)
 	expect.AllNear(t, "upper ends", hi, []float64{2 + 1, 6 + math.Sqrt(2.0/3)}, 1e-13)
 }
+
+// The maximum of a normal likelihood has σ̂² = RSS/m, which the rule for small samples turns into Student's interval.
+func TestTheRuleForSmallSamplesIsExactForAMean(t *testing.T) {
+	const m, mean, rss = 3, 2.0, 6.0
+	se := math.Sqrt(rss / m / m)
+	e := infer.NewEstimates([]string{"mean"}, []float64{mean}, []float64{se}, [][]float64{{se * se}}, math.Inf(1))
+	e = e.SmallSample(m, 1).Within([]float64{1.5}, []float64{math.Inf(1)})
+	var loaded infer.Estimates
+	expect.OK(loaded.Load(expect.Must(e.Save())))
+	lo, hi := loaded.CoefIntervals(0.5)
+	expect.AllNear(t, "ends", append(lo, hi...), []float64{1.5, mean + math.Sqrt(2.0/3)}, 1e-13)
+}

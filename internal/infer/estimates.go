@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math"
@@ -21,6 +22,8 @@ type Estimates struct {
 	df           float64
 	eachDF       []float64 // nil, or what takes the place of df for each coefficient
 	positive     []bool    // nil, or which coefficients have their intervals made on the log scale
+	lower, upper []float64 // nil, or the values that each coefficient can have
+	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
 }
 
 // NewEstimates returns estimates that keep the given lists, whose lengths must agree. df is the degrees of
@@ -35,6 +38,25 @@ func (e Estimates) Positive(which []bool) Estimates {
 	e.positive = which
 	return e
 }
+
+// Within returns e with intervals that are cut off at these bounds, which it keeps. The truth
+// lies within them, so an interval loses none of its coverage. A bound may be infinite.
+func (e Estimates) Within(lower, upper []float64) Estimates {
+	e.lower, e.upper = lower, upper
+	return e
+}
+
+// SmallSample returns e with the tests and intervals of a likelihood that has estimated a scale or a shape, among k
+// parameters, from m values. The standard errors stay as they are. See [WaldWidening].
+func (e Estimates) SmallSample(m, k float64) Estimates {
+	e.df = m - k
+	e.widening = WaldWidening(m, k)
+	return e
+}
+
+// WaldWidening is √(m/(m − k)), by which the maximum of a normal likelihood understates σ, for k parameters and m values.
+// With t on m − k degrees of freedom, it makes Wald's interval exact for a linear model, and good for others.
+func WaldWidening(m, k float64) float64 { return math.Sqrt(m / (m - k)) }
 
 // dfOf returns the degrees of freedom for the test and the interval of coefficient j.
 func (e Estimates) dfOf(j int) float64 {
@@ -67,7 +89,7 @@ func (e Estimates) Covariance() (c [][]float64) {
 func (e Estimates) TValues() []float64 {
 	t := e.Coef()
 	for j, se := range e.stdErr {
-		t[j] /= se
+		t[j] /= se * cmp.Or(e.widening, 1)
 		if se == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
 			t[j] = math.NaN() // it was fixed, and not estimated
 		}
@@ -95,12 +117,16 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 		if e.eachDF != nil {
 			critical = dist.Critical(level, e.eachDF[j])
 		}
+		se := e.stdErr[j] * cmp.Or(e.widening, 1)
 		if e.isPositive(j) {
-			factor := math.Exp(critical * (e.stdErr[j] / coef))
+			factor := math.Exp(critical * (se / coef))
 			lo[j], hi[j] = coef/factor, coef*factor
 		} else {
-			half := float64(critical * e.stdErr[j])
+			half := float64(critical * se)
 			lo[j], hi[j] = coef-half, coef+half
+		}
+		if e.lower != nil {
+			lo[j], hi[j] = max(lo[j], e.lower[j]), min(hi[j], e.upper[j])
 		}
 	}
 	return lo, hi
@@ -162,6 +188,9 @@ type savedEstimates struct {
 	DF         float64     `json:"df"`
 	EachDF     []float64   `json:"df_each,omitempty"`
 	Positive   []bool      `json:"positive,omitempty"`
+	Lower      []float64   `json:"lower,omitempty"`
+	Upper      []float64   `json:"upper,omitempty"`
+	Widening   float64     `json:"widening,omitempty"`
 }
 
 // Save returns the JSON encoding of e.
@@ -175,6 +204,9 @@ func (e Estimates) Save() ([]byte, error) {
 		DF:         e.df,
 		EachDF:     e.eachDF,
 		Positive:   e.positive,
+		Lower:      e.lower,
+		Upper:      e.upper,
+		Widening:   e.widening,
 	})
 }
 
@@ -197,6 +229,9 @@ func (e *Estimates) Load(data []byte) error {
 			df:         s.DF,
 			eachDF:     s.EachDF,
 			positive:   s.Positive,
+			lower:      s.Lower,
+			upper:      s.Upper,
+			widening:   s.Widening,
 		}, nil
 	})
 }
@@ -206,5 +241,6 @@ func (s *savedEstimates) lengthsAgree() bool {
 	n := len(s.Coef)
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
-		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n)
+		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
+		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
 }
