@@ -49,14 +49,18 @@ func (l *Line) PredictionInterval(x, level float64, opts ...Option) (lo, hi floa
 
 // Inverse reads an unknown x off the line, as in calibration. It returns the x at which the line has the
 // value y. It also returns the least and the greatest x whose prediction interval holds y, at a level such as
-// 0.95 and for a weight of 1.
+// 0.95.
+//
+// The options describe the noise in y, and each takes a list of one value. After a fit with [Weights] or
+// [Sigmas], pass the same option for the unknown. If y is the mean of n replicates, pass Counts([]int{n}), as
+// well as any weight or sigma, which is that of one replicate.
 //
 // The error is [ErrDomain] if there is no such x, and [ErrSingular] if there are several. An end that the
 // data does not limit is infinite, or 0 for a curve of positive x. The ends are NaN if the fit has no
-// standard errors. After a fit with [Sigmas], the noise in y is unknown, so Inverse returns x alone, with
+// standard errors. If the fit had Weights or Sigmas and the unknown has none, Inverse returns x alone, with
 // ErrDomain.
-func (l *Line) Inverse(y, level float64) (x, lo, hi float64, err error) {
-	return (*curve)(l).fit().Inverse(y, level)
+func (l *Line) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, err error) {
+	return (*curve)(l).inverse(y, level, opts)
 }
 
 // Diagnose returns the residuals, leverage and influence of each point. Pass the points and options that were
@@ -98,12 +102,12 @@ func (p *Polynomial) PredictionInterval(x, level float64, opts ...Option) (lo, h
 }
 
 // Inverse returns the x at which the polynomial has the value y, with an interval for that x at a level such
-// as 0.95. [Line.Inverse] describes the interval and the errors.
+// as 0.95. [Line.Inverse] describes the interval, the options and the errors.
 //
 // A crossing within the range of the fitted x counts first, and otherwise one that the curve reaches from an
 // end of that range without turning. The interval leaves out any separate stretch beyond that range.
-func (p *Polynomial) Inverse(y, level float64) (x, lo, hi float64, err error) {
-	return (*curve)(p).fit().Inverse(y, level)
+func (p *Polynomial) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, err error) {
+	return (*curve)(p).inverse(y, level, opts)
 }
 
 // Diagnose returns the residuals, leverage and influence of each point. Pass the points and options that were
@@ -152,10 +156,10 @@ func (e *Exponential) PredictionInterval(x, level float64, opts ...Option) (lo, 
 }
 
 // Inverse returns the x at which the curve has the value y, with an interval for that x at a level such as
-// 0.95. All are in the units of x and y, not their logarithms. [Line.Inverse] describes the interval and the
-// errors.
-func (e *Exponential) Inverse(y, level float64) (x, lo, hi float64, err error) {
-	return (*curve)(e).fit().Inverse(y, level)
+// 0.95. All are in the units of x and y, not their logarithms. [Line.Inverse] describes the interval, the
+// options and the errors.
+func (e *Exponential) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, err error) {
+	return (*curve)(e).inverse(y, level, opts)
 }
 
 // Diagnose returns the residuals, leverage and influence of each point, on the log scale. Pass the points and
@@ -202,10 +206,10 @@ func (p *Power) PredictionInterval(x, level float64, opts ...Option) (lo, hi flo
 }
 
 // Inverse returns the x at which the curve has the value y, with an interval for that x at a level such as
-// 0.95. All are in the units of x and y, not their logarithms. [Line.Inverse] describes the interval and the
-// errors.
-func (p *Power) Inverse(y, level float64) (x, lo, hi float64, err error) {
-	return (*curve)(p).fit().Inverse(y, level)
+// 0.95. All are in the units of x and y, not their logarithms. [Line.Inverse] describes the interval, the
+// options and the errors.
+func (p *Power) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, err error) {
+	return (*curve)(p).inverse(y, level, opts)
 }
 
 // Diagnose returns the residuals, leverage and influence of each point, on the log scale. Pass the points and
@@ -304,6 +308,14 @@ func predictionInterval(fit *infer.Fit, t dd.Num, level float64, opts []Option) 
 		return math.NaN(), math.NaN()
 	}
 	return fit.PredictionInterval(t, level, &options.Rows)
+}
+
+func (c *curve) inverse(y, level float64, opts []Option) (x, lo, hi float64, err error) {
+	unknown, err := option.ParseUnknown(opts)
+	if err != nil {
+		return math.NaN(), math.NaN(), math.NaN(), err
+	}
+	return c.fit().Inverse(y, level, unknown)
 }
 
 func (c *curve) diagnose(x, y []float64, opts []Option) (*Diagnostics, error) {

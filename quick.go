@@ -92,5 +92,6 @@ func quickLine(form model.Form, x, y []float64, origin float64, choice *rows.Cho
 	memory.line.Line = line
 	memory.line.Form = form
 	memory.line.SkipsMissing = choice != nil && choice.SkipMissing
+	memory.line.Weighted = choice != nil && choice.Weighting == rows.ByWeights
 	return &memory.curve
 }

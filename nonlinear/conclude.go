@@ -22,6 +22,7 @@ type record struct {
 	mean, variation float64 // of y, and the length of y about that mean
 	logWeight       float64 // Σ ln w
 	robust          bool
+	weighted        bool
 	skipsMissing    bool
 	missing         float64    // how many rows SkipMissing left out
 	span            [2]float64 // of x
@@ -86,6 +87,7 @@ func (p *problem) describe(end ending) record {
 		sigma:        math.NaN(),
 		variation:    math.NaN(),
 		robust:       p.loss.robust(),
+		weighted:     p.data.weighted,
 		skipsMissing: p.data.skipsMissing,
 		missing:      p.data.missing,
 		span:         p.data.span,

@@ -95,6 +95,7 @@ func (s *savedFit) code(c *wire.Codec) {
 	c.Bool(&found.skipsMissing)
 	if c.Since(3) {
 		c.Statistics(&found.missing)
+		c.Bool(&found.weighted)
 	}
 	c.Finite(&found.span[0])
 	c.Finite(&found.span[1])

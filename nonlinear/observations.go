@@ -20,6 +20,7 @@ type observations struct {
 	span  [2]float64 // of x, if that is a float64
 
 	knownScale   bool    // the weights are from Sigmas
+	weighted     bool    // Weights were given
 	skipsMissing bool    // SkipMissing was given
 	missing      float64 // how many rows it left out
 }
@@ -62,6 +63,7 @@ func newObservations(choice *rows.Choice, limits parallel.Limits, x, y []float64
 		y:            pick(y, kept),
 		kept:         kept,
 		knownScale:   choice.Weighting == rows.BySigmas,
+		weighted:     choice.Weighting == rows.ByWeights,
 		skipsMissing: choice.SkipMissing,
 		missing:      sample.Missing(),
 	}

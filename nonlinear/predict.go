@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -41,7 +42,7 @@ func onlyInterval(lo, hi []float64, err error) (float64, float64) {
 }
 
 // Inverse is [lsq.Polynomial.Inverse] for a fit whose x was a float64.
-func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
+func (r *Result) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, err error) {
 	nan := math.NaN()
 	if _, err := modelOf[float64](r); err != nil {
 		return nan, nan, nan, err
@@ -49,9 +50,14 @@ func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	if err := infer.CheckInverse(y, level); err != nil {
 		return nan, nan, nan, err
 	}
+	unknown, err := option.ParseUnknown(opts)
+	if err != nil {
+		return nan, nan, nan, err
+	}
+	sigma, noSigma := unknown.Sigma(r.found.sigma, r.found.weighted, r.found.score.KnownScale)
 	c := infer.Calibration{
 		At:     r.At,
-		StdErr: r.predictionStdErr,
+		StdErr: func(x []float64) []float64 { return r.predictionStdErr(x, sigma) },
 		DF:     r.found.score.ErrorDF(),
 		Least:  r.found.span[0],
 		Most:   r.found.span[1],
@@ -62,14 +68,15 @@ func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
 		c.Edge = 0
 	}
 	x, lo, hi, err = c.Inverse(y, level)
-	if err == nil && r.found.score.KnownScale {
-		return x, nan, nan, infer.ErrUnknownSigma
+	if err == nil && noSigma != nil {
+		return x, nan, nan, noSigma
 	}
 	return x, lo, hi, err
 }
 
 // predictionStdErr returns the standard error of a new observation at each x, or NaN if there is none.
-func (r *Result) predictionStdErr(x []float64) []float64 {
+// The observation's own noise has the standard deviation sigma.
+func (r *Result) predictionStdErr(x []float64, sigma float64) []float64 {
 	model, err := evaluatorOf(r, x, check.Watch{})
 	if err != nil {
 		return nans(len(x))
@@ -83,7 +90,7 @@ func (r *Result) predictionStdErr(x []float64) []float64 {
 		return nans(len(x))
 	}
 	for i, v := range stdErr {
-		stdErr[i] = math.Hypot(v, r.found.sigma)
+		stdErr[i] = math.Hypot(v, sigma)
 	}
 	return stdErr
 }

@@ -14,9 +14,10 @@ import (
 
 // This file finds where a straight line, and the edges of its confidence band, reach a given value.
 
-// invertLine returns the x at which a line has the value y, with Fieller's interval. If the slope may be 0,
-// the interval is infinite both ways.
-func (f *Fit) invertLine(y, level float64) (x, lo, hi float64, err error) {
+// invertLine returns the x at which a line has the value y, with Fieller's interval for a y that has the
+// standard deviation sigma. If the slope may be 0, the interval is infinite both ways.
+func (f *Fit) invertLine(y, level, sigma float64) (x, lo, hi float64, err error) {
+	const mostSigma = 1e100 // in the units of the sums; the band's products of a larger one could overflow
 	s := &f.solution
 	nan := math.NaN()
 	target := dd.Of(y)
@@ -45,10 +46,10 @@ func (f *Fit) invertLine(y, level float64) (x, lo, hi float64, err error) {
 	case !dd.Finite(z.Hi) || !dd.Finite(place(0)):
 		return nan, nan, nan, noCrossing(y)
 	}
-	sigma := dd.Ldexp(f.Score().Sigma(), -s.YAxis().Exp)
+	sigma = dd.Ldexp(sigma, -s.YAxis().Exp)
 	b := f.bandAt(z, level, sigma)
 	lo, hi = b.meets(0, slope.Hi)
-	if slope.Hi*slope.Hi <= b.v2 {
+	if slope.Hi*slope.Hi <= b.v2 || sigma > mostSigma {
 		lo, hi = math.Inf(-1), math.Inf(1)
 	}
 	return place(0), place(lo), place(hi), nil

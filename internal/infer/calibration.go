@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/root"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // A Calibration is a fitted curve from which an unknown x is to be read, given its y.
@@ -36,9 +37,48 @@ func CheckInverse(y, level float64) error {
 	return check.Level(level)
 }
 
-// ErrUnknownSigma is the error of an interval for an observation whose sigma cannot be passed.
-var ErrUnknownSigma = fmt.Errorf("%w: the fit had Sigmas, and that of this y is not known, so x has no interval; "+
-	"fit with Weights, of which 1 is that of the unknowns", check.ErrDomain)
+// An Unknown describes the noise in a y from which x is to be read. That y is the mean of some replicates.
+type Unknown struct {
+	weighting  rows.Weighting // Unweighted, ByWeights or BySigmas
+	weight     float64        // or the sigma, of one replicate
+	replicates float64
+}
+
+// NewUnknown returns the unknown that has this weight or sigma, and this count of replicates.
+// Each list must hold one positive value.
+func NewUnknown(weighting rows.Weighting, weights []float64, counts []int) (Unknown, error) {
+	if err := check.Length(weighting.String(), len(weights), 1); err != nil {
+		return Unknown{}, err
+	}
+	if err := check.Length("Counts", len(counts), 1); err != nil {
+		return Unknown{}, err
+	}
+	if err := weighting.Check(0, weights[0]); err != nil {
+		return Unknown{}, err
+	}
+	if weights[0] == 0 || counts[0] < 1 {
+		return Unknown{}, fmt.Errorf("%w: the weight and the count of an unknown must be positive", check.ErrDomain)
+	}
+	return Unknown{weighting: weighting, weight: weights[0], replicates: float64(counts[0])}, nil
+}
+
+// Sigma returns the standard deviation of the unknown's y, after a fit in which a row of weight 1 has the standard
+// deviation sigma. The fit may have had Weights, or Sigmas and so a known scale. If the unknown is not described
+// in the same way, Sigma returns NaN, and an error that says what to pass.
+func (u Unknown) Sigma(sigma float64, weighted, knownScale bool) (float64, error) {
+	const missing = "%w: the fit had %v, so x has an interval only if you pass %[2]v for this y too"
+	switch {
+	case knownScale && u.weighting == rows.BySigmas:
+		return u.weight / math.Sqrt(u.replicates), nil
+	case knownScale:
+		return math.NaN(), fmt.Errorf(missing, check.ErrDomain, rows.BySigmas)
+	case weighted && u.weighting != rows.ByWeights:
+		return math.NaN(), fmt.Errorf(missing, check.ErrDomain, rows.ByWeights)
+	case u.weighting == rows.BySigmas:
+		return math.NaN(), fmt.Errorf("%w: this y can have Sigmas only if the fit had them", check.ErrDomain)
+	}
+	return sigma / math.Sqrt(u.weight) / math.Sqrt(u.replicates), nil
+}
 
 // noCrossing returns the error for a curve that never has the value y.
 func noCrossing(y float64) error {
@@ -248,7 +288,7 @@ func crossings(gap func(float64) float64, points []float64) (roots []float64) {
 
 // Inverse returns the x at which a fitted curve has the value y, and the least and the greatest x whose
 // prediction intervals hold y. A line is solved in closed form, and a polynomial by a search.
-func (f *Fit) Inverse(y, level float64) (x, lo, hi float64, err error) {
+func (f *Fit) Inverse(y, level float64, unknown Unknown) (x, lo, hi float64, err error) {
 	nan := math.NaN()
 	if f == None {
 		return nan, nan, nan, check.ErrNoFit
@@ -256,22 +296,23 @@ func (f *Fit) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	if err := CheckInverse(y, level); err != nil {
 		return nan, nan, nan, err
 	}
+	sigma, noSigma := unknown.Sigma(f.Score().Sigma(), f.solution.Weighted, f.solution.KnownScale)
 	switch m := f.solution.Model; {
 	case m.Width() < 2, m.Form.LogY() && y <= 0:
 		return nan, nan, nan, noCrossing(y)
 	case m.Width() == 2:
-		x, lo, hi, err = f.invertLine(y, level)
+		x, lo, hi, err = f.invertLine(y, level, sigma)
 	default:
-		x, lo, hi, err = f.calibration().Inverse(y, level)
+		x, lo, hi, err = f.calibration(sigma).Inverse(y, level)
 	}
-	if err == nil && f.solution.KnownScale {
-		return x, nan, nan, ErrUnknownSigma
+	if err == nil && noSigma != nil {
+		return x, nan, nan, noSigma
 	}
 	return x, lo, hi, err
 }
 
-// calibration returns a fitted polynomial as a curve to read an x from.
-func (f *Fit) calibration() *Calibration {
+// calibration returns a fitted polynomial as a curve to read an x from, for a y with the standard deviation sigma.
+func (f *Fit) calibration(sigma float64) *Calibration {
 	x, u := &f.solution, f.uncertainty()
 	c := &Calibration{
 		At:    f.At,
@@ -285,7 +326,6 @@ func (f *Fit) calibration() *Calibration {
 		mean, sd := x.CurveMoments()
 		c.Least, c.Most = mean.Hi-math.Sqrt(3)*sd, mean.Hi+math.Sqrt(3)*sd
 	}
-	sigma := f.Score().Sigma()
 	var z gram.Vector
 	var work []dd.Num
 	c.StdErr = func(at []float64) (stdErr []float64) {

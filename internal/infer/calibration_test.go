@@ -16,12 +16,12 @@ import (
 
 // An invertible is a curve from which x can be read.
 type invertible interface {
-	Inverse(y, level float64) (x, lo, hi float64, err error)
+	Inverse(y, level float64, opts ...lsq.Option) (x, lo, hi float64, err error)
 }
 
 // inverse returns the x at which the curve has the value y, and the ends of its 95% interval.
-func inverse(curve invertible, y float64) []float64 {
-	x, lo, hi, err := curve.Inverse(y, 0.95)
+func inverse(curve invertible, y float64, opts ...lsq.Option) []float64 {
+	x, lo, hi, err := curve.Inverse(y, 0.95, opts...)
 	return expect.Must([]float64{x, lo, hi}, err)
 }
 
@@ -58,9 +58,88 @@ func TestCalibrationAgreesWithR(t *testing.T) {
 	}
 }
 
+func TestWeightedCalibrationAgreesWithR(t *testing.T) {
+	ref := expect.JSON[fixture.Tables]("testdata/calibration.json")
+	v := ref.Data["Proportional"]
+	weights := lsq.Weights(expect.Fill(len(v.X), func(i int) float64 { return 1 / (v.X[i] * v.X[i]) }))
+	sigmas := lsq.Sigmas(fixture.Affine(v.X, 3, 0))
+	weight, sigma, three := lsq.Weights([]float64{1e-4}), lsq.Sigmas([]float64{300}), lsq.Counts([]int{3})
+	for _, straight := range []func(...lsq.Option) invertible{
+		func(opts ...lsq.Option) invertible { return expect.Must(lsq.FitLine(v.X, v.Y, opts...)) },
+		func(opts ...lsq.Option) invertible {
+			return fixture.Reloaded(expect.Must(lsq.FitLine(v.X, v.Y, append(opts, lsq.Workers(1))...)))
+		},
+		func(opts ...lsq.Option) invertible {
+			return expect.Must(nonlinear.Fit(fixture.Line, v.X, v.Y, []float64{1, 1}, opts...))
+		},
+	} {
+		got := map[string][]float64{
+			"Weight":      inverse(straight(weights), 1e4, weight),
+			"WeightThree": inverse(straight(weights), 1e4, three, weight),
+			"Sigma":       inverse(straight(sigmas), 1e4, sigma),
+			"SigmaThree":  inverse(straight(sigmas), 1e4, sigma, three),
+			"Three":       inverse(straight(), 1e4, three),
+			"Quadratic":   inverse(expect.Must(lsq.FitPolynomial(v.X, v.Y, 2, weights)), 1e4, weight, three),
+		}
+		expect.Reference(t, "weighted", got, ref.Cases["weighted"], 1e-9)
+	}
+}
+
+func TestAWeightedFitNeedsTheWeightOfTheUnknown(t *testing.T) {
+	x, y := []float64{1, 2, 3, 4, 5, 6}, []float64{2.1, 3.9, 6.2, 7.8, 10.3, 11.9}
+	w := []float64{6, 5, 4, 3, 2, 1}
+	weights := lsq.Weights(w)
+	var rows, batch, merged lsq.NormalEquations
+	for i := range x {
+		expect.OK(rows.AddWeighted([]float64{1, x[i]}, y[i], w[i]))
+		expect.OK(merged.Add([]float64{1, x[i]}, y[i]))
+	}
+	expect.OK(merged.Merge(&rows))
+	expect.OK(batch.AddDesign(fixture.LineDesign(x), y, weights))
+	for _, curve := range []invertible{
+		expect.Must(lsq.FitLine(x, y, weights)),
+		expect.Must(lsq.FitLine(x, y, weights, lsq.UnequalSpread())),
+		fixture.Reloaded(expect.Must(lsq.FitLine(x, y, weights))),
+		fixture.Reloaded(expect.Must(lsq.FitPolynomial(x, y, 2, weights))),
+		expect.Must(lsq.FitExponential(x, y, weights)),
+		expect.Must(lsq.FitPower(x, y, weights)),
+		fixture.Reloaded(expect.Must(nonlinear.FitPower(x, y, weights))),
+		&lsq.Line{Result: *expect.Must(rows.Solve())},
+		&lsq.Line{Result: *expect.Must(fixture.Reloaded(&batch).Solve())},
+		&lsq.Line{Result: *expect.Must(merged.Solve())},
+	} {
+		want := []float64{inverse(curve, 7, lsq.Weights([]float64{3}))[0], math.NaN(), math.NaN()}
+		for _, opts := range [][]lsq.Option{nil, {lsq.Counts([]int{2})}, {lsq.Sigmas([]float64{1})}} {
+			at, lo, hi, err := curve.Inverse(7, 0.95, opts...)
+			expect.Error(t, err, lsq.ErrDomain, "Weights")
+			expect.AllNear(t, "x alone", []float64{at, lo, hi}, want, 0)
+		}
+	}
+
+	counted := expect.Must(lsq.FitLine(x, y, lsq.Counts([]int{2, 2, 2, 2, 2, 2})))
+	repeated := expect.Must(lsq.FitLine(slices.Repeat(x, 2), slices.Repeat(y, 2)))
+	expect.AllNear(t, "counts are not weights", inverse(counted, 7), inverse(repeated, 7), 1e-14)
+
+	got := inverse(counted, 7, lsq.Weights([]float64{1e-320}))[1:]
+	expect.AllNear(t, "next to no weight", got, []float64{math.Inf(-1), math.Inf(1)}, 0)
+	one := []float64{1}
+	for want, cases := range map[error][][]lsq.Option{
+		lsq.ErrShape:     {{weights}, {lsq.Weights(nil)}, {lsq.Counts(nil)}},
+		lsq.ErrNotFinite: {{lsq.Weights([]float64{math.NaN()})}},
+		lsq.ErrDomain: {
+			{nil}, {lsq.Ridge(1)}, {lsq.Sigmas(one)}, {lsq.Weights(one), lsq.Sigmas(one)},
+			{lsq.Weights([]float64{0})}, {lsq.Counts([]int{0})}, {lsq.Counts([]int{2}), lsq.Counts([]int{2})},
+		},
+	} {
+		for _, opts := range cases {
+			expect.Error(t, inverseError(counted, 7, opts...), want)
+		}
+	}
+}
+
 // inverseError returns the error of reading x from y.
-func inverseError(curve invertible, y float64) error {
-	_, _, _, err := curve.Inverse(y, 0.95)
+func inverseError(curve invertible, y float64, opts ...lsq.Option) error {
+	_, _, _, err := curve.Inverse(y, 0.95, opts...)
 	return err
 }
 

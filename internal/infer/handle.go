@@ -26,6 +26,7 @@ type Line struct {
 	solve.Line
 	Form         model.Form
 	SkipsMissing bool
+	Weighted     bool
 }
 
 // Handle returns a handle that refers to l.
@@ -50,6 +51,7 @@ func (h *Handle) Fit(pool *solve.Pool) *Fit {
 		x := store.emptySolution()
 		x.Model = model.Curve(h.line.Form, 1, false)
 		x.SkipsMissing = h.line.SkipsMissing
+		x.Weighted = h.line.Weighted
 		x.Pool = pool
 		h.line.Expand(x)
 		f = &store.fit

@@ -13,6 +13,7 @@ type Equations struct {
 	Model        *Model // nil until there is a row
 	Sums         gram.Sums
 	KnownScale   bool       // the rows came with Sigmas
+	Weighted     bool       // the rows came with Weights
 	Faded        bool       // Forget has made the count less than the number of rows
 	SkipsMissing bool       // rows that hold a NaN were to be left out
 	Missing      float64    // how many observations were left out
@@ -26,6 +27,7 @@ func (e *Equations) Set(o *Equations) {
 	e.Model = o.Model
 	e.Sums.Set(&o.Sums)
 	e.KnownScale = o.KnownScale
+	e.Weighted = o.Weighted
 	e.Faded = o.Faded
 	e.SkipsMissing = o.SkipsMissing
 	e.Missing = o.Missing

@@ -29,6 +29,9 @@ func (e *Equations) Code(c *wire.Codec) {
 	if c.Since(2) {
 		c.Bool(&e.SkipsMissing)
 	}
+	if c.Since(3) {
+		c.Bool(&e.Weighted)
+	}
 	CodeSums(c, &e.Sums, e.Model.Y())
 	e.codeAbsorbed(c)
 }

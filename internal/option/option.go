@@ -125,6 +125,31 @@ func (s *Set) ParsePrediction(opts []Option) error {
 	return s.Parse(opts, Weights|Sigmas, "a prediction interval")
 }
 
+// ParseUnknown returns what the options of Inverse say of its y. Only here do Counts go with Weights or Sigmas:
+// y is then the mean of that many replicates, each of which has the weight or sigma.
+func ParseUnknown(opts []Option) (infer.Unknown, error) {
+	const call = "Inverse"
+	var s Set
+	if err := s.store(opts, call); err != nil {
+		return infer.Unknown{}, err
+	}
+	counts := []int{1}
+	if s.Has(Counts) {
+		counts = s.Rows.Counts
+		s.Given &^= Counts // so that it conflicts with nothing
+	}
+	if err := s.check(Weights|Sigmas|Context, call); err != nil {
+		return infer.Unknown{}, err
+	}
+	switch {
+	case s.Has(Weights):
+		return infer.NewUnknown(rows.ByWeights, s.Rows.Weights, counts)
+	case s.Has(Sigmas):
+		return infer.NewUnknown(rows.BySigmas, s.Rows.Weights, counts)
+	}
+	return infer.NewUnknown(rows.Unweighted, []float64{1}, counts)
+}
+
 // store has each option record itself, and then passes on what several stages share.
 func (s *Set) store(opts []Option, call string) error {
 	if i := slices.IndexFunc(opts, func(o Option) bool { return o == nil }); i >= 0 {

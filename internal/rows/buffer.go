@@ -75,6 +75,9 @@ func (b *Buffer) Add(row []float64, y, w float64) bool {
 	return true
 }
 
+// Weighted reports whether some row has a weight other than 1.
+func (b *Buffer) Weighted() bool { return b.weighted && b.Rows > 0 }
+
 // Field returns value k of each row. Field Width is y.
 func (b *Buffer) Field(k int) []float64 { return b.values[k*b.stride:][:b.Rows] }
 

@@ -77,6 +77,7 @@ func (s *Sample) sumOnce(m *model.Model, inFloat64 bool) error {
 		Model:        m,
 		Sums:         e.Sums,
 		KnownScale:   s.weighting() == BySigmas,
+		Weighted:     s.choice.Weighting == ByWeights,
 		SkipsMissing: s.choice.SkipMissing,
 	}
 	e.Sums.Reset(m.Y())

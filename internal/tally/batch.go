@@ -70,6 +70,7 @@ func (t *Tally) wait(batch *rows.Sample, d *rows.Design, y []float64, kept []int
 		return false
 	}
 	t.owner.claim()
+	t.sums.faded.Weighted = t.sums.faded.Weighted || batch.Choice().Weighting == rows.ByWeights
 	t.sums.faded.SkipsMissing = t.sums.faded.SkipsMissing || batch.Choice().SkipMissing
 	return true
 }

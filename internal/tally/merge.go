@@ -41,6 +41,7 @@ func merge(e, o *model.Equations, joint *model.Model) {
 	shareCentres(e, o)
 	e.Sums.Merge(&o.Sums)
 	e.Faded = e.Faded || o.Faded
+	e.Weighted = e.Weighted || o.Weighted
 	e.SkipsMissing = e.SkipsMissing || o.SkipsMissing
 	if e.Model.Terms.Unnamed() {
 		e.Model = joint.Uncentred()

@@ -26,6 +26,7 @@ func sumBatch(batch *rows.Sample) (sums, error) {
 
 // addRows adds the pending rows to the sums, and leaves p as it is.
 func (s *sums) addRows(p *rows.Pending) error {
+	s.faded.Weighted = s.faded.Weighted || p.Weighted()
 	if p.Rows == 0 {
 		return nil
 	}

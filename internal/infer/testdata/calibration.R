@@ -11,6 +11,16 @@ standards <- data.frame(x = standards$X, y = standards$Y)
 cases$calibration <- list(Line = invert(lm(y ~ x, standards), 0.4, c(0, 1)), Quadratic = invert(lm(y ~ x + I(x^2), standards), 0.4, c(0, 1)),
                           Exponential = invert(lm(log(y) ~ x, standards), log(0.4), c(-3, 4)), Power = invert(lm(log(y) ~ log(x), standards), log(0.4), c(0.1, 1)))
 
+# The same for a y that has a weight or a sigma, or is a mean of three. Known sigmas have a scale of 1, and a normal quantile.
+data$Proportional <- list(X = c(1, 2, 5, 10, 20, 50, 100, 200), Y = c(102, 196, 515, 980, 2050, 4900, 10300, 19500))
+standards <- data.frame(x = data$Proportional$X, y = data$Proportional$Y)
+read <- function(fit, ...) sapply(c(1, 3, 2), function(k) root(function(x) predict(fit, data.frame(x), interval = "prediction", ...)[k] - 1e4, c(50, 150)))
+weighted <- lm(y ~ x, standards, weights = 1 / x^2)
+known <- lm(y ~ x, standards, weights = 1 / (3 * x)^2)
+cases$weighted <- list(Weight = read(weighted, weights = 1e-4), WeightThree = read(weighted, weights = 3e-4),
+                       Sigma = read(known, scale = 1, df = Inf, pred.var = 300^2), SigmaThree = read(known, scale = 1, df = Inf, pred.var = 300^2 / 3),
+                       Three = read(lm(y ~ x, standards), weights = 3), Quadratic = read(lm(y ~ x + I(x^2), standards, weights = 1 / x^2), weights = 3e-4))
+
 # Gauss-Newton to the last digits, with the parameters in `free` alone.
 settle <- function(model, b, frame, free = names(b)) {
   for (k in 1:300) {
