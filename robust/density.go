@@ -17,13 +17,85 @@ import (
 // H = Σ w·f·x·xᵀ. Each row's density f is estimated as 2h over the gap between the fits of the quantiles τ ± h.
 // That rests on the 2hn rows between those fits, so the intervals have 2·2hn/rank degrees of freedom.
 
-// covariance returns the covariance of q.fit, or the reason why it has none. Its residuals
+// covariance returns the covariance of q.fit, or the reason why it has none. Its weighted residuals
 // have the scale sigma, and so many are 0.
-func (q *quantileFit) covariance(sigma float64, ties int) (covariance, error) {
+func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (covariance, error) {
+	const leastBeyond = 2.5 // rows for each coefficient, below which intervals cover less than 90% in simulations
 	p := q.problem
-	if reason := q.tooFewRows(ties); reason != "" {
+	n, rank := float64(p.count), float64(p.rank())
+	if n*min(q.tau, 1-q.tau) < leastBeyond*rank {
+		reason := fmt.Sprintf("they need about %.0f rows on each side of the quantile", leastBeyond*rank)
 		return p.noCovariance(reason), nil
 	}
+
+	// Either of these shows that the steps in y are about as large as the quantile's standard error, or larger.
+	sample := p.sampleY(residuals)
+	g := findGrid(sample)
+	meanWeight := p.typicalRootWeight() * p.typicalRootWeight()
+	coarse := g.tied && g.step*meanWeight*math.Sqrt(n) > sigma && !p.crossesManySteps(g.step)
+	manyTies := float64(ties)-rank > math.Sqrt(n*q.tau*(1-q.tau))/2
+	if g.step > 0 && (coarse || manyTies) {
+		noisy, err := p.variesBySteps(q.fit, g.step)
+		if err != nil {
+			return covariance{}, err
+		}
+		if noisy {
+			return q.roundedCovariance(residuals, g.step)
+		}
+	}
+	if manyTies {
+		return p.noCovariance("too many rows tie on the fit"), nil
+	}
+	rounding := dd.U * meanWeight * new(ranker).medianSize(sample, len(sample))
+	if isRoundingError(sigma, rounding, residuals) {
+		return p.noCovariance(mostlyExact), nil
+	}
+	return q.sandwich(sigma, nil)
+}
+
+// roundedCovariance returns the covariance of q.fit for a y that is rounded to that step, and so has no density.
+//
+// Spreading y evenly over each step gives it one, and the quantile of that y has a sandwich. But q.fit keeps
+// to the rounded values, and may be half a step from that quantile however many rows there are.
+// So the difference d between the two fits counts as a bias, and adds d·dᵀ to the covariance.
+// It overwrites the residuals.
+func (q *quantileFit) roundedCovariance(residuals []float64, step float64) (covariance, error) {
+	p := q.problem
+	fitted := p.perRow()
+	err := p.linear.Rows.Each(func(b *rows.Block) error {
+		values, err := q.fit.Fitted(b)
+		if err == nil {
+			b.Scatter(fitted, values)
+		}
+		return err
+	})
+	if err != nil {
+		return covariance{}, err
+	}
+	spread, err := openProblem(p.design, p.spreadY(residuals, step), p.settings)
+	if err != nil {
+		return covariance{}, err
+	}
+	defer spread.close()
+	smooth := &quantileFit{problem: spread, tau: q.tau, fit: spread.leastSquares.Clone()}
+	if smooth.minimise() != nil {
+		return p.noCovariance("too many rows tie on the fit"), p.linear.Cancelled()
+	}
+	if _, err := smooth.measure(residuals); err != nil {
+		return covariance{}, err
+	}
+	if err := spread.linear.Residuals(fitted, smooth.fit, fitted); err != nil {
+		return covariance{}, err
+	}
+	c, err := smooth.sandwich(spread.scaleOf(residuals), fitted)
+	c.addNote("the standard errors allow for y being rounded to steps of " + report.Number(step))
+	return c, err
+}
+
+// sandwich returns the covariance of q.fit, whose weighted residuals have the scale sigma.
+// Unless bias is nil, it holds a bias in each row's fitted value, which the covariance is to include.
+func (q *quantileFit) sandwich(sigma float64, bias []float64) (covariance, error) {
+	p := q.problem
 	h := q.bandwidth()
 	lower, upper, err := q.neighbours(h)
 	if err != nil {
@@ -32,7 +104,7 @@ func (q *quantileFit) covariance(sigma float64, ties int) (covariance, error) {
 	sums := &p.leastSquares.Sums
 	unit := sigma * float64(p.count) / sums.Weight() // a typical residual, in some unit of the weights
 	unit = dd.Ldexp(cmp.Or(unit, 1), -sums.WeightExp)
-	bread, meat, err := p.sandwichSums(lower, upper, unit)
+	bread, meat, err := p.sandwichSums(byDensity(lower, upper, unit, bias))
 	if err != nil {
 		return p.noCovariance("the density at the quantile has no estimate"), p.linear.Cancelled()
 	}
@@ -45,7 +117,11 @@ func (q *quantileFit) covariance(sigma float64, ties int) (covariance, error) {
 		Sigma: dd.Ldexp(math.Sqrt(q.tau*(1-q.tau))*unit/(2*h), -shift),
 		DF:    min(p.df(), math.Ceil(4*h*float64(p.count)/float64(p.rank()))),
 	}
-	sandwich := infer.New(&bread.Solution, infer.Reweighted(&bread.Solution, meat).Scaled(scale))
+	form := infer.Reweighted(&bread.Solution, meat).Scaled(scale)
+	if bias != nil {
+		form = form.WithBias(&bread.Solution)
+	}
+	sandwich := infer.New(&bread.Solution, form)
 	if scale.Unknown, err = p.withoutDensity(sandwich, unit); err != nil {
 		return covariance{}, err
 	}
@@ -55,19 +131,6 @@ func (q *quantileFit) covariance(sigma float64, ties int) (covariance, error) {
 			": too few rows bear on that to estimate their density"
 	}
 	return c, nil
-}
-
-// tooFewRows returns why the rows cannot show the density at the quantile, or "" if they can. So many lie on the fit.
-func (q *quantileFit) tooFewRows(ties int) (reason string) {
-	const leastBeyond = 2.5 // rows for each coefficient, below which intervals cover less than 90% in simulations
-	n, rank := float64(q.problem.count), float64(q.problem.rank())
-	switch {
-	case n*min(q.tau, 1-q.tau) < leastBeyond*rank:
-		return fmt.Sprintf("they need about %.0f rows on each side of the quantile", leastBeyond*rank)
-	case float64(ties)-rank > math.Sqrt(n*q.tau*(1-q.tau))/2: // the steps in y are then larger than its standard error
-		return "too many rows tie on the fit"
-	}
-	return ""
 }
 
 // bandwidth returns Hall and Sheather's h for 95% intervals, held well within the nearer tail.
@@ -103,11 +166,10 @@ func (q *quantileFit) neighbour(tau float64) (*refit.Predictor, error) {
 	return other.fit, err
 }
 
-// sandwichSums returns the bread, solved, and the meat. The bread's weights are w over
-// the gap between the fits of two neighbouring quantiles, in the given unit.
-func (p *problem) sandwichSums(lower, upper *refit.Predictor, unit float64) (*refit.Predictor, *model.Equations, error) {
+// sandwichSums returns the bread, solved, and the meat. The bread is the sums of the given working response.
+func (p *problem) sandwichSums(density refit.Weighted) (*refit.Predictor, *model.Equations, error) {
 	bread := new(refit.Predictor)
-	if err := p.solve(bread, byDensity(lower, upper, unit)); err != nil {
+	if err := p.solve(bread, density); err != nil {
 		return nil, nil, err
 	}
 	meat := new(model.Equations)
@@ -132,9 +194,10 @@ func (p *problem) sandwichSums(lower, upper *refit.Predictor, unit float64) (*re
 	return bread, meat, nil
 }
 
-// byDensity returns the working response whose weights are those of the bread. Where the two fits meet or cross there
-// is no estimate. A row then counts for little, which can only widen the intervals.
-func byDensity(lower, upper *refit.Predictor, unit float64) refit.Weighted {
+// byDensity returns the working response whose weights are those of the bread: w over the gap between the fits of two
+// neighbouring quantiles, in the given unit. Where those meet or cross there is no estimate. A row then counts for
+// little, which can only widen the intervals. The response itself is the bias, or 0 if that is nil.
+func byDensity(lower, upper *refit.Predictor, unit float64, bias []float64) refit.Weighted {
 	const rounding, narrowest, widest = 1e-12, 1e-9, 1e9
 	return func(b *rows.Block, z, w []float64) error {
 		lows, err := lower.Fitted(b)
@@ -153,6 +216,9 @@ func byDensity(lower, upper *refit.Predictor, unit float64) refit.Weighted {
 				gap = widest
 			}
 			w[i] = weightOf(b, i) / gap
+			if bias != nil {
+				z[i] = bias[b.Row(i)]
+			}
 		}
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 // result returns the finished fit, once the search has ended.
 func (e *mEstimate) result() (*Result, error) {
 	m := e.objective
-	covariance, loss, err := m.covariance()
+	covariance, loss, err := e.covariance()
 	if err != nil {
 		return nil, err
 	}
@@ -35,19 +35,25 @@ func (e *mEstimate) result() (*Result, error) {
 }
 
 // covariance returns the estimate's covariance, and the loss, which is 0 where the scale says nothing.
-func (m *reweighting) covariance() (c covariance, loss float64, err error) {
+func (e *mEstimate) covariance() (c covariance, loss float64, err error) {
+	m := e.objective
 	p := m.problem
 	offTheFit := func(r float64) bool { return math.Abs(r) > m.limit }
 	switch {
 	case p.df() == 0:
 		return p.noCovariance("no rows are spare"), 0, nil
+	case e.step > 0:
+		c, loss, err = m.huberCovariance()
+		c.addNote("y is tied, so the scale is set by its rounding step of " + report.Number(e.step))
+		return c, loss, err
+	case m.scale > 0 && isRoundingError(m.scale, m.rounding, m.residuals):
+		return p.noCovariance(mostlyExact), 0, nil
 	case m.scale > 0 && m.lumped():
 		return p.noCovariance("most rows have the same y, so the scale says nothing of the rest"), 0, nil
 	case m.scale > 0:
 		return m.huberCovariance()
 	case slices.ContainsFunc(m.residuals, offTheFit):
-		const reason = "most rows lie exactly on the fit, so the scale is 0, and says nothing of the rest"
-		return p.noCovariance(reason), 0, nil
+		return p.noCovariance(mostlyExact), 0, nil
 	}
 	return p.plainCovariance(0), 0, nil // a perfect fit
 }

@@ -19,7 +19,8 @@ import (
 // FitHuber minimises a loss that is r² for residuals within 1.345 scales, and
 // grows only linearly beyond. The scale is the median absolute residual over
 // 0.6745, and is found along with the fit. Weights are inverse variances.
-// Without them, this is rlm of R's MASS.
+// Without them, this is rlm of R's MASS, except on rounded values with many ties,
+// such as ratings. The scale is then at least the step between the values.
 func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 	return fitMEstimate(d, y, huber, opts, "robust.FitHuber")
 }
@@ -47,6 +48,9 @@ func fitMEstimate(d *lsq.Design, y []float64, l loss, opts []Option, call string
 		return nil, err
 	}
 	err = e.search()
+	if err == nil {
+		err = e.allowForRounding()
+	}
 	if refit.Undetermined(err) {
 		return nil, fmt.Errorf("%w: too many rows are discounted to determine every coefficient; try FitLAD",
 			lsq.ErrSingular)
@@ -61,6 +65,7 @@ func fitMEstimate(d *lsq.Design, y []float64, l loss, opts []Option, call string
 type mEstimate struct {
 	objective *reweighting
 	driver    newton.Driver
+	step      float64 // the rounding step of y, if that has set the scale
 }
 
 // mostReweightings is the default limit on iterations. It is high because reweighting converges only linearly.
@@ -126,6 +131,25 @@ func (e *mEstimate) search() error {
 		return m.finishWithZeroScale(max(m.scale, m.rounding))
 	}
 	return err
+}
+
+// allowForRounding fits again if y is tied, and the scale is less than its rounding step. Such a scale measures
+// how near the fit passes to the commonest values, and not how y varies, so the step takes its place.
+func (e *mEstimate) allowForRounding() error {
+	m := e.objective
+	p := m.problem
+	g := findGrid(p.sampleY(m.residuals))
+	least := g.step * p.typicalRootWeight()
+	if !g.tied || m.scale >= least {
+		return nil
+	}
+	if noisy, err := p.variesBySteps(m.at.Latest(), g.step); !noisy || err != nil {
+		return err
+	}
+	e.step = g.step
+	m.scale = least
+	m.rescale = (*reweighting).keepScale
+	return e.goOn()
 }
 
 // goOn takes more exact steps from where a slow search stands, within what is left of its limit.

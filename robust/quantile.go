@@ -25,6 +25,7 @@ func FitLAD(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 // The answer is an exact minimum, and passes through as many rows as it has
 // coefficients. Where several fits tie, it is one of those. The standard errors let
 // the density of y differ between rows, as those of summary.rq(se = "nid") do.
+// If y is coarsely rounded, they come from y spread evenly over each rounding step.
 func FitQuantile(d *lsq.Design, y []float64, tau float64, opts ...Option) (*Result, error) {
 	if !(tau > 0 && tau < 1) {
 		return nil, fmt.Errorf("%w: the quantile is %v, and must be between 0 and 1", lsq.ErrDomain, tau)
@@ -161,6 +162,14 @@ func (q *quantileFit) measure(weighted []float64) (measure, error) {
 	})
 }
 
+// scaleOf returns the scale of a quantile fit's residuals, or NaN if they are too few to have one.
+func (p *problem) scaleOf(residuals []float64) float64 {
+	if p.df() <= 1 {
+		return math.NaN()
+	}
+	return new(ranker).medianSize(residuals, p.count) / normalMedian
+}
+
 // result returns the finished fit, whose loss has that name.
 func (q *quantileFit) result(method string) (*Result, error) {
 	p := q.problem
@@ -169,11 +178,8 @@ func (q *quantileFit) result(method string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	sigma := math.NaN()
-	if p.df() > 1 {
-		sigma = new(ranker).medianSize(residuals, p.count) / normalMedian
-	}
-	covariance, err := q.covariance(sigma, m.ties)
+	sigma := p.scaleOf(residuals)
+	covariance, err := q.covariance(residuals, sigma, m.ties)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
@@ -32,8 +33,11 @@ type Result struct {
 type covariance struct {
 	fit   *infer.Fit  // a linear fit that has this covariance, though other coefficients
 	scale infer.Scale // the one that fit has
-	note  string      // says why any coefficients have no standard errors
+	note  string      // says why any coefficients have no standard errors, and how ties were allowed for
 }
+
+// addNote adds a line to the note.
+func (c *covariance) addNote(line string) { c.note = strings.TrimSpace(c.note + "\n" + line) }
 
 // plainCovariance returns the covariance of least squares, for errors with the standard deviation sigma.
 func (p *problem) plainCovariance(sigma float64) covariance {
@@ -81,6 +85,7 @@ func (r *Result) Loss() float64 { return r.orNone().loss }
 
 // Sigma returns the scale: the median absolute residual over 0.6745,
 // which for normal errors estimates their standard deviation.
+// In an M-estimate of tied values, it is at least their rounding step.
 func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
 // Weights returns how much each row counts in an M-estimate, from 1 down to 0

@@ -23,6 +23,8 @@ import (
 // A problem is the caller's data, with its fit by least squares, from which every robust fit begins.
 type problem struct {
 	linear       *refit.Problem
+	design       *rows.Design
+	settings     refit.Settings
 	y            []float64
 	count        int // of the rows that take part
 	leastSquares *refit.Predictor
@@ -30,16 +32,22 @@ type problem struct {
 
 // openProblem reads the data, and fits least squares. Close the problem afterwards.
 func openProblem(d *rows.Design, y []float64, settings refit.Settings) (*problem, error) {
-	p := &problem{linear: refit.Open(settings), y: y, leastSquares: new(refit.Predictor)}
-	if err := p.fitLeastSquares(d); err != nil {
+	p := &problem{
+		linear:       refit.Open(settings),
+		design:       d,
+		settings:     settings,
+		y:            y,
+		leastSquares: new(refit.Predictor),
+	}
+	if err := p.fitLeastSquares(); err != nil {
 		p.close()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *problem) fitLeastSquares(d *rows.Design) error {
-	if err := p.linear.Take(d, p.y); err != nil {
+func (p *problem) fitLeastSquares() error {
+	if err := p.linear.Take(p.design, p.y); err != nil {
 		return err
 	}
 	if err := p.solve(p.leastSquares, nil); err != nil {

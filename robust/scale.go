@@ -3,6 +3,7 @@ package robust
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/newton"
@@ -37,6 +38,17 @@ func (m *reweighting) absoluteErrorsScale() float64 {
 
 // vanishes reports whether a scale is no more than the rounding of y.
 func (m *reweighting) vanishes(scale float64) bool { return scale <= 2*m.rounding }
+
+// mostlyExact is the reason why a fit that passes through most rows, and misses others, has no standard errors.
+const mostlyExact = "most rows lie exactly on the fit, so the scale is 0, and says nothing of the rest"
+
+// isRoundingError reports whether the scale of some residuals is only the rounding error of rows that lie on the fit,
+// while other rows lie off it. Both limits are empirical. The second spares precise data that is far from 0.
+func isRoundingError(scale, roundingOfY float64, residuals []float64) bool {
+	const mostRoundings, farScales = 1e5, 1e9
+	far := func(r float64) bool { return math.Abs(r) > farScales*scale }
+	return scale < mostRoundings*roundingOfY && slices.ContainsFunc(residuals, far)
+}
 
 // followResiduals is the usual rule for reweighting.rescale.
 func (m *reweighting) followResiduals(moved float64) (change float64, err error) {

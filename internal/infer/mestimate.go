@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/solve"
 )
 
@@ -94,4 +96,24 @@ func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Wa
 	}
 	scale.Sigma *= math.Sqrt(meanSlope)
 	return weighted.Scaled(scale), scale, nil
+}
+
+// WithBias returns c, a scaled sandwich for x, with d·dᵀ added to the covariance, where d is the coefficients of x.
+// The sums of x hold g = G·d, and the covariance is σ²·G⁻¹·meat·G⁻¹, so the meat gains g·gᵀ/σ².
+func (c Covariance) WithBias(x *solve.Solution) Covariance {
+	y := x.YAxis()
+	sigma, exp := math.Frexp(c.scale.Sigma)
+	g := make([]dd.Num, x.Y()) // over σ, in the units of the sums
+	for j := range g {
+		sum := x.Sums.At(x.Y(), j).AddMul(x.Sums.At(j, gram.Ones), dd.Of(y.Shift))
+		g[j] = sum.Div(dd.Of(sigma)).Ldexp(x.Unit() - exp)
+	}
+	meat := make([]dd.Num, 0, len(c.meat))
+	for j := range g {
+		for k := range j + 1 {
+			meat = append(meat, c.meat[len(meat)].AddMul(g[j], g[k]))
+		}
+	}
+	c.meat = meat
+	return c
 }

@@ -1,0 +1,79 @@
+package robust_test
+
+// These tests are of fits to rounded values, of which many tie.
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/robust"
+)
+
+// At a scale of 1 the four lowest ratings are clipped, so the estimate solves 12(5 − μ) + 4(4 − μ) − 4c = 0.
+func TestTheScaleOfRatingsIsOneStep(t *testing.T) {
+	const c, n, meanSlope = 1.345, 20, 16.0 / 20
+	const mu = (76 - 4*c) / 16
+	const squares = 12*(5-mu)*(5-mu) + 4*(4-mu)*(4-mu) + 4*c*c
+	const kappa = 1 + (1-meanSlope)/meanSlope/(n-1)
+	stdErr := kappa * math.Sqrt(squares/(n-1)/n) / meanSlope
+
+	stars := slices.Concat(fixture.Repeat(12, 5), fixture.Repeat(4, 4), []float64{3, 3, 1, 1})
+	for _, step := range []float64{1, 0.5, 0.1, 20, 1.0 / 3, 1e-30} {
+		for _, w := range []float64{1, 1e6} {
+			y := fixture.Affine(stars, step, 0)
+			r := expect.Must(robust.FitHuber(lsq.NewDesign().Intercept(), y, lsq.Weights(fixture.Repeat(n, w))))
+			r = fixture.Reloaded(r)
+			got := []float64{r.Coef()[0], r.StdErr()[0], r.Sigma()}
+			expect.AllNear(t, "ratings", got, fixture.Affine([]float64{mu, stdErr, math.Sqrt(w)}, step, 0), 1e-11)
+			expect.Contains(t, r.String(), "rounding step")
+		}
+	}
+}
+
+func TestOutliersAreNotTakenForARoundingStep(t *testing.T) {
+	y := append(fixture.Repeat(12, 5), -999, -999, -999)
+	for name, fit := range robustFits {
+		r := expect.Must(fit(lsq.NewDesign().Intercept(), y))
+		expect.AllNear(t, name, append(r.Coef(), r.StdErr()...), []float64{5, math.NaN()}, 0)
+	}
+}
+
+// The rows on the line miss it by their rounding error, which says nothing of the noise in the others.
+func TestRoundingErrorIsNoStandardError(t *testing.T) {
+	for seed := range expect.Cases(200) {
+		rng := expect.Rand(seed)
+		x := expect.Normal(rng, 20, 300, 1)
+		y := expect.Fill(20, func(i int) float64 { return x[i]/3 - 100 })
+		for i := range x {
+			x[i] *= 1.1
+		}
+		y[3]++
+		y[11] -= 2
+		for name, fit := range robustFits {
+			if stdErr := expect.Must(fit(fixture.LineDesign(x), y)).StdErr()[1]; stdErr < 1e-9 {
+				t.Errorf("%s, seed %d: the standard error is %g", name, seed, stdErr)
+			}
+		}
+	}
+}
+
+// Of each 20 values, 2 are below 10 and 10 are equal to it. Spread over their step, those have the
+// density 1/2, and the median 10.3. So the variance is (1/4)/(n·(1/2)²), and the bias is 0.3.
+func TestARoundedQuantileCountsItsRoundingAsABias(t *testing.T) {
+	const n = 4000
+	rng := expect.Rand(1)
+	values := slices.Concat(fixture.Repeat(n/10, 9), fixture.Repeat(n/2, 10), fixture.Repeat(n*2/5, 11))
+	rng.Shuffle(n, func(i, j int) { values[i], values[j] = values[j], values[i] })
+	for _, origin := range []float64{0, 1e9} {
+		for _, w := range []float64{1, 2, 1e-9} {
+			y := fixture.Affine(values, 1, origin)
+			r := expect.Must(robust.FitLAD(lsq.NewDesign().Intercept(), y, lsq.Weights(fixture.Repeat(n, w))))
+			expect.Near(t, "the median", r.Coef()[0], 10+origin, 0)
+			expect.Near(t, "its standard error", fixture.Reloaded(r).StdErr()[0], math.Sqrt(1.0/n+0.3*0.3), 0.1)
+		}
+	}
+}
