@@ -14,7 +14,8 @@ import (
 // have the same family, y, weights and offset. Either may be the receiver.
 //
 // A Poisson fit may be compared with a negative binomial one, which tests for overdispersion.
-// With the same columns P is half that of χ², as no size is beyond +Inf.
+// With the same columns P is half that of χ², as no size is beyond +Inf. In any other
+// test of a negative binomial fit, P allows for the error of the size, and is above that of χ².
 func (r *Result) Compare(other *Result) (lsq.Test, error) {
 	a, b := r.orNone(), other.orNone()
 	if err := checkComparable(a, b); err != nil {
@@ -25,16 +26,21 @@ func (r *Result) Compare(other *Result) (lsq.Test, error) {
 		scoreA, scoreB = withLogLik(scoreA, a.LogLik()), withLogLik(scoreB, b.LogLik())
 	}
 	test, err := infer.Compare(scoreA, scoreB, sameRows(a, b))
-	if err != nil || a.hasSize() == b.hasSize() {
+	if err != nil {
 		return lsq.Test(test), err
 	}
-	if aIsLarger := scoreA.Rank > scoreB.Rank; a.hasSize() != aIsLarger {
+	larger, smaller := a, b
+	if scoreB.Rank > scoreA.Rank {
+		larger, smaller = b, a
+	}
+	if smaller.hasSize() && !larger.hasSize() {
 		return lsq.Test(infer.NoTest), fmt.Errorf("%w: neither fit is a special case of the other", lsq.ErrShape)
 	}
-	if test.DF == 1 && test.Statistic > 0 {
-		test.P /= 2
+	if larger.hasSize() && !smaller.hasSize() && test.DF == 1 {
+		return lsq.Test(infer.AtLimit(test)), nil
 	}
-	return lsq.Test(test), nil
+	test, err = larger.small.RatioTest(test)
+	return lsq.Test(test), err
 }
 
 // checkComparable requires two fits to be of kinds for which the likelihood-ratio test holds.

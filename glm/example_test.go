@@ -87,7 +87,7 @@ func ExampleFitNegativeBinomial() {
 	fmt.Println("the row with most influence is", slices.Index(found.Cook, slices.Max(found.Cook)))
 	// Output:
 	// Poisson: p = 0.00003, but the dispersion is 7.2
-	// negative binomial: p = 0.101, with a size of 0.594
+	// negative binomial: p = 0.164, with a size of 0.594
 	// the row with most influence is 13
 }
 

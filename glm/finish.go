@@ -39,6 +39,9 @@ func (f *fitter) finish(top maximum) (*Result, error) {
 		pearson:    sums.pearson.Hi,
 		saturated:  top.saturated,
 	}
+	if r.hasSize() && !linear.HasSandwich() && r.ridge() == 0 {
+		r.small = infer.SmallSample{M: r.count, K: float64(r.scoreWithSize().Rank)}
+	}
 	if s.profileLevel > 0 {
 		if r.profile, err = f.profile(top.at, withEstimates(r)); err != nil {
 			return nil, err

@@ -57,6 +57,9 @@ func (r *Result) code(c *wire.Codec) {
 	r.codeSize(c)
 	c.Bool(&r.firth)
 	r.profile.Code(c, len(r.linear.OrNone().Coef()))
+	if c.Since(3) {
+		r.small.Code(c)
+	}
 }
 
 // codeFamily describes the saved form of the family, which is its code.

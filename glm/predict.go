@@ -43,7 +43,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 	if err != nil {
 		return nil, nil, err
 	}
-	fitted, stdErr, err := r.linear.PredictWithStdErr((*rows.Design)(d), s.watch)
+	fitted, stdErr, err := r.widened.PredictWithStdErr((*rows.Design)(d), s.watch)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -54,7 +54,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 	if len(eta) > len(stdErr) { // one row has served every offset
 		stdErr = slices.Repeat(stdErr, len(eta))
 	}
-	lo, hi, err = infer.Intervals(eta, stdErr, nil, level, r.linear.ErrorDF())
+	lo, hi, err = infer.Intervals(eta, stdErr, nil, level, r.widened.ErrorDF())
 	r.family.inverseLink(lo)
 	r.family.inverseLink(hi)
 	return lo, hi, err

@@ -3,6 +3,7 @@ package glm
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/newton"
 	"github.com/lsq/lsq/internal/refit"
@@ -11,7 +12,8 @@ import (
 
 // ProfileIntervals returns the intervals that the option Profile of package mle asked for, or NaN without that. Each
 // holds the values of a coefficient that a likelihood-ratio test would accept. With few events they cover better than
-// [Result.CoefIntervals]. They keep a negative binomial's size at its estimate, and take in the penalty of [Firth].
+// [Result.CoefIntervals]. They take in the penalty of [Firth]. They keep a negative binomial's size at its estimate,
+// and allow for its error by the critical value of CoefIntervals.
 func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().profile.Intervals(len(r.Coef()))
 }
@@ -44,8 +46,13 @@ func (f *fitter) profile(top newton.Point, wald *Result) (infer.Profile, error) 
 	if !wald.score().KnownScale {
 		p.dispersion = wald.Dispersion()
 	}
-	profile := infer.NewProfile(f.settings.profileLevel, wald.linear.ErrorDF(), len(p.coef), p.end)
-	return profile, f.problem.Cancelled()
+	level := f.settings.profileLevel
+	critical := dist.Critical(level, wald.linear.ErrorDF())
+	if wald.small.Applies() {
+		// With the size held, the loss rises as the square of Wald's statistic does, and not as its logarithm.
+		critical = wald.small.WaldCritical(level)
+	}
+	return infer.ProfileAt(level, critical, len(p.coef), p.end), f.problem.Cancelled()
 }
 
 // end returns the end of the interval of coefficient j on one side, for a critical value.

@@ -13,13 +13,15 @@ import (
 
 // A Result is a finished fit. It never changes, is safe for concurrent use, and
 // keeps none of the caller's data. Its tests and intervals are Wald's: with z
-// values, or t values where the dispersion is estimated or there are clusters.
+// values, or t values where a dispersion or a size is estimated or there are clusters.
 // A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
 	family     *family
 	size       float64    // of a negative binomial, which may be +Inf; NaN if none was estimated
 	linear     *infer.Fit // the last step, whose covariance is that of the estimate
+	widened    *infer.Fit // linear, with its covariance widened as the tests and intervals need
+	small      infer.SmallSample
 	profile    infer.Profile
 	iterations int
 
@@ -43,12 +45,17 @@ func withEstimates(r Result) *Result {
 	if s := r.score(); !s.KnownScale && !r.linear.HasSandwich() && r.ridge() == 0 {
 		r.linear = r.linear.Scaled(infer.Scale{Sigma: s.Sigma(), DF: s.ErrorDF()})
 	}
-	r.Estimates = lsq.Estimates(r.linear.Estimates(r.linear.Coef()))
+	r.widened = r.linear
+	if r.small.Applies() {
+		m, k := r.small.M, r.small.K
+		r.widened = r.linear.Scaled(infer.Scale{Sigma: infer.WaldWidening(m, k), DF: m - k})
+	}
+	r.Estimates = lsq.Estimates(r.small.Widen(r.linear.Estimates(r.linear.Coef())))
 	return &r
 }
 
 // none stands in for a nil or zero Result.
-var none = &Result{linear: infer.None, size: noSize, deviance: math.NaN(), null: math.NaN()}
+var none = &Result{linear: infer.None, widened: infer.None, size: noSize, deviance: math.NaN(), null: math.NaN()}
 
 func (r *Result) orNone() *Result {
 	if r == nil || r.family == nil {
@@ -133,13 +140,16 @@ func (r *Result) BIC() float64 { return r.scoreWithSize().BIC(r.LogLik()) }
 // TestTerm is [lsq.Result.TestTerm] for this fit. It is Wald's test, where
 // [Result.Compare] is the likelihood-ratio test.
 func (r *Result) TestTerm(name string) (lsq.Test, error) {
-	test, err := r.orNone().linear.TestTerm(name, r.Coef())
+	test, err := r.orNone().widened.TestTerm(name, r.Coef())
 	return lsq.Test(test), err
 }
 
 // Combine is [lsq.Result.Combine] for this fit, on the scale of the link.
 func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
 	e, err := r.orNone().linear.Combine(weights, r.orNone().linear)
+	if err == nil {
+		e = r.small.Widen(e)
+	}
 	return lsq.Estimates(e), err
 }
 
@@ -166,6 +176,7 @@ func (r *Result) statisticsLines() []string {
 	} else if r.hasSize() {
 		lines = append(lines, "size "+report.Number(r.size))
 	}
+	lines = append(lines, r.small.Line())
 	if r.ridge() > 0 {
 		penalty := report.Number(r.ridge())
 		return append(lines, "no standard errors or tests: the ridge penalty "+penalty+" biases the coefficients")

@@ -15,6 +15,7 @@ var betaModel = model{
 	names:    []string{"a", "b"},
 	positive: []bool{true, true},
 	support:  unitInterval,
+	level:    -1,
 	mix:      -1,
 	guess: func(_ *sample, typical batch) frame {
 		mean, sd := moments(typical.subsample())

@@ -47,6 +47,19 @@ func (b bounds) surround(parameters []float64) bool {
 	return true
 }
 
+// touches reports whether a value of parameter j is one of its finite bounds.
+func (b bounds) touches(j int, value float64) bool {
+	return dd.Finite(value) && (value == b.lower[j] || value == b.upper[j])
+}
+
+// ifAny returns the bounds, or the zero value if none is finite.
+func (b bounds) ifAny() bounds {
+	if slices.ContainsFunc(b.lower, dd.Finite) || slices.ContainsFunc(b.upper, dd.Finite) {
+		return b
+	}
+	return bounds{}
+}
+
 // free returns the number of parameters that are not fixed.
 func (b bounds) free() (n int) {
 	for j := range b.lower {

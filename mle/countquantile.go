@@ -32,7 +32,8 @@ func (d *Distribution) negativeBinomialInterval(p, level float64) (lo, hi float6
 	// The size is taken through the dispersion, 1 + mean/size, which is the variance over
 	// the mean. At the Poisson limit, its log has the variance that it would for normal values.
 	dispersionVariance := 2 / d.rows.weight
-	if !math.IsInf(fitted.size, 1) {
+	freeFitAtLimit := sizeVariance == 0 && !d.legacy
+	if !math.IsInf(fitted.size, 1) && !freeFitAtLimit {
 		slope := fitted.mean() / (fitted.mean() + fitted.size)
 		dispersionVariance = sizeVariance * slope * slope
 	}

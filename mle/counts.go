@@ -35,6 +35,7 @@ var negativeBinomialModel = model{
 	positive: []bool{true, true},
 	support:  wholeNumbers,
 	discrete: true,
+	level:    1,
 	limit:    "Poisson",
 	floors:   []float64{-25, math.Inf(-1)},
 	guess: func(_ *sample, typical batch) frame {

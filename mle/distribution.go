@@ -20,6 +20,7 @@ type Distribution struct {
 	theta           []float64 // the estimate, in the coordinates of that frame
 	thetaCovariance []float64 // by rows
 	bounds          bounds
+	censored        tails // the shares of the sample
 }
 
 // law returns the family's model and its fitted member. Both are nil if d is no fit.
@@ -29,6 +30,19 @@ func (d *Distribution) law() (*model, law) {
 	}
 	m := d.family.model()
 	return m, m.at(&d.frame, d.theta)
+}
+
+// atLimit reports whether the first parameter was estimated to be infinite.
+func (d *Distribution) atLimit() bool { return math.IsInf(d.coef[0], 1) && d.small.Applies() }
+
+// publish is [Result.publish] for a distribution. At the normal limit, the standard errors of a Student t take the df
+// as known, and yet it may truly be finite, with a smaller scale. The expected information at the limit gives ln scale
+// the variance 7/(6n) if the df is free, and 1/(2n) if it is not.
+func (d *Distribution) publish() {
+	d.Result.publish()
+	if d.family == StudentT && d.atLimit() {
+		d.Estimates = lsq.Estimates(infer.Estimates(d.Estimates).ReachingDown([]float64{1, 1, math.Sqrt(7.0 / 3)}))
+	}
 }
 
 // Family returns the family that was fitted.
@@ -125,6 +139,7 @@ var specialCase = map[Family]Family{
 }
 
 // Compare is [Result.Compare] for two distributions, such as an exponential and a Weibull.
+// Against the limit of a family, as for Student's t and the normal, P is half that of χ², as nothing lies beyond it.
 func (d *Distribution) Compare(other *Distribution) (lsq.Test, error) {
 	a, b := d.Family(), other.Family()
 	if a == 0 || b == 0 {
@@ -134,7 +149,17 @@ func (d *Distribution) Compare(other *Distribution) (lsq.Test, error) {
 		return lsq.Test(infer.NoTest), fmt.Errorf(
 			"%w: neither %v nor %v is a special case of the other; compare their AIC", lsq.ErrShape, a, b)
 	}
+	test, err := d.chiSquareTest(&other.Result)
+	if err == nil && test.DF == 1 && (d.tendsTo(other) || other.tendsTo(d)) {
+		return lsq.Test(infer.AtLimit(test)), nil
+	}
 	return d.Result.Compare(&other.Result)
+}
+
+// tendsTo reports whether the other fit is the limit of d, as the first parameter of d grows.
+func (d *Distribution) tendsTo(other *Distribution) bool {
+	isLimit := d.family.model().limit == other.family.String()
+	return isLimit && math.IsInf(d.bounds.upper[0], 1) && d.rank > other.rank && !d.legacy
 }
 
 // String returns the family, a table of its parameters, and the statistics of the fit.
@@ -150,5 +175,5 @@ func (d Distribution) String() string {
 		note = fmt.Sprintf("the %s is infinite: this is the %s limit, and the data varies no more than that allows",
 			m.names[0], m.limit)
 	}
-	return m.name + " distribution\n" + d.summary(note, infer.HeldLine(d.names, held))
+	return m.name + " distribution\n" + d.summary(append([]string{note}, d.heldLines(held)...)...)
 }

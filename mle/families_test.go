@@ -59,7 +59,7 @@ func TestFamiliesAgreeWithMpmath(t *testing.T) {
 				t.Errorf("loaded\n%v\nsaved\n%v", loaded, d)
 			}
 
-			// At the end of a profile interval, the likelihood has fallen by half of χ²'s quantile.
+			// At the end of a profile interval, the likelihood-ratio test has the profile's level.
 			lo, hi := d.ProfileIntervals()
 			for k, end := range fixture.Joined(lo, hi) {
 				twoMaxima := family == mle.GEV && c.Way == "truncated"

@@ -61,6 +61,7 @@ type model struct {
 	positive []bool   // for each parameter
 	support  interval
 	discrete bool
+	level    int // the parameter that sets how large the values are, and not their spread or shape; −1 if none does
 
 	mix         float64     // 0 if θ is φ, and otherwise ±1
 	limit       string      // the family that this one becomes as its first parameter grows, if any

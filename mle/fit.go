@@ -68,14 +68,36 @@ func fitSample(family Family, s *sample, b bounds, control iterate.Control, leve
 			return nil, fmt.Errorf("%w: an estimate is beyond the range of float64; rescale x", lsq.ErrNotFinite)
 		}
 	}
+	d.small.M, d.censored = s.uncensored()
+	if m.estimatesSpread(b) {
+		d.small.K = float64(d.rank)
+	}
 	if level != 0 {
 		d.profile, err = f.profile(d, best.maximum, level)
 		if err != nil {
 			return nil, err
 		}
 	}
+	d.withoutErrors(d.held)
+	if d.pressed(b) {
+		d.takeFreeErrors(s)
+	}
+	if err := f.watch.Err(); err != nil {
+		return nil, err
+	}
+	d.within = b.ifAny()
 	d.publish()
 	return d, nil
+}
+
+// estimatesSpread reports whether the bounds leave a scale or a shape free, so that a small sample needs its own rules.
+func (m *model) estimatesSpread(b bounds) bool {
+	for j := range m.names {
+		if j != m.level && b.lower[j] < b.upper[j] {
+			return true
+		}
+	}
+	return false
 }
 
 // A fitter searches for the most likely member of a family.
@@ -97,9 +119,16 @@ func newFitter(m *model, s *sample, b bounds, control iterate.Control) *fitter {
 		counter:     stepCounter{control: control},
 		watch:       s.limits.Watch,
 	}
+	f.inTheta = m.objective(s)
+	f.inTheta.logLik, f.constant = m.likelihood(s, &f.coordinates.frame)
+	return f
+}
+
+// objective returns the objective in θ for a sample, but for its log-likelihood.
+func (m *model) objective(s *sample) objective {
 	lower, upper := unbounded(len(m.names))
 	copy(lower, m.floors)
-	f.inTheta = objective{
+	return objective{
 		names:      m.names,
 		lower:      lower,
 		upper:      upper,
@@ -107,8 +136,6 @@ func newFitter(m *model, s *sample, b bounds, control iterate.Control) *fitter {
 		meanWeight: s.totals.weight / s.totals.count,
 		levelsOff:  m.limit != "",
 	}
-	f.inTheta.logLik, f.constant = m.likelihood(s, &f.coordinates.frame)
-	return f
 }
 
 // maxTheta is the largest coordinate that is tried, or that a saved fit may have.

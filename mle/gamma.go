@@ -17,6 +17,7 @@ var gammaModel = model{
 	names:    []string{"shape", "scale"},
 	positive: []bool{true, true},
 	support:  positiveLine,
+	level:    1,
 	mix:      +1,
 	guess: func(_ *sample, typical batch) frame {
 		mean, sd := moments(typical.subsample())

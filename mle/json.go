@@ -61,9 +61,22 @@ func (r *Result) code(c *wire.Codec) {
 	wire.Word(c, &r.rows.digest)
 	c.Statistics(&r.rows.count, &r.rows.weight, &r.logLik)
 	r.profile.Code(c, n)
-	if c.Since(3) {
-		c.Statistics(&r.rows.missing)
-		c.Bool(&r.kinked)
+	if !c.Since(3) {
+		r.legacy = true
+		return
+	}
+	c.Statistics(&r.rows.missing)
+	c.Bool(&r.kinked)
+	c.Bool(&r.legacy)
+	c.Bool(&r.undetermined)
+	r.small.Code(c)
+	bounded := r.within.lower != nil
+	c.Bool(&bounded)
+	if bounded {
+		c.Floats(&r.within.lower, n)
+		c.Floats(&r.within.upper, n)
+		wire.List(c, &r.share, n, c.Bool)
+		c.Require(len(r.share) == n || r.share == nil, "shares")
 	}
 }
 
@@ -110,6 +123,10 @@ func (d *Distribution) code(c *wire.Codec) {
 	wire.Array(c, &d.thetaCovariance, n*n, c.Finite)
 	c.Floats(&d.bounds.lower, n)
 	c.Floats(&d.bounds.upper, n)
+	if c.Since(3) {
+		c.Float(&d.censored.below, 2) // a share can round to above 1
+		c.Float(&d.censored.above, 2)
+	}
 }
 
 // MarshalBinary returns the JSON, for encoding/gob.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
@@ -27,7 +28,10 @@ import (
 // such as the upper end of a uniform distribution, counts as [Result.AtBound], and has no interval of either kind.
 // It is an error if the search is stopped instead by overflow or underflow in logDensity.
 //
-// A parameter whose lower bound is 0 gets an interval that stays positive.
+// Intervals stay within [lsq.Bounds], beyond which logDensity is never called. If the likelihood vanishes at a lower
+// bound of 0, the interval is made on the log scale, and if at both bounds, on that of the log odds. Tests and
+// intervals take each row to be one value, and allow for an estimated scale unless [KnownScale] is passed.
+//
 // Under [lsq.SkipMissing], a row is left out if its log density at the start is NaN.
 func Maximize[X any](
 	logDensity func(x X, b []float64) float64, data []X, start []float64, opts ...Option,
@@ -69,11 +73,22 @@ func Maximize[X any](
 	}
 
 	r := m.result(totals, counter.steps)
+	// With no more rows than parameters, each row must sum up many values.
+	if values, k := max(totals.count, totals.weight), float64(r.rank); values > k && !set.knownScale {
+		r.small = infer.SmallSample{M: values, K: k}
+	}
 	if set.profileLevel != 0 {
-		r.profile, err = m.profile(set.profileLevel, r.stdErr, set.limits.Watch)
+		r.profile, err = m.profile(set.profileLevel, r, set.limits.Watch)
 		if err != nil {
 			return nil, err
 		}
+	}
+	r.withoutErrors(r.held)
+	if r.pressed(bounds{lower, upper}) && !r.kinked {
+		r.takeFreeErrors(m.search)
+	}
+	if err := set.limits.Watch.Err(); err != nil {
+		return nil, err
 	}
 	r.publish()
 	return r, nil
@@ -176,12 +191,31 @@ func (m maximum) result(totals rowTotals, iterations int) *Result {
 		logLik:     s.value.Hi,
 	}
 	spans := make([]float64, len(s.at))
-	for j, b := range s.at {
+	for j := range s.at {
 		spans[j] = s.span(j)
-		r.positive[j] = s.objective.lower[j] == 0 && b > 0
 	}
 	r.setCovariance(s, m.covariance, spans)
+	r.setRanges(s)
 	return r
+}
+
+// setRanges keeps the intervals of a result within the bounds of its search. A bound at which the likelihood vanishes,
+// as it does for a scale of 0, is one that the truth cannot be on. A logarithm or log odds then puts it infinitely far
+// away, and makes the likelihood more like a parabola. Any other bound only cuts the interval off.
+func (r *Result) setRanges(s *search) {
+	r.within = bounds{s.objective.lower, s.objective.upper}.ifAny()
+	if r.within.lower == nil {
+		return
+	}
+	r.share = make([]bool, len(s.at))
+	for _, j := range s.moving {
+		impossible := func(bound float64) bool { return dd.Finite(bound) && math.IsInf(s.drop(j, bound), 1) }
+		lower, upper := r.within.lower[j], r.within.upper[j]
+		if impossible(lower) {
+			r.positive[j] = lower == 0
+			r.share[j] = impossible(upper) && dd.Finite(upper-lower)
+		}
+	}
 }
 
 // findMaximum runs rounds of Newton's method, and looks for a corner if that fails or is slow to converge.

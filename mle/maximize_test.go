@@ -57,7 +57,9 @@ func TestMaximizeNeedsNoScaling(t *testing.T) {
 		lsq.Bounds(nil, []float64{1, math.Inf(1)})))
 	sd := math.Sqrt(fixture.Sum(12, func(j int) float64 { return math.Pow(fixture.Lifetimes[j]-1, 2) }) / 12)
 	gotValues = append(held.Coef(), held.StdErr()...)
-	wantValues = []float64{1, sd, math.NaN(), sd / math.Sqrt(24)}
+	// At the bound, the information is 12/sd² times (1, 2d; 2d, 2), for the distance d to the mean in units of sd.
+	d := (meanOf(fixture.Lifetimes, func(x float64) float64 { return x }) - 1) / sd
+	wantValues = []float64{1, sd, sd / math.Sqrt(12*(1-2*d*d)), sd / math.Sqrt(24*(1-2*d*d))}
 	expect.AllNear(t, "at a bound", gotValues, wantValues, 1e-7)
 
 	gotValues = expect.Must(mle.Maximize(logNormal, fixture.Lifetimes, []float64{1, 1}, mle.Fixed(0))).StdErr()
@@ -81,7 +83,7 @@ func TestMaximizeFindsAKink(t *testing.T) {
 	// With the scale fitted again, −2·ln L rises by 10·ln(Σ|x − m|/11). Beyond 4 that sum is 3m, and below 1 it is 20 −
 	// 5m.
 	lo, hi := r.ProfileIntervals()
-	limit := 11 * math.Exp(3.841458820694124/10)
+	limit := 11 * math.Sqrt(1+math.Pow(3.182446305283708, 2)/3) // the rise is 5·ln(1 + t²/3), for R's qt(0.975, 3)
 	expect.AllNear(t, "the median's interval", []float64{lo[0], hi[0]}, []float64{(20 - limit) / 5, limit / 3}, 1e-6)
 
 	for seed := range expect.Cases(30) {

@@ -3,8 +3,8 @@
 // [Fit] takes a sample from one of the common distributions. Its values may be censored, known only
 // to lie in ranges such as a histogram's buckets, or truncated. [Maximize] takes any other likelihood.
 //
-// Standard errors come from the observed information, so they and their intervals suit large
-// samples. For a small one, ask for a [Profile].
+// Standard errors come from the observed information. Where a scale or a shape is estimated,
+// the intervals and tests allow for a small sample, as Student's t does for a mean.
 //
 // Besides the options here, both take [lsq.Weights], which multiply the log-likelihoods, [lsq.Counts],
 // [lsq.SkipMissing], [lsq.Bounds], [lsq.Workers], [lsq.MaxIterations] and [lsq.Callback].

@@ -49,13 +49,17 @@ func Fixed(parameters ...int) Option { return option.NewFixed(parameters) }
 // Pass it once for each such parameter.
 func FixedAt(parameter int, value float64) Option { return option.NewFixedAt(parameter, value) }
 
+// KnownScale tells [Maximize] that no parameter is a scale or a shape, as in a binomial or Poisson likelihood, or that
+// each row sums up many values. Its tests and intervals then have z and χ², however few the rows.
+func KnownScale() Option { return option.New(option.KnownScale, func(*option.Set) {}) }
+
 // The options that each entry point takes.
 const (
 	commonOptions = option.Weights | option.Counts | option.SkipMissing | option.Workers |
 		option.Bounds | option.FixedAt | option.Iterating | option.Profile
 	fitOptions      = commonOptions | option.Censored | option.Between | option.Truncated
 	goodnessOptions = fitOptions &^ option.Weights
-	maximizeOptions = commonOptions | option.Names | option.Fixed
+	maximizeOptions = commonOptions | option.Names | option.Fixed | option.KnownScale
 )
 
 // settings are the checked options of one call, as the parameters of the stages that they bear on.
@@ -66,6 +70,7 @@ type settings struct {
 	parameters   iterate.Parameters
 	iteration    iterate.Control
 	profileLevel float64 // or 0 for no profile
+	knownScale   bool
 }
 
 // parse checks the options of the named call, which takes those kinds and was given that many rows.
@@ -96,5 +101,6 @@ func parse(opts []Option, takes option.Kind, call string, length int) (settings,
 		parameters:   options.Parameters,
 		iteration:    options.Iteration,
 		profileLevel: options.Level,
+		knownScale:   options.Has(option.KnownScale),
 	}, nil
 }

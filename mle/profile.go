@@ -11,17 +11,18 @@ import (
 	"github.com/lsq/lsq/internal/root"
 )
 
-// profile returns the profile-likelihood intervals of [Maximize], whose parameters have those standard errors.
+// profile returns the profile-likelihood intervals of [Maximize], for the result r.
 // At an edge the likelihood ratio is not χ² on one degree of freedom, so a parameter that is there has none.
-func (m maximum) profile(level float64, stdErr []float64, watch check.Watch) (infer.Profile, error) {
+func (m maximum) profile(level float64, r *Result, watch check.Watch) (infer.Profile, error) {
 	s := m.search
 	p := profiler{objective: s.objective, best: s, watch: watch}
-	intervals := infer.NewProfile(level, math.Inf(1), len(s.at), func(j int, sign, z float64) float64 {
+	critical := r.small.RatioCritical(level)
+	intervals := infer.ProfileAt(level, critical, len(s.at), func(j int, sign, z float64) float64 {
 		atBound := s.at[j] == s.objective.lower[j] || s.at[j] == s.objective.upper[j]
 		if !atBound && !slices.Contains(s.moving, j) {
 			return math.NaN()
 		}
-		scale := cmp.Or(stdErr[j], 1e-3*s.span(j))
+		scale := cmp.Or(r.stdErr[j], 1e-3*s.span(j))
 		if math.IsNaN(scale) {
 			scale = s.width(j, s.objective.meanWeight/2) / 2
 		}
@@ -37,7 +38,8 @@ func (f *fitter) profile(d *Distribution, m maximum, level float64) (infer.Profi
 		p.objective.upper[0] = min(p.objective.upper[0], f.coordinates.phi(0, infinite))
 	}
 	atLimit := math.IsInf(d.coef[0], 1)
-	intervals := infer.NewProfile(level, math.Inf(1), len(d.coef), func(j int, sign, z float64) float64 {
+	critical := d.small.RatioCritical(level)
+	intervals := infer.ProfileAt(level, critical, len(d.coef), func(j int, sign, z float64) float64 {
 		from := f.model.toPhi(d.theta)
 		stdErr := d.stdErr[j] / d.frame.units[j] // in φ
 		if f.model.positive[j] {

@@ -12,8 +12,9 @@ import (
 )
 
 // A Result is a maximum of a likelihood. It never changes, is safe for concurrent use, and keeps none of the
-// caller's data. Its tests and intervals are Wald's, with z values, and a positive parameter's interval is made on
-// the log scale. A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
+// caller's data. Its tests and intervals are Wald's, with Student's t where a scale or a shape is estimated. An
+// interval stays within its parameter's bounds, and that of a positive parameter is made on the log scale.
+// A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
 
@@ -29,6 +30,13 @@ type Result struct {
 	logLik     float64
 	rows       rowTotals
 	profile    infer.Profile
+
+	small  infer.SmallSample
+	within bounds // of the intervals, or the zero value
+	share  []bool // nil, or for each parameter: its interval is made on the scale of the log odds
+
+	undetermined bool // a bound holds a parameter back, and there is no free fit to take the errors from
+	legacy       bool // saved at version 2: held parameters count as fixed, and no p-value is halved
 }
 
 // noFit stands in for a nil or zero Result.
@@ -63,13 +71,16 @@ func (r *Result) setCovariance(s *search, covariance, slopes []float64) {
 	}
 }
 
-// publish fills in the Estimates, which is the last step in building or loading a result.
-// A fixed parameter has a standard error of 0, and a held one has none.
-func (r *Result) publish() {
-	n := len(r.coef)
-	for _, j := range r.held {
+// withoutErrors makes the standard errors of some parameters NaN.
+func (r *Result) withoutErrors(parameters []int) {
+	for _, j := range parameters {
 		r.stdErr[j] = math.NaN()
 	}
+}
+
+// publish fills in the Estimates, which is the last step in building or loading a result.
+func (r *Result) publish() {
+	n := len(r.coef)
 	for j, stdErr := range r.stdErr {
 		if !math.IsNaN(stdErr) {
 			continue
@@ -80,7 +91,8 @@ func (r *Result) publish() {
 	}
 	covariance := slices.Collect(slices.Chunk(r.covariance, n))
 	estimates := infer.NewEstimates(r.names, r.coef, r.stdErr, covariance, math.Inf(1))
-	r.Estimates = lsq.Estimates(estimates.Positive(r.positive))
+	estimates = estimates.Positive(r.positive).Within(r.within.lower, r.within.upper).Shares(r.share)
+	r.Estimates = lsq.Estimates(r.small.Widen(estimates))
 }
 
 // score returns what the information criteria and the likelihood-ratio test need of the fit.
@@ -105,14 +117,28 @@ func (r *Result) BIC() float64 { return r.score().BIC(r.LogLik()) }
 func (r *Result) Iterations() int { return r.orNone().iterations }
 
 // AtBound returns the numbers of the parameters that are at a bound, at the edge of what the data allows, or infinite.
-// Those have no standard errors, and the others have theirs as if those were fixed.
+// One at a bound may truly be off it, so all the standard errors are then those of the free fit, or NaN if the data
+// determines none. One at an edge or infinite has no standard error, and the others have theirs as if it were fixed.
 func (r *Result) AtBound() []int { return slices.Clone(r.orNone().held) }
 
 // Compare is the likelihood-ratio test of two fits to the same data, one of which is a special case of the other.
-// Either may be the receiver.
+// Either may be the receiver. Where a scale or a shape is estimated, P allows for that, and is above that of χ².
 func (r *Result) Compare(other *Result) (lsq.Test, error) {
-	test, err := infer.Compare(r.score(), other.score(), r.orNone().rows.digest == other.orNone().rows.digest)
+	test, err := r.chiSquareTest(other)
+	if err != nil {
+		return lsq.Test(test), err
+	}
+	larger := r
+	if other.rank > r.rank {
+		larger = other
+	}
+	test, err = larger.small.RatioTest(test)
 	return lsq.Test(test), err
+}
+
+// chiSquareTest returns the likelihood-ratio test of two fits, with the p-value for large samples.
+func (r *Result) chiSquareTest(other *Result) (infer.Test, error) {
+	return infer.Compare(r.score(), other.score(), r.orNone().rows.digest == other.orNone().rows.digest)
 }
 
 // ProfileIntervals returns the intervals that [Profile] asked for, or NaN without that option. Each holds the values of
@@ -123,7 +149,35 @@ func (r *Result) ProfileIntervals() (lo, hi []float64) {
 }
 
 // String returns a table of the parameters, and the statistics of the fit.
-func (r Result) String() string { return r.summary(infer.HeldLine(r.Names(), r.AtBound())) }
+func (r Result) String() string { return r.summary(r.heldLines(r.held)...) }
+
+// heldLines returns the lines of a summary for some held parameters.
+func (r *Result) heldLines(held []int) (lines []string) {
+	var pressed, fixed []int
+	for _, j := range held {
+		if r.within.lower != nil && r.within.touches(j, r.coef[j]) && !r.kinked {
+			pressed = append(pressed, j)
+		} else {
+			fixed = append(fixed, j)
+		}
+	}
+	if fixed != nil {
+		lines = append(lines, "a bound holds back "+report.List(r.names, fixed)+"; any errors take that as fixed")
+	}
+	if pressed == nil {
+		return lines
+	}
+	line := "a bound holds back " + report.List(r.names, pressed)
+	switch {
+	case r.undetermined:
+		line += "; no standard errors, as the data determines no free fit; Profile gives intervals"
+	case slices.ContainsFunc(pressed, func(j int) bool { return math.IsNaN(r.stdErr[j]) }):
+		line += "; the errors are those of the free fit, in which that is infinite and has none"
+	default:
+		line += "; the errors are those of the free fit"
+	}
+	return append(lines, line)
+}
 
 // summary returns the table and the statistics of the fit, followed by some notes.
 func (r *Result) summary(notes ...string) string {
@@ -140,7 +194,11 @@ func (r *Result) summary(notes ...string) string {
 		}
 		lines = append(lines, line)
 	}
-	lines = append(lines, r.explainedProfile(profile)...)
+	if tooFew := r.small.Line(); tooFew != "" {
+		lines = append(lines, tooFew)
+	} else {
+		lines = append(lines, r.explainedProfile(profile)...)
+	}
 	lines = append(lines, infer.MissingLine(r.rows.missing))
 	return infer.Estimates(r.Estimates).Summary(append(lines, notes...)...)
 }

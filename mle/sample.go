@@ -26,6 +26,7 @@ type sample struct {
 
 	totals      rowTotals
 	exactWeight float64
+	open        tails // the weight of the ranges that run to each end of the window
 
 	// The least upper end and the greatest lower end of any observation. For exact values, the minimum and maximum.
 	leastUpper, greatestLower float64
@@ -61,6 +62,22 @@ func (b *batch) add(x, w float64, weighted bool) {
 
 // An interval is the values above lo and at most hi, with the weight of the observations that are known to lie there.
 type interval struct{ lo, hi, weight float64 }
+
+// tails are an amount for each end of a distribution.
+type tails struct{ below, above float64 }
+
+// uncensored returns the number of values that tell of a scale or a shape, and the shares of the sample that are
+// censored in each tail. A range with two ends counts as a value. So does a pair of ranges that are open at opposite
+// ends, as a sample may have no other kind. Weights stand for more values if their sum exceeds the count.
+func (s *sample) uncensored() (values float64, censored tails) {
+	pairs := min(s.open.below, s.open.above)
+	total := s.totals.weight
+	values = max(0, total-max(s.open.below, s.open.above))
+	if s.totals.count > total {
+		values = values / total * s.totals.count
+	}
+	return values, tails{(s.open.below - pairs/2) / total, (s.open.above - pairs/2) / total}
+}
 
 // censoring says how the caller's values were observed.
 type censoring struct {
@@ -212,6 +229,11 @@ func (s *sample) addExact(x, w, timesSeen float64, weighted bool) {
 // addRange adds a range, which stands for that many observations.
 func (s *sample) addRange(r interval, timesSeen float64, weighted bool) {
 	s.totals.add(r.weight, timesSeen, r.lo, r.hi)
+	if r.hi >= s.window.hi {
+		s.open.above += r.weight
+	} else if r.lo <= s.window.lo {
+		s.open.below += r.weight
+	}
 	s.leastUpper = min(s.leastUpper, r.hi)
 	s.greatestLower = max(s.greatestLower, r.lo)
 	if math.IsInf(r.hi, 1) && dd.Finite(r.lo) {

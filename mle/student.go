@@ -14,6 +14,7 @@ var studentModel = model{
 	names:       []string{"df", "location", "scale"},
 	positive:    []bool{true, false, true},
 	support:     wholeLine,
+	level:       1,
 	limit:       "normal",
 	floors:      []float64{-6, math.Inf(-1), -25},
 	otherStarts: [][]float64{{-1.4, 0, -0.4}, {1.5, 0, 0.5}}, // a df of about 1, and of about 18

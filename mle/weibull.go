@@ -42,6 +42,7 @@ var weibullModel = model{
 	names:    []string{"shape", "scale"},
 	positive: []bool{true, true},
 	support:  positiveLine,
+	level:    1,
 	guess:    guessWeibull,
 	at: func(f *frame, theta []float64) law {
 		return &locationScale{

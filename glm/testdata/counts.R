@@ -21,7 +21,8 @@ again <- function(fit) update(fit, start = coef(fit)) # whose weights are those 
 data$Quine <- with(quine, list(Y = Days, G = as.character(Age), User = as.character(Eth)))
 counts <- glm.nb(Days ~ Age + Eth, quine, control = exact)
 held <- again(again(glm(Days ~ Age + Eth, negative.binomial(counts$theta), quine, control = exact)))
-cases$counts <- c(list(Coef = coef(held), StdErr = sqrt(diag(vcov(held, dispersion = 1))), Profile = profiled(held),
+spare <- counts$df.residual - 1 # the size is a parameter too
+cases$counts <- c(list(Coef = coef(held), StdErr = sqrt(diag(vcov(held, dispersion = 1))), Profile = profiled(held, qt(0.975, spare) * sqrt(nrow(quine) / spare)),
                        Statistics = c(counts$theta, held$deviance, held$null.deviance, logLik(counts), AIC(counts), BIC(counts)),
                        Compare = I(counts$twologlik - glm.nb(Days ~ Age, quine, control = exact)$twologlik)), diagnostics(counts)[c("Leverage", "Cook", "Deviance", "Pearson", "Standardized", "Studentized")])
 cases$Poisson <- diagnostics(again(glm(Days ~ Age + Eth, poisson, quine, control = exact)))

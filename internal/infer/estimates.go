@@ -22,7 +22,9 @@ type Estimates struct {
 	df           float64
 	eachDF       []float64 // nil, or what takes the place of df for each coefficient
 	positive     []bool    // nil, or which coefficients have their intervals made on the log scale
+	share        []bool    // nil, or which have theirs made on the scale of the log odds
 	lower, upper []float64 // nil, or the values that each coefficient can have
+	down         []float64 // nil, or by what each is multiplied again for the lower end of its interval
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
 }
 
@@ -56,7 +58,48 @@ func (e Estimates) SmallSample(m, k float64) Estimates {
 
 // WaldWidening is √(m/(m − k)), by which the maximum of a normal likelihood understates σ, for k parameters and m values.
 // With t on m − k degrees of freedom, it makes Wald's interval exact for a linear model, and good for others.
-func WaldWidening(m, k float64) float64 { return math.Sqrt(m / (m - k)) }
+// It is NaN unless m exceeds k.
+func WaldWidening(m, k float64) float64 {
+	if !(m > k) {
+		return math.NaN()
+	}
+	return math.Sqrt(m / (m - k))
+}
+
+// Shares returns e, which has bounds, with some coefficients marked as lying strictly between theirs, as a
+// probability does. Their intervals are made on the scale of the log odds of that share of the way.
+func (e Estimates) Shares(which []bool) Estimates {
+	e.share = which
+	return e
+}
+
+// ReachingDown returns e with the lower end of each interval moved that many times as many standard errors from its
+// coefficient. It is for an error that the standard error leaves out, and that can only have raised the estimate.
+func (e Estimates) ReachingDown(times []float64) Estimates {
+	e.down = times
+	return e
+}
+
+// interval returns the interval of coefficient j on its own scale, for a critical value, whatever its bounds.
+func (e Estimates) interval(j int, critical float64) (lo, hi float64) {
+	coef, se := e.coef[j], e.stdErr[j]*cmp.Or(e.widening, 1)
+	switch {
+	case e.share != nil && e.share[j]:
+		return e.shareInterval(j, critical*se)
+	case e.isPositive(j):
+		factor := math.Exp(critical * (se / coef))
+		return coef / factor, coef * factor
+	}
+	half := float64(critical * se)
+	return coef - half, coef + half
+}
+
+// shareInterval returns the interval of coefficient j on the scale of the log odds, for that half-width on its own.
+func (e Estimates) shareInterval(j int, half float64) (lo, hi float64) {
+	below, above := e.coef[j]-e.lower[j], e.upper[j]-e.coef[j]
+	factor := math.Exp(half/below + half/above)
+	return e.lower[j] + (below+above)/(1+above/below*factor), e.upper[j] - (below+above)/(1+below/above*factor)
+}
 
 // dfOf returns the degrees of freedom for the test and the interval of coefficient j.
 func (e Estimates) dfOf(j int) float64 {
@@ -113,17 +156,13 @@ func (e Estimates) PValues() []float64 {
 func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 	lo, hi = e.Coef(), e.StdErr()
 	critical := dist.Critical(level, e.df)
-	for j, coef := range e.coef {
+	for j := range e.coef {
 		if e.eachDF != nil {
 			critical = dist.Critical(level, e.eachDF[j])
 		}
-		se := e.stdErr[j] * cmp.Or(e.widening, 1)
-		if e.isPositive(j) {
-			factor := math.Exp(critical * (se / coef))
-			lo[j], hi[j] = coef/factor, coef*factor
-		} else {
-			half := float64(critical * se)
-			lo[j], hi[j] = coef-half, coef+half
+		lo[j], hi[j] = e.interval(j, critical)
+		if e.down != nil {
+			lo[j], _ = e.interval(j, critical*e.down[j])
 		}
 		if e.lower != nil {
 			lo[j], hi[j] = max(lo[j], e.lower[j]), min(hi[j], e.upper[j])
@@ -188,8 +227,10 @@ type savedEstimates struct {
 	DF         float64     `json:"df"`
 	EachDF     []float64   `json:"df_each,omitempty"`
 	Positive   []bool      `json:"positive,omitempty"`
+	Share      []bool      `json:"share,omitempty"`
 	Lower      []float64   `json:"lower,omitempty"`
 	Upper      []float64   `json:"upper,omitempty"`
+	Down       []float64   `json:"down,omitempty"`
 	Widening   float64     `json:"widening,omitempty"`
 }
 
@@ -204,8 +245,10 @@ func (e Estimates) Save() ([]byte, error) {
 		DF:         e.df,
 		EachDF:     e.eachDF,
 		Positive:   e.positive,
+		Share:      e.share,
 		Lower:      e.lower,
 		Upper:      e.upper,
+		Down:       e.down,
 		Widening:   e.widening,
 	})
 }
@@ -229,8 +272,10 @@ func (e *Estimates) Load(data []byte) error {
 			df:         s.DF,
 			eachDF:     s.EachDF,
 			positive:   s.Positive,
+			share:      s.Share,
 			lower:      s.Lower,
 			upper:      s.Upper,
+			down:       s.Down,
 			widening:   s.Widening,
 		}, nil
 	})
@@ -242,5 +287,6 @@ func (s *savedEstimates) lengthsAgree() bool {
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
 		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
+		(s.Share == nil || len(s.Share) == n && s.Lower != nil) && (s.Down == nil || len(s.Down) == n) &&
 		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
 }

@@ -21,8 +21,15 @@ type Profile struct {
 // NewProfile finds the intervals of n parameters. It calls end for each end of each interval: that of
 // parameter j, on the side given by sign, for the critical value of the level on df degrees of freedom.
 func NewProfile(level, df float64, n int, end func(j int, sign, critical float64) float64) Profile {
+	return ProfileAt(level, dist.Critical(level, df), n, end)
+}
+
+// ProfileAt is [NewProfile] for a given critical value. If that is NaN, so are the ends.
+func ProfileAt(level, critical float64, n int, end func(j int, sign, critical float64) float64) Profile {
+	if math.IsNaN(critical) {
+		return Profile{level: level, lows: nans(n), highs: nans(n)}
+	}
 	p := Profile{level: level}
-	critical := dist.Critical(level, df)
 	for j := range n {
 		a, b := end(j, -1, critical), end(j, +1, critical)
 		if b < a {

@@ -39,6 +39,7 @@ const (
 	Censored
 	Between
 	Truncated
+	KnownScale
 	Profile
 	Against
 	Clusters
@@ -58,7 +59,8 @@ const (
 	Iterating = MaxIterations | Callback
 
 	// switches may be given more than once.
-	switches = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread | FixedAt | Firth | PredictionBand
+	switches = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread | FixedAt | Firth | PredictionBand |
+		KnownScale
 )
 
 // names are the functions that make the options.
@@ -91,6 +93,7 @@ var names = map[Kind]string{
 	Censored:       "Censored",
 	Between:        "Between",
 	Truncated:      "Truncated",
+	KnownScale:     "KnownScale",
 	Profile:        "Profile",
 	Against:        "Against",
 	Clusters:       "Clusters",
