@@ -19,9 +19,12 @@ import (
 // From there on the delta method covers too, and is far quicker.
 const fewValues = 200
 
-// profilesQuantiles reports whether the delta method will not do. At a limit it would take the shape as known.
-func (d *Distribution) profilesQuantiles() bool {
-	return d.small.Applies() && d.small.M < fewValues || d.atLimit()
+// profilesQuantile reports whether the delta method will not do for the quantile p. It needs ten times as many values
+// for a quantile that lies beyond them all, and at a limit it would take the shape as known.
+func (d *Distribution) profilesQuantile(p float64) bool {
+	m := d.small.M
+	beyond := m*min(p, 1-p) < 1
+	return d.small.Applies() && (m < fewValues || beyond && m < 10*fewValues) || d.atLimit()
 }
 
 // gaussLegendre has the positive nodes and the weights of Gauss's rule of 12 points, from −1 to 1.
@@ -122,9 +125,9 @@ func (p *idealProfile) matchSize(stdErr []float64) {
 
 // end returns the farthest offset, on the side of sign, at which −2·ln L has risen by the square of a critical value.
 //
-// It is a barrier method, which needs no coordinates in which the quantile is a parameter. Let r be the root of the rise
-// over the critical value, and v = asinh(sign·offset/critical), which is nearly linear in r even where the quantile grows
-// exponentially. Wherever v + μ·ln(1 − r²) is greatest, v is as great as it can be for that r, and dv/dr is
+// It is a barrier method, which needs no coordinates in which the quantile is a parameter. Let r be the root of the
+// rise over the critical value, and v = asinh(sign·offset/critical), which is nearly linear in r even where the quantile
+// grows exponentially. Wherever v + μ·ln(1 − r²) is greatest, v is as great as it can be for that r, and dv/dr is
 // 2μr/(1 − r²). So μ falls until r is nearly 1, and that slope leads the rest of the way.
 func (p *idealProfile) end(sign, critical float64) float64 {
 	const (

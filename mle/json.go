@@ -126,6 +126,7 @@ func (d *Distribution) code(c *wire.Codec) {
 	if c.Since(3) {
 		c.Float(&d.censored.below, 2) // a share can round to above 1
 		c.Float(&d.censored.above, 2)
+		c.Require(d.censored.below >= 0 && d.censored.above >= 0, "censored shares")
 	}
 }
 

@@ -34,7 +34,7 @@ func (d *Distribution) QuantileInterval(p, level float64) (lo, hi float64) {
 		return x, x
 	}
 	down, up := -z, z // in standard errors
-	if d.profilesQuantiles() && stdErr > 0 {
+	if d.profilesQuantile(p) && stdErr > 0 {
 		if profile, ok := d.newIdealProfile(scale.position, stdErr); ok {
 			critical := d.small.RatioCritical(level)
 			down, up = profile.end(-1, critical), profile.end(+1, critical)

@@ -107,7 +107,7 @@ func TestProfilesAndComparisonsOfAFewValuesCover(t *testing.T) {
 	trials := likelihoodTrials(150)
 	for seed := range trials {
 		rng := expect.Rand(seed)
-		x := expect.Fill(5, func(int) float64 { return rng.ExpFloat64() })
+		x := expect.Fill(4, func(int) float64 { return rng.ExpFloat64() })
 		weibull := expect.Must(mle.Fit(mle.Weibull, x, mle.Profile(0.95)))
 		lo, hi := weibull.ProfileIntervals()
 		tally.note("shape", lo[0], 1, hi[0])

@@ -8,12 +8,14 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"hash/crc32"
+	"math"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
+	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/mle"
@@ -100,9 +102,15 @@ func TestGoldenNegativeBinomialFitLoads(t *testing.T) {
 	fresh := expect.Must(glm.FitNegativeBinomial(d, v.Y, mle.Profile(0.95)))
 	var saved glm.Result
 	expect.OK(json.Unmarshal(expect.Golden("negative-v2.json", expect.Must(json.Marshal(fresh))), &saved))
-	got := append(fixture.Joined(saved.ProfileIntervals()), saved.Size())
-	want := append(fixture.Joined(fixture.Reloaded(fresh).ProfileIntervals()), fresh.Size())
-	expect.AllNear(t, "saved", got, want, 1e-9)
+
+	// Version 2 had z as its critical value. The rules for 146 rows and 6 parameters have that at a lower level.
+	level := 1 - dist.TwoSided(1.959963984540054*math.Sqrt(140.0/146), 140)
+	fresh = fixture.Reloaded(expect.Must(glm.FitNegativeBinomial(d, v.Y, mle.Profile(level))))
+	ask := func(r *glm.Result, level float64) []float64 {
+		return slices.Concat(fixture.Joined(r.ProfileIntervals()), fixture.Joined(r.CoefIntervals(level)),
+			fixture.MustJoin(r.MeanIntervals(d, level)), []float64{r.Size()})
+	}
+	expect.AllNear(t, "saved", ask(fixture.Reloaded(&saved), 0.95), ask(fresh, level), 1e-9)
 }
 
 func TestGoldenDistributionLoads(t *testing.T) {
@@ -110,9 +118,20 @@ func TestGoldenDistributionLoads(t *testing.T) {
 	var old mle.Distribution
 	data := expect.Golden("gamma-v2.json", expect.Must(json.Marshal(fresh)))
 	expect.OK(json.Unmarshal(data, &old))
-	got := append(fixture.Joined(old.ProfileIntervals()), old.Quantile(0.9))
-	want := append(fixture.Joined(fresh.ProfileIntervals()), fresh.Quantile(0.9))
-	expect.AllNear(t, "saved", got, want, 1e-8)
+	again := fixture.Reloaded(&old)
+
+	// Version 2 had z as its critical value. The rules for 12 values and 2 parameters have that at lower levels.
+	const z = 1.6448536269514722
+	ratioLevel := 1 - dist.TwoSided(math.Sqrt(10*math.Expm1(z*z/12)), 10)
+	waldLevel := 1 - dist.TwoSided(z*math.Sqrt(10.0/12), 10)
+	fresh = expect.Must(mle.Fit(mle.Gamma, fixture.Lifetimes, mle.Profile(ratioLevel)))
+	ask := func(d *mle.Distribution, level float64) []float64 {
+		return slices.Concat(fixture.Joined(d.ProfileIntervals()), fixture.Joined(d.CoefIntervals(level)),
+			[]float64{d.Quantile(0.9)})
+	}
+	expect.AllNear(t, "saved", ask(again, 0.9), ask(fresh, waldLevel), 1e-8)
+	lo, hi := again.QuantileInterval(0.9, 0.9)
+	expect.Near(t, "the middle of the delta method", math.Sqrt(lo*hi), fresh.Quantile(0.9), 1e-8)
 
 	data[len(data)/2] ^= 1
 	expect.Error(t, json.Unmarshal(data, &old), lsq.ErrFormat)
