@@ -1,6 +1,7 @@
 package lsq
 
 import (
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
@@ -68,6 +69,9 @@ func leastSquares(
 	// The solver goes back to the data only if its error bound asks for that.
 	solver := solvers.Open()
 	defer solver.Close()
+	if settings.Bounds.Given() && settings.Ridge == 0 {
+		return solveWithin(solver, equations, data, *settings, finish)
+	}
 	solution, err := solver.Solve(equations, data, settings)
 	if err != nil {
 		return nil, err
@@ -75,6 +79,36 @@ func leastSquares(
 
 	// Put c back into the function.
 	return finish(solution), nil
+}
+
+// solveWithin solves under bounds. It first solves without them, as the standard errors come from that free fit,
+// and as it is the answer if it keeps to them.
+func solveWithin(
+	solver *solve.Solver, equations *model.Equations, data source, settings solve.Settings,
+	finish func(*solve.Solution) *infer.Fit,
+) (*infer.Fit, error) {
+	lower, upper, err := settings.Bounds.For(equations.Model.Width())
+	if err != nil {
+		return nil, err
+	}
+	unbounded := settings
+	unbounded.Bounds = solve.Bounds{Lower: lower, Upper: upper}.Fixing()
+	var free *infer.Fit // which stays nil if the data does not determine it
+	solution, err := solver.Solve(equations, data, &unbounded)
+	if check.Stopped(err) {
+		return nil, err
+	}
+	if err == nil {
+		free = finish(solution)
+		if free.Inside(lower, upper) {
+			return free.Within(lower, upper), nil
+		}
+	}
+	solution, err = solver.Solve(equations, data, &settings)
+	if err != nil {
+		return nil, err
+	}
+	return finish(solution).HeldWithin(lower, upper, free), nil
 }
 
 // classical finishes a fit with the usual covariance, σ²·(MᵀWM)⁻¹.

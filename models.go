@@ -269,6 +269,9 @@ func newCurve(data source, settings *solve.Settings) (*curve, error) {
 		store infer.Store
 	}
 	fit, err := leastSquares(data, settings, func(solution *solve.Solution) *infer.Fit {
+		if settings.Bounds.Given() { // which may take two fits, and the store holds one
+			return classical(solution)
+		}
 		return memory.store.New(solution, infer.Classical)
 	})
 	if err != nil {

@@ -74,7 +74,10 @@ func Ridge(lambda float64) Option {
 
 // Bounds keeps coefficient j between lower[j] and upper[j]. Use an infinity for no bound on one coefficient,
 // and nil for no bounds on that side. For non-negative least squares, pass zeros as lower and nil as upper.
-// [Result.AtBound] lists the coefficients that a bound holds back.
+// [Result.AtBound] lists the coefficients that a bound holds back. Equal bounds fix a coefficient.
+//
+// Standard errors, tests and intervals are those of the fit without the bounds, and are NaN if the data does not
+// determine that. Each interval includes the bounded estimate, and a coefficient's is cut off at its bounds.
 func Bounds(lower, upper []float64) Option {
 	return option.New(option.Bounds, func(s *option.Set) {
 		s.Solving.Bounds = solve.Bounds{Lower: lower, Upper: upper}

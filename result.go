@@ -32,8 +32,8 @@ func (r *Result) Effects() map[string]float64 { return r.fit().Effects() }
 // NaN standard error.
 func (r *Result) Dropped() []int { return r.fit().Dropped() }
 
-// AtBound returns the indices of the columns whose coefficients [Bounds] holds back. Such a coefficient has
-// no standard error, and the other standard errors treat it as fixed.
+// AtBound returns the indices of the columns whose coefficients [Bounds] holds back. Such a coefficient may
+// truly be off its bound, so all the standard errors, tests and intervals are those of the fit without bounds.
 func (r *Result) AtBound() []int { return r.fit().AtBound() }
 
 // Digits returns a lower bound on the decimal digits that the arithmetic got

@@ -54,6 +54,9 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 	p.model = &curveValues{curve: c, x: x, limits: set.limits}
 
 	end, err := p.solveCurve(c, x, start, &progress{control: c.reporting(set.iteration)})
+	if err == nil {
+		end, err = p.withBends(end, c)
+	}
 	r, err := p.conclude(end, err, c.model())
 	if err != nil || set.profileLevel == 0 {
 		return r, err

@@ -30,6 +30,22 @@ type record struct {
 	profile     infer.Profile
 }
 
+// errorDF returns the degrees of freedom of the tests and intervals. The free fit estimates those at a bound too.
+func (found *record) errorDF() float64 {
+	if found.uncertainty.freeStep == nil {
+		return found.score.ErrorDF()
+	}
+	return found.score.ErrorDF() - float64(len(found.atBound))
+}
+
+// noiseSigma returns the σ of a new observation, which is the free fit's.
+func (found *record) noiseSigma() float64 {
+	if u := &found.uncertainty; u.freeStep != nil && !found.robust {
+		return u.scale
+	}
+	return found.sigma
+}
+
 // A fittedModel is what a Result predicts with. It is the zero value after FitResiduals, which has no model.
 type fittedModel struct {
 	function any   // a func(X, []float64) float64, for the X of the fit
@@ -38,12 +54,14 @@ type fittedModel struct {
 
 // newResult builds the result of a fit, or of one that has been loaded.
 func newResult(found record, model fittedModel, names []string) *Result {
-	stdErr, covariance := found.uncertainty.covariance(len(found.b), found.atBound)
-	reported := coefficients{values: found.b, stdErr: stdErr, covariance: covariance}
+	u := &found.uncertainty
+	stdErr, covariance := u.covariance(len(found.b), found.atBound)
+	reported := coefficients{values: found.b, stdErr: stdErr, covariance: covariance, centre: u.centre(found.b)}
 	if model.curve.family != nil {
-		reported = model.curve.report(reported, &found.uncertainty)
+		reported = model.curve.report(reported, u)
 	}
-	estimates := infer.NewEstimates(names, reported.values, reported.stdErr, reported.covariance, found.score.ErrorDF())
+	estimates := infer.NewEstimates(names, reported.values, reported.stdErr, reported.covariance, found.errorDF())
+	estimates = found.shape(estimates, reported, model.curve)
 	return &Result{Estimates: lsq.Estimates(estimates), found: found, model: model, origin: reported.origin}
 }
 

@@ -22,6 +22,9 @@ type family struct {
 	// Each has the ratio to its estimate beyond which the curve is as good as at its limit.
 	signed map[int]float64
 
+	// positive lists the parameters that have a meaning only above 0, where their intervals therefore stay.
+	positive []int
+
 	// shape sets out to the shape at each x. The parameters of the shape are b[1] and b[2].
 	shape func(out, x []float64, origin float64, b []float64)
 
@@ -116,15 +119,19 @@ func (c curve) scaleFactor(b []float64) float64 {
 	return 1
 }
 
+// movesScale reports whether the scale in b is reported at another origin than the one that it was fitted about.
+func (c curve) movesScale(b []float64) bool { return c.family != nil && c.scaleFactor(b) != 1 }
+
 // coefficients are the parameters of a fit as the caller sees them.
 type coefficients struct {
 	values, stdErr []float64
 	covariance     [][]float64
-	origin         float64 // about which a scale is given, or 0 for the usual one
+	centre         []float64 // nil, or the values without the bounds
+	origin         float64   // about which a scale is given, or 0 for the usual one
 }
 
 // report returns the fitted coefficients, whose uncertainty is u, with any scale moved to the usual origin if it is in
-// range there. It reuses the memory of their standard errors and covariance.
+// range there. It reuses the memory of their standard errors, covariance and centre.
 func (c curve) report(fitted coefficients, u *uncertainty) coefficients {
 	if c.family.toUsualOrigin == nil {
 		return fitted
@@ -141,7 +148,7 @@ func (c curve) report(fitted coefficients, u *uncertainty) coefficients {
 	// the correlation, as the variances themselves may be out of range.
 	lever := b[0] * distance
 	rateColumn := slices.Index(u.moving, 1)
-	if rateColumn < 0 { // the rate is held
+	if rateColumn < 0 { // the rate is fixed
 		lever = 0
 	}
 	var correlation, fromRate float64
@@ -164,5 +171,9 @@ func (c curve) report(fitted coefficients, u *uncertainty) coefficients {
 
 	values := slices.Clone(b)
 	values[0] *= factor
-	return coefficients{values: values, stdErr: stdErr, covariance: covariance}
+	centre := fitted.centre
+	if centre != nil {
+		centre[0] = factor * (centre[0] + float64(lever*(centre[1]-b[1])))
+	}
+	return coefficients{values: values, stdErr: stdErr, covariance: covariance, centre: centre}
 }

@@ -108,6 +108,9 @@ func fitFrom[X any](start []float64, set *settings, data observations, x []X,
 	}
 
 	end, err := p.solve(set.parameters.Start(start), &progress{control: set.iteration})
+	if err == nil {
+		end, err = p.withBends(end, curve{})
+	}
 	r, err := p.conclude(end, err, model)
 	if err != nil || set.profileLevel == 0 {
 		return r, err

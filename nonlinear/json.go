@@ -65,7 +65,7 @@ type savedFit struct {
 func (s *savedFit) result() *Result {
 	found := s.found
 	if u := found.uncertainty; u.fit != nil {
-		found.uncertainty = u.withFit(u.fit, u.scale, &found.score)
+		found.uncertainty = u.withFit(u.fit, u.scale, found.errorDF())
 	}
 	return newResult(found, s.curve.model(), s.curve.family.names)
 }
@@ -118,5 +118,11 @@ func (u *uncertainty) code(c *wire.Codec, n int) {
 	c.Floats(&u.lower, n)
 	c.Floats(&u.upper, n)
 	c.Floats(&u.steps, n)
+	if c.Since(3) && c.More() {
+		wire.List(c, &u.freeStep, n, c.Finite)
+		wire.List(c, &u.bends, n, func(bend *float64) { c.Statistics(bend) })
+		c.Require(u.freeStep == nil || len(u.freeStep) == len(u.moving), "step")
+		c.Require(u.bends == nil || len(u.bends) == n, "bends")
+	}
 	c.Require(c.Reading() && u.fit.Solution().Model.Terms.Unnamed() && len(u.fit.Coef()) == len(u.moving), "columns")
 }

@@ -138,6 +138,7 @@ var gaussian = family{
 	names:    []string{"height", "centre", "width"},
 	equation: "height·exp(-((x - centre)/width)^2/2)",
 	signed:   map[int]float64{2: 1e3},
+	positive: []int{2},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		centre := b[1]
@@ -222,6 +223,7 @@ var michaelisMenten = family{
 	names:    []string{"limit", "half"},
 	equation: "limit·x/(half + x)",
 	ratios:   true,
+	positive: []int{1},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
@@ -257,6 +259,7 @@ var doseResponse = family{
 	offset:   true,
 	plateaus: true,
 	signed:   map[int]float64{2: 1e12, 3: 1e3},
+	positive: []int{2},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		half, slope := b[1], b[2]

@@ -104,3 +104,12 @@ func (o *observations) weigh(v []float64, from int) {
 func (o *observations) rms(length float64) float64 {
 	return length / math.Sqrt(float64(len(o.y)))
 }
+
+// onRows returns the y and the weights of some of the rows.
+func (o *observations) onRows(chosen []int) observations {
+	some := observations{y: pick(o.y, chosen)}
+	if o.roots != nil {
+		some.roots = pick(o.roots, chosen)
+	}
+	return some
+}

@@ -32,8 +32,8 @@ func TestBoundsAndFixedParametersHold(t *testing.T) {
 		r := expect.Must(nonlinear.Fit(guarded, fixture.X, fixture.Y, []float64{0, start}, bounds,
 			nonlinear.Names("a", "slope")))
 		got := append(r.Coef(), r.StdErr()...)
-		want := []float64{2, 0.5, math.Sqrt(4.5 / 4 / 5), math.NaN()}
-		expect.AllNear(t, "at the bound", got, want, 1e-10) // the mean of y − x/2
+		want := []float64{2, 0.5, math.Sqrt(0.72), math.Sqrt(0.12)}
+		expect.AllNear(t, "at the bound", got, want, 1e-10) // with the errors of the free line
 		expect.Contains(t, r.String(), "a bound holds back slope")
 	}
 

@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -52,7 +53,7 @@ func (r *Result) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	c := infer.Calibration{
 		At:     r.At,
 		StdErr: r.predictionStdErr,
-		DF:     r.found.score.ErrorDF(),
+		DF:     r.found.errorDF(),
 		Least:  r.found.span[0],
 		Most:   r.found.span[1],
 		Edge:   math.Inf(-1),
@@ -78,12 +79,13 @@ func (r *Result) predictionStdErr(x []float64) []float64 {
 	if err := model.evaluate(r.found.b, values); err != nil {
 		return nans(len(x))
 	}
-	stdErr, err := r.fittedStdErr(model, values)
+	centres, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
 		return nans(len(x))
 	}
 	for i, v := range stdErr {
-		stdErr[i] = math.Hypot(v, r.found.sigma)
+		// A calibration's band is about the curve itself, so its distance from any free fit counts as an error.
+		stdErr[i] = math.Hypot(math.Hypot(v, centres[i]-values[i]), r.found.noiseSigma())
 	}
 	return stdErr
 }
@@ -158,7 +160,7 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if err != nil {
 		return nil, nil, err
 	}
-	scatter, err := infer.NewScatter(&choice, len(x), r.found.score.KnownScale, r.found.skipsMissing, r.Sigma())
+	scatter, err := infer.NewScatter(&choice, len(x), r.found.score.KnownScale, r.found.skipsMissing, r.found.noiseSigma())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -176,39 +178,51 @@ func intervals[X any](r *Result, x []X, level float64,
 	if err != nil {
 		return nil, nil, err
 	}
-	stdErr, err := r.fittedStdErr(model, values)
+	centres, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
 		return nil, nil, err
 	}
-	return infer.Intervals(values, stdErr, scatter, level, r.found.score.ErrorDF())
+	lo, hi, err = infer.Intervals(centres, stdErr, scatter, level, r.found.errorDF())
+	if err == nil && r.found.uncertainty.freeStep != nil {
+		infer.Include(lo, hi, values)
+	}
+	return lo, hi, err
 }
 
 // fittedStdErr returns the standard error of each of a model's values: σ·√(gᵀ(JᵀJ)⁻¹g), for the gradient g there.
-func (r *Result) fittedStdErr(model evaluator, values []float64) ([]float64, error) {
+// It also returns the centres of their intervals: the values of any free fit, and otherwise the same list.
+func (r *Result) fittedStdErr(model evaluator, values []float64) (centres, stdErr []float64, err error) {
 	u := &r.found.uncertainty
 	if u.fit == nil || len(values) == 0 {
-		return nans(len(values)), nil
+		return slices.Clone(values), nans(len(values)), nil
 	}
 	d := newJacobian(&problem{model: model, data: observations{y: values}, box: box{lower: u.lower, upper: u.upper}})
 	at := &point{b: r.found.b, f: values}
 	gradients := rows.NewDesign()
-	for _, j := range u.moving {
+	centres = values
+	if u.freeStep != nil {
+		centres = slices.Clone(values)
+	}
+	for k, j := range u.moving {
 		column := d.columns[j]
 		ok, err := d.difference(at, j, precise, u.steps[j])
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		clearMissing(column, values)
 		if !ok || check.Finite("", column) != nil { // as near the edge of the model's domain, so take shorter steps
 			if _, _, err := d.probe(at, j, max(u.steps[j]/1000, smallestStep(at.b[j]))); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			clearMissing(column, values)
 		}
 		gradients.Power("", column, 1)
+		if u.freeStep != nil {
+			kernel.AddScaled(centres, u.freeStep[k], column)
+		}
 	}
-	_, stdErr, err := u.fit.PredictWithStdErr(gradients, check.Watch{})
-	return stdErr, err
+	_, stdErr, err = u.fit.PredictWithStdErr(gradients, check.Watch{})
+	return centres, stdErr, err
 }
 
 // clearMissing gives a slope of 0 to each row that has no value.

@@ -14,7 +14,8 @@ import (
 
 // A Result is a finished fit. It never changes, and keeps the model but none of
 // the data. It is safe for concurrent use if the model is. Standard errors,
-// tests and intervals are those of the model made linear at the fit.
+// tests and intervals are those of the model made linear at the fit, except that [Result.CoefIntervals]
+// allows for curvature.
 // A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
 type Result struct {
 	lsq.Estimates
@@ -39,8 +40,8 @@ func (r *Result) Stop() Stop { return r.orNone().found.stop }
 // Iterations returns the number of steps that the fit took.
 func (r *Result) Iterations() int { return r.orNone().found.iterations }
 
-// AtBound returns the numbers of the parameters that are at a bound. Such a parameter
-// has no standard error, and the others have theirs as if it were fixed.
+// AtBound returns the numbers of the parameters that are at a bound. Such a parameter may truly be off its bound,
+// so all the standard errors, tests and intervals are those of the model made linear at the fit, without the bounds.
 func (r *Result) AtBound() []int { return slices.Clone(r.orNone().found.atBound) }
 
 // Origin returns 0, unless an exponential or a power had to be written about a
@@ -118,12 +119,22 @@ func (r Result) String() string {
 		scale = found.score.ScaleLine()
 	}
 	lines := append([]string{scale}, found.profile.Lines(r.Names())...)
+	lines = append(lines, r.curvatureLines()...)
 	lines = append(lines,
 		infer.MissingLine(found.missing),
 		found.uncertainty.note,
-		infer.HeldLine(r.Names(), found.atBound),
+		r.heldLine(),
 		fmt.Sprintf("%v at iteration %d", found.stop, found.iterations))
 	return r.equation() + infer.Estimates(r.Estimates).Summary(lines...)
+}
+
+// heldLine returns the line of a summary that lists the parameters at a bound, if there are any.
+func (r *Result) heldLine() string {
+	u := &r.found.uncertainty
+	if u.fit != nil && u.freeStep == nil { // as in a fit that was saved without its free fit
+		return infer.HeldLine(r.Names(), r.found.atBound)
+	}
+	return infer.FreedLine(r.Names(), r.found.atBound, u.fit != nil)
 }
 
 // equation returns the lines that head the summary of a built-in curve, or nothing for any other model.
@@ -184,6 +195,8 @@ func (r *Result) TValues() []float64 { return r.orNone().Estimates.TValues() }
 func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 
 // CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
+// Where the model is curved within a coefficient's uncertainty, one end moves out, and may be infinite.
+// An interval stays within any bounds, and above 0 for a built-in curve's half or width.
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
 }

@@ -19,6 +19,15 @@ type uncertainty struct {
 
 	robustSigma float64 // the scale of the residuals, by Huber's formula, under a robust loss
 
+	// A parameter at a bound may truly be off it, so the uncertainty is that of the fit without the bounds, as it is
+	// for a linear fit. The model may have no values there, so that free fit is of the model made linear.
+	// freeStep is the step to it, in each moving parameter. It is nil if no parameter is at a bound.
+	freeStep []float64
+
+	// bends has the infer.Skew.Bend of each parameter, as the caller sees them. It is nil if there are no standard
+	// errors, or if the fit was saved with plain Wald intervals, which it then keeps.
+	bends []float64
+
 	// An interval at a new x takes differences of the model with these steps, and within these bounds.
 	steps, lower, upper []float64
 }
@@ -26,7 +35,7 @@ type uncertainty struct {
 // The notes that a summary may have.
 const (
 	noteFailed    = "no standard errors: this is only the best point that was found"
-	noteAllHeld   = "no standard errors: every parameter is fixed, or at a bound"
+	noteAllFixed  = "no standard errors: every parameter is fixed"
 	noteDependent = "no standard errors: the derivatives are dependent at the minimum"
 	noteCoarse    = "the model is not smooth, so the parameters are within only 0.05 standard errors of the minimum"
 	noteRobust    = "the loss is robust, and the standard errors are Huber's"
@@ -39,10 +48,11 @@ func (u uncertainty) withLeastSquares(onJ *solve.Solution, score *infer.Score) u
 	return u
 }
 
-// withFit returns u with the covariance of a finished fit on J, rescaled for rows of that standard deviation.
-func (u uncertainty) withFit(onJ *infer.Fit, scale float64, score *infer.Score) uncertainty {
+// withFit returns u with the covariance of a finished fit on J, rescaled for rows of that standard deviation,
+// which is known to df degrees of freedom.
+func (u uncertainty) withFit(onJ *infer.Fit, scale, df float64) uncertainty {
 	u.scale = scale
-	u.fit = onJ.Scaled(infer.Scale{Sigma: scale, DF: score.ErrorDF(), Unknown: u.unknown})
+	u.fit = onJ.Scaled(infer.Scale{Sigma: scale, DF: df, Unknown: u.unknown})
 	return u
 }
 
@@ -58,9 +68,6 @@ func leastSquaresScale(score *infer.Score) float64 {
 func (s *search) uncertainty(score infer.Score) (uncertainty, error) {
 	p, d := s.problem, &s.jacobian
 	u := uncertainty{moving: p.box.free, steps: make([]float64, p.box.size()), lower: p.box.lower, upper: p.box.upper}
-	if atBound := p.box.atBound(s.at.b); atBound != nil {
-		u.moving = slices.DeleteFunc(slices.Clone(u.moving), func(j int) bool { return slices.Contains(atBound, j) })
-	}
 	for _, j := range u.moving {
 		if d.onKink(j) {
 			u.steps[j] = d.kinkSteps[j]
@@ -71,8 +78,10 @@ func (s *search) uncertainty(score infer.Score) (uncertainty, error) {
 	noSlope := func(j int) bool { return !slices.Contains(s.linear.moving, j) }
 	switch {
 	case len(u.moving) == 0:
-		u.note = noteAllHeld
+		u.note = noteAllFixed
 		return u, nil
+	case p.box.atBound(s.at.b) != nil:
+		return s.freeUncertainty(u, score)
 	case !s.latest.solved || slices.ContainsFunc(u.moving, noSlope):
 		u.note = noteDependent
 		return u, nil
@@ -83,15 +92,69 @@ func (s *search) uncertainty(score infer.Score) (uncertainty, error) {
 	if s.latest.coarse {
 		u.note = noteCoarse
 	}
-	onJ := &s.latest.fit
-	if len(s.linear.moving) > len(u.moving) { // a parameter is at a bound without pressing on it
-		var err error
-		onJ, err = p.solver.Fit(pick(d.columns, u.moving), s.at.r, false)
-		if err != nil {
-			return u, cancellation(err)
-		}
+	return u.withLeastSquares(&s.latest.fit, &score), nil
+}
+
+// freeUncertainty returns u for a minimum that has that score, and has parameters at their bounds.
+func (s *search) freeUncertainty(u uncertainty, bounded infer.Score) (uncertainty, error) {
+	p, d := s.problem, &s.jacobian
+	residuals := s.at.r
+	if p.loss.robust() {
+		residuals = s.workingResiduals()
+	}
+	onJ, err := p.solver.Fit(pick(d.columns, u.moving), residuals, false)
+	if err != nil {
+		u.note = infer.NoFreeFit
+		return u, cancellation(err)
+	}
+	var free survey
+	for k, sensitivity := range p.solver.Sensitivities(nil, onJ) {
+		j := u.moving[k]
+		free.stepError += sensitivity * d.lengths[j] * d.accuracy[j]
+	}
+	score := infer.NewScore(onJ.RSS, onJ.Unit(), bounded.Count, len(u.moving), bounded.KnownScale)
+	if free.singular() || score.ErrorDF() <= 0 {
+		u.note = infer.NoFreeFit
+		return u, nil
+	}
+	u.freeStep = slices.Clone(onJ.OwnCoef())
+	if p.loss.robust() {
+		return s.robustUncertainty(u, &score)
+	}
+	if s.latest.coarse {
+		u.note = noteCoarse
 	}
 	return u.withLeastSquares(onJ, &score), nil
+}
+
+// workingResiduals returns ψ/mean(ψ′) for each row, whose fit on J is a Newton step under a robust loss.
+func (s *search) workingResiduals() []float64 {
+	p := s.problem
+	residuals := make([]float64, len(p.data.y))
+	curvatures := 0.0
+	for i, y := range p.data.y {
+		root, slope, curvature := p.loss.at(y - s.at.f[i])
+		residuals[i] = root * slope
+		curvatures += curvature
+	}
+	if curvatures > 0 { // and otherwise there will be no standard errors
+		for i := range residuals {
+			residuals[i] *= float64(len(residuals)) / curvatures
+		}
+	}
+	return residuals
+}
+
+// centre returns the parameters of the free fit, for a fit that ended at b, or nil if none is at a bound.
+func (u *uncertainty) centre(b []float64) []float64 {
+	if u.freeStep == nil {
+		return nil
+	}
+	centre := slices.Clone(b)
+	for k, j := range u.moving {
+		centre[j] += u.freeStep[k]
+	}
+	return centre
 }
 
 // robustUncertainty returns u with the covariance of an M-estimate, by Huber's formula.
@@ -138,12 +201,15 @@ func (s *search) robustUncertainty(u uncertainty, score *infer.Score) (uncertain
 		names := report.List(pick(p.names, u.moving), u.unknown)
 		u.note = "no standard errors for " + names + ": every row that bears on that is discounted"
 	}
-	return u.withFit(fit, scale.Sigma, score), nil
+	return u.withFit(fit, scale.Sigma, score.ErrorDF()), nil
 }
 
 // covariance returns the standard errors and the covariance matrix of all n parameters.
-// A fixed parameter has a standard error of 0, and one at a bound has none.
+// A fixed parameter has a standard error of 0, and one at a bound has none unless there is a free fit.
 func (u *uncertainty) covariance(n int, atBound []int) (stdErr []float64, covariance [][]float64) {
+	if u.freeStep != nil {
+		atBound = nil
+	}
 	vector := vectors(n+1, n)
 	stdErr = vector()
 	covariance = make([][]float64, n)

@@ -28,10 +28,7 @@ func (s *search) warmStart(how strategy) error {
 	}
 	small := *p
 	small.model = model.onRows(subsample)
-	small.data = observations{y: pick(p.data.y, subsample)}
-	if p.data.roots != nil {
-		small.data.roots = pick(p.data.roots, subsample)
-	}
+	small.data = p.data.onRows(subsample)
 
 	warm, err := small.searchFrom(s.at.b)
 	if err != nil {

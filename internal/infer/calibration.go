@@ -264,6 +264,10 @@ func (f *Fit) Inverse(y, level float64) (x, lo, hi float64, err error) {
 	default:
 		x, lo, hi, err = f.calibration().Inverse(y, level)
 	}
+	if free := f.free(); err == nil && free != nil {
+		_, lo, hi, _ = free.Inverse(y, level) // whose range is NaN if it fails
+		lo, hi = min(lo, x), max(hi, x)
+	}
 	if err == nil && f.solution.KnownScale {
 		return x, nan, nan, ErrUnknownSigma
 	}

@@ -14,6 +14,22 @@ import (
 // Combine returns the estimate Σ weights[j]·cⱼ. The coefficients c are those of f, and the standard error
 // comes from the covariance of withCovariance, which may be f itself.
 func (f *Fit) Combine(weights []float64, withCovariance *Fit) (Estimates, error) {
+	e, err := f.combine(weights, withCovariance)
+	if err != nil || f.bounds == nil {
+		return e, err
+	}
+	value := e.coef[0]
+	if free := f.free(); free != nil {
+		e, err = free.combine(weights, free)
+		if err != nil {
+			return Estimates{}, err
+		}
+	}
+	return f.bounds.combination(e, weights, value), nil
+}
+
+// combine is [Fit.Combine] without regard to any bounds.
+func (f *Fit) combine(weights []float64, withCovariance *Fit) (Estimates, error) {
 	if f == None {
 		return Estimates{}, check.ErrNoFit
 	}

@@ -88,7 +88,7 @@ func (f *Fit) MeanInterval(t dd.Num, level float64) (lo, hi float64) {
 // PredictionInterval returns the interval for a new observation at the abscissa t, or NaN if there is none.
 // The choice holds the observation's weight or sigma, if it has one.
 func (f *Fit) PredictionInterval(t dd.Num, level float64, choice *rows.Choice) (lo, hi float64) {
-	scatter, err := NewScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+	scatter, err := NewScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.noiseSigma())
 	if err != nil {
 		return math.NaN(), math.NaN()
 	}
@@ -104,6 +104,11 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 	}
 	var room [2][stackColumns]dd.Num
 	z := gram.Vector{Values: f.solution.CurveRow(room[0][:0], t)}
+	if free := f.free(); free != nil {
+		value := f.ordinate(f.fitted(&z, dd.Num{}))
+		lo, hi = free.interval(t, level, scatter)
+		return min(lo, value), max(hi, value)
+	}
 	work := room[1][:0]
 	u := f.uncertainty()
 	if u.inverse.Breaks(&z, &work) != model.NoColumn {

@@ -24,6 +24,8 @@ type Estimates struct {
 	positive     []bool    // nil, or which coefficients have their intervals made on the log scale
 	lower, upper []float64 // nil, or the values that each coefficient can have
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
+	centre       []float64 // nil, or what takes the place of each coefficient in its test and its interval
+	skews        []Skew    // nil, or how each interval departs from Wald's
 }
 
 // NewEstimates returns estimates that keep the given lists, whose lengths must agree. df is the degrees of
@@ -44,6 +46,24 @@ func (e Estimates) Positive(which []bool) Estimates {
 func (e Estimates) Within(lower, upper []float64) Estimates {
 	e.lower, e.upper = lower, upper
 	return e
+}
+
+// About returns e with tests and intervals that are centred on other estimates: those of the fit without its bounds.
+// Each interval still includes its coefficient. About keeps the list, which may be nil.
+func (e Estimates) About(centre []float64) Estimates {
+	e.centre = centre
+	return e
+}
+
+// centreOf returns the value on which the test and the interval of coefficient j are centred, within any bounds.
+func (e Estimates) centreOf(j int) float64 {
+	switch {
+	case e.centre == nil:
+		return e.coef[j]
+	case e.lower == nil:
+		return e.centre[j]
+	}
+	return max(e.lower[j], min(e.centre[j], e.upper[j]))
 }
 
 // SmallSample returns e with the tests and intervals of a likelihood that has estimated a scale or a shape, among k
@@ -89,7 +109,7 @@ func (e Estimates) Covariance() (c [][]float64) {
 func (e Estimates) TValues() []float64 {
 	t := e.Coef()
 	for j, se := range e.stdErr {
-		t[j] /= se * cmp.Or(e.widening, 1)
+		t[j] = e.centreOf(j) / (se * cmp.Or(e.widening, 1))
 		if se == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
 			t[j] = math.NaN() // it was fixed, and not estimated
 		}
@@ -118,12 +138,20 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 			critical = dist.Critical(level, e.eachDF[j])
 		}
 		se := e.stdErr[j] * cmp.Or(e.widening, 1)
-		if e.isPositive(j) {
+		centre := e.centreOf(j)
+		switch {
+		case e.isPositive(j):
 			factor := math.Exp(critical * (se / coef))
 			lo[j], hi[j] = coef/factor, coef*factor
-		} else {
+		case e.skews != nil && e.skews[j] != Skew{}:
+			lo[j], hi[j] = e.skews[j].end(coef, se, -critical), e.skews[j].end(coef, se, critical)
+			lo[j], hi[j] = lo[j]+(centre-coef), hi[j]+(centre-coef)
+		default:
 			half := float64(critical * se)
-			lo[j], hi[j] = coef-half, coef+half
+			lo[j], hi[j] = centre-half, centre+half
+		}
+		if e.centre != nil {
+			lo[j], hi[j] = min(lo[j], coef), max(hi[j], coef)
 		}
 		if e.lower != nil {
 			lo[j], hi[j] = max(lo[j], e.lower[j]), min(hi[j], e.upper[j])
@@ -191,6 +219,8 @@ type savedEstimates struct {
 	Lower      []float64   `json:"lower,omitempty"`
 	Upper      []float64   `json:"upper,omitempty"`
 	Widening   float64     `json:"widening,omitempty"`
+	Centre     []float64   `json:"centre,omitempty"`
+	Skews      []Skew      `json:"skews,omitempty"`
 }
 
 // Save returns the JSON encoding of e.
@@ -207,6 +237,8 @@ func (e Estimates) Save() ([]byte, error) {
 		Lower:      e.lower,
 		Upper:      e.upper,
 		Widening:   e.widening,
+		Centre:     e.centre,
+		Skews:      e.skews,
 	})
 }
 
@@ -232,6 +264,8 @@ func (e *Estimates) Load(data []byte) error {
 			lower:      s.Lower,
 			upper:      s.Upper,
 			widening:   s.Widening,
+			centre:     s.Centre,
+			skews:      s.Skews,
 		}, nil
 	})
 }
@@ -242,5 +276,6 @@ func (s *savedEstimates) lengthsAgree() bool {
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
 		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
+		(s.Centre == nil || len(s.Centre) == n) && (s.Skews == nil || len(s.Skews) == n) &&
 		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
 }

@@ -20,6 +20,7 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -34,6 +35,7 @@ import (
 type Fit struct {
 	solution   solve.Solution
 	covariance Covariance
+	bounds     *bounds // nil unless the caller gave Bounds
 
 	lazy   atomic.Pointer[uncertainty] // the standard errors and the inverse, computed on first use
 	shared *inverse                    // an inverse that another fit has already computed, or nil
@@ -131,7 +133,7 @@ func (f *Fit) Coef() []float64 {
 func (f *Fit) Names() []string { return f.solution.Model.Names() }
 
 // StdErr returns a copy of the standard errors.
-func (f *Fit) StdErr() []float64 { return slices.Clone(f.uncertainty().stdErr) }
+func (f *Fit) StdErr() []float64 { return slices.Clone(f.Table().stdErr) }
 
 // Dropped returns the dropped columns, as the public API numbers them.
 func (f *Fit) Dropped() []int { return public(f.solution.Dropped) }
@@ -160,6 +162,9 @@ func (f *Fit) Covariance() [][]float64 {
 
 	if f == None {
 		return nil
+	}
+	if free := f.free(); free != nil {
+		return free.Covariance()
 	}
 	x, u := &f.solution, f.uncertainty()
 	unscaled := x.CovarianceToCaller(nil, u.inverse.Matrix())
@@ -202,6 +207,14 @@ func correlation(c []dd.Num, n, i, j int) dd.Num {
 
 // Table returns the estimates without their names or covariance, which tests and intervals do not need.
 func (f *Fit) Table() Estimates {
+	if f.bounds != nil {
+		return f.bounds.table(cmp.Or(f.bounds.free, f).ownTable(), f.solution.OwnCoef())
+	}
+	return f.ownTable()
+}
+
+// ownTable is [Fit.Table] without regard to any bounds.
+func (f *Fit) ownTable() Estimates {
 	u := f.uncertainty()
 	return Estimates{coef: f.solution.OwnCoef(), stdErr: u.stdErr, df: u.df, eachDF: f.covariance.df}
 }

@@ -85,7 +85,7 @@ func (f *Fit) PredictionIntervals(
 	if err := d.Err(); err != nil {
 		return nil, nil, err
 	}
-	scatter, err := NewScatter(choice, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+	scatter, err := NewScatter(choice, d.Len(), f.solution.KnownScale, f.solution.SkipsMissing, f.noiseSigma())
 	if err != nil && f != None {
 		return nil, nil, err
 	}
@@ -96,6 +96,9 @@ func (f *Fit) PredictionIntervals(
 func (f *Fit) intervals(
 	d *rows.Design, level float64, scatter Scatter, watch check.Watch,
 ) (lo, hi []float64, err error) {
+	if f.free() != nil {
+		return f.freeIntervals(d, level, scatter, watch)
+	}
 	values, stdErr, err := f.PredictWithStdErr(d, watch)
 	if err != nil {
 		return nil, nil, err

@@ -35,6 +35,9 @@ const (
 // sum of the scores in a moving window, which gives Bartlett's weights. Rounding s to float64 costs only κ·u,
 // as long as the sum of the outer products keeps every digit.
 func (f *Fit) Sandwich(s *rows.Sample, how Spread) (*Fit, error) {
+	if f.bounds != nil {
+		return f.boundedSandwich(s, how)
+	}
 	switch how.Kind {
 	case Unequal:
 		return f.unequalSandwich(s)

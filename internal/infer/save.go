@@ -42,7 +42,7 @@ func (f *Fit) MarshalJSON() ([]byte, error) {
 	if f == None {
 		return []byte("null"), nil
 	}
-	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.code)
+	return wire.Marshal(magic, f.Heading(f.solution.Model.Form.String()), f.codeWithBounds)
 }
 
 // load decodes a saved fit of any form, which must not be null. Its standard errors will use solvers from the
@@ -51,7 +51,7 @@ func load(data []byte, pool *solve.Pool) (*Fit, error) {
 	f := new(Fit)
 	f.solution.Pool = pool
 	heading := func() wire.Heading { return f.Heading(f.solution.Model.Form.String()) }
-	if err := wire.Unmarshal(data, magic, f.code, heading); err != nil {
+	if err := wire.Unmarshal(data, magic, f.codeWithBounds, heading); err != nil {
 		return nil, err
 	}
 	return f, nil

@@ -23,6 +23,10 @@ func (f *Fit) Summary() string {
 		e.names = e.names[1:]
 		e.coef = e.coef[1:]
 		e.stdErr = e.stdErr[1:]
+		if e.centre != nil {
+			e.centre = e.centre[1:]
+			e.lower, e.upper = e.lower[1:], e.upper[1:]
+		}
 	}
 
 	var lines []string
@@ -93,6 +97,9 @@ func (f *Fit) LogValue() slog.Value {
 // does.
 func (f *Fit) caveats() (lines []string) {
 	const missing = "no standard errors or tests: "
+	if f.free() != nil {
+		return f.freeCaveats()
+	}
 	x := &f.solution
 	switch {
 	case x.Ridge() > 0:

@@ -19,6 +19,9 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	if f == None {
 		return NoTest, check.ErrNoFit
 	}
+	if free := f.free(); free != nil {
+		return free.TestTerm(name, free.Coef())
+	}
 	kept, dropped, err := f.columnsOfTerm(name)
 	if err != nil {
 		return NoTest, err

@@ -36,11 +36,11 @@ func TestAnActiveBoundHoldsItsCoefficient(t *testing.T) {
 		expect.AllNear(t, "a held slope", append(r.Coef(), r.RSS(), r.R2()), []float64{2 - 0.85e9, 0.5, 4.5, 0.55}, 0)
 
 		gotValues := append(r.StdErr(), r.Sigma())
-		want := []float64{math.Sqrt(4.5 / 4 / 5), math.NaN(), math.Sqrt(4.5 / 4)}
-		expect.AllNear(t, "the errors of a mean", gotValues, want, 3e-16)
+		want := []float64{math.Sqrt(1.2 * (0.2 + (1.7e9+2)*(1.7e9+2)/10)), math.Sqrt(0.12), math.Sqrt(4.5 / 4)}
+		expect.AllNear(t, "the errors of the free line", gotValues, want, 3e-16)
 
-		gotValues = []float64{r.AIC(), r.FTest().P, r.PValues()[1]}
-		want = []float64{math.NaN(), math.NaN(), math.NaN()}
+		gotValues = []float64{r.AIC(), r.FTest().P}
+		want = []float64{math.NaN(), math.NaN()}
 		expect.AllNear(t, "what does not hold", gotValues, want, 0)
 		expect.Contains(t, r.String(), "a bound holds back x")
 	}
@@ -123,9 +123,31 @@ func checkOptimal(t *testing.T, name string, r *lsq.Result, columns [][]float64,
 			t.Errorf("%s: held coefficient %d would move, by the pull %g", name, j, pull)
 		}
 	}
-	if r.DF() > 0 && r.RSS() > 1e-25 {
-		expect.AllNear(t, name+": standard error", slices.DeleteFunc(r.StdErr(), math.IsNaN), want.StdErr(), 1e-7)
+	if r.RSS() > 1e-25 {
+		checkFreeStdErr(t, name, r, columns, y, lower, upper)
 	}
+}
+
+// checkFreeStdErr requires the standard errors of the exact fit in which only equal bounds hold a coefficient.
+func checkFreeStdErr(t *testing.T, name string, r *lsq.Result, columns [][]float64, y, lower, upper []float64) {
+	t.Helper()
+	var free []exact.Vector
+	rest := exact.Column(y)
+	for j, column := range columns {
+		if lower[j] < upper[j] {
+			free = append(free, exact.Column(column))
+			continue
+		}
+		for i, v := range column {
+			rest[i] = exact.Sub(rest[i], exact.Mul(exact.Of(lower[j]), exact.Of(v)))
+		}
+	}
+	got := slices.DeleteFunc(r.StdErr(), math.IsNaN)
+	if len(got) == 0 && len(free) > 0 { // as the free fit is singular, or its sums cannot resolve its RSS
+		expect.Contains(t, r.String(), "no standard errors")
+		return
+	}
+	expect.AllNear(t, name+": standard error", got, exact.Solve(free, rest, nil).StdErr(), 1e-7)
 }
 
 func TestNonNegativeSpectraAreOptimal(t *testing.T) {

@@ -36,6 +36,20 @@ type Bounds struct{ Lower, Upper []float64 }
 // Given reports whether either side has bounds.
 func (b Bounds) Given() bool { return b.Lower != nil || b.Upper != nil }
 
+// Fixing returns only those of the bounds that are equal, and so fix a coefficient. Both sides must be given in full.
+func (b Bounds) Fixing() (fixing Bounds) {
+	for j, value := range b.Lower {
+		if value != b.Upper[j] {
+			continue
+		}
+		if !fixing.Given() {
+			fixing.Lower, fixing.Upper, _ = Bounds{}.For(len(b.Lower)) // which cannot fail
+		}
+		fixing.Lower[j], fixing.Upper[j] = value, value
+	}
+	return fixing
+}
+
 // For checks the bounds against n coefficients, and returns copies that have infinities where there are none.
 func (b Bounds) For(n int) (lower, upper []float64, err error) {
 	fits := func(side []float64) bool { return side == nil || len(side) == n }

@@ -1,0 +1,202 @@
+package infer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/wire"
+)
+
+// A coefficient that a bound holds back may truly be off that bound, so the uncertainty of a bounded fit is that of the
+// free fit: the one without the bounds, apart from any that are equal, and so fix a coefficient.
+//
+// Each interval is also centred on the free fit. Every bound that acts pushes the bounded estimates one way, and over
+// many bounds the pushes add up to more than a standard error. The interval is then extended, if need be, to include
+// the bounded estimate, and is cut off at the bounds. Neither step loses any coverage.
+
+// bounds are the caller's bounds on the coefficients of a fit, and what follows from them for its uncertainty.
+type bounds struct {
+	lower, upper []float64
+	free         *Fit // nil if no bound acts, so that the fit is its own free fit
+	undetermined bool // the data determines no free fit, and free stands in for it with NaN standard errors
+}
+
+// Inside reports whether every coefficient is within its bounds.
+func (f *Fit) Inside(lower, upper []float64) bool {
+	for j, c := range f.solution.OwnCoef() {
+		if c < lower[j] || c > upper[j] {
+			return false
+		}
+	}
+	return true
+}
+
+// Within returns a free fit that is inside its bounds, as the bounded fit. It keeps the lists.
+func (f *Fit) Within(lower, upper []float64) *Fit {
+	return f.withBounds(bounds{lower: lower, upper: upper})
+}
+
+// HeldWithin returns f, which was solved within the bounds, with the uncertainty of the free fit. That is nil if the
+// data does not determine it. The result keeps the lists.
+func (f *Fit) HeldWithin(lower, upper []float64, free *Fit) *Fit {
+	if free == nil {
+		return f.withBounds(bounds{lower: lower, upper: upper, free: f.withoutStdErr(), undetermined: true})
+	}
+	return f.withBounds(bounds{lower: lower, upper: upper, free: free})
+}
+
+func (f *Fit) withBounds(b bounds) *Fit {
+	bounded := f.with(f.covariance)
+	bounded.bounds = &b
+	return bounded
+}
+
+// withoutStdErr returns a fit like f whose standard errors are all NaN.
+func (f *Fit) withoutStdErr() *Fit {
+	return f.with(Classical.Scaled(Scale{Sigma: math.NaN(), DF: 1}))
+}
+
+// free returns the free fit if a bound acts on f, and otherwise nil.
+func (f *Fit) free() *Fit {
+	if f.bounds == nil {
+		return nil
+	}
+	return f.bounds.free
+}
+
+// boundedSandwich is [Fit.Sandwich] for a fit with bounds. The sandwich is that of its free fit.
+func (f *Fit) boundedSandwich(s *rows.Sample, how Spread) (*Fit, error) {
+	b := *f.bounds
+	if b.undetermined || how.Kind == Uniform {
+		return f, nil
+	}
+	if b.free == nil {
+		sandwiched, err := f.with(f.covariance).Sandwich(s, how)
+		if err != nil {
+			return nil, err
+		}
+		return sandwiched.withBounds(b), nil
+	}
+	var err error
+	b.free, err = b.free.Sandwich(s, how)
+	if err != nil {
+		return nil, err
+	}
+	return f.withBounds(b), nil
+}
+
+// table returns the estimates coef of a fit that has these bounds, from the estimates e of its free fit.
+func (b *bounds) table(e Estimates, coef []float64) Estimates {
+	if b.free != nil {
+		e.centre, e.coef = e.coef, coef
+	}
+	return e.Within(b.lower, b.upper)
+}
+
+// combination returns the estimate Σ weights[j]·cⱼ of a fit that has these bounds, from its value, and from the same
+// combination e in the free fit.
+func (b *bounds) combination(e Estimates, weights []float64, value float64) Estimates {
+	var least, most float64
+	for j, w := range weights {
+		if w != 0 {
+			atLower, atUpper := float64(w*b.lower[j]), float64(w*b.upper[j])
+			least += min(atLower, atUpper)
+			most += max(atLower, atUpper)
+		}
+	}
+	// The value may be outside those by its rounding.
+	combined := bounds{lower: []float64{min(least, value)}, upper: []float64{max(most, value)}, free: b.free}
+	return combined.table(e, []float64{value})
+}
+
+// noiseSigma returns the σ of a new observation, which is the free fit's.
+func (f *Fit) noiseSigma() float64 { return cmp.Or(f.free(), f).Score().Sigma() }
+
+// freeIntervals is [Fit.intervals] for a fit on which a bound acts.
+func (f *Fit) freeIntervals(
+	d *rows.Design, level float64, scatter Scatter, watch check.Watch,
+) (lo, hi []float64, err error) {
+	values, err := f.Predict(d, watch)
+	if err != nil {
+		return nil, nil, err
+	}
+	lo, hi, err = f.free().intervals(d, level, scatter, watch)
+	if err != nil {
+		return nil, nil, err
+	}
+	Include(lo, hi, values)
+	return lo, hi, nil
+}
+
+// Include extends each interval, in place, to include a value.
+func Include(lo, hi, values []float64) {
+	for i, v := range values {
+		lo[i], hi[i] = min(lo[i], v), max(hi[i], v)
+	}
+}
+
+// freeCaveats is [Fit.caveats] for a fit on which a bound acts.
+func (f *Fit) freeCaveats() []string {
+	b := f.bounds
+	if b.undetermined {
+		return []string{NoFreeFit, FreedLine(f.Names(), f.AtBound(), false)}
+	}
+	held := slices.DeleteFunc(f.AtBound(), func(j int) bool { return b.lower[j] == b.upper[j] })
+	return append(b.free.caveats(), FreedLine(f.Names(), held, true))
+}
+
+// NoFreeFit is the line of a summary for a bounded fit whose free fit the data does not determine.
+const NoFreeFit = "no standard errors: the data does not determine the fit without bounds"
+
+// FreedLine is the line of a summary that lists the coefficients at a bound, if there are any, for a fit that takes its
+// uncertainty from the free fit. It says so if there is one.
+func FreedLine(names []string, held []int, hasFree bool) string {
+	if len(held) == 0 {
+		return ""
+	}
+	line := "a bound holds back " + report.List(names, held)
+	if !hasFree {
+		return line
+	}
+	return line + "; the errors and tests are those of the fit without bounds"
+}
+
+// codeWithBounds saves or loads the fit, and then any bounds and free fit, as the codec directs.
+func (f *Fit) codeWithBounds(c *wire.Codec) {
+	f.code(c)
+	if !c.Since(3) || !c.More() {
+		return
+	}
+	bounded := f.bounds != nil
+	c.Bool(&bounded)
+	if !bounded {
+		return
+	}
+	if c.Reading() {
+		f.bounds = new(bounds)
+	}
+	b, m := f.bounds, f.solution.Model
+	c.Floats(&b.lower, m.Width())
+	c.Floats(&b.upper, m.Width())
+	c.Bool(&b.undetermined)
+	hasFree := b.free != nil && !b.undetermined
+	c.Bool(&hasFree)
+	if b.undetermined && c.Reading() {
+		b.free = f.withoutStdErr()
+	}
+	if !hasFree {
+		return
+	}
+	if c.Reading() {
+		b.free = new(Fit)
+		b.free.solution.Pool = f.solution.Pool
+	}
+	b.free.code(c)
+	if c.Reading() {
+		c.Require(b.free.solution.Model.Form == m.Form && slices.Equal(b.free.Names(), f.Names()), "free fit")
+	}
+}

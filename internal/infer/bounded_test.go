@@ -1,0 +1,98 @@
+package infer_test
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
+)
+
+// reloaded returns a result that has been saved and loaded.
+func reloaded(r *lsq.Result) *lsq.Result {
+	loaded := new(lsq.Result)
+	expect.OK(json.Unmarshal(expect.Must(json.Marshal(r)), loaded))
+	return loaded
+}
+
+func TestAHeldFitHasTheUncertaintyOfTheFreeOne(t *testing.T) {
+	rng := expect.Rand(1)
+	x := fixture.Grid(30, 1000, 1)
+	y := expect.Fill(30, func(i int) float64 { return 0.05*float64(i) + rng.NormFloat64() })
+	d := lsq.NewDesign().Intercept().Column("x", x).Power("x", x, 2)
+	faded := func(opts ...lsq.Option) (*lsq.Result, error) {
+		var n lsq.NormalEquations
+		expect.OK(n.AddDesign(d, y))
+		expect.OK(n.Forget(0.5))
+		expect.OK(n.AddDesign(d, y))
+		return n.Solve(opts...)
+	}
+	for name, fit := range map[string]func(...lsq.Option) (*lsq.Result, error){
+		"plain": func(opts ...lsq.Option) (*lsq.Result, error) { return lsq.Fit(d, y, opts...) },
+		"sandwich": func(opts ...lsq.Option) (*lsq.Result, error) {
+			return lsq.Fit(d, y, append(opts, lsq.UnequalSpread())...)
+		},
+		"faded": faded,
+	} {
+		free := expect.Must(fit())
+		freeLo, freeHi := free.CoefIntervals(0.95)
+		bound := free.Coef()[2] + free.StdErr()[2]/2
+		held := expect.Must(fit(lsq.Bounds([]float64{math.Inf(-1), math.Inf(-1), bound}, nil)))
+		for _, r := range []*lsq.Result{held, reloaded(held)} {
+			expect.AllNear(t, name+": standard errors", r.StdErr(), free.StdErr(), 1e-12)
+			expect.AllNear(t, name+": covariance", r.Covariance()[1], free.Covariance()[1], 1e-12)
+			lo, hi := r.CoefIntervals(0.95)
+			want := []float64{freeLo[0], freeLo[1], bound, freeHi[0], freeHi[1], bound + freeHi[2] - free.Coef()[2]}
+			expect.AllNear(t, name+": intervals", slices.Concat(lo, hi), want, 1e-11)
+			got := fixture.MustJoin(r.PredictionIntervals(d, 0.95))
+			expect.AllNear(t, name+": predictions", got, fixture.MustJoin(free.PredictionIntervals(d, 0.95)), 1e-11)
+			comboLo, comboHi := expect.Must(r.Combine([]float64{0, 0, -1})).CoefIntervals(0.95)
+			expect.AllNear(t, name+": combination", append(comboLo, comboHi...), []float64{-hi[2], -bound}, 1e-11)
+			expect.Contains(t, r.String(), "the fit without bounds")
+		}
+	}
+}
+
+func TestAHeldCurveHasIntervalsThatIncludeIt(t *testing.T) {
+	line := expect.Must(lsq.FitLine(fixture.X, fixture.Y, lsq.Bounds([]float64{math.Inf(-1), 5}, nil)))
+	free := expect.Must(lsq.FitLine(fixture.X, fixture.Y))
+	freeLo, _ := free.MeanInterval(10, 0.9)
+	expect.AllNear(t, "a mean", fixture.Pair(line.MeanInterval(10, 0.9)), []float64{freeLo, line.At(10)}, 1e-15)
+	_, lo, hi, _ := line.Inverse(3, 0.5)
+	_, wantLo, wantHi, _ := free.Inverse(3, 0.5)
+	expect.AllNear(t, "an x", []float64{lo, hi}, []float64{wantLo, wantHi}, 0)
+
+	slope := lsq.Bounds([]float64{0, 5}, nil)
+	expect.Contains(t, expect.Must(lsq.FitLine(fixture.X, fixture.Y, slope, lsq.ThroughOrigin())).String(), "holds back x")
+}
+
+func TestAnIntervalStaysWithinItsBounds(t *testing.T) {
+	heads := append(fixture.Repeat(9, 1), 0)
+	d := lsq.NewDesign().Column("chance", fixture.Repeat(10, 1))
+	r := expect.Must(lsq.Fit(d, heads, lsq.Bounds([]float64{0}, []float64{1})))
+	const critical = 2.262157162798205 // qt(0.975, 9)
+	lo, hi := reloaded(r).CoefIntervals(0.95)
+	expect.AllNear(t, "nine heads in ten", append(lo, hi...), []float64{0.9 - critical*0.1, 1}, 1e-12)
+}
+
+func TestBoundsThatDecideAFitLeaveNoStandardErrors(t *testing.T) {
+	twice := fixture.LineDesign(fixture.X).Column("again", fixture.X)
+	bounds := lsq.Bounds(nil, []float64{math.Inf(1), 0.25, 0.25})
+	held := expect.Must(lsq.Fit(twice, fixture.Y, bounds, lsq.UnequalSpread()))
+	for _, r := range []*lsq.Result{held, reloaded(held)} {
+		got := append(r.StdErr(), fixture.MustJoin(r.MeanIntervals(twice, 0.95))...)
+		expect.AllNear(t, "no free fit", got, fixture.Repeat(len(got), math.NaN()), 0)
+		expect.Contains(t, r.String(), "no standard errors", "without bounds")
+	}
+}
+
+func TestEqualBoundsFixACoefficient(t *testing.T) {
+	for _, least := range []float64{0, 2.1} { // of which the second holds the intercept
+		bounds := lsq.Bounds([]float64{least, 0.5}, []float64{math.Inf(1), 0.5})
+		r := expect.Must(lsq.FitLine(fixture.X, fixture.Y, bounds))
+		expect.AllNear(t, "the mean of y − x/2", r.StdErr(), []float64{math.Sqrt(4.5 / 4 / 5), math.NaN()}, 3e-16)
+	}
+}
