@@ -77,7 +77,7 @@ func Ridge(lambda float64) Option {
 // [Result.AtBound] lists the coefficients that a bound holds back. Equal bounds fix a coefficient.
 //
 // Standard errors, tests and intervals are those of the fit without the bounds, and are NaN if the data does not
-// determine that. Each interval includes the bounded estimate, and a coefficient's is cut off at its bounds.
+// determine that. An interval spans those about both fits' estimates, and a coefficient's is cut off at its bounds.
 func Bounds(lower, upper []float64) Option {
 	return option.New(option.Bounds, func(s *option.Set) {
 		s.Solving.Bounds = solve.Bounds{Lower: lower, Upper: upper}

@@ -56,7 +56,7 @@ type fittedModel struct {
 func newResult(found record, model fittedModel, names []string) *Result {
 	u := &found.uncertainty
 	stdErr, covariance := u.covariance(len(found.b), found.atBound)
-	reported := coefficients{values: found.b, stdErr: stdErr, covariance: covariance, centre: u.centre(found.b)}
+	reported := coefficients{values: found.b, stdErr: stdErr, covariance: covariance, free: u.freeParameters(found.b)}
 	if model.curve.family != nil {
 		reported = model.curve.report(reported, u)
 	}

@@ -238,7 +238,7 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 	if slices.ContainsFunc(lower, dd.Finite) || slices.ContainsFunc(u.upper, dd.Finite) {
 		e = e.Within(lower, u.upper)
 	}
-	return e.About(reported.centre).Skewed(skews)
+	return e.WithFree(reported.free).Skewed(skews)
 }
 
 // mustBePositive reports whether parameter j of a built-in curve has a meaning only above 0.

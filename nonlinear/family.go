@@ -126,12 +126,12 @@ func (c curve) movesScale(b []float64) bool { return c.family != nil && c.scaleF
 type coefficients struct {
 	values, stdErr []float64
 	covariance     [][]float64
-	centre         []float64 // nil, or the values without the bounds
+	free           []float64 // nil, or the values without the bounds
 	origin         float64   // about which a scale is given, or 0 for the usual one
 }
 
 // report returns the fitted coefficients, whose uncertainty is u, with any scale moved to the usual origin if it is in
-// range there. It reuses the memory of their standard errors, covariance and centre.
+// range there. It reuses the memory of their standard errors, covariance and free values.
 func (c curve) report(fitted coefficients, u *uncertainty) coefficients {
 	if c.family.toUsualOrigin == nil {
 		return fitted
@@ -171,9 +171,9 @@ func (c curve) report(fitted coefficients, u *uncertainty) coefficients {
 
 	values := slices.Clone(b)
 	values[0] *= factor
-	centre := fitted.centre
-	if centre != nil {
-		centre[0] = factor * (centre[0] + float64(lever*(centre[1]-b[1])))
+	free := fitted.free
+	if free != nil {
+		free[0] = factor * (free[0] + float64(lever*(free[1]-b[1])))
 	}
-	return coefficients{values: values, stdErr: stdErr, covariance: covariance, centre: centre}
+	return coefficients{values: values, stdErr: stdErr, covariance: covariance, free: free}
 }

@@ -79,13 +79,13 @@ func (r *Result) predictionStdErr(x []float64) []float64 {
 	if err := model.evaluate(r.found.b, values); err != nil {
 		return nans(len(x))
 	}
-	centres, stdErr, err := r.fittedStdErr(model, values)
+	free, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
 		return nans(len(x))
 	}
 	for i, v := range stdErr {
 		// A calibration's band is about the curve itself, so its distance from any free fit counts as an error.
-		stdErr[i] = math.Hypot(math.Hypot(v, centres[i]-values[i]), r.found.noiseSigma())
+		stdErr[i] = math.Hypot(math.Hypot(v, free[i]-values[i]), r.found.noiseSigma())
 	}
 	return stdErr
 }
@@ -178,20 +178,20 @@ func intervals[X any](r *Result, x []X, level float64,
 	if err != nil {
 		return nil, nil, err
 	}
-	centres, stdErr, err := r.fittedStdErr(model, values)
+	free, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
 		return nil, nil, err
 	}
-	lo, hi, err = infer.Intervals(centres, stdErr, scatter, level, r.found.errorDF())
+	lo, hi, err = infer.Intervals(free, stdErr, scatter, level, r.found.errorDF())
 	if err == nil && r.found.uncertainty.freeStep != nil {
-		infer.Include(lo, hi, values)
+		infer.Extend(lo, hi, values)
 	}
 	return lo, hi, err
 }
 
 // fittedStdErr returns the standard error of each of a model's values: σ·√(gᵀ(JᵀJ)⁻¹g), for the gradient g there.
-// It also returns the centres of their intervals: the values of any free fit, and otherwise the same list.
-func (r *Result) fittedStdErr(model evaluator, values []float64) (centres, stdErr []float64, err error) {
+// It also returns the values of the free fit, which are the same list if no parameter is at a bound.
+func (r *Result) fittedStdErr(model evaluator, values []float64) (free, stdErr []float64, err error) {
 	u := &r.found.uncertainty
 	if u.fit == nil || len(values) == 0 {
 		return slices.Clone(values), nans(len(values)), nil
@@ -199,9 +199,9 @@ func (r *Result) fittedStdErr(model evaluator, values []float64) (centres, stdEr
 	d := newJacobian(&problem{model: model, data: observations{y: values}, box: box{lower: u.lower, upper: u.upper}})
 	at := &point{b: r.found.b, f: values}
 	gradients := rows.NewDesign()
-	centres = values
+	free = values
 	if u.freeStep != nil {
-		centres = slices.Clone(values)
+		free = slices.Clone(values)
 	}
 	for k, j := range u.moving {
 		column := d.columns[j]
@@ -218,11 +218,11 @@ func (r *Result) fittedStdErr(model evaluator, values []float64) (centres, stdEr
 		}
 		gradients.Power("", column, 1)
 		if u.freeStep != nil {
-			kernel.AddScaled(centres, u.freeStep[k], column)
+			kernel.AddScaled(free, u.freeStep[k], column)
 		}
 	}
 	_, stdErr, err = u.fit.PredictWithStdErr(gradients, check.Watch{})
-	return centres, stdErr, err
+	return free, stdErr, err
 }
 
 // clearMissing gives a slope of 0 to each row that has no value.

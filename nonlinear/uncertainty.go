@@ -145,16 +145,16 @@ func (s *search) workingResiduals() []float64 {
 	return residuals
 }
 
-// centre returns the parameters of the free fit, for a fit that ended at b, or nil if none is at a bound.
-func (u *uncertainty) centre(b []float64) []float64 {
+// freeParameters returns the parameters of the free fit, for a fit that ended at b, or nil if none is at a bound.
+func (u *uncertainty) freeParameters(b []float64) []float64 {
 	if u.freeStep == nil {
 		return nil
 	}
-	centre := slices.Clone(b)
+	free := slices.Clone(b)
 	for k, j := range u.moving {
-		centre[j] += u.freeStep[k]
+		free[j] += u.freeStep[k]
 	}
-	return centre
+	return free
 }
 
 // robustUncertainty returns u with the covariance of an M-estimate, by Huber's formula.

@@ -71,11 +71,11 @@ func TestIntervalsCoverWhenABoundActs(t *testing.T) {
 		correlation float64
 		nonlinear   []lsq.Option // which is nil for a linear fit
 	}{
-		"correlated":            {[]float64{1, 1, 0.3}, 0.9, nil},
+		"correlated":            {[]float64{1, 1, 0.45}, 0.9, nil},
 		"on the bound":          {[]float64{1, 1, 0}, 0.9, nil},
 		"many bounds":           {append([]float64{1}, make([]float64, 16)...), 0, nil},
-		"nonlinear":             {[]float64{1, 1, 0.3}, 0.9, []lsq.Option{}},
-		"nonlinear, with Huber": {[]float64{1, 1, 0.3}, 0.9, []lsq.Option{nonlinear.HuberLoss(1.5)}},
+		"nonlinear":             {[]float64{1, 1, 0.45}, 0.9, []lsq.Option{}},
+		"nonlinear, with Huber": {[]float64{1, 1, 0.45}, 0.9, []lsq.Option{nonlinear.HuberLoss(1.5)}},
 	} {
 		p := len(c.truth)
 		rng := expect.Rand(p)
@@ -92,19 +92,22 @@ func TestIntervalsCoverWhenABoundActs(t *testing.T) {
 		at[0][0], at[0][1] = 1, 0
 		truth := append(slices.Clone(c.truth), model(at[0], c.truth))
 
-		var count coverageCount
-		trials := plainOrLong(200)
+		var count, whenHeld coverageCount
+		trials := plainOrLong(400)
 		for range trials {
 			y := expect.Fill(n, func(i int) float64 { return model(x[i], c.truth) + rng.NormFloat64() })
 			var lo, hi, meanLo, meanHi []float64
+			var held []int
 			var err error
 			if c.nonlinear == nil {
 				r := expect.Must(lsq.Fit(lsq.NewDesign().Rows(x), y, bounds))
 				lo, hi = r.CoefIntervals(0.95)
+				held = r.AtBound()
 				meanLo, meanHi, err = r.MeanIntervals(lsq.NewDesign().Rows(at), 0.95)
 			} else {
 				r := expect.Must(nonlinear.Fit(model, x, y, c.truth, append(c.nonlinear, bounds)...))
 				lo, hi = r.CoefIntervals(0.95)
+				held = r.AtBound()
 				meanLo, meanHi, err = nonlinear.MeanIntervals(r, at, 0.95)
 			}
 			expect.OK(err)
@@ -112,8 +115,12 @@ func TestIntervalsCoverWhenABoundActs(t *testing.T) {
 				t.Fatalf("%s: the intervals begin at %v", name, lo)
 			}
 			count.add(append(lo, meanLo...), append(hi, meanHi...), truth)
+			if held != nil {
+				whenHeld.add(append(lo, meanLo...), append(hi, meanHi...), truth)
+			}
 		}
 		count.check(t, name, trials)
+		whenHeld.check(t, name+", when one is held", whenHeld.given[0])
 	}
 }
 

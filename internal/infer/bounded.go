@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
@@ -14,9 +16,9 @@ import (
 // A coefficient that a bound holds back may truly be off that bound, so the uncertainty of a bounded fit is that of the
 // free fit: the one without the bounds, apart from any that are equal, and so fix a coefficient.
 //
-// Each interval is also centred on the free fit. Every bound that acts pushes the bounded estimates one way, and over
-// many bounds the pushes add up to more than a standard error. The interval is then extended, if need be, to include
-// the bounded estimate, and is cut off at the bounds. Neither step loses any coverage.
+// An interval spans two of that width: one about the bounded estimate, and one about the free estimate. The first alone
+// fails under many bounds, whose pushes on an estimate add up. The second alone covers at its level, but its misses
+// gather in the very fits on which a bound acts. A coefficient's interval is then cut off at its bounds.
 
 // bounds are the caller's bounds on the coefficients of a fit, and what follows from them for its uncertainty.
 type bounds struct {
@@ -92,7 +94,8 @@ func (f *Fit) boundedSandwich(s *rows.Sample, how Spread) (*Fit, error) {
 // table returns the estimates coef of a fit that has these bounds, from the estimates e of its free fit.
 func (b *bounds) table(e Estimates, coef []float64) Estimates {
 	if b.free != nil {
-		e.centre, e.coef = e.coef, coef
+		e = e.WithFree(e.coef)
+		e.coef = coef
 	}
 	return e.Within(b.lower, b.upper)
 }
@@ -128,15 +131,29 @@ func (f *Fit) freeIntervals(
 	if err != nil {
 		return nil, nil, err
 	}
-	Include(lo, hi, values)
+	Extend(lo, hi, values)
 	return lo, hi, nil
 }
 
-// Include extends each interval, in place, to include a value.
-func Include(lo, hi, values []float64) {
+// Extend extends each interval, in place, to span another of the same width about a value.
+func Extend(lo, hi, values []float64) {
 	for i, v := range values {
-		lo[i], hi[i] = min(lo[i], v), max(hi[i], v)
+		half := float64(hi[i]/2) - float64(lo[i]/2)
+		lo[i], hi[i] = min(lo[i], v-half), max(hi[i], v+half)
 	}
+}
+
+// freeInterval is [Fit.interval] for a curve on which a bound acts.
+func (f *Fit) freeInterval(t dd.Num, level float64, scatter Scatter) (lo, hi float64) {
+	valueOf := func(fit *Fit) dd.Num {
+		return fit.fitted(&gram.Vector{Values: fit.solution.CurveRow(nil, t)}, dd.Num{})
+	}
+	lo, hi = f.free().interval(t, level, scatter)
+	shift := valueOf(f).Sub(valueOf(f.free()))
+	if f.solution.Model.Form.LogY() {
+		return lo * min(shift.Exp(), 1), hi * max(shift.Exp(), 1)
+	}
+	return lo + min(shift.Hi, 0), hi + max(shift.Hi, 0)
 }
 
 // freeCaveats is [Fit.caveats] for a fit on which a bound acts.

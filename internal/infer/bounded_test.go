@@ -18,6 +18,14 @@ func reloaded(r *lsq.Result) *lsq.Result {
 	return loaded
 }
 
+// spanning returns the lower and then the upper ends of the free fit's intervals, each joined with a copy of itself
+// that has been moved from the free value to the bounded one.
+func spanning(lo, hi, free, bounded []float64) []float64 {
+	return slices.Concat(
+		expect.Fill(len(lo), func(i int) float64 { return min(lo[i], lo[i]+bounded[i]-free[i]) }),
+		expect.Fill(len(hi), func(i int) float64 { return max(hi[i], hi[i]+bounded[i]-free[i]) }))
+}
+
 func TestAHeldFitHasTheUncertaintyOfTheFreeOne(t *testing.T) {
 	rng := expect.Rand(1)
 	x := fixture.Grid(30, 1000, 1)
@@ -45,10 +53,13 @@ func TestAHeldFitHasTheUncertaintyOfTheFreeOne(t *testing.T) {
 			expect.AllNear(t, name+": standard errors", r.StdErr(), free.StdErr(), 1e-12)
 			expect.AllNear(t, name+": covariance", r.Covariance()[1], free.Covariance()[1], 1e-12)
 			lo, hi := r.CoefIntervals(0.95)
-			want := []float64{freeLo[0], freeLo[1], bound, freeHi[0], freeHi[1], bound + freeHi[2] - free.Coef()[2]}
+			want := spanning(freeLo, freeHi, free.Coef(), r.Coef())
+			want[2] = bound
 			expect.AllNear(t, name+": intervals", slices.Concat(lo, hi), want, 1e-11)
 			got := fixture.MustJoin(r.PredictionIntervals(d, 0.95))
-			expect.AllNear(t, name+": predictions", got, fixture.MustJoin(free.PredictionIntervals(d, 0.95)), 1e-11)
+			newLo, newHi, _ := free.PredictionIntervals(d, 0.95)
+			want = spanning(newLo, newHi, expect.Must(free.Predict(d)), expect.Must(r.Predict(d)))
+			expect.AllNear(t, name+": predictions", got, want, 1e-11)
 			comboLo, comboHi := expect.Must(r.Combine([]float64{0, 0, -1})).CoefIntervals(0.95)
 			expect.AllNear(t, name+": combination", append(comboLo, comboHi...), []float64{-hi[2], -bound}, 1e-11)
 			expect.Contains(t, r.String(), "the fit without bounds")
@@ -59,14 +70,16 @@ func TestAHeldFitHasTheUncertaintyOfTheFreeOne(t *testing.T) {
 func TestAHeldCurveHasIntervalsThatIncludeIt(t *testing.T) {
 	line := expect.Must(lsq.FitLine(fixture.X, fixture.Y, lsq.Bounds([]float64{math.Inf(-1), 5}, nil)))
 	free := expect.Must(lsq.FitLine(fixture.X, fixture.Y))
-	freeLo, _ := free.MeanInterval(10, 0.9)
-	expect.AllNear(t, "a mean", fixture.Pair(line.MeanInterval(10, 0.9)), []float64{freeLo, line.At(10)}, 1e-15)
+	freeLo, freeHi := free.MeanInterval(10, 0.9)
+	want := []float64{freeLo, freeHi + line.At(10) - free.At(10)}
+	expect.AllNear(t, "a mean", fixture.Pair(line.MeanInterval(10, 0.9)), want, 1e-15)
 	_, lo, hi, _ := line.Inverse(3, 0.5)
 	_, wantLo, wantHi, _ := free.Inverse(3, 0.5)
 	expect.AllNear(t, "an x", []float64{lo, hi}, []float64{wantLo, wantHi}, 0)
 
 	slope := lsq.Bounds([]float64{0, 5}, nil)
-	expect.Contains(t, expect.Must(lsq.FitLine(fixture.X, fixture.Y, slope, lsq.ThroughOrigin())).String(), "holds back x")
+	throughOrigin := expect.Must(lsq.FitLine(fixture.X, fixture.Y, slope, lsq.ThroughOrigin()))
+	expect.Contains(t, throughOrigin.Result.String(), "holds back x")
 }
 
 func TestAnIntervalStaysWithinItsBounds(t *testing.T) {

@@ -265,8 +265,10 @@ func (f *Fit) Inverse(y, level float64) (x, lo, hi float64, err error) {
 		x, lo, hi, err = f.calibration().Inverse(y, level)
 	}
 	if free := f.free(); err == nil && free != nil {
-		_, lo, hi, _ = free.Inverse(y, level) // whose range is NaN if it fails
-		lo, hi = min(lo, x), max(hi, x)
+		// The range spans the free fit's about its own x, and about this one. Each is NaN if it fails.
+		_, lo, hi, _ = free.Inverse(y, level)
+		_, loHere, hiHere, _ := free.Inverse(free.At(x), level)
+		lo, hi = min(lo, loHere), max(hi, hiHere)
 	}
 	if err == nil && f.solution.KnownScale {
 		return x, nan, nan, ErrUnknownSigma

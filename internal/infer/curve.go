@@ -102,13 +102,11 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 	if f == None || !dd.Finite(t.Hi) {
 		return math.NaN(), math.NaN()
 	}
+	if f.free() != nil {
+		return f.freeInterval(t, level, scatter)
+	}
 	var room [2][stackColumns]dd.Num
 	z := gram.Vector{Values: f.solution.CurveRow(room[0][:0], t)}
-	if free := f.free(); free != nil {
-		value := f.ordinate(f.fitted(&z, dd.Num{}))
-		lo, hi = free.interval(t, level, scatter)
-		return min(lo, value), max(hi, value)
-	}
 	work := room[1][:0]
 	u := f.uncertainty()
 	if u.inverse.Breaks(&z, &work) != model.NoColumn {

@@ -24,7 +24,7 @@ type Estimates struct {
 	positive     []bool    // nil, or which coefficients have their intervals made on the log scale
 	lower, upper []float64 // nil, or the values that each coefficient can have
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
-	centre       []float64 // nil, or what takes the place of each coefficient in its test and its interval
+	free         []float64 // nil, or the coefficients of the fit without its bounds
 	skews        []Skew    // nil, or how each interval departs from Wald's
 }
 
@@ -48,22 +48,23 @@ func (e Estimates) Within(lower, upper []float64) Estimates {
 	return e
 }
 
-// About returns e with tests and intervals that are centred on other estimates: those of the fit without its bounds.
-// Each interval still includes its coefficient. About keeps the list, which may be nil.
-func (e Estimates) About(centre []float64) Estimates {
-	e.centre = centre
+// WithFree returns e with the coefficients of the fit without its bounds, which may be nil. Each interval then spans
+// one about the coefficient and one about the free coefficient, and each test agrees with that. It keeps the list.
+func (e Estimates) WithFree(free []float64) Estimates {
+	e.free = free
 	return e
 }
 
-// centreOf returns the value on which the test and the interval of coefficient j are centred, within any bounds.
-func (e Estimates) centreOf(j int) float64 {
-	switch {
-	case e.centre == nil:
-		return e.coef[j]
-	case e.lower == nil:
-		return e.centre[j]
+// span returns the lesser and the greater of coefficient j and of any free one, within the bounds.
+func (e Estimates) span(j int) (least, most float64) {
+	if e.free == nil {
+		return e.coef[j], e.coef[j]
 	}
-	return max(e.lower[j], min(e.centre[j], e.upper[j]))
+	least, most = min(e.coef[j], e.free[j]), max(e.coef[j], e.free[j])
+	if e.lower != nil {
+		least, most = max(least, e.lower[j]), min(most, e.upper[j])
+	}
+	return least, most
 }
 
 // SmallSample returns e with the tests and intervals of a likelihood that has estimated a scale or a shape, among k
@@ -109,7 +110,11 @@ func (e Estimates) Covariance() (c [][]float64) {
 func (e Estimates) TValues() []float64 {
 	t := e.Coef()
 	for j, se := range e.stdErr {
-		t[j] = e.centreOf(j) / (se * cmp.Or(e.widening, 1))
+		if e.free != nil {
+			least, most := e.span(j)
+			t[j] = max(least, min(0, most))
+		}
+		t[j] /= se * cmp.Or(e.widening, 1)
 		if se == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
 			t[j] = math.NaN() // it was fixed, and not estimated
 		}
@@ -138,20 +143,19 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 			critical = dist.Critical(level, e.eachDF[j])
 		}
 		se := e.stdErr[j] * cmp.Or(e.widening, 1)
-		centre := e.centreOf(j)
 		switch {
 		case e.isPositive(j):
 			factor := math.Exp(critical * (se / coef))
 			lo[j], hi[j] = coef/factor, coef*factor
 		case e.skews != nil && e.skews[j] != Skew{}:
 			lo[j], hi[j] = e.skews[j].end(coef, se, -critical), e.skews[j].end(coef, se, critical)
-			lo[j], hi[j] = lo[j]+(centre-coef), hi[j]+(centre-coef)
 		default:
 			half := float64(critical * se)
-			lo[j], hi[j] = centre-half, centre+half
+			lo[j], hi[j] = coef-half, coef+half
 		}
-		if e.centre != nil {
-			lo[j], hi[j] = min(lo[j], coef), max(hi[j], coef)
+		if e.free != nil {
+			least, most := e.span(j)
+			lo[j], hi[j] = lo[j]+(least-coef), hi[j]+(most-coef)
 		}
 		if e.lower != nil {
 			lo[j], hi[j] = max(lo[j], e.lower[j]), min(hi[j], e.upper[j])
@@ -219,7 +223,7 @@ type savedEstimates struct {
 	Lower      []float64   `json:"lower,omitempty"`
 	Upper      []float64   `json:"upper,omitempty"`
 	Widening   float64     `json:"widening,omitempty"`
-	Centre     []float64   `json:"centre,omitempty"`
+	Free       []float64   `json:"free,omitempty"`
 	Skews      []Skew      `json:"skews,omitempty"`
 }
 
@@ -237,7 +241,7 @@ func (e Estimates) Save() ([]byte, error) {
 		Lower:      e.lower,
 		Upper:      e.upper,
 		Widening:   e.widening,
-		Centre:     e.centre,
+		Free:       e.free,
 		Skews:      e.skews,
 	})
 }
@@ -264,7 +268,7 @@ func (e *Estimates) Load(data []byte) error {
 			lower:      s.Lower,
 			upper:      s.Upper,
 			widening:   s.Widening,
-			centre:     s.Centre,
+			free:       s.Free,
 			skews:      s.Skews,
 		}, nil
 	})
@@ -276,6 +280,6 @@ func (s *savedEstimates) lengthsAgree() bool {
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
 		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
-		(s.Centre == nil || len(s.Centre) == n) && (s.Skews == nil || len(s.Skews) == n) &&
+		(s.Free == nil || len(s.Free) == n) && (s.Skews == nil || len(s.Skews) == n) &&
 		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
 }

@@ -23,8 +23,8 @@ func (f *Fit) Summary() string {
 		e.names = e.names[1:]
 		e.coef = e.coef[1:]
 		e.stdErr = e.stdErr[1:]
-		if e.centre != nil {
-			e.centre = e.centre[1:]
+		if e.free != nil {
+			e.free = e.free[1:]
 			e.lower, e.upper = e.lower[1:], e.upper[1:]
 		}
 	}
