@@ -160,7 +160,8 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if err != nil {
 		return nil, nil, err
 	}
-	scatter, err := infer.NewScatter(&choice, len(x), r.found.score.KnownScale, r.found.skipsMissing, r.found.noiseSigma())
+	found := &r.found
+	scatter, err := infer.NewScatter(&choice, len(x), found.score.KnownScale, found.skipsMissing, found.noiseSigma())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -196,7 +196,7 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 
 // CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
 // Where the model is curved within a coefficient's uncertainty, one end moves out, and may be infinite.
-// An interval stays within any bounds, and above 0 for a built-in curve's half or width.
+// An interval stays within any bounds, and never goes below 0 for a built-in curve's half or width.
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
 }
