@@ -3,6 +3,7 @@ package nonlinear
 import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/iterate"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/parallel"
@@ -92,3 +93,6 @@ func readPredictionOptions(opts []Option) (rows.Choice, check.Watch, error) {
 	err := set.ParsePrediction(opts)
 	return set.Rows, set.Limits.Watch, err
 }
+
+// readUnknown reads the options of [Result.Inverse], which describe the y to be read off the curve.
+func readUnknown(opts []Option) (infer.Unknown, error) { return option.ParseUnknown(opts) }

@@ -9,7 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
-	"github.com/lsq/lsq/internal/option"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -50,15 +50,15 @@ func (r *Result) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, e
 	if err := infer.CheckInverse(y, level); err != nil {
 		return nan, nan, nan, err
 	}
-	unknown, err := option.ParseUnknown(opts)
+	unknown, err := readUnknown(opts)
 	if err != nil {
 		return nan, nan, nan, err
 	}
-	sigma, noSigma := unknown.Sigma(r.found.sigma, r.found.weighted, r.found.score.KnownScale)
+	sigma, noSigma := unknown.Sigma(r.found.noiseSigma(), r.found.weighted, r.found.score.KnownScale)
 	c := infer.Calibration{
 		At:     r.At,
 		StdErr: func(x []float64) []float64 { return r.predictionStdErr(x, sigma) },
-		DF:     r.found.score.ErrorDF(),
+		DF:     r.found.errorDF(),
 		Least:  r.found.span[0],
 		Most:   r.found.span[1],
 		Edge:   math.Inf(-1),
@@ -85,12 +85,13 @@ func (r *Result) predictionStdErr(x []float64, sigma float64) []float64 {
 	if err := model.evaluate(r.found.b, values); err != nil {
 		return nans(len(x))
 	}
-	stdErr, err := r.fittedStdErr(model, values)
+	free, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
 		return nans(len(x))
 	}
 	for i, v := range stdErr {
-		stdErr[i] = math.Hypot(v, sigma)
+		// A calibration's band is about the curve itself, so its distance from any free fit counts as an error.
+		stdErr[i] = math.Hypot(math.Hypot(v, free[i]-values[i]), sigma)
 	}
 	return stdErr
 }
@@ -165,7 +166,8 @@ func PredictionIntervals[X any](r *Result, x []X, level float64, opts ...Option)
 	if err != nil {
 		return nil, nil, err
 	}
-	scatter, err := infer.NewScatter(&choice, len(x), r.found.score.KnownScale, r.found.skipsMissing, r.Sigma())
+	found := &r.found
+	scatter, err := infer.NewScatter(&choice, len(x), found.score.KnownScale, found.skipsMissing, found.noiseSigma())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -183,39 +185,51 @@ func intervals[X any](r *Result, x []X, level float64,
 	if err != nil {
 		return nil, nil, err
 	}
-	stdErr, err := r.fittedStdErr(model, values)
+	free, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
 		return nil, nil, err
 	}
-	return infer.Intervals(values, stdErr, scatter, level, r.found.score.ErrorDF())
+	lo, hi, err = infer.Intervals(free, stdErr, scatter, level, r.found.errorDF())
+	if err == nil && r.found.uncertainty.freeStep != nil {
+		infer.Extend(lo, hi, values)
+	}
+	return lo, hi, err
 }
 
 // fittedStdErr returns the standard error of each of a model's values: σ·√(gᵀ(JᵀJ)⁻¹g), for the gradient g there.
-func (r *Result) fittedStdErr(model evaluator, values []float64) ([]float64, error) {
+// It also returns the values of the free fit, which are the same list if no parameter is at a bound.
+func (r *Result) fittedStdErr(model evaluator, values []float64) (free, stdErr []float64, err error) {
 	u := &r.found.uncertainty
 	if u.fit == nil || len(values) == 0 {
-		return nans(len(values)), nil
+		return slices.Clone(values), nans(len(values)), nil
 	}
 	d := newJacobian(&problem{model: model, data: observations{y: values}, box: box{lower: u.lower, upper: u.upper}})
 	at := &point{b: r.found.b, f: values}
 	gradients := rows.NewDesign()
-	for _, j := range u.moving {
+	free = values
+	if u.freeStep != nil {
+		free = slices.Clone(values)
+	}
+	for k, j := range u.moving {
 		column := d.columns[j]
 		ok, err := d.difference(at, j, precise, u.steps[j])
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		clearMissing(column, values)
 		if !ok || check.Finite("", column) != nil { // as near the edge of the model's domain, so take shorter steps
 			if _, _, err := d.probe(at, j, max(u.steps[j]/1000, smallestStep(at.b[j]))); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			clearMissing(column, values)
 		}
 		gradients.Power("", column, 1)
+		if u.freeStep != nil {
+			kernel.AddScaled(free, u.freeStep[k], column)
+		}
 	}
-	_, stdErr, err := u.fit.PredictWithStdErr(gradients, check.Watch{})
-	return stdErr, err
+	_, stdErr, err = u.fit.PredictWithStdErr(gradients, check.Watch{})
+	return free, stdErr, err
 }
 
 // clearMissing gives a slope of 0 to each row that has no value.

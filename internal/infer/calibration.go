@@ -296,7 +296,7 @@ func (f *Fit) Inverse(y, level float64, unknown Unknown) (x, lo, hi float64, err
 	if err := CheckInverse(y, level); err != nil {
 		return nan, nan, nan, err
 	}
-	sigma, noSigma := unknown.Sigma(f.Score().Sigma(), f.solution.Weighted, f.solution.KnownScale)
+	sigma, noSigma := unknown.Sigma(f.noiseSigma(), f.solution.Weighted, f.solution.KnownScale)
 	switch m := f.solution.Model; {
 	case m.Width() < 2, m.Form.LogY() && y <= 0:
 		return nan, nan, nan, noCrossing(y)
@@ -304,6 +304,12 @@ func (f *Fit) Inverse(y, level float64, unknown Unknown) (x, lo, hi float64, err
 		x, lo, hi, err = f.invertLine(y, level, sigma)
 	default:
 		x, lo, hi, err = f.calibration(sigma).Inverse(y, level)
+	}
+	if free := f.free(); err == nil && free != nil {
+		// The range spans the free fit's about its own x, and about this one. Each is NaN if it fails.
+		_, lo, hi, _ = free.Inverse(y, level, unknown)
+		_, loHere, hiHere, _ := free.Inverse(free.At(x), level, unknown)
+		lo, hi = min(lo, loHere), max(hi, hiHere)
 	}
 	if err == nil && noSigma != nil {
 		return x, nan, nan, noSigma

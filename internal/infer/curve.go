@@ -88,7 +88,7 @@ func (f *Fit) MeanInterval(t dd.Num, level float64) (lo, hi float64) {
 // PredictionInterval returns the interval for a new observation at the abscissa t, or NaN if there is none.
 // The choice holds the observation's weight or sigma, if it has one.
 func (f *Fit) PredictionInterval(t dd.Num, level float64, choice *rows.Choice) (lo, hi float64) {
-	scatter, err := NewScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.Score().Sigma())
+	scatter, err := NewScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing, f.noiseSigma())
 	if err != nil {
 		return math.NaN(), math.NaN()
 	}
@@ -101,6 +101,9 @@ func (f *Fit) PredictionInterval(t dd.Num, level float64, choice *rows.Choice) (
 func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64) {
 	if f == None || !dd.Finite(t.Hi) {
 		return math.NaN(), math.NaN()
+	}
+	if f.free() != nil {
+		return f.freeInterval(t, level, scatter)
 	}
 	var room [2][stackColumns]dd.Num
 	z := gram.Vector{Values: f.solution.CurveRow(room[0][:0], t)}

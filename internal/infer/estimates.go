@@ -26,6 +26,8 @@ type Estimates struct {
 	lower, upper []float64 // nil, or the values that each coefficient can have
 	down         []float64 // nil, or by what each is multiplied again for the lower end of its interval
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
+	free         []float64 // nil, or the coefficients of the fit without its bounds
+	skews        []Skew    // nil, or how each interval departs from Wald's
 }
 
 // NewEstimates returns estimates that keep the given lists, whose lengths must agree. df is the degrees of
@@ -46,6 +48,25 @@ func (e Estimates) Positive(which []bool) Estimates {
 func (e Estimates) Within(lower, upper []float64) Estimates {
 	e.lower, e.upper = lower, upper
 	return e
+}
+
+// WithFree returns e with the coefficients of the fit without its bounds, which may be nil. Each interval then spans
+// one about the coefficient and one about the free coefficient, and each test agrees with that. It keeps the list.
+func (e Estimates) WithFree(free []float64) Estimates {
+	e.free = free
+	return e
+}
+
+// span returns the lesser and the greater of coefficient j and of any free one, within the bounds.
+func (e Estimates) span(j int) (least, most float64) {
+	if e.free == nil {
+		return e.coef[j], e.coef[j]
+	}
+	least, most = min(e.coef[j], e.free[j]), max(e.coef[j], e.free[j])
+	if e.lower != nil {
+		least, most = max(least, e.lower[j]), min(most, e.upper[j])
+	}
+	return least, most
 }
 
 // SmallSample returns e with the tests and intervals of a likelihood that has estimated a scale or a shape, among k
@@ -89,6 +110,8 @@ func (e Estimates) interval(j int, critical float64) (lo, hi float64) {
 	case e.isPositive(j):
 		factor := math.Exp(critical * (se / coef))
 		return coef / factor, coef * factor
+	case e.skews != nil && e.skews[j] != Skew{}:
+		return e.skews[j].end(coef, se, -critical), e.skews[j].end(coef, se, critical)
 	}
 	half := float64(critical * se)
 	return coef - half, coef + half
@@ -132,6 +155,10 @@ func (e Estimates) Covariance() (c [][]float64) {
 func (e Estimates) TValues() []float64 {
 	t := e.Coef()
 	for j, se := range e.stdErr {
+		if e.free != nil {
+			least, most := e.span(j)
+			t[j] = max(least, min(0, most))
+		}
 		t[j] /= se * cmp.Or(e.widening, 1)
 		if se == 0 && slices.ContainsFunc(e.stdErr, func(se float64) bool { return se > 0 }) {
 			t[j] = math.NaN() // it was fixed, and not estimated
@@ -163,6 +190,10 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 		lo[j], hi[j] = e.interval(j, critical)
 		if e.down != nil {
 			lo[j], _ = e.interval(j, critical*e.down[j])
+		}
+		if e.free != nil {
+			least, most := e.span(j)
+			lo[j], hi[j] = lo[j]+(least-e.coef[j]), hi[j]+(most-e.coef[j])
 		}
 		if e.lower != nil {
 			lo[j], hi[j] = max(lo[j], e.lower[j]), min(hi[j], e.upper[j])
@@ -232,6 +263,8 @@ type savedEstimates struct {
 	Upper      []float64   `json:"upper,omitempty"`
 	Down       []float64   `json:"down,omitempty"`
 	Widening   float64     `json:"widening,omitempty"`
+	Free       []float64   `json:"free,omitempty"`
+	Skews      []Skew      `json:"skews,omitempty"`
 }
 
 // Save returns the JSON encoding of e.
@@ -250,6 +283,8 @@ func (e Estimates) Save() ([]byte, error) {
 		Upper:      e.upper,
 		Down:       e.down,
 		Widening:   e.widening,
+		Free:       e.free,
+		Skews:      e.skews,
 	})
 }
 
@@ -277,6 +312,8 @@ func (e *Estimates) Load(data []byte) error {
 			upper:      s.Upper,
 			down:       s.Down,
 			widening:   s.Widening,
+			free:       s.Free,
+			skews:      s.Skews,
 		}, nil
 	})
 }
@@ -288,5 +325,6 @@ func (s *savedEstimates) lengthsAgree() bool {
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
 		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
 		(s.Share == nil || len(s.Share) == n && s.Lower != nil) && (s.Down == nil || len(s.Down) == n) &&
+		(s.Free == nil || len(s.Free) == n) && (s.Skews == nil || len(s.Skews) == n) &&
 		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
 }
