@@ -82,6 +82,20 @@ func TestAHeldCurveHasIntervalsThatIncludeIt(t *testing.T) {
 	expect.Contains(t, throughOrigin.Result.String(), "holds back x")
 }
 
+func TestAHeldPolynomialHasARangeWhereTheFreeOneHasNoX(t *testing.T) {
+	y := []float64{1, 2.9, 4.1, 5, 5.4, 5.5, 5.3, 4.9}
+	bounds := lsq.Bounds([]float64{math.Inf(-1), math.Inf(-1), -0.05}, nil)
+	held := expect.Must(lsq.FitPolynomial(fixture.Grid(8, 1, 1), y, 2, bounds))
+	for _, reading := range []float64{3, 5.2, 5.8} { // which the free fit has once, twice and never
+		x, lo, hi, err := held.Inverse(reading, 0.95)
+		if err != nil || !(lo < x && x < hi) {
+			t.Fatalf("y = %v: x = %v, from %v to %v, with the error %v", reading, x, lo, hi, err)
+		}
+		_, top := held.PredictionInterval(lo, 0.95)
+		expect.AllNear(t, "the prediction at the lower end", []float64{top}, []float64{reading}, 1e-10)
+	}
+}
+
 func TestAnIntervalStaysWithinItsBounds(t *testing.T) {
 	heads := append(fixture.Repeat(9, 1), 0)
 	d := lsq.NewDesign().Column("chance", fixture.Repeat(10, 1))

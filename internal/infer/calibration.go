@@ -305,16 +305,33 @@ func (f *Fit) Inverse(y, level float64, unknown Unknown) (x, lo, hi float64, err
 	default:
 		x, lo, hi, err = f.calibration(sigma).Inverse(y, level)
 	}
-	if free := f.free(); err == nil && free != nil {
-		// The range spans the free fit's about its own x, and about this one. Each is NaN if it fails.
-		_, lo, hi, _ = free.Inverse(y, level, unknown)
-		_, loHere, hiHere, _ := free.Inverse(free.At(x), level, unknown)
-		lo, hi = min(lo, loHere), max(hi, hiHere)
-	}
 	if err == nil && noSigma != nil {
 		return x, nan, nan, noSigma
 	}
+	if err == nil && f.free() != nil {
+		lo, hi = f.freeRange(x, y, level, sigma)
+	}
 	return x, lo, hi, err
+}
+
+// freeRange returns the range of [Fit.Inverse] for a curve on which a bound acts, and which has the value y at x.
+func (f *Fit) freeRange(x, y, level, sigma float64) (lo, hi float64) {
+	free := f.free()
+	if f.solution.Model.Width() == 2 {
+		// The range spans the free fit's about its own x, and about this one. Each is NaN if it fails.
+		_, lo, hi, _ = free.invertLine(y, level, sigma)
+		_, loHere, hiHere, _ := free.invertLine(free.At(x), level, sigma)
+		return min(lo, loHere), max(hi, hiHere)
+	}
+
+	// A free polynomial may have the value y twice, or never. A prediction interval spans one about each
+	// curve, so it holds y if it does so about the value between the two curves that is nearest to y.
+	c := free.calibration(sigma)
+	c.At = func(t float64) float64 {
+		bounded, unbounded := f.At(t), free.At(t)
+		return max(min(bounded, unbounded), min(y, max(bounded, unbounded)))
+	}
+	return c.interval(x, y, level, c.grid())
 }
 
 // calibration returns a fitted polynomial as a curve to read an x from, for a y with the standard deviation sigma.
