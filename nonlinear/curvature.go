@@ -213,6 +213,7 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 	}
 	lower := u.lower
 	var skews []infer.Skew
+	reversed := found.isReversed(c)
 	for j, b := range reported.values {
 		skew := infer.Skew{Bend: u.bends[j]}
 		if c.mustBePositive(j, u) {
@@ -225,6 +226,9 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 		}
 		if j == 0 && c.movesScale(found.b) { // its sign is that of the scale among the data, which may be certain
 			skew.KeepsSign = len(u.moving) > 0 && u.moving[0] == 0 && u.fit.StdErr()[0] < leastShare*math.Abs(found.b[0])
+		}
+		if reversed && reported.stdErr[j] > 0 {
+			skew.Bend = math.NaN()
 		}
 		nearZero := skew.KeepsSign && reported.stdErr[j] > leastShare*math.Abs(b)
 		if math.Abs(skew.Bend) < leastBend && !nearZero {
@@ -239,6 +243,17 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 		e = e.Within(lower, u.upper)
 	}
 	return e.WithFree(reported.free).Skewed(skews)
+}
+
+// isReversed reports whether a Michaelis constant is so far below 0 that the curve has its pole beyond the data.
+// The curve then bends the wrong way, and its limit has the wrong sign, so no interval about the fit means anything.
+func (found *record) isReversed(c curve) bool {
+	for j, b := range found.b {
+		if c.mustBePositive(j, &found.uncertainty) && found.span[0] >= 0 && b < -found.span[1] {
+			return true
+		}
+	}
+	return false
 }
 
 // mustBePositive reports whether parameter j of a built-in curve has a meaning only above 0.
@@ -265,7 +280,10 @@ func (r *Result) curvatureLines() (lines []string) {
 		lines = append(lines, "the model is so curved that the 95% interval is open for "+
 			report.List(r.Names(), open)+"; Profile may find an end")
 	}
-	if negative != nil {
+	switch {
+	case len(negative) > 1:
+		lines = append(lines, "no intervals: the curve bends the wrong way; use Bounds, or Profile")
+	case negative != nil:
 		lines = append(lines, "no interval for "+report.List(r.Names(), negative)+
 			": it must be positive, and its estimate is not; use Bounds, or Profile")
 	}

@@ -67,3 +67,22 @@ func TestACurveKeepsItsIntervalsWhenSaved(t *testing.T) {
 		expect.Contains(t, loaded.String(), r.String())
 	}
 }
+
+func TestAReversedMichaelisCurveHasNoIntervals(t *testing.T) {
+	x := []float64{1, 2, 4, 8, 16}
+	for _, c := range []struct {
+		y        []float64
+		hasLimit bool
+		summary  string
+	}{
+		{[]float64{0.2, -0.3, 0.1, 0.7, 2.5}, false, "bends the wrong way"},
+		{[]float64{10.3, 10, 10.2, 9.8, 10}, true, "must be positive"}, // saturated, with half just below 0
+	} {
+		r := expect.Must(nonlinear.FitMichaelisMenten(x, c.y))
+		lo, hi := r.CoefIntervals(0.95)
+		if math.IsNaN(lo[0]) == c.hasLimit || math.IsNaN(hi[0]) == c.hasLimit || !math.IsNaN(lo[1]) {
+			t.Errorf("y = %v: the intervals are from %v to %v", c.y, lo, hi)
+		}
+		expect.Contains(t, r.String(), c.summary)
+	}
+}
