@@ -63,7 +63,7 @@ func (e Estimates) String() string { return infer.Estimates(e).Summary() }
 type Test struct {
 	Statistic float64
 	DF        int     // the degrees of freedom of χ², or of F's numerator
-	ErrorDF   int     // the degrees of freedom of F's denominator, or 0 for a χ² test
+	ErrorDF   int     // the degrees of freedom of F's denominator, rounded, or 0 for a χ² test
 	P         float64 // the p-value: the chance of so large a statistic if the simpler model holds
 }
 

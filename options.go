@@ -82,8 +82,8 @@ func Bounds(lower, upper []float64) Option {
 }
 
 // Clusters gives cluster-robust standard errors, which allow for related noise in rows that share a label,
-// such as the rows of one user. It changes every standard error, test and interval, and no coefficient. With
-// g clusters, the tests and intervals have g − 1 degrees of freedom.
+// such as the rows of one user. It changes every standard error, test and interval, and no coefficient. The
+// estimator is CR2, and each coefficient has its own degrees of freedom, by Satterthwaite's rule.
 func Clusters(labels []string) Option {
 	return option.New(option.Clusters, func(s *option.Set) {
 		s.Spread.Kind = infer.Clustered

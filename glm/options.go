@@ -93,13 +93,11 @@ func readFitOptions(opts []Option, takes optionSet, call string) (*settings, err
 	if err := option.ParseOwn(&set, &response, opts, everyFitTakes|takes, call); err != nil {
 		return nil, err
 	}
-	spread := set.Spread
-	spread.Likelihood = true
 	return &settings{
 		response:     response,
 		problem:      refit.Settings{Rows: set.Rows, Solving: set.Solving, Limits: set.Limits},
 		control:      set.Iteration,
-		spread:       spread,
+		spread:       set.Spread,
 		ridge:        set.Solving.Ridge,
 		firth:        set.Has(option.Firth),
 		offersFirth:  takes&takesFirth != 0,

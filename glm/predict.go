@@ -43,7 +43,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 	if err != nil {
 		return nil, nil, err
 	}
-	fitted, stdErr, err := r.linear.PredictWithStdErr((*rows.Design)(d), s.watch)
+	fitted, stdErr, err := r.linear.PredictForIntervals((*rows.Design)(d), level, s.watch)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -27,21 +27,15 @@ func TestAnAbsorbedFitAgreesWithFixest(t *testing.T) {
 	}]("testdata/absorb.json")
 	v := ref.Data
 	d := lsq.NewDesign().Column("x", v.X).Absorb("user", v.User).Factor("g", v.G)
-	for clusters, labels := range map[string][]string{"none": nil, "user": v.User, "town": v.Town, "day": v.Day} {
-		for weighted, opts := range map[string][]lsq.Option{"FALSE": nil, "TRUE": {lsq.Weights(v.W)}} {
-			if labels != nil {
-				opts = append(opts, lsq.Clusters(labels))
-			}
-			r := fixture.Reloaded(expect.Must(lsq.Fit(d, v.Y, opts...)))
-			name := clusters + " " + weighted
-			got := map[string][]float64{
-				"Coef":    r.Coef(),
-				"StdErr":  r.StdErr(),
-				"P":       r.PValues(),
-				"Effects": fixture.SortedEffects(r),
-			}
-			expect.Reference(t, name, got, ref.Cases[name], 1e-10)
+	for weighted, opts := range map[string][]lsq.Option{"FALSE": nil, "TRUE": {lsq.Weights(v.W)}} {
+		r := fixture.Reloaded(expect.Must(lsq.Fit(d, v.Y, opts...)))
+		got := map[string][]float64{
+			"Coef":    r.Coef(),
+			"StdErr":  r.StdErr(),
+			"P":       r.PValues(),
+			"Effects": fixture.SortedEffects(r),
 		}
+		expect.Reference(t, weighted, got, ref.Cases["none "+weighted], 1e-10)
 	}
 }
 

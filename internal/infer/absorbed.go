@@ -2,7 +2,6 @@ package infer
 
 import (
 	"fmt"
-	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -82,34 +81,4 @@ func isSingleton(x *solve.Solution, b *rows.Block, i int, weight dd.Num) bool {
 func (f *Fit) fittedInLevel(b *rows.Block, i int, z *gram.Vector) dd.Num {
 	constant, _ := b.LevelConstant(&f.solution.Basis, i)
 	return f.fitted(z, constant)
-}
-
-// A nesting finds out whether each absorbed level lies within one cluster. Goroutines share it.
-type nesting struct {
-	clusterOf []atomic.Int32 // by level: one of its clusters, counting from 1
-	crossed   atomic.Bool    // some level has two
-}
-
-func newNesting(x *solve.Solution) *nesting {
-	return &nesting{clusterOf: make([]atomic.Int32, x.Model.AbsorbedLevels)}
-}
-
-// see notes that row i of a block is in a cluster, which counts from 1.
-func (n *nesting) see(b *rows.Block, i int, cluster int32) {
-	if len(n.clusterOf) == 0 || n.crossed.Load() {
-		return
-	}
-	known := &n.clusterOf[b.Levels()[i]]
-	if known.Load() != cluster && !known.CompareAndSwap(0, cluster) {
-		n.crossed.Store(true)
-	}
-}
-
-// rank returns the number of coefficients for the small-sample factor of clustered errors.
-// Levels that are nested in the clusters cost no degrees of freedom, and so count as one constant.
-func (n *nesting) rank(x *solve.Solution) int {
-	if len(n.clusterOf) == 0 || n.crossed.Load() {
-		return x.Rank()
-	}
-	return x.Rank() - (x.Model.AbsorbedLevels - 1)
 }

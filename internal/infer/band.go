@@ -82,7 +82,7 @@ func (f *Fit) bandAt(z dd.Num, level, sigma float64) band {
 	critical := dist.Critical(level, u.df)
 	width := u.scale.Ldexp(u.exp).Times(critical)
 	factor := width.Mul(width)
-	if u.degenerate != nil {
+	if u.hidesSome() {
 		factor = dd.Of(math.NaN())
 	}
 	g := u.inverse.Matrix()

@@ -43,7 +43,8 @@ func (f *Fit) Combine(weights []float64, withCovariance *Fit) (Estimates, error)
 		stdErr = math.NaN()
 	}
 	covariance := [][]float64{{stdErr * stdErr}}
-	return NewEstimates([]string{"combination"}, []float64{value}, []float64{stdErr}, covariance, u.df), nil
+	df := withCovariance.leastDF(u, func(k int) bool { return weights[k] != 0 })
+	return NewEstimates([]string{"combination"}, []float64{value}, []float64{stdErr}, covariance, df), nil
 }
 
 // unitRow divides z by 2^exp, in place, so that its length is about 1.
@@ -68,7 +69,7 @@ func (f *Fit) usesUnknownStdErr(weights []float64, u *uncertainty) bool {
 			continue
 		}
 		dropped := slices.Contains(x.Dropped, j+1)
-		degenerate := u.degenerate != nil && !slices.Contains(x.Held(), j+1)
+		degenerate := u.hidesSome() && !slices.Contains(x.Held(), j+1)
 		if !dropped && !degenerate {
 			return true
 		}

@@ -19,6 +19,10 @@ type Covariance struct {
 	meat   []dd.Num  // a lower triangle in the working columns, or nil
 	spread spread    // how the meat was found, if from the residuals
 	df     []float64 // each coefficient's own degrees of freedom, or nil if all have the fit's
+
+	// A sandwich of the residuals also has these, unless it was saved before version 3 of the format.
+	joint  []jointDF // for the test of each term, and last for that of all the slopes
+	unseen []dd.Num  // the part of G whose noise the residuals cannot see, stored as the meat is; nil if there is none
 }
 
 // Classical is the covariance of least squares.

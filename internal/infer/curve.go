@@ -110,11 +110,12 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 		return math.NaN(), math.NaN()
 	}
 	v := f.fitted(&z, dd.Num{})
-	sd := u.fittedStdErr(&f.solution, &z, dd.Num{}, &work)
+	widening := f.newWidener(level).at(&z)
+	sd := widening * u.fittedStdErr(&f.solution, &z, dd.Num{}, &work)
 	if scatter != nil {
 		sd = math.Hypot(sd, scatter(0))
 	}
-	half := float64(dist.Critical(level, u.df) * sd)
+	half := float64(dist.Critical(level, u.usualDF) * sd)
 	if math.IsInf(half, 0) {
 		return f.ordinate(dd.Of(-half)), half
 	}

@@ -4,16 +4,17 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/solve"
 )
 
-// A sandwich is degenerate along a combination of columns whose scores cancel. That happens to a factor's level
-// that lies in one cluster, has one row, or has only equal y. The sandwich takes the noise in such a direction to
-// be 0, which is false, so whatever depends on the direction gets NaN for its standard error.
+// A sandwich is degenerate along a combination of columns whose scores cancel. It takes the noise in such a direction
+// to be 0, which is false, so whatever depends on the direction gets NaN for its standard error.
+//
+// Where the design makes them cancel, the test in unseen.go finds that too. This search is for the two cases that it
+// cannot judge: a level whose y happen to be all equal, and a fit that was saved before version 3 of the format.
 
 // Scores are rounded to float64, so those that cancel leave a little rounding error and not 0.
 // These empirical thresholds tell that rounding error from a real value.
@@ -26,12 +27,8 @@ const (
 
 // hideDegenerate sets to NaN each standard error in u that the sandwich cannot know: one that is next to
 // nothing beside the classical one, and one whose coefficient moves along a degenerate direction.
-func (f *Fit) hideDegenerate(u *uncertainty, watch check.Watch) error {
+func (f *Fit) hideDegenerate(u *uncertainty, classical *inverse) {
 	x := &f.solution
-	classical := new(inverse)
-	if err := classical.find(x, nil, watch); err != nil {
-		return err
-	}
 	for j := 1; j < x.Y(); j++ {
 		if u.inverse.Diagonal(j) < cancelledVariance*classical.Diagonal(j)*x.RSS.Hi/x.Sums.Count {
 			u.stdErr[j-1] = math.NaN()
@@ -40,7 +37,7 @@ func (f *Fit) hideDegenerate(u *uncertainty, watch check.Watch) error {
 
 	u.degenerate = findDegenerate(x, f.covariance.meat)
 	if u.degenerate == nil {
-		return nil
+		return
 	}
 	shifts := slices.Clone(u.degenerate)
 	(&gram.Vector{Values: shifts}).Scale(-model.Headroom)
@@ -50,7 +47,6 @@ func (f *Fit) hideDegenerate(u *uncertainty, watch check.Watch) error {
 			u.stdErr[j-1] = math.NaN()
 		}
 	}
-	return nil
 }
 
 // findDegenerate returns one mix of all the directions in which the meat is degenerate, each of about unit

@@ -96,9 +96,9 @@ func (f *Fit) PredictionIntervals(
 func (f *Fit) intervals(
 	d *rows.Design, level float64, scatter Scatter, watch check.Watch,
 ) (lo, hi []float64, err error) {
-	values, stdErr, err := f.PredictWithStdErr(d, watch)
+	values, stdErr, err := f.PredictForIntervals(d, level, watch)
 	if err != nil {
 		return nil, nil, err
 	}
-	return Intervals(values, stdErr, scatter, level, f.uncertainty().df)
+	return Intervals(values, stdErr, scatter, level, f.ErrorDF())
 }

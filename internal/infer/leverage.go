@@ -40,7 +40,7 @@ func (f *Fit) newLeverageFinder(s *rows.Sample) (*leverageFinder, error) {
 	l := &leverageFinder{solution: &f.solution, uncertainty: u}
 	var err error
 	switch {
-	case u.degenerate != nil: // there is no quick way, as fittedStdErr must see each row
+	case u.hidesSome(): // there is no quick way, as fittedStdErr must see each row
 	case s.Sparse():
 		l.sparse = true
 	default:
@@ -159,7 +159,7 @@ func (u *uncertainty) fittedStdErr(x *solve.Solution, z *gram.Vector, extra dd.N
 	z.Scale(-excess)
 	leverage := u.inverse.Leverage(z, work).Add(extra.Ldexp(-2 * excess))
 	onlyHeld := leverage.Hi == 0 && len(x.Held()) > 0 // the value depends only on coefficients at a bound
-	if onlyHeld || u.isDegenerateAt(z) {
+	if onlyHeld || u.hides(z, work) {
 		return math.NaN()
 	}
 	return dd.Ldexp(leverage.Sqrt().Mul(u.scale).Hi, excess+u.exp+x.YAxis().Exp)

@@ -3,6 +3,7 @@ package infer
 import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
@@ -41,10 +42,8 @@ type meat struct {
 	sparse  bool
 	lower   []dd.Num // the result: a lower triangle, for all the columns before y
 
-	score    score       // of the latest row
-	sum      gram.Vector // of the scores in the current cluster or window
-	cluster  int32       // the current cluster, counting from 1
-	clusters int         // how many clusters have ended
+	score score       // of the latest row
+	sum   gram.Vector // of the scores in the current window
 
 	// Dense scores are summed as the rows of a design are.
 	waiting rows.Buffer // the scores that do not yet fill a block
@@ -91,13 +90,16 @@ func (m *meat) addSum() {
 	m.add(score{m.columns, m.rounded}, 1)
 }
 
-// endCluster adds the current cluster to the meat, if there is one, and empties the running sum.
-func (m *meat) endCluster() {
-	if m.cluster != 0 {
-		m.addSum()
-		m.sum.Reset(len(m.sum.Values))
-		m.clusters++
+// addTo finishes the meat, and returns its sum with a lower triangle, in that one's memory. Either may be nil.
+func (m *meat) addTo(total []dd.Num) []dd.Num {
+	switch {
+	case m == nil:
+		return total
+	case total == nil:
+		return m.triangle()
 	}
+	kernel.AddMul(total, dd.Of(1), m.triangle())
+	return total
 }
 
 // triangle finishes the meat, and returns its lower triangle.

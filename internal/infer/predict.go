@@ -14,21 +14,38 @@ import (
 
 // Predict returns the fitted value for each row of d.
 func (f *Fit) Predict(d *rows.Design, watch check.Watch) ([]float64, error) {
-	values, _, err := f.predict(d, false, watch)
+	values, _, err := f.predict(d, nil, watch)
 	return values, err
 }
 
 // PredictWithStdErr returns the fitted value for each row of d, and its standard error.
 func (f *Fit) PredictWithStdErr(d *rows.Design, watch check.Watch) (values, stdErr []float64, err error) {
-	return f.predict(d, true, watch)
+	return f.predict(d, &widener{}, watch)
 }
 
-// predict returns the fitted values of new rows, and their standard errors if those are wanted.
-func (f *Fit) predict(d *rows.Design, withStdErr bool, watch check.Watch) (values, stdErr []float64, err error) {
+// PredictForIntervals is [Fit.PredictWithStdErr] for intervals at a level, which are to have [Fit.ErrorDF] degrees of
+// freedom. Each standard error is scaled to make up for any difference between that number and its own.
+func (f *Fit) PredictForIntervals(
+	d *rows.Design, level float64, watch check.Watch,
+) (values, stdErr []float64, err error) {
+	var w widener
+	if check.Level(level) == nil { // a bad level is for Intervals to refuse
+		if f.covariance.df != nil {
+			if err := f.Prepare(watch); err != nil {
+				return nil, nil, err
+			}
+		}
+		w = f.newWidener(level)
+	}
+	return f.predict(d, &w, watch)
+}
+
+// predict returns the fitted values of new rows. Unless w is nil, it also returns their standard errors, widened by w.
+func (f *Fit) predict(d *rows.Design, w *widener, watch check.Watch) (values, stdErr []float64, err error) {
 	if f == None {
 		return nil, nil, check.ErrNoFit
 	}
-	if withStdErr {
+	if w != nil {
 		if err := f.checkFittedStdErr(); err != nil {
 			return nil, nil, err
 		}
@@ -41,13 +58,13 @@ func (f *Fit) predict(d *rows.Design, withStdErr bool, watch check.Watch) (value
 	s.UseFit(&f.solution.Basis, f.solution.Offsets)
 
 	fitted := f.newPredictions(s.Len())
-	if !withStdErr {
+	if w == nil {
 		err = f.evaluate(s, (*rows.Block).Fitted, func(b *rows.Block, some []float64) error {
 			b.Scatter(fitted, some)
 			return nil
 		})
 	} else {
-		stdErr, err = f.evaluateWithStdErr(s, fitted)
+		stdErr, err = f.evaluateWithStdErr(s, fitted, *w)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -55,8 +72,8 @@ func (f *Fit) predict(d *rows.Design, withStdErr bool, watch check.Watch) (value
 	return fitted, stdErr, nil
 }
 
-// evaluateWithStdErr stores the fitted value of each row of s, and returns their standard errors.
-func (f *Fit) evaluateWithStdErr(s *rows.Sample, fitted []float64) ([]float64, error) {
+// evaluateWithStdErr stores the fitted value of each row of s, and returns their standard errors, widened by w.
+func (f *Fit) evaluateWithStdErr(s *rows.Sample, fitted []float64, w widener) ([]float64, error) {
 	finder, err := f.newLeverageFinder(s)
 	if err != nil {
 		return nil, err
@@ -67,6 +84,11 @@ func (f *Fit) evaluateWithStdErr(s *rows.Sample, fitted []float64) ([]float64, e
 		blockStdErr, err := finder.fittedStdErrs(b)
 		if err != nil {
 			return err
+		}
+		if w.ratios != nil {
+			for i := range blockStdErr {
+				blockStdErr[i] *= w.at(b.WorkingRow(&f.solution.Basis, i))
+			}
 		}
 		b.Scatter(stdErr, blockStdErr)
 		return nil

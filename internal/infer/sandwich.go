@@ -1,20 +1,33 @@
 package infer
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/cluster"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/rows"
 )
 
 // A Spread says what a fit is to assume about the noise in its rows, and so which covariance it has.
 type Spread struct {
-	Kind       SpreadKind
-	Lag        int  // how many rows apart the noise may be related, if the kind is Autocorrelated
-	Likelihood bool // the fit is a GLM, whose clusters get no correction for the number of columns
+	Kind SpreadKind
+	Lag  int // how many rows apart the noise may be related, if the kind is Autocorrelated
 }
 
 // A spread is what a finished fit keeps of its Spread.
 type spread struct {
 	kind SpreadKind
 	size int // the number of clusters, or the lag
+}
+
+// usualDF returns the degrees of freedom of what has none of its own, in a fit whose residuals have the given number.
+func (s spread) usualDF(residual float64) float64 {
+	if s.kind == Clustered {
+		return float64(s.size - 1)
+	}
+	return residual
 }
 
 // A SpreadKind is an assumption about the noise in the rows. Saved fits hold these numbers, so they must not
@@ -29,9 +42,9 @@ const (
 )
 
 // Sandwich reads the rows of f again, and returns a new fit with the covariance G⁻¹·meat·G⁻¹, which allows
-// for the given spread. If the spread is uniform, it returns f itself.
+// for the given spread, and with the degrees of freedom of that. If the spread is uniform, it returns f itself.
 //
-// The meat is Σ s·sᵀ. Each s is a row's score divided by 1 − h, or the sum of the scores in a cluster, or the
+// The meat is Σ s·sᵀ. Each s is a row's score divided by 1 − h, or the adjusted score of a cluster, or the
 // sum of the scores in a moving window, which gives Bartlett's weights. Rounding s to float64 costs only κ·u,
 // as long as the sum of the outer products keeps every digit.
 func (f *Fit) Sandwich(s *rows.Sample, how Spread) (*Fit, error) {
@@ -39,7 +52,7 @@ func (f *Fit) Sandwich(s *rows.Sample, how Spread) (*Fit, error) {
 	case Unequal:
 		return f.unequalSandwich(s)
 	case Clustered:
-		return f.clusteredSandwich(s, how.Likelihood)
+		return f.clusteredSandwich(s)
 	case Autocorrelated:
 		return f.autocorrelatedSandwich(s, how.Lag)
 	}
@@ -58,36 +71,102 @@ func (f *Fit) unequalSandwich(s *rows.Sample) (sandwiched *Fit, err error) {
 		if err != nil {
 			return err
 		}
-		sandwiched = fit.with(c.covariance(spread{kind: Unequal}, 1))
+		covariance := c.covariance(spread{kind: Unequal}, 1)
+		pass := unitPass{estimator: cluster.HC3, units: fit.solution.Sums.Count}
+		if err := pass.run(fit, s, &covariance); err != nil {
+			return err
+		}
+		sandwiched = fit.with(covariance)
 		return nil
 	})
 	return sandwiched, err
 }
 
-// clusteredSandwich returns f with the CR1 covariance. For g clusters its small-sample factor is g/(g − 1),
-// times (n − 1)/(n − k) unless the fit maximises a likelihood.
-func (f *Fit) clusteredSandwich(s *rows.Sample, likelihood bool) (*Fit, error) {
-	x := &f.solution
-	c := f.newScorer(s)
-	nesting := newNesting(x)
-	clusters, err := c.sumClusters(nesting)
+// clusteredSandwich returns f with the CR2 covariance.
+func (f *Fit) clusteredSandwich(s *rows.Sample) (*Fit, error) {
+	groups, err := s.ByCluster()
 	if err != nil {
 		return nil, err
 	}
-	factor := float64(clusters) / float64(clusters-1)
-	if !likelihood {
-		n := x.Sums.Count
-		factor *= (n - 1) / (n - float64(nesting.rank(x)))
+	covariance := Covariance{spread: spread{Clustered, groups.Len()}}
+	pass := unitPass{estimator: cluster.CR2, groups: groups, units: float64(groups.Len())}
+	if err := pass.run(f, s, &covariance); err != nil {
+		return nil, err
 	}
-	return f.with(c.covariance(spread{Clustered, clusters}, factor)), nil
+	return f.with(covariance), nil
+}
+
+// checkClusters refuses too few clusters, or an empty label in the row blank, which counts from 1.
+func checkClusters(clusters, blank int) error {
+	switch {
+	case blank > 0:
+		return fmt.Errorf("%w: the label of Clusters is empty in row %d; fill it in, or pass SkipMissing()",
+			check.ErrNotFinite, blank-1)
+	case clusters < 2:
+		return fmt.Errorf("%w: Clusters needs at least two, and all the rows are in one", check.ErrTooFewRows)
+	}
+	return nil
 }
 
 // autocorrelatedSandwich returns f with Newey and West's covariance, and the small-sample factor n/(n − k).
 func (f *Fit) autocorrelatedSandwich(s *rows.Sample, lag int) (*Fit, error) {
-	c := f.newScorer(s)
-	if err := c.sumWindows(lag); err != nil {
+	n, k := f.solution.Sums.Count, float64(f.solution.Rank())
+	if float64(lag) >= n {
+		return nil, fmt.Errorf("%w: the lag is %d, and must be less than the number of rows", check.ErrDomain, lag)
+	}
+	places := placesInTime(s)
+	runs, err := s.ByRun(places, lag+1)
+	if err != nil {
 		return nil, err
 	}
-	n, k := f.solution.Sums.Count, float64(f.solution.Rank())
-	return f.with(c.covariance(spread{Autocorrelated, lag}, n/(n-k)/float64(lag+1))), nil
+	c := f.newScorer(s)
+	if err := c.sumWindows(lag, places); err != nil {
+		return nil, err
+	}
+	factor := n / (n - k)
+	if !dd.Finite(factor) { // no rows are spare
+		factor = 0
+	}
+	covariance := c.covariance(spread{Autocorrelated, lag}, factor/float64(lag+1))
+	pass := unitPass{
+		estimator: cluster.NeweyWest,
+		groups:    runs,
+		units:     float64(runs.Len()),
+		lag:       lag,
+		factor:    factor,
+		places:    places,
+	}
+	if err := pass.run(f, s, &covariance); err != nil {
+		return nil, err
+	}
+	return f.with(covariance), nil
+}
+
+// placesInTime returns the place of each sample of a trend in the order of their times. It returns nil for any other
+// fit, whose rows are in order. A row that is left out keeps its place.
+func placesInTime(s *rows.Sample) []int32 {
+	times := s.Times()
+	if times == nil {
+		return nil
+	}
+	order := make([]int, len(times))
+	for row := range order {
+		order[row] = row
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return times[a].Round(0).Compare(times[b].Round(0)) // Round(0) leaves only the wall clock
+	})
+	places := make([]int32, len(times))
+	for place, row := range order {
+		places[row] = int32(place)
+	}
+	return places
+}
+
+// placeOf returns the place in time of a row, given the list from placesInTime.
+func placeOf(places []int32, row int) int {
+	if places == nil {
+		return row
+	}
+	return int(places[row])
 }

@@ -29,11 +29,36 @@ func (f *Fit) code(c *wire.Codec) {
 		wire.Enum(c, &f.covariance.spread.kind, Autocorrelated)
 		c.Int(&f.covariance.spread.size, 0, math.MaxInt32)
 	}
+	if c.Since(3) {
+		f.codeDF(c)
+	}
 	if f.solution.Model.IsCurved() && c.More() {
 		span := &f.solution.Span
 		c.Finite(&span[0])
 		c.Finite(&span[1])
 		c.Require(span[0] <= span[1], "span")
+	}
+}
+
+// codeDF saves or loads the degrees of freedom of the coefficients and of the joint tests, and the unseen part of a
+// sandwich. A fit from an earlier version has none of them, also once it has been saved again.
+func (f *Fit) codeDF(c *wire.Codec) {
+	v, m := &f.covariance, f.solution.Model
+	present := func(has bool) bool {
+		c.Bool(&has)
+		return has
+	}
+	if present(v.df != nil) {
+		c.Floats(&v.df, m.Width())
+	}
+	if present(v.joint != nil) {
+		wire.Array(c, &v.joint, len(m.Terms)+1, func(j *jointDF) {
+			c.Finite(&j.df)
+			c.Float(&j.mean, 1)
+		})
+	}
+	if present(v.unseen != nil) {
+		wire.Array(c, &v.unseen, gram.Triangle(f.solution.Y()), c.Num)
 	}
 }
 

@@ -2,8 +2,6 @@ package infer
 
 import (
 	"fmt"
-	"slices"
-	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -34,9 +32,6 @@ func (f *Fit) newScorer(s *rows.Sample) *scorer {
 
 // covariance returns the sandwich whose meat is a factor times what the scorer has summed.
 func (c *scorer) covariance(kind spread, factor float64) Covariance {
-	if !dd.Finite(factor) { // no rows are spare
-		factor = 0
-	}
 	total := make([]dd.Num, gram.Triangle(c.solution.Y()))
 	for m := range c.meats.All() {
 		kernel.AddMul(total, dd.Of(factor), m.triangle())
@@ -119,82 +114,35 @@ func (c *scorer) exactSpare(b *rows.Block, i int, w dd.Num) (float64, error) {
 	return spare, nil
 }
 
-// sumClusters adds the outer product of each cluster's total score to the meat, and returns the number of
-// clusters. It shows each row to the nesting.
-func (c *scorer) sumClusters(nesting *nesting) (clusters int, err error) {
-	groups, err := c.sample.ByCluster()
-	if err != nil {
-		return 0, err
-	}
-	labels := c.sample.Choice().Clusters
-	var blank atomic.Int64 // the first row of the cluster whose label is empty, counting from 1
-	err = c.each(rows.Pass{Groups: groups}, func(m *meat, b *rows.Block, i int, times float64) {
-		cluster := b.Sorted[i] + 1
-		if cluster != m.cluster {
-			m.endCluster()
-			m.cluster = cluster
-			if labels[b.Row(i)] == "" {
-				blank.Store(int64(b.Row(i) + 1))
-			}
-		}
-		m.score.addTo(&m.sum, times)
-		nesting.see(b, i, cluster)
-	})
-	if err != nil {
-		return 0, err
-	}
-	for m := range c.meats.All() {
-		m.endCluster()
-		clusters += m.clusters
-	}
-	switch {
-	case blank.Load() > 0:
-		return 0, fmt.Errorf("%w: the label of Clusters is empty in row %d; fill it in, or pass SkipMissing()",
-			check.ErrNotFinite, blank.Load()-1)
-	case clusters < 2:
-		return 0, fmt.Errorf("%w: Clusters needs at least two, and all the rows are in one", check.ErrTooFewRows)
-	}
-	return clusters, nil
-}
-
 // sumWindows slides a window of lag + 1 rows along the scores, and adds the outer product of the window's
 // total to the meat at each place. Two rows k apart then meet lag + 1 − k times, which gives Bartlett's
-// weights.
-func (c *scorer) sumWindows(lag int) error {
-	if float64(lag) >= c.solution.Sums.Count {
-		return fmt.Errorf("%w: the lag is %d, and must be less than the number of rows", check.ErrDomain, lag)
-	}
+// weights. places is the list from placesInTime.
+func (c *scorer) sumWindows(lag int, places []int32) error {
 	window := scoreWindow{scores: make([]score, lag+1), uses: make([]int, c.solution.Y())}
 
 	// The scores of a trend wait, to be put in the order of their times.
-	type trendScore struct {
-		row    int
-		values [2]float64
-	}
-	var waiting []trendScore
-	times := c.sample.Times()
+	waiting := make([][2]float64, len(places))
 
 	var m *meat // a pass that is in order has only one chunk
+	next := 0   // the row after the latest
 	err := c.each(rows.Pass{InOrder: true}, func(chunk *meat, b *rows.Block, i int, _ float64) {
 		m = chunk
-		if times == nil {
-			window.slide(m, m.score)
-		} else {
-			waiting = append(waiting, trendScore{b.Row(i), [2]float64(m.score.values)})
+		row := b.Row(i)
+		if places != nil {
+			waiting[places[row]] = [2]float64(m.score.values)
+			return
 		}
+		window.skip(m, row-next)
+		window.slide(m, m.score)
+		next = row + 1
 	})
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(waiting, func(a, b trendScore) int {
-		return times[a.row].Round(0).Compare(times[b.row].Round(0)) // Round(0) leaves only the wall clock
-	})
 	for k := range waiting {
-		window.slide(m, score{m.columns, waiting[k].values[:]})
+		window.slide(m, score{m.columns, waiting[k][:]})
 	}
-	for range lag { // until the window has slid off the end
-		window.slide(m, score{})
-	}
+	window.skip(m, lag) // until the window has slid off the end
 	return nil
 }
 
@@ -203,6 +151,13 @@ type scoreWindow struct {
 	scores []score
 	oldest int   // the place of the next score to leave
 	uses   []int // how many of the scores have each column, if they are sparse
+}
+
+// skip slides the window over that many rows that have no score, or until it is empty.
+func (w *scoreWindow) skip(m *meat, rows int) {
+	for range min(rows, len(w.scores)) {
+		w.slide(m, score{})
+	}
 }
 
 // slide replaces the oldest score with a copy of the arriving one. It keeps the window's total in the running

@@ -23,6 +23,9 @@ func (f *Fit) Summary() string {
 		e.names = e.names[1:]
 		e.coef = e.coef[1:]
 		e.stdErr = e.stdErr[1:]
+		if e.eachDF != nil {
+			e.eachDF = e.eachDF[1:]
+		}
 	}
 
 	var lines []string
@@ -151,7 +154,7 @@ func (f *Fit) CovarianceLine() (line string) {
 		line = fmt.Sprintf("the errors allow for autocorrelation up to a lag of %d (Newey-West)",
 			f.covariance.spread.size)
 	}
-	if f.uncertainty().degenerate != nil {
+	if f.uncertainty().hidesSome() {
 		line += "\nno standard errors for what rests on a level or column that shows no noise: " +
 			"it lies in one cluster or row, or its y are equal"
 	}

@@ -18,9 +18,13 @@ type uncertainty struct {
 	scale dd.Num
 	exp   int
 
-	df         float64 // of Student's t, or +Inf for the normal distribution
+	// The degrees of freedom of Student's t, or +Inf for the normal distribution. They differ only if each coefficient
+	// has its own: df is then the least of those, and usualDF serves for the scatter of a new observation.
+	df, usualDF float64
+
 	stdErr     []float64
 	degenerate []dd.Num // the directions in which a sandwich sees no noise, or nil: see findDegenerate
+	unseen     *unseen  // nil unless a sandwich has an unseen part
 
 	// The memory for a line, so that it takes one allocation.
 	own        inverse
@@ -84,10 +88,11 @@ func (f *Fit) findUncertainty(watch check.Watch) (*uncertainty, error) {
 		}
 	}
 	if f.HasSandwich() {
-		if err := f.hideDegenerate(u, watch); err != nil {
+		if err := f.hideUnknown(u, watch); err != nil {
 			return nil, err
 		}
 	}
+	u.df = f.leastDF(u, func(k int) bool { return !math.IsNaN(u.stdErr[k]) })
 	f.lazy.Store(u)
 	return u, nil
 }
@@ -99,14 +104,11 @@ func (f *Fit) findScale(u *uncertainty) {
 		fraction, exp := math.Frexp(c.scale.Sigma)
 		u.scale = dd.Of(fraction)
 		u.exp = exp - x.Unit()
-		u.df = c.scale.DF
+		u.usualDF = c.scale.DF
 		return
 	}
 	score := f.score(u)
-	u.df = score.ErrorDF()
-	if c.spread.kind == Clustered {
-		u.df = float64(c.spread.size - 1)
-	}
+	u.usualDF = c.spread.usualDF(score.ErrorDF())
 	switch {
 	case f.HasSandwich() && x.Sums.Count <= float64(x.Rank()): // no rows are spare, so the residuals say nothing
 		u.scale = dd.Of(math.NaN())
@@ -119,5 +121,5 @@ func (f *Fit) findScale(u *uncertainty) {
 	}
 }
 
-// ErrorDF returns the degrees of freedom of the tests and intervals.
-func (f *Fit) ErrorDF() float64 { return f.uncertainty().df }
+// ErrorDF returns the degrees of freedom of the tests and intervals that have none of their own.
+func (f *Fit) ErrorDF() float64 { return f.uncertainty().usualDF }

@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // TestTerm is Wald's test that the named term adds nothing to the other terms. It takes the coefficients from
@@ -31,8 +32,11 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 	test := f.waldOfColumns(kept, routes, coef)
 	if math.IsNaN(test.P) {
 		reason := "lack standard errors, as the summary explains"
-		if f.covariance.spread.kind == Clustered {
-			reason += ", or outnumber the clusters"
+		switch {
+		case f.covariance.spread.kind == Clustered:
+			reason += ", or are too many for the clusters that bear on them"
+		case f.HasSandwich():
+			reason += ", or are too many for the rows that bear on them"
 		}
 		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients %s", check.ErrSingular, name, reason)
 	}
@@ -99,12 +103,19 @@ func (f *Fit) waldOfColumns(kept []int, routes []model.Route, coef []float64) Te
 		stdErr := dd.Ldexp(covariance[j*y+j].Sqrt().Mul(u.scale).Hi, u.exp+model.Headroom)
 		ratios = append(ratios, dd.Of(values[j].Hi/stdErr))
 	}
-	return f.wald(covariance, kept, ratios)
+	if len(kept) == 0 {
+		return NoTest
+	}
+	return f.wald(covariance, kept, ratios, x.Model.Columns[kept[0]].Term)
 }
 
 // wald tests that the coefficients of some columns are all 0. It takes each coefficient over its standard
-// error, in ratios, and any multiple of the covariance matrix of all the columns.
-func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num) Test {
+// error, in ratios, and any multiple of the covariance matrix of all the columns. The columns are those of the given
+// term, or all the slopes if that is the number of terms.
+//
+// Where a sandwich has η degrees of freedom for q coefficients, the statistic is taken for Hotelling's T², so that
+// (η − q + 1)/(η·q) times it is F on q and η − q + 1 degrees of freedom.
+func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num, term int) Test {
 	n := len(columns)
 	correlations := make([]dd.Num, n*n)
 	for k, j := range columns {
@@ -117,13 +128,24 @@ func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num) Test {
 		return NoTest
 	}
 	q, df := float64(n), f.uncertainty().df
+	switch c := &f.covariance; {
+	case n == 1 && c.df != nil:
+		df = c.df[columns[0]-1]
+	case c.joint != nil:
+		joint := c.joint[term]
+		df = joint.df - q + 1
+		if !(df > 0) {
+			return NoTest
+		}
+		statistic *= joint.mean * df / joint.df
+	}
 	if math.IsInf(df, 1) {
 		return Test{Statistic: statistic, DF: n, P: dist.ChiSquareTail(statistic, q)}
 	}
 	return Test{
 		Statistic: statistic / q,
 		DF:        n,
-		ErrorDF:   int(min(df, math.MaxInt32)),
+		ErrorDF:   int(min(max(1, math.Round(df)), math.MaxInt32)),
 		P:         dist.FTail(statistic/q, q, df),
 	}
 }
@@ -156,14 +178,19 @@ func waldStatistic(correlations, ratios []dd.Num) (sum float64) {
 // a fit that has a sandwich covariance.
 func (f *Fit) waldOfAll() Test {
 	x, u := &f.solution, f.uncertainty()
-	columns := slices.DeleteFunc(x.Unknowns(), func(j int) bool { return j == gram.Ones })
+	columns := slopeColumns(x)
 	var ratios []dd.Num
 	for _, j := range columns {
 		ratios = append(ratios, x.Gamma[j].Div(u.inverse.Matrix()[j*x.Y()+j].Sqrt().Mul(u.scale)))
 	}
 	lacksStdErr := slices.ContainsFunc(u.stdErr, math.IsNaN) && len(x.Dropped) == 0
-	if x.HasImpliedConstant() || u.degenerate != nil || lacksStdErr {
+	if x.HasImpliedConstant() || u.hidesSome() || lacksStdErr {
 		return NoTest
 	}
-	return f.wald(u.inverse.Matrix(), columns, ratios)
+	return f.wald(u.inverse.Matrix(), columns, ratios, len(x.Model.Terms))
+}
+
+// slopeColumns returns the working columns that were solved for, apart from the constant.
+func slopeColumns(x *solve.Solution) []int {
+	return slices.DeleteFunc(x.Unknowns(), func(j int) bool { return j == gram.Ones })
 }

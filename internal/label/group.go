@@ -59,3 +59,6 @@ func (g *Groups) Border(at int) int {
 	}
 	return g.end(g.Codes[g.Order[at-1]])
 }
+
+// Len returns the number of groups, without that of Unknown.
+func (g *Groups) Len() int { return len(g.ends) - 1 }

@@ -82,6 +82,9 @@ func (b *Block) Work(from, to int) error {
 			return err
 		}
 	}
+	if b.pass.finish != nil {
+		return b.pass.finish(b)
+	}
 	return nil
 }
 

@@ -33,3 +33,19 @@ func (s *Sample) ByCluster() (*label.Groups, error) {
 	}
 	return label.Group(codes, len(index.Labels), s.limits.Watch)
 }
+
+// ByRun returns the rows, sorted into runs of that many places in time. If places is nil, the rows are in order.
+func (s *Sample) ByRun(places []int32, length int) (*label.Groups, error) {
+	if err := checkGroupable(s.rows); err != nil {
+		return nil, err
+	}
+	codes := make([]int32, s.rows)
+	for row := range codes {
+		place := row
+		if places != nil {
+			place = int(places[row])
+		}
+		codes[row] = int32(place / length)
+	}
+	return label.Group(codes, (s.rows-1)/length+1, s.limits.Watch)
+}

@@ -12,7 +12,8 @@ import (
 // visited a block at a time, and committed in its turn.
 type pass struct {
 	visit         func(*Block) error
-	start, commit func(*Block) // may be nil
+	start, commit func(*Block)       // may be nil
+	finish        func(*Block) error // see Pass.Finish
 
 	model       *model.Model  // if not nil, each block is prepared with its columns
 	basis       *model.Basis  // of a gradient
@@ -83,11 +84,14 @@ type Pass struct {
 	// Model, unless it is nil, has the blocks made ready as they are for the normal equations:
 	// with its columns, and weighed.
 	Model *model.Model
+
+	// Finish, unless it is nil, is called after the last block of each chunk, on the same goroutine.
+	Finish func(*Block) error
 }
 
 // Visit makes a pass over the rows. To gather a result from them, use [Reduce].
 func (s *Sample) Visit(how Pass, visit func(*Block) error) error {
-	p := pass{visit: visit, stride: how.Stride, groups: how.Groups, model: how.Model}
+	p := pass{visit: visit, finish: how.Finish, stride: how.Stride, groups: how.Groups, model: how.Model}
 	switch {
 	case how.InOrder:
 		p.chunk = max(s.rows, 1)

@@ -1,4 +1,4 @@
-# Writes sandwich.json: generated data, and what R reports for splines, sandwich errors and tests of terms. Needs jsonlite and sandwich.
+# Writes sandwich.json: generated data, and what R reports for splines, sandwich errors and tests of terms. Needs jsonlite, sandwich and clubSandwich.
 library(splines)
 library(sandwich)
 set.seed(15)
@@ -14,7 +14,11 @@ fits <- list(
   linear = lm(y ~ ns(x, 4) + g, data), weighted = lm(y ~ ns(x, 4) + g, data, weights = w),
   Poisson = again(glm(count ~ ns(x, 4) + g, poisson, data, control = exact)),
   gamma = again(again(again(glm(y ~ ns(x, 4) + g, Gamma("log"), data, control = exact)))))
-errors <- list(plain = vcov, clusters = function(f) vcovCL(f, data$user), unequal = function(f) vcovHC(f, "HC3"),
+cr2 <- function(f) { # of the rows times the roots of their working weights
+  root <- sqrt(if (is.null(f$weights)) 1 else f$weights)
+  as.matrix(clubSandwich::vcovCR(lm(I(root * f$residuals) ~ 0 + I(root * model.matrix(f))), data$user, "CR2"))
+}
+errors <- list(plain = vcov, clusters = cr2, unequal = function(f) vcovHC(f, "HC3"),
                lagged = function(f) NeweyWest(f, lag = 3, prewhite = FALSE, adjust = TRUE))
 contrast <- c(0, 0, 0, 0, 0, -1, 1)
 cases <- list()

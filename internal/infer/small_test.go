@@ -1,0 +1,117 @@
+package infer_test
+
+// These tests are of what the sandwiches do for small samples: CR2, and the degrees of freedom.
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/glm"
+	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
+)
+
+type smallReference struct {
+	Data struct {
+		fixture.Table
+		Town, Day []string
+	}
+	Cases map[string]map[string][]expect.Number
+}
+
+func TestSandwichesAgreeWithClubSandwich(t *testing.T) {
+	ref := expect.JSON[smallReference]("testdata/small.json")
+	v := ref.Data
+	compare := func(name string, first int, stdErr, p []float64, term, all lsq.Test) {
+		got := map[string][]float64{
+			"StdErr": stdErr[first:][:3],
+			"P":      p[first:][:3],
+			"Term":   {term.Statistic, term.P},
+			"All":    {all.Statistic, all.P},
+		}
+		want := ref.Cases[name]
+		if all.DF == 0 { // the fit has no test of these three slopes
+			delete(got, "All")
+			want = map[string][]expect.Number{"StdErr": want["StdErr"], "P": want["P"], "Term": want["Term"]}
+		}
+		expect.Reference(t, name, got, want, 1e-9)
+	}
+	linear := func(name string, d *lsq.Design, first int, opts ...lsq.Option) {
+		r := fixture.Reloaded(expect.Must(lsq.Fit(d, v.Y, opts...)))
+		compare(name, first, r.StdErr(), r.PValues(), expect.Must(r.TestTerm("g")), r.FTest())
+	}
+	d := lsq.NewDesign().Intercept().Column("x", v.X).Factor("g", v.G)
+	weights := lsq.Weights(v.W)
+	linear("plain", d, 1, lsq.Clusters(v.User))
+	linear("weighted", d, 1, lsq.Clusters(v.User), weights)
+	linear("HC3", d, 1, lsq.UnequalSpread(), weights)
+	counts := fixture.Reloaded(expect.Must(glm.FitPoisson(d, v.Count, lsq.Clusters(v.User))))
+	compare("Poisson", 1, counts.StdErr(), counts.PValues(), expect.Must(counts.TestTerm("g")), lsq.Test{})
+
+	for name, labels := range map[string][]string{"user": v.User, "town": v.Town, "day": v.Day} {
+		linear(name, lsq.NewDesign().Column("x", v.X).Absorb("user", v.User).Factor("g", v.G), 0, lsq.Clusters(labels), weights)
+		r := expect.Must(lsq.Fit(d.Clone().Factor("user", v.User), v.Y, lsq.Clusters(labels), weights))
+		compare(name, 1, r.StdErr(), r.PValues(), expect.Must(r.TestTerm("g")), lsq.Test{})
+	}
+}
+
+func TestMissingRowsKeepTheirPlaceInALag(t *testing.T) {
+	ref := expect.JSON[smallReference]("testdata/small.json")
+	v := ref.Data
+	y := slices.Clone(v.Y)
+	for _, row := range []int{4, 39, 40, 41, 42, 43} {
+		y[row] = math.NaN()
+	}
+	d := lsq.NewDesign().Column("x", v.X).Intercept().Factor("g", v.G)
+	r := expect.Must(lsq.Fit(d, y, lsq.Autocorrelated(30), lsq.SkipMissing()))
+	_, hi := r.CoefIntervals(0.95)
+	want := ref.Cases["lagged"]
+	for k, j := range []int{0, 2, 3, 1} {
+		se := r.StdErr()[j]
+		expect.Near(t, "the standard error", se, float64(want["StdErr"][k]), 1e-10)
+		expect.Near(t, "the critical value", (hi[j]-r.Coef()[j])/se, float64(want["Critical"][k]), 1e-6)
+	}
+}
+
+// Repeated rows make a problem too large for the exact methods, while Counts leave it small.
+func TestLargeClustersAgreeWithSmallOnes(t *testing.T) {
+	const n, times = 1200, 60
+	rng := expect.Rand(1)
+	x, y := expect.Normal(rng, n, 0, 1), expect.Normal(rng, n, 0, 1)
+	g, clusters := fixture.Labels(rng, n, 200), fixture.Labels(rng, n, 12)
+	treated := expect.Fill(n, func(i int) float64 { return map[string]float64{clusters[0]: 1}[clusters[i]] })
+	for _, absorbs := range []bool{false, true} {
+		fit := func(times int, opts ...lsq.Option) *lsq.Result {
+			d := lsq.NewDesign().Column("x", slices.Repeat(x, times)).Column("treated", slices.Repeat(treated, times))
+			if absorbs {
+				d.Absorb("g", slices.Repeat(g, times))
+			} else {
+				d.Intercept().Factor("g", slices.Repeat(g, times))
+			}
+			opts = append(opts, lsq.Clusters(slices.Repeat(clusters, times)))
+			return expect.Must(lsq.Fit(d, slices.Repeat(y, times), opts...))
+		}
+		small, large := fit(1, lsq.Counts(slices.Repeat([]int{times}, n))), fit(times*4)
+		expect.AllNear(t, "the errors", large.StdErr(), small.StdErr(), 1e-9)
+		expect.Near(t, "the one treated cluster", large.StdErr()[1], math.NaN(), 0)
+		_, got := large.CoefIntervals(0.95)
+		_, want := small.CoefIntervals(0.95)
+		if ratio := (got[0] - large.Coef()[0]) / (want[0] - small.Coef()[0]); !(ratio >= 1 && ratio < 1.1) {
+			t.Errorf("the bound on the degrees of freedom makes the interval %v times as wide", ratio)
+		}
+	}
+}
+
+// For a mean of g equal clusters, CR2 is the t test of the clusters' means.
+func TestManyEqualClustersGiveTheTTest(t *testing.T) {
+	const g = 5000
+	rng := expect.Rand(2)
+	a, b := expect.Normal(rng, g, 0, 1), expect.Normal(rng, g, 0, 1)
+	labels := expect.Fill(2*g, func(i int) string { return string(rune('0' + i%g)) })
+	means := expect.Fill(g, func(i int) float64 { return (a[i] + b[i]) / 2 })
+	got := expect.Must(lsq.Fit(lsq.NewDesign().Intercept(), append(a, b...), lsq.Clusters(labels)))
+	want := expect.Must(lsq.Fit(lsq.NewDesign().Intercept(), means))
+	expect.AllNear(t, "the interval", fixture.Joined(got.CoefIntervals(0.95)), fixture.Joined(want.CoefIntervals(0.95)), 1e-10)
+}
