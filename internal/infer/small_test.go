@@ -3,6 +3,7 @@ package infer_test
 // These tests are of what the sandwiches do for small samples: CR2, and the degrees of freedom.
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -114,4 +115,15 @@ func TestManyEqualClustersGiveTheTTest(t *testing.T) {
 	got := expect.Must(lsq.Fit(lsq.NewDesign().Intercept(), append(a, b...), lsq.Clusters(labels)))
 	want := expect.Must(lsq.Fit(lsq.NewDesign().Intercept(), means))
 	expect.AllNear(t, "the interval", fixture.Joined(got.CoefIntervals(0.95)), fixture.Joined(want.CoefIntervals(0.95)), 1e-10)
+}
+
+// The file has a fit that was saved at version 2, and the CR1 errors and p-values that it then printed.
+func TestAnOldFitKeepsItsClusteredErrors(t *testing.T) {
+	old := expect.JSON[struct {
+		Fit     *lsq.Result
+		Printed string
+	}]("testdata/clusters-v2.json")
+	for _, r := range []*lsq.Result{old.Fit, fixture.Reloaded(old.Fit)} {
+		expect.Contains(t, fmt.Sprint(r.StdErr(), r.PValues()), old.Printed)
+	}
 }
