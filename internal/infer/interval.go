@@ -99,9 +99,9 @@ func (f *Fit) intervals(
 	if f.free() != nil {
 		return f.freeIntervals(d, level, scatter, watch)
 	}
-	values, stdErr, err := f.PredictWithStdErr(d, watch)
+	values, stdErr, err := f.PredictForIntervals(d, level, watch)
 	if err != nil {
 		return nil, nil, err
 	}
-	return Intervals(values, stdErr, scatter, level, f.uncertainty().df)
+	return Intervals(values, stdErr, scatter, level, f.ErrorDF())
 }
