@@ -1,0 +1,90 @@
+package infer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/wire"
+)
+
+// savedEstimates is the JSON form of Estimates.
+type savedEstimates struct {
+	Version    int         `json:"version"`
+	Names      []string    `json:"names"`
+	Coef       []float64   `json:"coef"`
+	StdErr     []float64   `json:"stderr"`
+	Covariance [][]float64 `json:"covariance"`
+	DF         float64     `json:"df"`
+	EachDF     []float64   `json:"df_each,omitempty"`
+	Positive   []bool      `json:"positive,omitempty"`
+	Share      []bool      `json:"share,omitempty"`
+	Lower      []float64   `json:"lower,omitempty"`
+	Upper      []float64   `json:"upper,omitempty"`
+	Down       []float64   `json:"down,omitempty"`
+	Widening   float64     `json:"widening,omitempty"`
+	Free       []float64   `json:"free,omitempty"`
+	Skews      []Skew      `json:"skews,omitempty"`
+}
+
+// Save returns the JSON encoding of e.
+func (e Estimates) Save() ([]byte, error) {
+	return wire.MarshalPlain(savedEstimates{
+		Version:    wire.Version,
+		Names:      e.names,
+		Coef:       e.coef,
+		StdErr:     e.stdErr,
+		Covariance: e.covariance,
+		DF:         e.df,
+		EachDF:     e.eachDF,
+		Positive:   e.positive,
+		Share:      e.share,
+		Lower:      e.lower,
+		Upper:      e.upper,
+		Down:       e.down,
+		Widening:   e.widening,
+		Free:       e.free,
+		Skews:      e.skews,
+	})
+}
+
+// Load replaces e with saved estimates.
+func (e *Estimates) Load(data []byte) error {
+	return wire.Replace(e, data, func() (Estimates, error) {
+		var s savedEstimates
+		if err := wire.UnmarshalPlain(data, &s); err != nil {
+			return Estimates{}, err
+		}
+		if s.Version < 2 || s.Version > wire.Version || !s.lengthsAgree() || s.Widening < 0 {
+			return Estimates{}, fmt.Errorf("%w: the data is damaged, or is not that of Estimates up to version %d",
+				check.ErrFormat, wire.Version)
+		}
+		return Estimates{
+			names:      s.Names,
+			coef:       s.Coef,
+			stdErr:     s.StdErr,
+			covariance: s.Covariance,
+			df:         s.DF,
+			eachDF:     s.EachDF,
+			positive:   s.Positive,
+			share:      s.Share,
+			lower:      s.Lower,
+			upper:      s.Upper,
+			down:       s.Down,
+			widening:   s.Widening,
+			free:       s.Free,
+			skews:      s.Skews,
+		}, nil
+	})
+}
+
+// lengthsAgree reports whether every list has one entry for each coefficient.
+func (s *savedEstimates) lengthsAgree() bool {
+	n := len(s.Coef)
+	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
+	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
+		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
+		(s.Share == nil || len(s.Share) == n && s.Lower != nil) && (s.Down == nil || len(s.Down) == n) &&
+		(s.Free == nil || len(s.Free) == n) && (s.Skews == nil || len(s.Skews) == n) &&
+		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
+}
