@@ -59,7 +59,10 @@ func (f *Fit) combine(weights []float64, withCovariance *Fit) (Estimates, error)
 		stdErr = math.NaN()
 	}
 	covariance := [][]float64{{stdErr * stdErr}}
-	df := withCovariance.leastDF(u, func(k int) bool { return weights[k] != 0 })
+	df := u.usualDF
+	if k := withCovariance.weakest(u, row, func(k int) bool { return weights[k] != 0 }); k >= 0 {
+		df = withCovariance.covariance.df[k]
+	}
 	return NewEstimates([]string{"combination"}, []float64{value}, []float64{stdErr}, covariance, df), nil
 }
 

@@ -117,6 +117,36 @@ func TestManyEqualClustersGiveTheTTest(t *testing.T) {
 	expect.AllNear(t, "the interval", fixture.Joined(got.CoefIntervals(0.95)), fixture.Joined(want.CoefIntervals(0.95)), 1e-10)
 }
 
+// A fitted value must not depend much on where x has its origin, nor on which level is the reference.
+func TestASmallReferenceLevelHasFewDegreesOfFreedom(t *testing.T) {
+	const n, each = 240, 8
+	y := expect.Normal(expect.Rand(3), n, 0, 1)
+	clusters := expect.Fill(n, func(i int) string { return fmt.Sprint(i / each) })
+	arm := expect.Fill(n, func(i int) string { return []string{"few", "many"}[min(1, i/(2*each))] })
+	year := expect.Fill(n, func(i int) float64 { return float64(2010 + i%each) })
+	// critical returns the critical values at 95% for the mean of an arm, from MeanIntervals and from Combine.
+	critical := func(reference, at string) []float64 {
+		d := lsq.NewDesign().Intercept().Factor("arm", arm).Reference("arm", reference).Column("year", year)
+		r := fixture.Reloaded(expect.Must(lsq.Fit(d, y, lsq.Clusters(clusters))))
+		weights := []float64{1, 1, 2014}
+		if at == reference {
+			weights[1] = 0
+		}
+		e := expect.Must(r.Combine(weights))
+		_, combined := e.CoefIntervals(0.95)
+		row := lsq.NewDesign().Intercept().Factor("arm", []string{at}).Column("year", []float64{2014})
+		_, mean, err := r.MeanIntervals(row, 0.95)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return []float64{(mean[0] - e.Coef()[0]) / e.StdErr()[0], (combined[0] - e.Coef()[0]) / e.StdErr()[0]}
+	}
+	expect.AllNear(t, "the mean of two clusters", critical("few", "few"), critical("many", "few"), 1e-9)
+	if got := critical("many", "many"); !(slices.Max(got) < 2.1) {
+		t.Errorf("the mean of 28 clusters has the critical values %v", got)
+	}
+}
+
 // The file has a fit that was saved at version 2, and the CR1 errors and p-values that it then printed.
 func TestAnOldFitKeepsItsClusteredErrors(t *testing.T) {
 	old := expect.JSON[struct {

@@ -24,6 +24,7 @@ type uncertainty struct {
 
 	stdErr     []float64
 	degenerate []dd.Num // the directions in which a sandwich sees no noise, or nil: see findDegenerate
+	classical  *inverse // G⁻¹, if the coefficients of a sandwich have their own degrees of freedom
 	unseen     *unseen  // nil unless a sandwich has an unseen part
 
 	// The memory for a line, so that it takes one allocation.

@@ -25,6 +25,12 @@ func (f *Fit) hideUnknown(u *uncertainty, watch check.Watch) error {
 	if err := classical.find(x, nil, watch); err != nil {
 		return err
 	}
+	if f.covariance.df != nil {
+		if err := classical.Complete(watch); err != nil {
+			return err
+		}
+		u.classical = classical
+	}
 	f.hideDegenerate(u, classical)
 	if f.covariance.unseen == nil {
 		return nil
