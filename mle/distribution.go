@@ -20,7 +20,8 @@ type Distribution struct {
 	theta           []float64 // the estimate, in the coordinates of that frame
 	thetaCovariance []float64 // by rows
 	bounds          bounds
-	censored        tails // the shares of the sample
+	censored        tails    // the shares of the sample
+	window          interval // of a truncated sample, which is one that has bends
 }
 
 // law returns the family's model and its fitted member. Both are nil if d is no fit.

@@ -78,6 +78,13 @@ func fitSample(family Family, s *sample, b bounds, control iterate.Control, leve
 			return nil, err
 		}
 	}
+	if s.truncated {
+		d.window = s.window
+		d.bends = f.bends(d, best.maximum)
+		if !d.isCurved() {
+			clear(d.bends)
+		}
+	}
 	d.withoutErrors(d.held)
 	if d.pressed(b) {
 		d.takeFreeErrors(s)

@@ -42,6 +42,7 @@ func (d *Distribution) takeFreeErrors(s *sample) {
 	}
 	d.stdErr = free.stdErr
 	d.covariance = free.covariance
+	d.bends = free.bends
 	d.thetaCovariance = free.thetaCovariance // both fits have the same frame
 }
 

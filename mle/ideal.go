@@ -7,13 +7,14 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/parallel"
+	"github.com/lsq/lsq/internal/root"
 )
 
 // In a small sample, the likelihood of a quantile is far from a parabola, and the delta method fails in the tails.
 // A profile likelihood does not, but it needs the values, which a fit does not keep. So a quantile is profiled on
-// an ideal sample: one that follows the fitted distribution exactly, and is censored as heavily as the real one.
+// an ideal sample: one that follows the fitted distribution exactly, and is truncated and censored like the real one.
 // Its likelihood has the same maximum as the real one, and much the same shape. Its size is then chosen to give the
-// quantile the standard error that it really has, which allows for grouping, truncation and uneven censoring.
+// quantile the standard error that it really has, which allows for grouping and uneven censoring.
 
 // fewValues is the number of uncensored values below which a quantile is profiled.
 // From there on the delta method covers too, and is far quicker.
@@ -21,10 +22,12 @@ const fewValues = 200
 
 // profilesQuantile reports whether the delta method will not do for the quantile p. It needs ten times as many values
 // for a quantile that lies beyond them all, and at a limit it would take the shape as known.
+// Truncation can curve the likelihood of any number of values.
 func (d *Distribution) profilesQuantile(p float64) bool {
 	m := d.small.M
 	beyond := m*min(p, 1-p) < 1
-	return d.small.Applies() && (m < fewValues || beyond && m < 10*fewValues) || d.atLimit()
+	return d.small.Applies() && (m < fewValues || beyond && m < 10*fewValues) || d.atLimit() ||
+		d.isCurved() && !d.family.model().discrete
 }
 
 // gaussLegendre has the positive nodes and the weights of Gauss's rule of 12 points, from −1 to 1.
@@ -37,16 +40,19 @@ var gaussLegendre = [...]struct{ node, weight float64 }{
 	{0.9815606342467192, 0.0471753363865118},
 }
 
-// idealSample returns a sample of weight 1 that follows l, with the given shares of it censored in each tail.
-// The values between are the nodes of a quadrature, on the scale of a normal variate.
-func idealSample(m *model, l law, censored tails) *sample {
-	s := newSample(wholeLine, parallel.Limits{Workers: 1})
+// idealSample returns a sample of weight 1 that follows l within a window, with the given shares of it censored in
+// each tail. The values between are the nodes of a quadrature, on the scale of a normal variate.
+func idealSample(m *model, l law, window interval, censored tails) *sample {
+	s := newSample(window, parallel.Limits{Workers: 1})
 	quantile := func(p float64) float64 {
+		if s.truncated {
+			return m.quantileWithin(l, window, p)
+		}
 		finder := quantileFinder{model: m, p: p, byNewton: true, latest: l.mean()}
 		return finder.in(l)
 	}
-	s.addRange(interval{math.Inf(-1), quantile(censored.below), censored.below}, 1, true)
-	s.addRange(interval{quantile(1 - censored.above), math.Inf(1), censored.above}, 1, true)
+	s.addRange(interval{window.lo, quantile(censored.below), censored.below}, 1, true)
+	s.addRange(interval{quantile(1 - censored.above), window.hi, censored.above}, 1, true)
 	from, to := -math.Sqrt2*math.Erfcinv(2*censored.below), math.Sqrt2*math.Erfcinv(2*censored.above)
 	middle, half := (from+to)/2, (to-from)/2
 	for _, g := range gaussLegendre {
@@ -58,6 +64,21 @@ func idealSample(m *model, l law, censored tails) *sample {
 	return s
 }
 
+// quantileWithin returns the quantile p of the part of l that lies in a window, however far into a tail that is.
+func (m *model) quantileWithin(l law, window interval, p float64) float64 {
+	lo, hi := max(window.lo, m.support.lo, -math.MaxFloat64), min(window.hi, m.support.hi, math.MaxFloat64)
+	logInside := m.logProbability(l, window.lo, window.hi)
+	return root.Bisect(func(x float64) float64 {
+		switch {
+		case x <= lo:
+			return -p
+		case x >= hi:
+			return 1 - p
+		}
+		return kernel.Exp(m.logProbability(l, window.lo, x)-logInside) - p
+	}, lo, hi)
+}
+
 // An idealProfile is the profile likelihood of a quantile, on the ideal sample of a fit.
 type idealProfile struct {
 	objective objective                  // the sample's log-likelihood, in θ or in φ
@@ -66,6 +87,7 @@ type idealProfile struct {
 	top       dd.Num                     // and the log-likelihood there
 	size      float64                    // the number of values that the sample stands for
 	offset    func(at []float64) float64 // of the quantile from its estimate, in standard errors
+	mayBeOpen bool                       // the likelihood may level off, so that an interval has no end
 }
 
 // newIdealProfile returns the profile of the quantile that has a position on some scale, with that standard error.
@@ -73,8 +95,12 @@ type idealProfile struct {
 func (d *Distribution) newIdealProfile(position func(theta []float64) float64, stdErr float64) (*idealProfile, bool) {
 	m := d.family.model()
 	f := fitter{model: m, coordinates: coordinates{model: m, frame: d.frame, bounds: d.bounds}}
-	frame := d.frame
+	frame, window := d.frame, wholeLine
+	if d.bends != nil {
+		window = d.window
+	}
 	if m.support == wholeLine { // a far centre would round the values
+		window.lo, window.hi = window.lo-frame.centre, window.hi-frame.centre
 		frame.centre = 0
 	}
 
@@ -82,11 +108,13 @@ func (d *Distribution) newIdealProfile(position func(theta []float64) float64, s
 	const unseenValues = 0.25 // in each tail; this is empirical
 	size := d.small.M / (1 - d.censored.below - d.censored.above)
 	unseen := max(unseenValues/size, 1e-4) // as far out as the quadrature is accurate
-	s := idealSample(m, m.at(&frame, d.theta), tails{max(d.censored.below, unseen), max(d.censored.above, unseen)})
+	censored := tails{max(d.censored.below, unseen), max(d.censored.above, unseen)}
+	s := idealSample(m, m.at(&frame, d.theta), window, censored)
 	f.inTheta = m.objective(s)
 	f.inTheta.logLik, _ = m.likelihood(s, &frame)
 
 	p := &idealProfile{objective: f.inTheta, toTheta: slices.Clone[[]float64], estimate: d.theta, size: size}
+	p.mayBeOpen = d.isCurved()
 	if m.mix == 0 || d.bounds.restrictive() { // bounds are a box only in φ
 		p.objective = f.inPhi()
 		p.toTheta = m.toTheta
@@ -134,6 +162,7 @@ func (p *idealProfile) end(sign, critical float64) float64 {
 		maxRounds = 8
 		maxSteps  = 50
 		nearOne   = 0.03 // the last stretch then errs by about the square of this
+		farOut    = 4    // a v that is 27 times as far as Wald's end, beyond which a level profile is taken to be open
 	)
 	squareOfR := func(at []float64) float64 {
 		value, _ := p.objective.logLik(at)
@@ -141,8 +170,12 @@ func (p *idealProfile) end(sign, critical float64) float64 {
 	}
 	v := func(at []float64) float64 { return math.Asinh(sign * p.offset(at) / critical) }
 	mu := 0.2
+	open := false
 	barred := p.objective
 	barred.logLik = func(at []float64) (dd.Num, float64) {
+		if open { // which ends the search
+			return undefined()
+		}
 		barrier := mu * math.Log1p(-squareOfR(at))
 		if !dd.Finite(barrier) {
 			return undefined()
@@ -151,6 +184,7 @@ func (p *idealProfile) end(sign, critical float64) float64 {
 		if !dd.Finite(gain) {
 			return undefined()
 		}
+		open = p.mayBeOpen && gain > farOut
 		return dd.Sum(gain, barrier), 1 + math.Abs(gain) - barrier
 	}
 	s := newSearch(barred, p.estimate, func(int) float64 { return min(1, critical/math.Sqrt(p.size)) })
@@ -158,7 +192,14 @@ func (p *idealProfile) end(sign, critical float64) float64 {
 		return sign * critical
 	}
 	for round := 1; ; round++ {
-		s.iterate(maxSteps) // a search that stops short goes on in the next round
+		err := s.iterate(maxSteps) // a search that stops short goes on in the next round
+		onRidge := p.mayBeOpen && err == errRunaway
+		if open || onRidge && round == maxRounds {
+			return sign * math.Inf(1)
+		}
+		if onRidge {
+			continue
+		}
 		r := math.Sqrt(squareOfR(s.at))
 		if 1-r < nearOne || round == maxRounds {
 			return sign * critical * math.Sinh(v(s.at)+2*mu*r/(1+r))

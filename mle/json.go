@@ -78,6 +78,9 @@ func (r *Result) code(c *wire.Codec) {
 		wire.List(c, &r.share, n, c.Bool)
 		c.Require(len(r.share) == n || r.share == nil, "shares")
 	}
+	c.Bool(&r.aggregated)
+	wire.List(c, &r.bends, n, c.Finite)
+	c.Require(len(r.bends) == n || len(r.bends) == 0, "bends")
 }
 
 // MarshalJSON saves the distribution, as [lsq.Result.MarshalJSON] does.
@@ -127,6 +130,10 @@ func (d *Distribution) code(c *wire.Codec) {
 		c.Float(&d.censored.below, 2) // a share can round to above 1
 		c.Float(&d.censored.above, 2)
 		c.Require(d.censored.below >= 0 && d.censored.above >= 0, "censored shares")
+		if d.bends != nil {
+			c.Statistics(&d.window.lo, &d.window.hi)
+			c.Require(d.window.lo < d.window.hi, "window")
+		}
 	}
 }
 

@@ -74,7 +74,9 @@ func Maximize[X any](
 
 	r := m.result(totals, counter.steps)
 	// With no more rows than parameters, each row must sum up many values.
-	if values, k := max(totals.count, totals.weight), float64(r.rank); values > k && !set.knownScale {
+	values, k := max(totals.count, totals.weight), float64(r.rank)
+	r.aggregated = values <= k && !set.knownScale
+	if values > k && !set.knownScale {
 		r.small = infer.SmallSample{M: values, K: k}
 	}
 	if set.profileLevel != 0 {

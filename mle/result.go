@@ -32,9 +32,11 @@ type Result struct {
 	profile    infer.Profile
 
 	small  infer.SmallSample
-	within bounds // of the intervals, or the zero value
-	share  []bool // nil, or for each parameter: its interval is made on the scale of the log odds
+	within bounds    // of the intervals, or the zero value
+	share  []bool    // nil, or for each parameter: its interval is made on the scale of the log odds
+	bends  []float64 // nil, or for each parameter: its infer.Skew.Bend, on the scale of its interval
 
+	aggregated   bool // the scale is taken as known, as there are no more rows than parameters
 	undetermined bool // a bound holds a parameter back, and there is no free fit to take the errors from
 	legacy       bool // saved at version 2: held parameters count as fixed, and no p-value is halved
 }
@@ -92,7 +94,7 @@ func (r *Result) publish() {
 	covariance := slices.Collect(slices.Chunk(r.covariance, n))
 	estimates := infer.NewEstimates(r.names, r.coef, r.stdErr, covariance, math.Inf(1))
 	estimates = estimates.Positive(r.positive).Within(r.within.lower, r.within.upper).Shares(r.share)
-	r.Estimates = lsq.Estimates(r.small.Widen(estimates))
+	r.Estimates = lsq.Estimates(r.small.Widen(estimates.Skewed(r.skews())))
 }
 
 // score returns what the information criteria and the likelihood-ratio test need of the fit.
@@ -199,7 +201,10 @@ func (r *Result) summary(notes ...string) string {
 	} else {
 		lines = append(lines, r.explainedProfile(profile)...)
 	}
-	lines = append(lines, infer.MissingLine(r.rows.missing))
+	if r.aggregated {
+		lines = append(lines, "no more rows than parameters: each is taken to sum up many values, and the scale as known")
+	}
+	lines = append(lines, r.openLine(), infer.MissingLine(r.rows.missing))
 	return infer.Estimates(r.Estimates).Summary(append(lines, notes...)...)
 }
 

@@ -108,8 +108,11 @@ func (e Estimates) interval(j int, critical float64) (lo, hi float64) {
 	case e.share != nil && e.share[j]:
 		return e.shareInterval(j, critical*se)
 	case e.isPositive(j):
-		factor := math.Exp(critical * (se / coef))
-		return coef / factor, coef * factor
+		var bend float64 // of the logarithm
+		if e.skews != nil {
+			bend = e.skews[j].Bend
+		}
+		return coef / math.Exp(stretch(critical, -bend)*(se/coef)), coef * math.Exp(stretch(critical, bend)*(se/coef))
 	case e.skews != nil && e.skews[j] != Skew{}:
 		return e.skews[j].end(coef, se, -critical), e.skews[j].end(coef, se, critical)
 	}
