@@ -78,6 +78,9 @@ func TestMissingRowsKeepTheirPlaceInALag(t *testing.T) {
 
 // Repeated rows make a problem too large for the exact methods, while Counts leave it small.
 func TestLargeClustersAgreeWithSmallOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the clusters must be large, which is slow where FMA is emulated")
+	}
 	const n, times = 1200, 60
 	rng := expect.Rand(1)
 	x, y := expect.Normal(rng, n, 0, 1), expect.Normal(rng, n, 0, 1)
