@@ -107,7 +107,7 @@ func TestWeightedCalibrationsCover(t *testing.T) {
 	t.Parallel()
 	x := []float64{1, 2, 5, 10, 20, 50, 100, 200}
 	weights := lsq.Weights(expect.Fill(len(x), func(i int) float64 { return 1 / (x[i] * x[i]) }))
-	trials := expect.Trials(1000)
+	trials := max(1000, expect.Trials(1000)) // also under -short, as they are quick and the limits have no slack
 	for _, truth := range []float64{3, 100} {
 		for _, replicates := range []int{1, 4} {
 			missed := 0
