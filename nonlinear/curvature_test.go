@@ -78,7 +78,15 @@ func TestAReversedMichaelisCurveHasNoIntervals(t *testing.T) {
 		{[]float64{0.2, -0.3, 0.1, 0.7, 2.5}, false, "bends the wrong way"},
 		{[]float64{10.3, 10, 10.2, 9.8, 10}, true, "must be positive"}, // saturated, with half just below 0
 	} {
-		r := expect.Must(nonlinear.FitMichaelisMenten(x, c.y))
+		r, err := nonlinear.FitMichaelisMenten(x, c.y)
+		if !c.hasLimit && err != nil {
+			// The reversed curve lies beyond an infinite half. Rounding decides whether the search
+			// gets there or stops on the way, and either must leave the caller without an interval.
+			expect.Error(t, err, lsq.ErrSingular)
+			c.summary = ""
+		} else {
+			expect.OK(err)
+		}
 		lo, hi := r.CoefIntervals(0.95)
 		if math.IsNaN(lo[0]) == c.hasLimit || math.IsNaN(hi[0]) == c.hasLimit || !math.IsNaN(lo[1]) {
 			t.Errorf("y = %v: the intervals are from %v to %v", c.y, lo, hi)
