@@ -3,7 +3,6 @@ package glm
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
@@ -65,16 +64,15 @@ func (r *Result) Diagnose(d *lsq.Design, y []float64, opts ...Option) (*Diagnost
 
 // newDiagnostics returns diagnostics of so many rows, all NaN.
 func newDiagnostics(rows int) *Diagnostics {
-	nans := func() []float64 { return slices.Repeat([]float64{math.NaN()}, rows) }
 	return &Diagnostics{
-		Fitted:       nans(),
-		Residuals:    nans(),
-		Deviance:     nans(),
-		Pearson:      nans(),
-		Leverage:     nans(),
-		Standardized: nans(),
-		Studentized:  nans(),
-		Cook:         nans(),
+		Fitted:       infer.NaNs(rows),
+		Residuals:    infer.NaNs(rows),
+		Deviance:     infer.NaNs(rows),
+		Pearson:      infer.NaNs(rows),
+		Leverage:     infer.NaNs(rows),
+		Standardized: infer.NaNs(rows),
+		Studentized:  infer.NaNs(rows),
+		Cook:         infer.NaNs(rows),
 	}
 }
 

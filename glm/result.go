@@ -47,8 +47,7 @@ func withEstimates(r Result) *Result {
 	}
 	r.widened = r.linear
 	if r.small.Applies() {
-		m, k := r.small.M, r.small.K
-		r.widened = r.linear.Scaled(infer.Scale{Sigma: infer.WaldWidening(m, k), DF: m - k})
+		r.widened = r.linear.Scaled(r.small.Scale())
 	}
 	r.Estimates = lsq.Estimates(r.small.Widen(r.linear.Estimates(r.linear.Coef())))
 	return &r

@@ -91,10 +91,7 @@ func (p *profiler) flattening(from, toEnd []float64, j int, critical float64) (b
 
 // bendCritical returns the critical value of Wald's interval at bendLevel, which is that before any widening.
 func (r *Result) bendCritical() float64 {
-	if !r.small.Applies() {
-		return dist.Critical(bendLevel, math.Inf(1))
-	}
-	return dist.Critical(bendLevel, r.small.M-r.small.K)
+	return dist.Critical(bendLevel, r.small.Scale().DF)
 }
 
 // flatness returns the β of [profiler.flattening] for each parameter, or nil if none was measured.

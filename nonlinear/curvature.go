@@ -111,10 +111,7 @@ func (m *bendMeter) subsample() (sample *bendMeter, growth float64) {
 	if stride < leastStride {
 		return nil, 0
 	}
-	chosen := make([]int, subsampleRows)
-	for k := range chosen {
-		chosen[k] = rows.Subsampled(k*stride, stride)
-	}
+	chosen := rows.Subsample(subsampleRows, stride)
 	small := *p
 	switch model := p.model.(type) {
 	case *curveValues:

@@ -79,15 +79,15 @@ func (r *Result) Inverse(y, level float64, opts ...Option) (x, lo, hi float64, e
 func (r *Result) predictionStdErr(x []float64, sigma float64) []float64 {
 	model, err := evaluatorOf(r, x, check.Watch{})
 	if err != nil {
-		return nans(len(x))
+		return infer.NaNs(len(x))
 	}
 	values := make([]float64, len(x))
 	if err := model.evaluate(r.found.b, values); err != nil {
-		return nans(len(x))
+		return infer.NaNs(len(x))
 	}
 	free, stdErr, err := r.fittedStdErr(model, values)
 	if err != nil {
-		return nans(len(x))
+		return infer.NaNs(len(x))
 	}
 	for i, v := range stdErr {
 		// A calibration's band is about the curve itself, so its distance from any free fit counts as an error.
@@ -95,8 +95,6 @@ func (r *Result) predictionStdErr(x []float64, sigma float64) []float64 {
 	}
 	return stdErr
 }
-
-func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // modelOf returns the model of a fit, or an error if it has none that takes an X.
 func modelOf[X any](r *Result) (func(X, []float64) float64, error) {
@@ -201,7 +199,7 @@ func intervals[X any](r *Result, x []X, level float64,
 func (r *Result) fittedStdErr(model evaluator, values []float64) (free, stdErr []float64, err error) {
 	u := &r.found.uncertainty
 	if u.fit == nil || len(values) == 0 {
-		return slices.Clone(values), nans(len(values)), nil
+		return slices.Clone(values), infer.NaNs(len(values)), nil
 	}
 	d := newJacobian(&problem{model: model, data: observations{y: values}, box: box{lower: u.lower, upper: u.upper}})
 	at := &point{b: r.found.b, f: values}

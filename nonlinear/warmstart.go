@@ -22,10 +22,7 @@ func (s *search) warmStart(how strategy) error {
 	if stride < leastStride || !ok || p.gradient != nil {
 		return nil
 	}
-	subsample := make([]int, subsampleRows)
-	for k := range subsample {
-		subsample[k] = rows.Subsampled(k*stride, stride)
-	}
+	subsample := rows.Subsample(subsampleRows, stride)
 	small := *p
 	small.model = model.onRows(subsample)
 	small.data = p.data.onRows(subsample)

@@ -12,10 +12,10 @@ package robust
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 )
@@ -95,7 +95,7 @@ func (p *problem) perRow() []float64 {
 	if p.count == len(p.y) {
 		return make([]float64, len(p.y))
 	}
-	return slices.Repeat([]float64{math.NaN()}, len(p.y))
+	return infer.NaNs(len(p.y))
 }
 
 // fill sets the entry of each row that takes part to its value, in a list of all the caller's rows.

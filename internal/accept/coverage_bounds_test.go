@@ -55,14 +55,6 @@ func (c *coverageCount) check(t *testing.T, name string, trials int) {
 	t.Logf("%s: %d trials, given %d, cover %.0f, median width %.3g", name, trials, c.given, covered, widths)
 }
 
-// plainOrLong returns the number of trials of a simulation, which is ten times larger in the long form.
-func plainOrLong(n int) int {
-	if expect.Long() {
-		n *= 10
-	}
-	return expect.Trials(n)
-}
-
 func TestIntervalsCoverWhenABoundActs(t *testing.T) {
 	t.Parallel()
 	const n = 40
@@ -93,7 +85,7 @@ func TestIntervalsCoverWhenABoundActs(t *testing.T) {
 		truth := append(slices.Clone(c.truth), model(at[0], c.truth))
 
 		var count, whenHeld coverageCount
-		trials := plainOrLong(400)
+		trials := plainOrLong(400, 10)
 		for range trials {
 			y := expect.Fill(n, func(i int) float64 { return model(x[i], c.truth) + rng.NormFloat64() })
 			var lo, hi, meanLo, meanHi []float64
@@ -156,7 +148,7 @@ func TestIntervalsCoverForCurvedModels(t *testing.T) {
 		middle := c.x[len(c.x)/4]
 		truth := append(slices.Clone(c.truth), c.model(middle, c.truth))
 		var count coverageCount
-		trials := plainOrLong(120)
+		trials := plainOrLong(120, 10)
 		for seed := range trials {
 			r, err := c.fit(c.x, noisyCurve(expect.Rand(seed), c.model, c.x, c.truth, c.noise))
 			if err != nil { // the curve has run off to a limit

@@ -41,14 +41,6 @@ func (c likelihoodTally) check(t *testing.T, trials int) {
 	}
 }
 
-// likelihoodTrials returns the number of trials for a test whose plain form runs n.
-func likelihoodTrials(n int) int {
-	if expect.Long() {
-		n *= 4
-	}
-	return expect.Trials(n)
-}
-
 func TestIntervalsOfAFewValuesCover(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -80,7 +72,7 @@ func TestIntervalsOfAFewValuesCover(t *testing.T) {
 				end = truth.Quantile(float64(c.failures) / float64(c.values))
 			}
 			tally := likelihoodTally{}
-			trials := likelihoodTrials(100)
+			trials := plainOrLong(100, 4)
 			for seed := range trials {
 				rng := expect.Rand(seed)
 				x := expect.Fill(c.values, func(int) float64 { return min(end, truth.Quantile(rng.Float64())) })
@@ -104,7 +96,7 @@ func TestIntervalsOfAFewValuesCover(t *testing.T) {
 func TestProfilesAndComparisonsOfAFewValuesCover(t *testing.T) {
 	t.Parallel()
 	tally := likelihoodTally{}
-	trials := likelihoodTrials(150)
+	trials := plainOrLong(150, 4)
 	for seed := range trials {
 		rng := expect.Rand(seed)
 		x := expect.Fill(4, func(int) float64 { return rng.ExpFloat64() })
@@ -121,7 +113,7 @@ func TestProfilesAndComparisonsOfAFewValuesCover(t *testing.T) {
 func TestNegativeBinomialRegressionOfAFewRowsCovers(t *testing.T) {
 	t.Parallel()
 	tally := likelihoodTally{}
-	trials := likelihoodTrials(100)
+	trials := plainOrLong(100, 4)
 	for _, n := range []int{6, 10} {
 		d := fixture.LineDesign(expect.Fill(n, func(i int) float64 { return float64(i % 2) }))
 		for seed := range trials {
@@ -181,7 +173,7 @@ func TestALikelihoodCoversWhenABoundHolds(t *testing.T) {
 		return -z*z/2 - math.Log(b[2])
 	}
 	tally := likelihoodTally{}
-	trials := likelihoodTrials(150)
+	trials := plainOrLong(150, 4)
 	for seed := range trials {
 		rng := expect.Rand(seed)
 		rows := expect.Fill(30, func(int) [3]float64 { // the two columns are correlated by 0.9

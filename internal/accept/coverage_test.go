@@ -295,3 +295,11 @@ func TestTheUnitsOfYOnlyScaleAnInterval(t *testing.T) {
 	}
 	expect.AllNear(t, "gamma", ends(large), fixture.Affine(ends(fixture.Y), 1e30, 0), 1e-12)
 }
+
+// plainOrLong returns the number of trials of a simulation, which is so many times larger in the long form.
+func plainOrLong(n, times int) int {
+	if expect.Long() {
+		n *= times
+	}
+	return expect.Trials(n)
+}

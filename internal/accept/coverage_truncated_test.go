@@ -52,7 +52,7 @@ func TestIntervalsOfTruncatedSamplesCover(t *testing.T) {
 			window := mle.Truncated(truth.Quantile(c.hidden), math.Inf(1))
 			end := truth.Quantile(1 - c.censored*(1-c.hidden))
 			tally := likelihoodTally{}
-			trials := likelihoodTrials(60)
+			trials := plainOrLong(60, 4)
 			for seed := range trials {
 				x := truncatedSample(seed, c.values, truth, c.hidden)
 				running := expect.Fill(c.values, func(i int) bool { return x[i] > end })

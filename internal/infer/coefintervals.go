@@ -11,7 +11,7 @@ import (
 // This file turns estimates into tests and intervals. Wald's interval is a coefficient ± a critical value times its
 // standard error. A fit may change it in these ways, which apply in this order:
 //
-//	its degrees of freedom, and a widening:  SmallSample, or each coefficient's own from a sandwich
+//	its degrees of freedom, and a widening:  SmallSample.Widen, or each coefficient's own from a sandwich
 //	the scale on which it is symmetric:      Positive, Shares, or a Skew
 //	a lower end that reaches further:        ReachingDown
 //	a second centre:                         WithFree
@@ -48,24 +48,6 @@ func (e Estimates) span(j int) (least, most float64) {
 		least, most = max(least, e.lower[j]), min(most, e.upper[j])
 	}
 	return least, most
-}
-
-// SmallSample returns e with the tests and intervals of a likelihood that has estimated a scale or a shape, among k
-// parameters, from m values. The standard errors stay as they are. See [WaldWidening].
-func (e Estimates) SmallSample(m, k float64) Estimates {
-	e.df = m - k
-	e.widening = WaldWidening(m, k)
-	return e
-}
-
-// WaldWidening is √(m/(m − k)), by which the maximum of a normal likelihood understates σ, for k parameters and m values.
-// With t on m − k degrees of freedom, it makes Wald's interval exact for a linear model, and good for others.
-// It is NaN unless m exceeds k.
-func WaldWidening(m, k float64) float64 {
-	if !(m > k) {
-		return math.NaN()
-	}
-	return math.Sqrt(m / (m - k))
 }
 
 // Shares returns e, which has bounds, with some coefficients marked as lying strictly between theirs, as a

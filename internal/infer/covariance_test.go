@@ -36,7 +36,7 @@ func TestTheRuleForSmallSamplesIsExactForAMean(t *testing.T) {
 	const m, mean, rss = 3, 2.0, 6.0
 	se := math.Sqrt(rss / m / m)
 	e := infer.NewEstimates([]string{"mean"}, []float64{mean}, []float64{se}, [][]float64{{se * se}}, math.Inf(1))
-	e = e.SmallSample(m, 1).Within([]float64{1.5}, []float64{math.Inf(1)})
+	e = infer.SmallSample{M: m, K: 1}.Widen(e).Within([]float64{1.5}, []float64{math.Inf(1)})
 	var loaded infer.Estimates
 	expect.OK(loaded.Load(expect.Must(e.Save())))
 	lo, hi := loaded.CoefIntervals(0.5)

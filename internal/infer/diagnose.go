@@ -34,7 +34,7 @@ func newDiagnostics(x *solve.Solution, s *rows.Sample) *Diagnostics {
 		if everyRowCounts {
 			return make([]float64, s.Len())
 		}
-		return nans(s.Len())
+		return NaNs(s.Len())
 	}
 	return &Diagnostics{
 		Fitted:       newList(),
@@ -95,7 +95,7 @@ func (f *Fit) diagnose(s *rows.Sample, original *solve.Solution) (*Diagnostics, 
 	if x.Ridge() > 0 || x.Unresolved {
 		// Such a fit has no standard errors. It is still linear in y, so its leverages hold.
 		for _, list := range [][]float64{d.Studentized, d.VIF, d.HC[0], d.HC[1], d.HC[2], d.HC[3]} {
-			copy(list, nans(len(list)))
+			copy(list, NaNs(len(list)))
 		}
 	}
 	return d, nil

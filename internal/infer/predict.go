@@ -99,7 +99,7 @@ func (f *Fit) evaluateWithStdErr(s *rows.Sample, fitted []float64, w widener) ([
 // newPredictions returns a list for n rows, in which a row that is skipped as missing will keep NaN.
 func (f *Fit) newPredictions(n int) []float64 {
 	if f.solution.SkipsMissing {
-		return nans(n)
+		return NaNs(n)
 	}
 	return make([]float64, n)
 }
@@ -121,7 +121,7 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, choice *rows.Choice, limits
 		return nil, err
 	}
 	s.UseFit(&f.solution.Basis, f.solution.Offsets)
-	all := nans(s.Len())
+	all := NaNs(s.Len())
 	err := f.evaluate(s, (*rows.Block).Residuals, func(b *rows.Block, residuals []float64) error {
 		b.Scatter(all, residuals)
 		return nil
@@ -132,7 +132,8 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, choice *rows.Choice, limits
 	return all, nil
 }
 
-func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+// NaNs returns a new list of n NaNs, for values that are not known.
+func NaNs(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // A blockValues computes a value for each row of a block from the coefficients: a fitted value or a residual.
 type blockValues func(b *rows.Block, basis *model.Basis, gamma []dd.Num) []float64

@@ -27,7 +27,7 @@ func NewProfile(level, df float64, n int, end func(j int, sign, critical float64
 // ProfileAt is [NewProfile] for a given critical value. If that is NaN, so are the ends.
 func ProfileAt(level, critical float64, n int, end func(j int, sign, critical float64) float64) Profile {
 	if math.IsNaN(critical) {
-		return Profile{level: level, lows: nans(n), highs: nans(n)}
+		return Profile{level: level, lows: NaNs(n), highs: NaNs(n)}
 	}
 	p := Profile{level: level}
 	for j := range n {
@@ -100,7 +100,7 @@ func ProfileEnd(
 // profile.
 func (p *Profile) Intervals(n int) (lo, hi []float64) {
 	if p.lows == nil && n > 0 {
-		return nans(n), nans(n)
+		return NaNs(n), NaNs(n)
 	}
 	return slices.Clone(p.lows), slices.Clone(p.highs)
 }

@@ -23,20 +23,34 @@ func (s SmallSample) Applies() bool { return s.K > 0 }
 // tooFew reports whether no value is left over to judge the scale by.
 func (s SmallSample) tooFew() bool { return s.Applies() && !(s.M > s.K) }
 
-// Widen returns e with the tests and intervals of the rules.
+// Scale returns what the rules make of Wald's standard errors. The maximum of a normal likelihood understates σ by
+// √(M/(M − K)). With that factor and t on M − K degrees of freedom, Wald's interval is exact for a linear model, and
+// good for others. The factor is NaN unless M exceeds K.
+func (s SmallSample) Scale() Scale {
+	switch {
+	case !s.Applies():
+		return Scale{Sigma: 1, DF: math.Inf(1)}
+	case s.tooFew():
+		return Scale{Sigma: math.NaN(), DF: s.M - s.K}
+	}
+	return Scale{Sigma: math.Sqrt(s.M / (s.M - s.K)), DF: s.M - s.K}
+}
+
+// Widen returns e with the tests and intervals of the rules. Its standard errors stay as they are.
 func (s SmallSample) Widen(e Estimates) Estimates {
 	if !s.Applies() {
 		return e
 	}
-	return e.SmallSample(s.M, s.K)
+	scale := s.Scale()
+	e.df = scale.DF
+	e.widening = scale.Sigma
+	return e
 }
 
 // WaldCritical returns the number of standard errors on each side of Wald's interval at a level.
 func (s SmallSample) WaldCritical(level float64) float64 {
-	if !s.Applies() {
-		return dist.Critical(level, math.Inf(1))
-	}
-	return dist.Critical(level, s.M-s.K) * WaldWidening(s.M, s.K)
+	scale := s.Scale()
+	return dist.Critical(level, scale.DF) * scale.Sigma
 }
 
 // RatioCritical returns the root of the rise in −2·ln L at the ends of a profile interval.

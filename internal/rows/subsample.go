@@ -6,6 +6,15 @@ package rows
 // Subsampled returns the row that the fixed subsample takes from the stretch of stride rows that begins at from.
 func Subsampled(from, stride int) int { return from + int(Jitter(from)*float64(stride)) }
 
+// Subsample returns the first n rows of the fixed subsample that takes one row out of each stride.
+func Subsample(n, stride int) []int {
+	chosen := make([]int, n)
+	for k := range chosen {
+		chosen[k] = Subsampled(k*stride, stride)
+	}
+	return chosen
+}
+
 // Jitter returns a number in [0, 1) that depends on the row alone, and looks random.
 func Jitter(row int) float64 {
 	const golden = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
