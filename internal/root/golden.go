@@ -37,6 +37,24 @@ func GoldenSection(from, stride float64, improves func(x float64) (bool, error))
 	return b.best, nil
 }
 
+// Lowest returns a point between a and b near which f is least. The function must have only one valley there.
+func Lowest(f func(float64) float64, a, b float64) float64 {
+	middle := a/2 + b/2
+	least := f(middle)
+	x, _ := GoldenSection(middle, math.Abs(b/2-a/2), func(x float64) (bool, error) {
+		if x <= min(a, b) || x >= max(a, b) {
+			return false, nil
+		}
+		v := f(x)
+		if !(v < least) {
+			return false, nil
+		}
+		least = v
+		return true, nil
+	})
+	return x
+}
+
 // A bracket is the best point so far, between two that are no better.
 type bracket struct{ lo, best, hi float64 }
 

@@ -1,7 +1,8 @@
 // Package root finds the roots and minima of functions of one variable.
 //
 // [Search] is for a costly function, such as one that makes a whole fit for each value, and needs no bracket.
-// [Bisect] and [Lowest] are for cheap functions. They need a bracket, and spend dozens of values to be sure.
+// [Bisect] and [Least] are for cheap functions. They need a bracket, and spend dozens of values to be sure.
+// [GoldenSection] finds a minimum, and [Lowest] is its form for a plain function on a bracket.
 package root
 
 import (
@@ -101,60 +102,4 @@ func strideGrowth(before, after float64) float64 {
 		leastRise   = 1e-300 // a function that has not risen gets the longest stride
 	)
 	return min(most, max(least, overshoot*after/min(before-after, -leastRise)))
-}
-
-// Bisect returns the float64 between a and b at which f is nearest to 0. The signs of f(a) and f(b) must
-// differ. Each step halves the number of float64 values in the bracket, so it takes at most 64 steps on any
-// scale.
-func Bisect(f func(float64) float64, a, b float64) float64 {
-	fa, fb := f(a), f(b)
-	for fa != 0 && fb != 0 {
-		i, k := toOrdinal(a), toOrdinal(b)
-		middle := i>>1 + k>>1 + i&k&1 // (i + k)/2, rounded down, without overflow
-		if middle == i || middle == k {
-			break
-		}
-		x := fromOrdinal(middle)
-		if v := f(x); (v < 0) == (fa < 0) && v != 0 {
-			a, fa = x, v
-		} else {
-			b, fb = x, v
-		}
-	}
-	if math.Abs(fb) < math.Abs(fa) {
-		return b
-	}
-	return a
-}
-
-// toOrdinal numbers the float64 values in order, so that neighbours differ by 1. The bits of a negative value
-// grow with its size, so all but the sign are flipped.
-func toOrdinal(x float64) int64 {
-	n := int64(math.Float64bits(x))
-	if n < 0 {
-		n ^= math.MaxInt64
-	}
-	return n
-}
-
-// fromOrdinal is the inverse of toOrdinal.
-func fromOrdinal(n int64) float64 {
-	if n < 0 {
-		n ^= math.MaxInt64
-	}
-	return math.Float64frombits(uint64(n))
-}
-
-// Lowest returns a point between a and b near which f is least, by ternary search. The function must have
-// only one valley there.
-func Lowest(f func(float64) float64, a, b float64) float64 {
-	const steps = 90 // each keeps two thirds of the bracket, and (2/3)⁹⁰ is about 2⁻⁵³
-	for range steps {
-		if third := b/3 - a/3; f(a+third) < f(b-third) {
-			b -= third
-		} else {
-			a += third
-		}
-	}
-	return a/2 + b/2
 }
