@@ -32,14 +32,14 @@ func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (
 	sample := p.sampleY(residuals)
 	g := findGrid(sample)
 	meanWeight := p.typicalRootWeight() * p.typicalRootWeight()
-	coarse := g.tied && g.step*meanWeight*math.Sqrt(n) > sigma && !p.crossesManySteps(g.step)
+	coarse := g.tied && g.step > 0 && !p.roundingAveragesOut(g.step, g.step*meanWeight*math.Sqrt(n)/sigma)
 	manyTies := float64(ties)-rank > math.Sqrt(n*q.tau*(1-q.tau))/2
 	if g.step > 0 && (coarse || manyTies) {
-		noisy, err := p.variesBySteps(q.fit, g.step)
+		noisy, err := p.noisyRows(q.fit, g)
 		if err != nil {
 			return covariance{}, err
 		}
-		if noisy {
+		if noisy >= leastNoisyRows {
 			return q.roundedCovariance(residuals, g.step)
 		}
 	}
@@ -50,7 +50,7 @@ func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (
 	if isRoundingError(sigma, rounding, residuals) {
 		return p.noCovariance(mostlyExact), nil
 	}
-	return q.sandwich(sigma, nil)
+	return q.sandwich(sigma, roundingEffect{})
 }
 
 // roundedCovariance returns the covariance of q.fit for a y that is rounded to that step, and so has no density.
@@ -72,6 +72,7 @@ func (q *quantileFit) roundedCovariance(residuals []float64, step float64) (cova
 	if err != nil {
 		return covariance{}, err
 	}
+	unresolved := q.unresolved(fitted, residuals, step)
 	spread, err := openProblem(p.design, p.spreadY(residuals, step), p.settings)
 	if err != nil {
 		return covariance{}, err
@@ -87,14 +88,37 @@ func (q *quantileFit) roundedCovariance(residuals []float64, step float64) (cova
 	if err := spread.linear.Residuals(fitted, smooth.fit, fitted); err != nil {
 		return covariance{}, err
 	}
-	c, err := smooth.sandwich(spread.scaleOf(residuals), fitted)
+	c, err := smooth.sandwich(spread.scaleOf(residuals), roundingEffect{bias: fitted, unresolved: unresolved})
 	c.addNote("the standard errors allow for y being rounded to steps of " + report.Number(step))
 	return c, err
 }
 
+// A roundingEffect is what the rounding of y adds to the error of a quantile fit. The zero value adds nothing.
+type roundingEffect struct {
+	bias       []float64 // in each row's fitted value
+	unresolved float64   // a standard deviation for each coefficient's worth of fitted values; see unresolved
+}
+
+// unresolved returns how far the quantile of y, spread evenly over each step, may be from that before rounding.
+// A row takes part unless its residual is NaN.
+//
+// Spreading interpolates the distribution function linearly, which errs by up to step²·|f′/f|/8 in y. The share of the
+// rows that lie in the quantile's own step, over the share in its tail, stands in for step·|f′/f|. The result is never
+// more than the standard deviation of a point that may be anywhere in the step.
+func (q *quantileFit) unresolved(fitted, residuals []float64, step float64) float64 {
+	p := q.problem
+	inStep := 0.0
+	for i, r := range residuals {
+		if !math.IsNaN(r) && math.Abs(p.y[i]-fitted[i]) < step/2 {
+			inStep++
+		}
+	}
+	inTail := float64(p.count) * min(q.tau, 1-q.tau)
+	return step * min(inStep/inTail/8, 1/math.Sqrt(12))
+}
+
 // sandwich returns the covariance of q.fit, whose weighted residuals have the scale sigma.
-// Unless bias is nil, it holds a bias in each row's fitted value, which the covariance is to include.
-func (q *quantileFit) sandwich(sigma float64, bias []float64) (covariance, error) {
+func (q *quantileFit) sandwich(sigma float64, rounding roundingEffect) (covariance, error) {
 	p := q.problem
 	h := q.bandwidth()
 	lower, upper, err := q.neighbours(h)
@@ -104,7 +128,7 @@ func (q *quantileFit) sandwich(sigma float64, bias []float64) (covariance, error
 	sums := &p.leastSquares.Sums
 	unit := sigma * float64(p.count) / sums.Weight() // a typical residual, in some unit of the weights
 	unit = dd.Ldexp(cmp.Or(unit, 1), -sums.WeightExp)
-	bread, meat, err := p.sandwichSums(byDensity(lower, upper, unit, bias))
+	bread, meat, err := p.sandwichSums(byDensity(lower, upper, unit, rounding.bias))
 	if err != nil {
 		return p.noCovariance("the density at the quantile has no estimate"), p.linear.Cancelled()
 	}
@@ -117,8 +141,14 @@ func (q *quantileFit) sandwich(sigma float64, bias []float64) (covariance, error
 		Sigma: dd.Ldexp(math.Sqrt(q.tau*(1-q.tau))*unit/(2*h), -shift),
 		DF:    min(p.df(), math.Ceil(4*h*float64(p.count)/float64(p.rank()))),
 	}
+	if rounding.unresolved > 0 {
+		// The bread's total weight is that of the rows over the typical gap between the neighbouring fits.
+		gap := unit * dd.Ldexp(sums.Weight()/bread.Sums.Weight(), sums.WeightExp-bread.Sums.WeightExp)
+		fittedStdErr := math.Sqrt(q.tau*(1-q.tau)*float64(p.rank())/float64(p.count)) * gap / (2 * h)
+		scale.Sigma *= math.Hypot(1, rounding.unresolved/fittedStdErr)
+	}
 	form := infer.Reweighted(&bread.Solution, meat).Scaled(scale)
-	if bias != nil {
+	if rounding.bias != nil {
 		form = form.WithBias(&bread.Solution)
 	}
 	sandwich := infer.New(&bread.Solution, form)

@@ -16,6 +16,20 @@ import (
 type grid struct {
 	step float64 // between neighbouring values, or 0 if y has none
 	tied bool    // at least a quarter of the rows repeat an earlier value
+	span float64 // of the values, but for gross outliers
+
+	polarised bool // half of the rows are at the two ends of the span, with several at each
+}
+
+// leastScale returns the least scale of an M-estimate on the grid: half the span of ratings, and otherwise one step.
+// Both losses are then convex over all the ratings. With less, the estimate leaps to whichever extreme has the
+// majority, and its standard error does not show that.
+func (g grid) leastScale() float64 {
+	const sevenPoints, elevenPoints = 6.5, 10.5 // the spans of such scales in steps, with room for rounding
+	if g.span < sevenPoints*g.step || g.polarised && g.span < elevenPoints*g.step {
+		return max(g.step, g.span/2)
+	}
+	return g.step
 }
 
 // findGrid returns the grid of some values, which it reorders. Values that have been rescaled or transformed are not
@@ -40,14 +54,35 @@ func findGrid(values []float64) grid {
 	if g.step == 0 && g.tied && repeated > 1 && len(distinct) > 2 {
 		g.step = leastGap
 	}
+	if g.step > 0 && len(values) > 0 {
+		g.span, g.polarised = findSpan(values, g.step)
+	}
 	return g
+}
+
+// findSpan returns the span of a grid and whether it is polarised, for values that are in order.
+func findSpan(values []float64, step float64) (span float64, polarised bool) {
+	const (
+		gross   = 10.5 // steps from the median, beyond which a value is on no scale of ratings
+		several = 3
+	)
+	median := values[len(values)/2]
+	from, _ := slices.BinarySearch(values, median-gross*step)
+	to, _ := slices.BinarySearch(values, math.Nextafter(median+gross*step, math.Inf(1)))
+	near := values[from:to]
+	least, most := near[0], near[len(near)-1]
+	atLeast, _ := slices.BinarySearch(near, least+step/2)
+	belowMost, _ := slices.BinarySearch(near, most-step/2)
+	atMost := len(near) - belowMost
+	return most - least, min(atLeast, atMost) >= several && 2*(atLeast+atMost) >= len(values)
 }
 
 // nearlyEqual reports whether two values differ by no more than a few rounding errors.
 func nearlyEqual(a, b float64) bool { return math.Abs(a-b) <= 8*dd.U*math.Abs(a) }
 
 // decimalStep returns the greatest common divisor of the gaps between distinct values, if all have few decimal places,
-// and otherwise 0. A single gap may be that to an outlier, so two values get the unit of their last place.
+// and otherwise 0. A single gap may be that to an outlier, so the step of two values must also divide those values,
+// as 20 does 80 and 100. If one is 0, that is no check, and they get the unit of their last place.
 func decimalStep(distinct []float64) float64 {
 	const finest = 1e9 // steps in a unit
 	for perUnit := 1.0; perUnit <= finest; perUnit *= 10 {
@@ -55,10 +90,13 @@ func decimalStep(distinct []float64) float64 {
 		if slices.ContainsFunc(distinct, fractional) {
 			continue
 		}
-		if len(distinct) <= 2 {
+		if len(distinct) < 2 || len(distinct) == 2 && slices.Contains(distinct, 0) {
 			return 1 / perUnit
 		}
 		divisor := 0.0
+		if len(distinct) == 2 {
+			divisor = math.Abs(math.Round(distinct[0] * perUnit))
+		}
 		for i, v := range distinct[1:] {
 			gap := math.Round(v*perUnit) - math.Round(distinct[i]*perUnit)
 			for gap > 0 { // Euclid's algorithm, which is exact on whole numbers
@@ -70,18 +108,19 @@ func decimalStep(distinct []float64) float64 {
 	return 0
 }
 
-// variesBySteps reports whether several rows miss a fit by a few steps. If not, the fit is
-// exact but for some outliers, and the step says nothing about any noise.
-func (p *problem) variesBySteps(fit *refit.Predictor, step float64) (bool, error) {
-	const (
-		leastRows = 3
-		mostSteps = 4.25 // which spans a scale of five stars, and is within the reach of the bisquare
-	)
-	count, err := rows.Reduce(p.linear.Rows, rows.Pass{}, rows.Reduction[int]{
+// leastNoisyRows is how many rows must miss a fit by a few steps for y to count as noisy. With fewer, the fit is exact
+// but for some outliers, and the step says nothing about any noise.
+const leastNoisyRows = 3
+
+// noisyRows counts the rows that miss a fit by a few steps of a grid: from one to four, or to the span of ratings.
+func (p *problem) noisyRows(fit *refit.Predictor, g grid) (int, error) {
+	const fiveStars = 4 // steps
+	mostSteps := max(fiveStars, 2*g.leastScale()/g.step) + 0.25
+	return rows.Reduce(p.linear.Rows, rows.Pass{}, rows.Reduction[int]{
 		Add: func(count *int, b *rows.Block) error {
 			residuals, err := fit.Residuals(b)
 			for _, r := range residuals {
-				if steps := math.Abs(r) / step; steps >= 0.5 && steps < mostSteps {
+				if steps := math.Abs(r) / g.step; steps >= 0.5 && steps < mostSteps {
 					*count++
 				}
 			}
@@ -89,15 +128,19 @@ func (p *problem) variesBySteps(fit *refit.Predictor, step float64) (bool, error
 		},
 		Merge: func(total, part *int) { *total += *part },
 	})
-	return count >= leastRows, err
 }
 
-// crossesManySteps reports whether the fitted values of least squares range over many steps.
-// Rounding is then like any other noise, unless the rows tie on the fit.
-func (p *problem) crossesManySteps(step float64) bool {
-	const many = 3 // steps in a standard deviation of the fitted values; empirical
+// roundingAveragesOut reports whether the fitted values of least squares range over so many steps that rounding is like
+// any other noise, unless the rows tie on the fit. The step is coarseness times the standard error of a mean. The bias
+// that rounding leaves in a fit is a step over a multiple of the steps that it crosses. Both limits are empirical.
+func (p *problem) roundingAveragesOut(step, coarseness float64) bool {
+	const (
+		many    = 3  // steps in a standard deviation of the fitted values, which is enough for any number of rows
+		perStep = 20 // the coarseness that each of those steps makes up for
+	)
 	x := &p.leastSquares.Solution
-	return dd.Ldexp(math.Sqrt(x.TSS.Sub(x.RSS).Hi/x.Sums.Weight()), x.YAxis().Exp) > many*step
+	crossed := dd.Ldexp(math.Sqrt(max(0, x.TSS.Sub(x.RSS).Hi)/x.Sums.Weight()), x.YAxis().Exp) / step
+	return crossed > many || coarseness <= 1+perStep*crossed
 }
 
 // An evenSequence gives the multiples of the golden ratio, modulo 1.

@@ -13,13 +13,14 @@ import (
 	"github.com/lsq/lsq/robust"
 )
 
-// At a scale of 1 the four lowest ratings are clipped, so the estimate solves 12(5 − μ) + 4(4 − μ) − 4c = 0.
-func TestTheScaleOfRatingsIsOneStep(t *testing.T) {
-	const c, n, meanSlope = 1.345, 20, 16.0 / 20
-	const mu = (76 - 4*c) / 16
-	const squares = 12*(5-mu)*(5-mu) + 4*(4-mu)*(4-mu) + 4*c*c
-	const kappa = 1 + (1-meanSlope)/meanSlope/(n-1)
-	stdErr := kappa * math.Sqrt(squares/(n-1)/n) / meanSlope
+// At a scale of 2 the two lowest ratings are clipped, so the estimate solves 12(5 − μ) + 4(4 − μ) + 2(3 − μ) − 4c = 0.
+// The standard error counts one more row, which is clipped too.
+func TestTheScaleOfRatingsIsHalfTheirRange(t *testing.T) {
+	const c, n, meanSlope = 1.345, 20, 18.0 / 21
+	const mu = (82 - 4*c) / 18
+	const squares = 12*(5-mu)*(5-mu) + 4*(4-mu)*(4-mu) + 2*(3-mu)*(3-mu) + 3*4*c*c
+	const kappa = 1 + (1-meanSlope)/meanSlope/n
+	stdErr := kappa * math.Sqrt(squares/n/n) / meanSlope
 
 	stars := slices.Concat(fixture.Repeat(12, 5), fixture.Repeat(4, 4), []float64{3, 3, 1, 1})
 	for _, step := range []float64{1, 0.5, 0.1, 20, 1.0 / 3, 1e-30} {
@@ -28,10 +29,21 @@ func TestTheScaleOfRatingsIsOneStep(t *testing.T) {
 			r := expect.Must(robust.FitHuber(lsq.NewDesign().Intercept(), y, lsq.Weights(fixture.Repeat(n, w))))
 			r = fixture.Reloaded(r)
 			got := []float64{r.Coef()[0], r.StdErr()[0], r.Sigma()}
-			expect.AllNear(t, "ratings", got, fixture.Affine([]float64{mu, stdErr, math.Sqrt(w)}, step, 0), 1e-11)
+			expect.AllNear(t, "ratings", got, fixture.Affine([]float64{mu, stdErr, 2 * math.Sqrt(w)}, step, 0), 1e-11)
 			expect.Contains(t, r.String(), "rounding step")
 		}
 	}
+}
+
+func TestEqualRatingsHaveNoStandardError(t *testing.T) {
+	x := fixture.Grid(14, 1, 1)
+	for name, fit := range robustFits {
+		r := expect.Must(fit(lsq.NewDesign().Intercept(), fixture.Repeat(14, 5)))
+		expect.AllNear(t, name, append(r.Coef(), r.StdErr()...), []float64{5, math.NaN()}, 0)
+		expect.Contains(t, r.String(), "no standard errors")
+	}
+	exact := expect.Must(robust.FitHuber(fixture.LineDesign(x), fixture.Affine(x, 2, 1)))
+	expect.AllNear(t, "an exact line", exact.StdErr(), []float64{0, 0}, 0)
 }
 
 func TestOutliersAreNotTakenForARoundingStep(t *testing.T) {
@@ -63,6 +75,7 @@ func TestRoundingErrorIsNoStandardError(t *testing.T) {
 
 // Of each 20 values, 2 are below 10 and 10 are equal to it. Spread over their step, those have the
 // density 1/2, and the median 10.3. So the variance is (1/4)/(n·(1/2)²), and the bias is 0.3.
+// As many rows are in that step as in a tail, which leaves 1/8 of a step unresolved.
 func TestARoundedQuantileCountsItsRoundingAsABias(t *testing.T) {
 	const n = 4000
 	rng := expect.Rand(1)
@@ -73,7 +86,7 @@ func TestARoundedQuantileCountsItsRoundingAsABias(t *testing.T) {
 			y := fixture.Affine(values, 1, origin)
 			r := expect.Must(robust.FitLAD(lsq.NewDesign().Intercept(), y, lsq.Weights(fixture.Repeat(n, w))))
 			expect.Near(t, "the median", r.Coef()[0], 10+origin, 0)
-			expect.Near(t, "its standard error", fixture.Reloaded(r).StdErr()[0], math.Sqrt(1.0/n+0.3*0.3), 0.1)
+			expect.Near(t, "its standard error", fixture.Reloaded(r).StdErr()[0], math.Sqrt(1.0/n+0.3*0.3+1.0/64), 0.1)
 		}
 	}
 }

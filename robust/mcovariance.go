@@ -39,21 +39,24 @@ func (e *mEstimate) covariance() (c covariance, loss float64, err error) {
 	m := e.objective
 	p := m.problem
 	offTheFit := func(r float64) bool { return math.Abs(r) > m.limit }
+	spansGrid := e.grid.span > 0 && m.scale >= e.grid.span/2*p.typicalRootWeight()
 	switch {
 	case p.df() == 0:
 		return p.noCovariance("no rows are spare"), 0, nil
-	case e.step > 0:
-		c, loss, err = m.huberCovariance()
-		c.addNote("y is tied, so the scale is set by its rounding step of " + report.Number(e.step))
+	case e.noisyRows > 0:
+		c, loss, err = m.huberCovariance(e.noisyRows)
+		c.addNote("y is tied, so the scale is set by its range and its rounding step of " + report.Number(e.grid.step))
 		return c, loss, err
 	case m.scale > 0 && isRoundingError(m.scale, m.rounding, m.residuals):
 		return p.noCovariance(mostlyExact), 0, nil
-	case m.scale > 0 && m.lumped():
+	case m.scale > 0 && !spansGrid && m.lumped():
 		return p.noCovariance("most rows have the same y, so the scale says nothing of the rest"), 0, nil
 	case m.scale > 0:
-		return m.huberCovariance()
+		return m.huberCovariance(0)
 	case slices.ContainsFunc(m.residuals, offTheFit):
 		return p.noCovariance(mostlyExact), 0, nil
+	case e.grid.tied:
+		return p.noCovariance("y is tied and every row lies on the fit, so rounding may hide the noise"), 0, nil
 	}
 	return p.plainCovariance(0), 0, nil // a perfect fit
 }
@@ -95,12 +98,24 @@ func (m *reweighting) majorityY() (leader float64) {
 }
 
 // huberCovariance returns the covariance and the loss of an estimate whose scale is positive.
-func (m *reweighting) huberCovariance() (c covariance, loss float64, err error) {
+//
+// If a grid has set the scale, noisyRows is the number of rows that miss the fit, and otherwise 0. Those rows carry all
+// the variance, and a sample that lacks its share of them would have both a wrong estimate and a small error. So the
+// sums gain one row that is two scales from the fit, much as Agresti and Coull's interval for a proportion gains some
+// successes and failures. And the variance is known only as well as that count, which limits its degrees of freedom.
+func (m *reweighting) huberCovariance(noisyRows int) (c covariance, loss float64, err error) {
 	p := m.problem
 	unit := m.loss.c * m.scale
 	psi, err := m.sumPsi(unit)
 	if err != nil {
 		return covariance{}, 0, err
+	}
+	df := p.df()
+	if noisyRows > 0 {
+		df = min(df, 2*float64(noisyRows)) // Satterthwaite's, for a Poisson count
+		z := 2 / m.loss.c
+		_, weight, curvature := m.loss.at(z)
+		psi.Add(0, z*weight, curvature)
 	}
 	curved := new(refit.Predictor)
 	solution := &curved.Solution
@@ -110,7 +125,7 @@ func (m *reweighting) huberCovariance() (c covariance, loss float64, err error) 
 			return covariance{}, 0, err
 		}
 	}
-	c.fit, c.scale, err = psi.Fit(&p.leastSquares.Solution, solution, unit, p.df(), p.linear.Limits().Watch)
+	c.fit, c.scale, err = psi.Fit(&p.leastSquares.Solution, solution, unit, df, p.linear.Limits().Watch)
 	if err != nil {
 		return covariance{}, 0, err
 	}

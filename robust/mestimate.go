@@ -20,7 +20,8 @@ import (
 // grows only linearly beyond. The scale is the median absolute residual over
 // 0.6745, and is found along with the fit. Weights are inverse variances.
 // Without them, this is rlm of R's MASS, except on rounded values with many ties,
-// such as ratings. The scale is then at least the step between the values.
+// such as ratings. The scale is then at least the step between the values,
+// and at least half the range of a short scale of ratings.
 func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 	return fitMEstimate(d, y, huber, opts, "robust.FitHuber")
 }
@@ -65,7 +66,8 @@ func fitMEstimate(d *lsq.Design, y []float64, l loss, opts []Option, call string
 type mEstimate struct {
 	objective *reweighting
 	driver    newton.Driver
-	step      float64 // the rounding step of y, if that has set the scale
+	grid      grid // of y
+	noisyRows int  // those that miss the fit by a few steps, if the grid has set the scale, and otherwise 0
 }
 
 // mostReweightings is the default limit on iterations. It is high because reweighting converges only linearly.
@@ -133,20 +135,22 @@ func (e *mEstimate) search() error {
 	return err
 }
 
-// allowForRounding fits again if y is tied, and the scale is less than its rounding step. Such a scale measures
-// how near the fit passes to the commonest values, and not how y varies, so the step takes its place.
+// allowForRounding fits again if y is tied, and the scale is less than its grid allows. Such a scale measures
+// how near the fit passes to the commonest values, and not how y varies, so the grid's takes its place.
 func (e *mEstimate) allowForRounding() error {
 	m := e.objective
 	p := m.problem
 	g := findGrid(p.sampleY(m.residuals))
-	least := g.step * p.typicalRootWeight()
+	e.grid = g
+	least := g.leastScale() * p.typicalRootWeight()
 	if !g.tied || m.scale >= least {
 		return nil
 	}
-	if noisy, err := p.variesBySteps(m.at.Latest(), g.step); !noisy || err != nil {
+	noisy, err := p.noisyRows(m.at.Latest(), g)
+	if noisy < leastNoisyRows || err != nil {
 		return err
 	}
-	e.step = g.step
+	e.noisyRows = noisy
 	m.scale = least
 	m.rescale = (*reweighting).keepScale
 	return e.goOn()

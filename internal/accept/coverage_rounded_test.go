@@ -45,6 +45,9 @@ func roundedCases() []roundedCase {
 	middling := starsWith(0.05, 0.15, 0.6, 0.15, 0.05)
 	glowing := starsWith(0.08, 0.04, 0.08, 0.2, 0.6)
 	lopsided := starsWith(0.03, 0.02, 0.05, 0.1, 0.8)
+	narrow := func(rng *rand.Rand, _ float64) float64 { return math.Round(20.2 + 0.35*rng.NormFloat64()) }
+	split := starsWith(0.42, 0.05, 0.06, 0.05, 0.42)
+	marks := func(rng *rand.Rand, _ float64) float64 { return fixture.Pick(rng, 80.0, 100) }
 	huber, bisquare, median := onLine(robust.FitHuber), onLine(robust.FitBisquare), onLine(robust.FitLAD)
 	flat := [2]float64{math.NaN(), 0}
 	return []roundedCase{
@@ -53,6 +56,12 @@ func roundedCases() []roundedCase {
 		{"Huber, lopsided ratings", 100, flat, lopsided, huber},
 		{"bisquare, middling ratings", 30, [2]float64{3, 0}, middling, bisquare},
 		{"bisquare, glowing ratings", 100, flat, glowing, bisquare},
+		{"Huber, split ratings", 14, [2]float64{3, 0}, split, huber},
+		{"bisquare, split ratings", 14, [2]float64{3, 0}, split, bisquare},
+		{"bisquare, many split ratings", 100, [2]float64{3, 0}, split, bisquare},
+		{"Huber, marks of 80 or 100", 16, [2]float64{90, 0}, marks, huber},
+		{"median, a spread below the step", 300, [2]float64{20.2, 0}, narrow, median},
+		{"90th percentile, a spread below the step", 300, [2]float64{20.2 + 0.35*z90, 0}, narrow, quantileOf(0.9, false)},
 		{"median, ratings", 60, [2]float64{3, 0}, middling, median},
 		{"median, whole numbers", 100, [2]float64{20.3, 0}, whole(0), median},
 		{"median, whole numbers that rise", 100, [2]float64{20.3, 3}, whole(3), median},
