@@ -36,14 +36,36 @@ func (d *Distribution) law() (*model, law) {
 // atLimit reports whether the first parameter was estimated to be infinite.
 func (d *Distribution) atLimit() bool { return math.IsInf(d.coef[0], 1) && d.small.Applies() }
 
-// publish is [Result.publish] for a distribution. At the normal limit, the standard errors of a Student t take the df
-// as known, and yet it may truly be finite, with a smaller scale. The expected information at the limit gives ln scale
-// the variance 7/(6n) if the df is free, and 1/(2n) if it is not.
+// publish is [Result.publish] for a distribution, whose intervals allow for the limit of its family.
 func (d *Distribution) publish() {
 	d.Result.publish()
-	if d.family == StudentT && d.atLimit() {
-		d.Estimates = lsq.Estimates(infer.Estimates(d.Estimates).ReachingDown([]float64{1, 1, math.Sqrt(7.0 / 3)}))
+	estimates := infer.Estimates(d.Estimates)
+	switch {
+	case d.reachTowardsLimit() > nearLimit:
+		// This bend opens the interval at just the level at which that of the reciprocal reaches 0.
+		skews := make([]infer.Skew, len(d.coef))
+		copy(skews, d.skews())
+		skews[0].Bend = 2 * d.small.Scale().Sigma * d.stdErr[0] / d.coef[0]
+		estimates = estimates.Skewed(skews)
+	case d.family == StudentT && d.atLimit() && d.small.M < fewValues:
+		// The standard errors take the df as known, and yet a few values may well have a small df, and a smaller scale.
+		// The expected information at the limit gives ln scale the variance 7/(6n) if the df is free, and 1/(2n) if not.
+		estimates = estimates.ReachingDown([]float64{1, 1, math.Sqrt(7.0 / 3)})
 	}
+	d.Estimates = lsq.Estimates(estimates)
+}
+
+// nearLimit is the [Distribution.reachTowardsLimit] up to which the log scale serves for an interval. It is empirical.
+const nearLimit = 0.75
+
+// reachTowardsLimit returns the share of the way from a finite df or size to its family's limit that Wald's 95% interval
+// for the reciprocal covers, or 0 or NaN if there is no such way. Near the limit the likelihood is about a parabola in
+// the reciprocal, so from 1 on the data does not rule the limit out.
+func (d *Distribution) reachTowardsLimit() float64 {
+	if d.family.model().limit == "" || !d.small.Applies() {
+		return 0
+	}
+	return d.small.WaldCritical(bendLevel) * d.stdErr[0] / d.coef[0]
 }
 
 // Family returns the family that was fitted.
@@ -174,6 +196,10 @@ func (d Distribution) String() string {
 	if m.limit != "" && math.IsInf(d.coef[0], 1) && len(held) > 0 {
 		held = held[1:]
 		note = fmt.Sprintf("the %s is infinite: this is the %s limit, and the data varies no more than that allows",
+			m.names[0], m.limit)
+	}
+	if d.reachTowardsLimit() >= 1 && math.IsInf(d.bounds.upper[0], 1) {
+		note = fmt.Sprintf("the 95%% interval of the %s is open: the data does not rule out the %s limit",
 			m.names[0], m.limit)
 	}
 	return m.name + " distribution\n" + d.summary(append([]string{note}, d.heldLines(held)...)...)

@@ -21,13 +21,13 @@ import (
 const fewValues = 200
 
 // profilesQuantile reports whether the delta method will not do for the quantile p. It needs ten times as many values
-// for a quantile that lies beyond them all, and at a limit it would take the shape as known.
+// for a quantile that lies beyond them all, or at a limit, where it takes the shape as known.
 // Truncation can curve the likelihood of any number of values.
 func (d *Distribution) profilesQuantile(p float64) bool {
 	m := d.small.M
 	beyond := m*min(p, 1-p) < 1
-	return d.small.Applies() && (m < fewValues || beyond && m < 10*fewValues) || d.atLimit() ||
-		d.isCurved() && !d.family.model().discrete
+	few := m < fewValues || (beyond || d.atLimit()) && m < 10*fewValues
+	return d.small.Applies() && few || d.isCurved() && !d.family.model().discrete
 }
 
 // gaussLegendre has the positive nodes and the weights of Gauss's rule of 12 points, from −1 to 1.

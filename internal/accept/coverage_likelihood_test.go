@@ -54,6 +54,7 @@ func TestIntervalsOfAFewValuesCover(t *testing.T) {
 		{mle.Weibull, []float64{1.5, 2}, 100, 6, false},
 		{mle.GEV, []float64{1, 2, 0.2}, 20, 0, false},
 		{mle.StudentT, []float64{3, 1, 2}, 20, 0, false},
+		{mle.StudentT, []float64{3, 1, 2}, 15, 0, false},
 		{mle.Gamma, []float64{2, 2}, 5, 0, true},
 		{mle.Weibull, []float64{1.5, 2}, 10, 0, true},
 		{mle.Weibull, []float64{1.5, 2}, 20, 0, true},
