@@ -54,14 +54,30 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 	p.model = &curveValues{curve: c, x: x, limits: set.limits}
 
 	end, err := p.solveCurve(c, x, start, &progress{control: c.reporting(set.iteration)})
-	if err == nil {
-		end, err = p.withBends(end, c)
+	if p.bendsTheWrongWay(c, end, err) {
+		end.stop = Confounded
+		end.uncertainty = uncertainty{}
+		err = errNoSaturation
 	}
-	r, err := p.conclude(end, err, c.model())
-	if err != nil || set.profileLevel == 0 {
-		return r, err
+	traceOf := func(r *Result, j int) trace { return p.curveTrace(r, j, x, sketch) }
+	return p.finish(end, err, c.model(), set.profileLevel, traceOf)
+}
+
+// errNoSaturation is the error of a Michaelis-Menten fit to data that is straight or convex.
+var errNoSaturation = fmt.Errorf("%w: y does not level off as x grows, so the data determines no limit and no half; "+
+	"measure at larger x, or fit a line or a power", lsq.ErrSingular)
+
+// bendsTheWrongWay reports whether a search for a Michaelis-Menten curve, which ended with that failure or with nil, has
+// found the data to be straight or convex. Such a search runs off towards an infinite half. Rounding then decides
+// whether it stops on the way, or comes back from −Inf to a curve that has its pole beyond the data, and no limit.
+func (p *problem) bendsTheWrongWay(c curve, end ending, failure error) bool {
+	const farOff = 1e4 // times the largest x, where the curve is straight to four digits
+	if c.family != &michaelisMenten || end.b == nil || endsTheFit(end.stop, failure) {
+		return false
 	}
-	return p.withProfile(r, end, set.profileLevel, func(j int) trace { return p.curveTrace(r, j, x, sketch) })
+	half, largest := end.b[1], p.data.span[1]
+	reversed := half < -largest && c.mustBePositive(1, p.box.lower, p.box.upper)
+	return reversed || failure != nil && half > farOff*largest
 }
 
 // box returns the range of each parameter of the family, from what the caller has said.

@@ -66,6 +66,32 @@ func newResult(found record, model fittedModel, names []string) *Result {
 	return &Result{Estimates: lsq.Estimates(estimates), found: found, model: model, origin: reported.origin}
 }
 
+// finish is conclude with all that the intervals need of the model: the bends, and the profiles unless their level is 0.
+// traceOf says how to follow a parameter of a result.
+func (p *problem) finish(end ending, failure error, model fittedModel, level float64,
+	traceOf func(r *Result, j int) trace) (*Result, error) {
+	if failure == nil {
+		end, failure = p.withBends(end, model.curve)
+	}
+	r, err := p.conclude(end, failure, model)
+	if err != nil {
+		return r, err
+	}
+	finished := p.withTrueEnds(r, traceOf)
+	if level != 0 {
+		finished = finished.withProfile(level, traceOf)
+	}
+	if finished == r { // nothing was fitted again
+		return r, nil
+	}
+
+	// To the search for an end, a cancelled refit is just one that failed. A context stays done, so it is asked here.
+	if err := p.limits.Watch.Err(); err != nil {
+		return p.conclude(end.cancelled(), err, model)
+	}
+	return finished, nil
+}
+
 // conclude returns the result and the error of a fit that ended there, with that failure or with nil.
 // It never calls the model, as the fit may have been cancelled.
 func (p *problem) conclude(end ending, failure error, model fittedModel) (*Result, error) {

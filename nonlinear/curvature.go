@@ -210,10 +210,10 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 	}
 	lower := u.lower
 	var skews []infer.Skew
-	reversed := found.isReversed(c)
+	meaningless := reported.lackMeaning(c, u)
 	for j, b := range reported.values {
 		skew := infer.Skew{Bend: u.bends[j]}
-		if c.mustBePositive(j, u) {
+		if c.mustBePositive(j, u.lower, u.upper) {
 			lower = slices.Clone(lower)
 			lower[j] = max(lower[j], 0)
 			skew.KeepsSign = b > 0
@@ -224,7 +224,7 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 		if j == 0 && c.movesScale(found.b) { // its sign is that of the scale among the data, which may be certain
 			skew.KeepsSign = len(u.moving) > 0 && u.moving[0] == 0 && u.fit.StdErr()[0] < leastShare*math.Abs(found.b[0])
 		}
-		if reversed && reported.stdErr[j] > 0 {
+		if meaningless && reported.stdErr[j] > 0 {
 			skew.Bend = math.NaN()
 		}
 		nearZero := skew.KeepsSign && reported.stdErr[j] > leastShare*math.Abs(b)
@@ -242,12 +242,14 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 	return e.WithFree(reported.free).Skewed(skews)
 }
 
-// isReversed reports whether a Michaelis constant is so far below 0 that the curve has its pole beyond the data.
-// The curve then bends the wrong way, and its limit has the wrong sign, so no interval about the fit means anything.
-func (found *record) isReversed(c curve) bool {
-	for j, b := range found.b {
-		if c.mustBePositive(j, &found.uncertainty) && found.span[0] >= 0 && b < -found.span[1] {
-			return true
+// lackMeaning reports whether a parameter that must be positive is not, and the height of the curve is also uncertain.
+// A Michaelis constant is just below 0 if the curve is clearly saturated at every x, and its limit is then sound.
+// With little signal, the curve has instead put its pole among the data to fit the noise.
+func (reported coefficients) lackMeaning(c curve, u *uncertainty) bool {
+	const clearHeight = 0.1 // its standard error, as a share of it; empirical
+	for j, b := range reported.values {
+		if b < 0 && c.mustBePositive(j, u.lower, u.upper) {
+			return reported.stdErr[0] > clearHeight*math.Abs(reported.values[0])
 		}
 	}
 	return false
@@ -255,34 +257,39 @@ func (found *record) isReversed(c curve) bool {
 
 // mustBePositive reports whether parameter j of a built-in curve has a meaning only above 0.
 // Bounds that ask for a negative value, or that name one, overrule that.
-func (c curve) mustBePositive(j int, u *uncertainty) bool {
-	namesNegative := u.upper[j] <= 0 || u.lower[j] < 0 && dd.Finite(u.lower[j])
+func (c curve) mustBePositive(j int, lower, upper []float64) bool {
+	namesNegative := upper[j] <= 0 || lower[j] < 0 && dd.Finite(lower[j])
 	return c.family != nil && slices.Contains(c.family.positive, j) && !namesNegative
 }
 
 // curvatureLines returns the lines of a summary for the 95% intervals that curvature has left open or NaN.
 func (r *Result) curvatureLines() (lines []string) {
-	var open, negative []int
-	lo, hi := r.CoefIntervals(0.95)
+	u := &r.found.uncertainty
+	var open, negative, unknown []int
+	lo, hi := r.CoefIntervals(matchedLevel)
 	for j, stdErr := range r.StdErr() {
 		switch {
-		case r.found.uncertainty.bends == nil || !dd.Finite(stdErr):
-		case math.IsNaN(lo[j]):
-			negative = append(negative, j)
+		case u.bends == nil || !dd.Finite(stdErr):
 		case math.IsInf(hi[j]-lo[j], 1):
 			open = append(open, j)
+		case !math.IsNaN(lo[j]):
+		case r.found.b[j] < 0 && r.model.curve.mustBePositive(j, u.lower, u.upper):
+			negative = append(negative, j)
+		default:
+			unknown = append(unknown, j)
 		}
 	}
 	if open != nil {
-		lines = append(lines, "the model is so curved that the 95% interval is open for "+
-			report.List(r.Names(), open)+"; Profile may find an end")
+		lines = append(lines, "the 95% interval is open at one end for "+report.List(r.Names(), open)+
+			", as the data sets no limit there; Profile agrees")
 	}
-	switch {
-	case len(negative) > 1:
-		lines = append(lines, "no intervals: the curve bends the wrong way; use Bounds, or Profile")
-	case negative != nil:
+	if negative != nil {
 		lines = append(lines, "no interval for "+report.List(r.Names(), negative)+
 			": it must be positive, and its estimate is not; use Bounds, or Profile")
+	}
+	if unknown != nil {
+		lines = append(lines, "no interval for "+report.List(r.Names(), unknown)+
+			": the model is too curved for so little signal; use Bounds, or Profile")
 	}
 	return lines
 }

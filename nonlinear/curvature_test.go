@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 )
 
@@ -68,29 +69,57 @@ func TestACurveKeepsItsIntervalsWhenSaved(t *testing.T) {
 	}
 }
 
-func TestAReversedMichaelisCurveHasNoIntervals(t *testing.T) {
+func TestANegativeMichaelisConstantHasNoInterval(t *testing.T) {
 	x := []float64{1, 2, 4, 8, 16}
 	for _, c := range []struct {
 		y        []float64
 		hasLimit bool
 		summary  string
 	}{
-		{[]float64{0.2, -0.3, 0.1, 0.7, 2.5}, false, "bends the wrong way"},
+		{[]float64{1.1, 0.2, 0.7, -0.1, 0.5}, false, "so little signal"},
 		{[]float64{10.3, 10, 10.2, 9.8, 10}, true, "must be positive"}, // saturated, with half just below 0
 	} {
-		r, err := nonlinear.FitMichaelisMenten(x, c.y)
-		if !c.hasLimit && err != nil {
-			// The reversed curve lies beyond an infinite half. Rounding decides whether the search
-			// gets there or stops on the way, and either must leave the caller without an interval.
-			expect.Error(t, err, lsq.ErrSingular)
-			c.summary = ""
-		} else {
-			expect.OK(err)
-		}
+		r := expect.Must(nonlinear.FitMichaelisMenten(x, c.y))
 		lo, hi := r.CoefIntervals(0.95)
 		if math.IsNaN(lo[0]) == c.hasLimit || math.IsNaN(hi[0]) == c.hasLimit || !math.IsNaN(lo[1]) {
 			t.Errorf("y = %v: the intervals are from %v to %v", c.y, lo, hi)
 		}
 		expect.Contains(t, r.String(), c.summary)
+	}
+}
+
+func TestConvexDataHasNoMichaelisCurve(t *testing.T) {
+	x := []float64{1, 2, 4, 8, 16}
+	for seed := range expect.Cases(200) {
+		rng := expect.Rand(seed)
+		y := expect.Fill(len(x), func(i int) float64 { return x[i] + 0.1*x[i]*x[i] + 0.1*rng.NormFloat64() })
+		r, err := nonlinear.FitMichaelisMenten(x, y)
+		expect.Error(t, err, lsq.ErrSingular)
+		expect.Contains(t, err.Error(), "does not level off")
+		if lo, _ := fixture.Reloaded(r).CoefIntervals(0.95); !math.IsNaN(lo[0]) || r.Stop() != nonlinear.Confounded {
+			t.Errorf("seed %d: the fit is %v, and its intervals begin at %v", seed, r.Stop(), lo)
+		}
+	}
+}
+
+func TestAnEndIsOpenOnlyIfTheProfileIs(t *testing.T) {
+	dose := []float64{0, 0.1, 0.3, 1, 3, 10, 30, 100, 0, 0.1, 0.3, 1, 3, 10, 30, 100}
+	for seed := range expect.Cases(100) {
+		rng := expect.Rand(seed)
+		y := expect.Fill(len(dose), func(i int) float64 { return 100*dose[i]/(50+dose[i]) + 5*rng.NormFloat64() })
+		r, err := nonlinear.FitDoseResponse(dose, y, mle.Profile(0.95))
+		if err != nil {
+			continue
+		}
+		lo, hi := r.CoefIntervals(0.95)
+		profileLo, profileHi := r.ProfileIntervals()
+		for j := range lo {
+			if math.IsInf(lo[j], -1) && lo[j] != profileLo[j] || math.IsInf(hi[j], 1) && hi[j] != profileHi[j] {
+				t.Errorf("seed %d: %v to %v, where the profile gives %v to %v", seed, lo, hi, profileLo, profileHi)
+			}
+			if math.IsInf(hi[j]-lo[j], 1) {
+				expect.Contains(t, r.String(), "open at one end")
+			}
+		}
 	}
 }

@@ -108,14 +108,6 @@ func fitFrom[X any](start []float64, set *settings, data observations, x []X,
 	}
 
 	end, err := p.solve(set.parameters.Start(start), &progress{control: set.iteration})
-	if err == nil {
-		end, err = p.withBends(end, curve{})
-	}
-	r, err := p.conclude(end, err, model)
-	if err != nil || set.profileLevel == 0 {
-		return r, err
-	}
-	return p.withProfile(r, end, set.profileLevel, func(j int) trace {
-		return trace{problem: p, fit: r, b: end.b, j: j}
-	})
+	traceOf := func(r *Result, j int) trace { return trace{problem: p, fit: r, b: end.b, j: j} }
+	return p.finish(end, err, model, set.profileLevel, traceOf)
 }

@@ -17,18 +17,12 @@ func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().found.profile.Intervals(len(r.Coef()))
 }
 
-// withProfile returns a result like r, which converged at that ending, with profile intervals at a level.
-// traceOf says how to follow each parameter.
-func (p *problem) withProfile(r *Result, end ending, level float64, traceOf func(j int) trace) (*Result, error) {
-	endOf := func(j int, sign, critical float64) float64 { return traceOf(j).end(sign, critical) }
+// withProfile returns a result like r, with profile intervals at a level. traceOf says how to follow each parameter.
+func (r *Result) withProfile(level float64, traceOf func(r *Result, j int) trace) *Result {
+	endOf := func(j int, sign, critical float64) float64 { return traceOf(r, j).end(sign, critical) }
 	found := r.found
-	found.profile = infer.NewProfile(level, found.score.ErrorDF(), len(end.b), endOf)
-
-	// To the search for an end, a cancelled refit is just one that failed. A context stays done, so it is asked here.
-	if err := p.limits.Watch.Err(); err != nil {
-		return p.conclude(end.cancelled(), err, r.model)
-	}
-	return newResult(found, r.model, p.names), nil
+	found.profile = infer.NewProfile(level, found.score.ErrorDF(), len(found.b), endOf)
+	return newResult(found, r.model, r.Names())
 }
 
 // curveTrace returns the trace of parameter j in the fit r of a built-in curve, whose sketch is s.

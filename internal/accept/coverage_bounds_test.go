@@ -168,6 +168,29 @@ func TestIntervalsCoverForCurvedModels(t *testing.T) {
 	}
 }
 
+// Most of these fits fail or give NaN, so it is their misses among all the trials that are counted.
+func TestAMichaelisCurveWithAlmostNoSignalCovers(t *testing.T) {
+	t.Parallel()
+	saturation := func(x float64, b []float64) float64 { return b[0] * x / (b[1] + x) }
+	x, truth := fixture.Grid(8, 1, 1), []float64{10, 20}
+	tally := likelihoodTally{}
+	trials := plainOrLong(150, 4)
+	for seed := range trials {
+		r, err := nonlinear.FitMichaelisMenten(x, noisyCurve(expect.Rand(seed), saturation, x, truth, 2))
+		if err != nil {
+			continue
+		}
+		lo, hi := r.CoefIntervals(0.95)
+		for j, name := range r.Names() {
+			tally.note(name, lo[j], truth[j], hi[j])
+			if math.IsNaN(lo[j]) {
+				expect.Contains(t, r.String(), "Profile")
+			}
+		}
+	}
+	tally.check(t, trials)
+}
+
 // noisyCurve returns the values of a model at each x, plus normal noise.
 func noisyCurve(rng *rand.Rand, model func(float64, []float64) float64, x, b []float64, noise float64) []float64 {
 	return expect.Fill(len(x), func(i int) float64 { return model(x[i], b) + noise*rng.NormFloat64() })
