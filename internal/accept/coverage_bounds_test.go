@@ -168,7 +168,7 @@ func TestIntervalsCoverForCurvedModels(t *testing.T) {
 	}
 }
 
-// Most of these fits fail or give NaN, so it is their misses among all the trials that are counted.
+// About half of these fits fail or give NaN, and must then name Profile or give an error.
 func TestAMichaelisCurveWithAlmostNoSignalCovers(t *testing.T) {
 	t.Parallel()
 	saturation := func(x float64, b []float64) float64 { return b[0] * x / (b[1] + x) }
