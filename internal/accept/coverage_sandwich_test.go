@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
 )
@@ -25,6 +26,15 @@ func clusteredRows(rng *rand.Rand, clusters int, size, x func(g int) int) (label
 		}
 	}
 	return labels, xs, y
+}
+
+// autoregression draws n values of stationary noise whose neighbours have the correlation rho.
+func autoregression(rng *rand.Rand, n int, rho float64) []float64 {
+	v := rng.NormFloat64() / math.Sqrt(1-rho*rho)
+	return expect.Fill(n, func(int) float64 {
+		v = rho*v + rng.NormFloat64()
+		return v
+	})
 }
 
 // A sandwichTrial draws a sample in which the truth is 0, and returns an interval.
@@ -61,7 +71,42 @@ func sandwichTrials() map[string]sandwichTrial {
 			return last(fixture.LineDesign(fixture.Grid(n, 0, 1)), expect.Normal(rng, n, 0, 1), lsq.Autocorrelated(lag))
 		}
 	}
+	// Each coefficient rests on the noise that parts the two columns in every row, and their sum on two units.
+	sumOfTwins := func(rng *rand.Rand, x, y []float64, option lsq.Option) (float64, float64) {
+		twin := func(i int) float64 { return x[i] + 0.03*rng.NormFloat64() }
+		d := lsq.NewDesign().Intercept().Column("a", expect.Fill(len(x), twin)).Column("b", expect.Fill(len(x), twin))
+		lo, hi := expect.Must(expect.Must(lsq.Fit(d, y, option)).Combine([]float64{0, 1, 1})).CoefIntervals(0.95)
+		return lo[0], hi[0]
+	}
+	longMemory := func(lag int) sandwichTrial {
+		return func(rng *rand.Rand) (float64, float64) {
+			return last(lsq.NewDesign().Intercept(), autoregression(rng, 100, 0.9), lsq.Autocorrelated(lag))
+		}
+	}
 	return map[string]sandwichTrial{
+		"a sum that rests on 2 clusters": func(rng *rand.Rand) (float64, float64) {
+			labels, x, y := clusteredRows(rng, 30, five, first(2))
+			return sumOfTwins(rng, x, y, lsq.Clusters(labels))
+		},
+		"HC3, a sum that rests on 2 rows": func(rng *rand.Rand) (float64, float64) {
+			x := expect.Fill(100, func(i int) float64 { return float64(first(2)(i)) })
+			return sumOfTwins(rng, x, expect.Normal(rng, 100, 0, 1), lsq.UnequalSpread())
+		},
+		"a Poisson mean, 10 clusters": func(rng *rand.Rand) (float64, float64) {
+			const clusters, each = 10, 8
+			shared, xs := expect.Normal(rng, clusters, -0.125, 0.5), expect.Normal(rng, clusters, 0, 1)
+			labels := expect.Fill(clusters*each, func(i int) string { return fmt.Sprint(i / each) })
+			x := expect.Fill(len(labels), func(i int) float64 { return xs[i/each] })
+			y := expect.Fill(len(x), func(i int) float64 { return fixture.Poisson(rng, math.Exp(1+x[i]/2+shared[i/each])) })
+			r := expect.Must(glm.FitPoisson(fixture.LineDesign(x), y, lsq.Clusters(labels)))
+			ends := fixture.MustJoin(r.MeanIntervals(fixture.LineDesign([]float64{2}), 0.95))
+			return math.Log(ends[0]) - 2, math.Log(ends[1]) - 2
+		},
+		"a mean, correlation 0.9, lag 10": longMemory(10),
+		"a mean, correlation 0.9, lag 25": longMemory(25),
+		"a slope, correlation 0.5, lag 5": func(rng *rand.Rand) (float64, float64) {
+			return last(fixture.LineDesign(fixture.Grid(30, 0, 1)), autoregression(rng, 30, 0.5), lsq.Autocorrelated(5))
+		},
 		"30 unequal clusters": treated(30, func(g int) int { return 1 + 100/(g+1)/(g/4+1) }, func(g int) int { return g % 2 }),
 		"2 treated of 30":     treated(30, five, first(2)),
 		"1 treated, crossed": func(rng *rand.Rand) (float64, float64) {
@@ -117,6 +162,37 @@ func TestSandwichesCoverOnSmallSamples(t *testing.T) {
 		lacking := len(widths) < trials && name != "1 treated, crossed"
 		if lacking || missed > trials/10 && !testing.Short() {
 			t.Errorf("%s: that is not what a level of 95%% promises", name)
+		}
+	}
+}
+
+func TestTheJointTestOfNeweyWestKeepsItsLevels(t *testing.T) {
+	t.Parallel()
+	const n = 100
+	trials := expect.Trials(400)
+	if expect.Long() {
+		trials *= 5
+	}
+	for _, c := range []struct {
+		rho float64
+		lag int
+	}{{0, 4}, {0.5, 8}, {0.5, 25}, {0.8, 12}} {
+		p := expect.Fill(trials, func(seed int) float64 {
+			rng := expect.Rand(seed)
+			d := lsq.NewDesign().Intercept()
+			for _, name := range []string{"a", "b", "c"} {
+				d.Column(name, autoregression(rng, n, c.rho))
+			}
+			return expect.Must(lsq.Fit(d, autoregression(rng, n, c.rho), lsq.Autocorrelated(c.lag))).FTest().P
+		})
+		slices.Sort(p) // any NaN comes first, and so counts as a rejection
+		for _, level := range []float64{0.9, 0.95, 0.99} {
+			rejected, _ := slices.BinarySearch(p, 1-level)
+			t.Logf("%+v at %v: %d of %d reject", c, level, rejected, trials)
+			// Twice the nominal rate is allowed, as it is at 95%, and two rejections for chance.
+			if float64(rejected) > 2*(1-level)*float64(trials)+2 && !testing.Short() {
+				t.Errorf("%+v: that is not what a level of %v promises", c, level)
+			}
 		}
 	}
 }

@@ -24,7 +24,8 @@
 // An [Accumulator] takes the units in turn. It finds the modes of a small unit (modes.go). For a unit of little
 // leverage it sums a series, and for a large one it uses conjugate gradients (iterate.go). Each way gives Ω_gg and
 // |a_g|², which bound the degrees of freedom from below (tally.go). If the problem is small enough for the modes to be
-// kept, the exact degrees of freedom replace that bound (exact.go, lag.go).
+// kept, the exact degrees of freedom replace that bound (exact.go, lag.go). Estimates that are asked for later have
+// theirs from one matrix (concentration.go). Newey and West's variance is also allowed its bias (memory.go).
 package cluster
 
 import (
@@ -63,6 +64,8 @@ type Shape struct {
 const (
 	mostClusters   = 4096 // beyond which the bound is as good
 	mostSingleRows = 512  // the same for HC3, where the bound is closer
+	fewClusters    = 64   // up to which a narrow fit is exact however many rows it has
+	fewColumns     = 16   // of such a fit
 	mostKept       = 4e6  // float64s
 	mostWork       = 3e9  // multiplications
 )
@@ -76,6 +79,9 @@ func (s Shape) Small() bool {
 		return false
 	case s.Estimator == NeweyWest:
 		return rows*all <= mostKept && lagWork(rows, width, all) <= mostWork
+	}
+	if s.Units <= fewClusters && s.Width <= fewColumns { // what is kept is then no larger than the rows
+		return true
 	}
 	each := rows / s.Units
 	work := rows*width*width + s.Units*modeWork(each, min(each, width))
@@ -164,10 +170,13 @@ type Accumulator struct {
 	problem *Problem
 	tallies []tally // by target
 
+	concentration []float64 // see [Accumulator.Concentration]
+	memory        memory    // for NeweyWest
+
 	// What a small problem keeps.
 	modes      keptModes
 	series     keptRows
-	incomplete bool // some unit was too large to have its modes found
+	incomplete bool // some unit was too large to be kept
 
 	*scratch
 }
@@ -181,7 +190,9 @@ type scratch struct {
 	own, projected []float64
 
 	influences, hat, rows, eigenvalues, offDiagonal []float64
-	byColumn, solved, byRow                         []float64
+	byColumn, solved, byRow, before                 []float64
+
+	rowAt []int // by place in a run: its row, counting from 1, or 0
 }
 
 // NewAccumulator returns an accumulator that has had no units.
@@ -189,6 +200,7 @@ func (p *Problem) NewAccumulator() *Accumulator {
 	a := &Accumulator{problem: p, tallies: make([]tally, len(p.Targets)), scratch: new(scratch)}
 	a.own = make([]float64, p.count+1)
 	a.projected = make([]float64, p.count+1)
+	a.memory.influenceSteps = make([]float64, p.count)
 	a.unit.start(p)
 	return a
 }
@@ -207,6 +219,16 @@ func (a *Accumulator) Add(row *Row) {
 // End finishes the current unit, which stands for that many separate copies of itself. It fails only if it is
 // cancelled.
 func (a *Accumulator) End(times float64) (*Outcome, error) {
+	a.beginOutcome()
+	if err := a.adjust(times); err != nil {
+		return nil, err
+	}
+	a.endUnit(times)
+	return &a.outcome, nil
+}
+
+// beginOutcome prepares the current unit to be adjusted, after its last row.
+func (a *Accumulator) beginOutcome() {
 	u := &a.unit
 	u.finish()
 	a.outcome.Columns = u.active
@@ -214,9 +236,10 @@ func (a *Accumulator) End(times float64) (*Outcome, error) {
 	a.outcome.Unseen = nil
 	clear(a.own)
 	clear(a.projected)
-	if err := a.adjust(times); err != nil {
-		return nil, err
-	}
+}
+
+// endUnit adds the current unit to the tallies, once it is adjusted, and empties it.
+func (a *Accumulator) endUnit(times float64) {
 	for k, span := range a.problem.spans {
 		own, projected := 0.0, 0.0
 		for j := span[0]; j < span[1]; j++ {
@@ -225,8 +248,7 @@ func (a *Accumulator) End(times float64) (*Outcome, error) {
 		}
 		a.tallies[k].add(own, projected, times)
 	}
-	u.reset()
-	return &a.outcome, nil
+	a.unit.reset()
 }
 
 // adjust fills in the outcome, own and projected for the current unit, by the method that suits it.
@@ -239,6 +261,7 @@ func (a *Accumulator) adjust(times float64) error {
 	switch p.Estimator {
 	case NeweyWest:
 		a.leaveUnadjusted()
+		a.addNeighbours()
 		return nil
 	case HC3:
 		return a.adjustByModes(times)
@@ -254,15 +277,20 @@ func (a *Accumulator) adjust(times float64) error {
 	if modeWork(rows, min(rows, float64(u.width()))) <= affordable {
 		return a.adjustByModes(times)
 	}
-	a.incomplete = true
-	return a.adjustByGradients()
+	return a.adjustByGradients(times)
 }
 
-// Merge adds the units of another accumulator, which come later.
+// Merge adds the units of another accumulator, which come later. It may take over their memory.
 func (a *Accumulator) Merge(o *Accumulator) {
 	for k := range a.tallies {
 		a.tallies[k].merge(o.tallies[k])
 	}
+	if a.concentration == nil {
+		a.concentration = o.concentration
+	} else if o.concentration != nil {
+		kernel.AddScaled(a.concentration, 1, o.concentration)
+	}
+	a.memory.merge(&o.memory)
 	a.modes.merge(&o.modes)
 	a.series.merge(&o.series)
 	a.incomplete = a.incomplete || o.incomplete
@@ -274,7 +302,8 @@ type Moments struct {
 	// same total variance (Pustejovsky and Tipton's HTZ). It is NaN if the residuals see nothing of the target.
 	DF float64
 
-	// Mean is the expected sandwich variance, as a share of the true variance.
+	// Mean is the expected sandwich variance, as a share of the true variance. For NeweyWest it allows for the
+	// memory that the residuals show.
 	Mean float64
 }
 
@@ -289,17 +318,31 @@ func (a *Accumulator) Moments() ([]Moments, error) {
 		}
 		all[k] = a.tallies[k].moments(t.Size, pooled)
 	}
-	switch {
-	case !p.small || a.incomplete:
-		return all, nil
-	case p.Estimator == NeweyWest:
-		return all, a.series.refine(p, all)
+	if err := a.refine(all); err != nil {
+		return nil, err
 	}
-	return all, a.modes.refine(p, all)
+	if p.Estimator == NeweyWest {
+		for k := range all {
+			all[k].Mean *= a.memory.shortfall(p, k, all[k].DF)
+		}
+	}
+	return all, nil
+}
+
+// refine replaces the bounds in the moments with exact values, if enough was kept.
+func (a *Accumulator) refine(all []Moments) error {
+	switch p := a.problem; {
+	case !p.small || a.incomplete:
+		return nil
+	case p.Estimator == NeweyWest:
+		return a.series.refine(p, all)
+	default:
+		return a.modes.refine(p, all)
+	}
 }
 
 // zeroed returns n zeros, in old's memory if they fit.
-func zeroed(old []float64, n int) []float64 {
+func zeroed[T int | float64](old []T, n int) []T {
 	old = slices.Grow(old[:0], n)[:n]
 	clear(old)
 	return old

@@ -6,11 +6,12 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// keptModes are the modes of every unit of a small problem, apart from the unseen ones.
+// keptModes are the modes of every unit of a small problem, apart from the unseen ones. For a unit that is too large
+// to have its modes found, any orthonormal vectors q that span its influences serve as well.
 type keptModes struct {
 	units  []keptUnit
 	modes  []keptMode
-	values []float64 // the row Zᵀq of each mode, in its unit's columns
+	values []float64 // for each mode: its row Zᵀq in the fit's columns, and then its image in its unit's columns
 	levels []int32   // those that each unit shares with others
 }
 
@@ -29,12 +30,13 @@ func (k *keptModes) startUnit(levels []int32, times float64) {
 	k.levels = append(k.levels, levels...)
 }
 
-// add keeps a mode of the latest unit, for which own is f(λ)²·(1 − λ).
-func (k *keptModes) add(row []float64, own, spare float64) {
+// add keeps a mode of the latest unit, for which own is f(λ)²·(1 − λ). Its image is Zᵀf(H_g)q/f(λ), which for a true
+// mode is its row in all of the unit's columns.
+func (k *keptModes) add(row, image []float64, own, spare float64) {
 	u := &k.units[len(k.units)-1]
 	u.modes++
 	k.modes = append(k.modes, keptMode{weight: math.Sqrt(own * u.times), spare: spare})
-	k.values = append(k.values, row...)
+	k.values = append(append(k.values, row...), image...)
 }
 
 func (k *keptModes) merge(o *keptModes) {
@@ -56,14 +58,14 @@ func (k *keptModes) numberLevels(width int) int {
 	return width + len(columnOf)
 }
 
-// each visits every mode, with its unit, its row in the fit's columns, and its values in the columns of some levels.
-func (k *keptModes) each(width int, visit func(unit, mode int, row, loadings []float64, levels []int32)) {
+// each visits every mode, with its unit, its row, its image, and the levels that have the image's last columns.
+func (k *keptModes) each(width int, visit func(unit, mode int, row, image []float64, levels []int32)) {
 	values, levels := k.values, k.levels
 	mode := 0
 	for g, u := range k.units {
 		for range u.modes {
-			visit(g, mode, values[:width], values[width:][:u.levels], levels[:u.levels])
-			values = values[width+u.levels:]
+			visit(g, mode, values[:width], values[width:][:width+u.levels], levels[:u.levels])
+			values = values[2*width+u.levels:]
 			mode++
 		}
 		levels = levels[u.levels:]
@@ -72,13 +74,16 @@ func (k *keptModes) each(width int, visit func(unit, mode int, row, loadings []f
 
 // refine replaces the bounds on the degrees of freedom with exact values, for as many targets as the work allows.
 func (k *keptModes) refine(p *Problem, all []Moments) error {
-	const mostForTarget = mostWork / 4
+	const (
+		mostForTarget = mostWork / 4
+		mostProjected = 4 * mostKept // float64s
+	)
 
 	columns := k.numberLevels(p.Width)
 	units, left := float64(len(k.units)), float64(mostWork)
 	for i, t := range p.Targets {
 		q := float64(t.Size)
-		work := q * (2*float64(len(k.values)) + 3*q*float64(len(k.modes)))
+		work := q * (float64(len(k.values)) + 3*q*float64(len(k.modes)))
 		if t.Directions == nil || all[i].Mean < 1-MostUnseen || work > min(left, mostForTarget) {
 			continue
 		}
@@ -89,7 +94,7 @@ func (k *keptModes) refine(p *Problem, all []Moments) error {
 		e := k.influences(t.Directions, p.Width)
 		total, bound := k.ownTerms(e)
 		work = q * q * units * float64(columns) * min(units, float64(columns))
-		if work > min(left, mostForTarget) {
+		if work > min(left, mostForTarget) || q*units*float64(columns) > mostProjected {
 			total += 2 * bound
 		} else {
 			left -= work
@@ -157,15 +162,15 @@ func (k *keptModes) project(e [][]float64, width, columns int) *projections {
 	for g := range a.apart {
 		a.apart[g] = len(k.units) <= columns // so that pairs are the quicker way
 	}
-	k.each(width, func(g, mode int, row, loadings []float64, levels []int32) {
+	k.each(width, func(g, mode int, _, image []float64, levels []int32) {
 		spare := k.modes[mode].spare
 		a.apart[g] = a.apart[g] || spare < leastSummedSpare
 		for s := range e {
 			multiple := e[s][mode] / math.Sqrt(spare)
 			dst := a.of(g, s)
-			kernel.AddScaled(dst[:width], multiple, row)
+			kernel.AddScaled(dst[:width], multiple, image)
 			for l, j := range levels {
-				dst[j] += float64(multiple * loadings[l])
+				dst[j] += float64(multiple * image[width+l])
 			}
 		}
 	})

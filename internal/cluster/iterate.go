@@ -14,6 +14,9 @@ import (
 // scoreTolerance is the relative error that an iteration may leave in a score.
 const scoreTolerance = 1e-12
 
+// mostSolved is the most directions or columns for each of which a large unit has a solve of its own.
+const mostSolved = 64
+
 // adjustBySeries adjusts a unit of little leverage, by (1 − λ)^(−1/2) = 1 + λ/2 + 3λ²/8 + ….
 func (a *Accumulator) adjustBySeries(trace float64) {
 	u := &a.unit
@@ -39,7 +42,7 @@ func (a *Accumulator) adjustBySeries(trace float64) {
 }
 
 // adjustByGradients adjusts a unit that has too many rows and columns for all its modes to be found.
-func (a *Accumulator) adjustByGradients() error {
+func (a *Accumulator) adjustByGradients(times float64) error {
 	u := &a.unit
 	a.byColumn = zeroed(a.byColumn, u.width())
 	unseen, err := a.findUnseen()
@@ -61,7 +64,53 @@ func (a *Accumulator) adjustByGradients() error {
 		}
 	}
 	deflate(u.residuals, unseen)
-	return a.scoreByLanczos()
+	if err := a.applyGain(a.outcome.Score, u.residuals, scoreTolerance); err != nil {
+		return err
+	}
+	if !a.problem.small || a.problem.Width > mostSolved {
+		a.incomplete = true
+		return nil
+	}
+	return a.keepSpan(unseen, times)
+}
+
+// keepSpan keeps, in the place of the unit's modes, orthonormal vectors that span what the residuals see of its columns.
+func (a *Accumulator) keepSpan(unseen [][]float64, times float64) error {
+	const (
+		tolerance = 1e-7  // which is about the error of the degrees of freedom
+		leastLeft = 1e-16 // of a column's squared length, which is 1 over the whole fit
+	)
+	u := &a.unit
+	k := len(u.active)
+	a.modes.startUnit(u.levels, times)
+	basis := slices.Clone(unseen)
+	var rows []float64
+	for j := range k {
+		q := make([]float64, u.rows)
+		for i := range q {
+			q[i] = u.values[i*k+j]
+		}
+		deflate(q, basis)
+		deflate(q, basis) // again, for what rounding has left
+		left := squares(q)
+		if left < leastLeft {
+			continue
+		}
+		scale(q, 1/math.Sqrt(left))
+		basis = append(basis, q)
+
+		image := make([]float64, u.width())
+		if err := a.applyGain(image, q, tolerance); err != nil {
+			return err
+		}
+		spare := 1 / (1 + squares(image)) // as it is for a mode
+		scale(image, math.Sqrt(spare))
+		u.gather(a.byColumn, q)
+		rows = append(rows, a.byColumn[:k]...)
+		a.modes.add(a.byColumn[:k], image, 1, spare)
+	}
+	a.concentrate(kernel.ByRows(rows, k), len(basis)-len(unseen), times)
+	return nil
 }
 
 // findProjected returns |a_g|² = e_gᵀ(I − H_g)⁻¹e_g − Ω_gg for direction j.
@@ -70,7 +119,6 @@ func (a *Accumulator) adjustByGradients() error {
 // That would be the unit's share of the variance for a mean, and is about twice that for a difference of two means.
 func (a *Accumulator) findProjected(j int, unseen [][]float64) (float64, error) {
 	const (
-		mostSolved = 64   // directions
 		leastShare = 0.01 // below which so many units have a part that a few degrees of freedom do not matter
 		tolerance  = 1e-3 // whose square is about the error of the answer
 	)
@@ -135,15 +183,15 @@ func deflate(v []float64, others [][]float64) {
 	}
 }
 
-// scoreByLanczos finds the score from the residuals of conjugate gradients. Those are Lanczos's vectors, among which
-// H_g is tridiagonal and small.
-func (a *Accumulator) scoreByLanczos() error {
+// applyGain adds Zᵀf(H_g)v to dst, for as many of the unit's columns as dst has. It uses the residuals of conjugate
+// gradients. Those are Lanczos's vectors, among which H_g is tridiagonal and small.
+func (a *Accumulator) applyGain(dst, v []float64, tolerance float64) error {
 	u := &a.unit
-	k := len(u.active)
-	size := math.Sqrt(squares(u.residuals))
+	k := len(dst)
+	size := math.Sqrt(squares(v))
 	var diagonal, off, rows []float64
 	var lastSquare, lastStep float64
-	_, err := a.solveSpare(u.residuals, scoreTolerance*size, func(r []float64, square, step float64) {
+	_, err := a.solveSpare(v, tolerance*size, func(r []float64, square, step float64) {
 		spare, residual := 1/step, size
 		if diagonal != nil {
 			ratio := square / lastSquare
@@ -166,7 +214,7 @@ func (a *Accumulator) scoreByLanczos() error {
 	}
 	for i, lambda := range diagonal {
 		if row := y.Row(i, k+1); 1-lambda >= leastSpare {
-			kernel.AddScaled(a.outcome.Score, row[k]/math.Sqrt(1-lambda), row)
+			kernel.AddScaled(dst, row[k]/math.Sqrt(1-lambda), row)
 		}
 	}
 	return nil

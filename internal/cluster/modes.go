@@ -17,6 +17,7 @@ func (a *Accumulator) adjustByModes(times float64) error {
 	if err != nil {
 		return err
 	}
+	a.concentrate(y, count, times)
 	width := u.width()
 	a.hat = zeroed(a.hat, count*count)
 	for i := range count {
@@ -67,7 +68,7 @@ func (a *Accumulator) addMode(row []float64, residual, lambda float64) {
 	a.own[p.count] += float64(own * leverage)
 	a.projected[p.count] += float64(projected * leverage)
 	if p.small {
-		a.modes.add(row, own, spare)
+		a.modes.add(values, row, own, spare)
 	}
 }
 

@@ -7,7 +7,7 @@ type tally struct {
 	own, ownSquares float64 // ΣΩ_gg and ΣΩ_gg²
 	projected       float64 // Σ|a_g|²
 	pairs           float64 // Σ|a_g|²·|a_h|² over g ≠ h
-	longest         float64 // the largest |t_g|², which is Ω_gg + |a_g|²
+	mixed           float64 // ΣΩ_gg·|a_g|²
 }
 
 // add takes that many copies of a unit.
@@ -17,9 +17,7 @@ func (t *tally) add(own, projected, times float64) {
 	t.ownSquares += float64(times * own * own)
 	t.pairs += float64(all * (t.projected + t.projected + all - projected))
 	t.projected += all
-	if own+projected > t.longest {
-		t.longest = own + projected
-	}
+	t.mixed += float64(all * own)
 }
 
 func (t *tally) merge(o tally) {
@@ -27,12 +25,12 @@ func (t *tally) merge(o tally) {
 	t.ownSquares += o.ownSquares
 	t.pairs += o.pairs + float64(2*t.projected*o.projected)
 	t.projected += o.projected
-	t.longest = max(t.longest, o.longest)
+	t.mixed += o.mixed
 }
 
-// crossBound bounds Σ(a_gᵀa_h)² over g ≠ h. One bound is Cauchy's, and is exact for a mean. The other holds because the
-// t_h are orthogonal, so that no eigenvalue of Σ a_h·a_hᵀ exceeds the largest |t_h|².
-func (t *tally) crossBound() float64 { return min(t.pairs, float64(t.longest*t.projected)) }
+// crossBound bounds Σ(a_gᵀa_h)² over g ≠ h, by the lesser of two bounds that are both exact for a mean. One is Cauchy's.
+// For the other, let D = Σ t_g·t_gᵀ and P = I − H. Then ΣΩ_gh² = tr((PD)²) ≤ tr(PD²) = Σ|t_g|²·Ω_gg.
+func (t *tally) crossBound() float64 { return min(t.pairs, t.mixed) }
 
 // moments returns the moments of a target of that size, with a lower bound for the degrees of freedom.
 // The tally is the total of the pooled number of directions.

@@ -16,6 +16,7 @@ type unit struct {
 	active    []int     // the fit's columns that it uses
 	values    []float64 // row after row
 	residuals []float64
+	places    []int // in time, only for NeweyWest
 
 	// Only if the rows are sparse.
 	slots   []int32   // by value: its place in active
@@ -52,6 +53,9 @@ func (u *unit) width() int { return len(u.active) + len(u.levels) }
 func (u *unit) add(row *Row) {
 	u.rows++
 	u.residuals = append(u.residuals, row.Residual*row.Root)
+	if u.problem.Estimator == NeweyWest {
+		u.places = append(u.places, row.Place)
+	}
 	for _, v := range row.Values {
 		u.values = append(u.values, v*row.Root)
 	}
@@ -146,6 +150,7 @@ func (u *unit) reset() {
 	u.rows = 0
 	u.values = u.values[:0]
 	u.residuals = u.residuals[:0]
+	u.places = u.places[:0]
 	u.levels = u.levels[:0]
 	u.shares = u.shares[:0]
 	u.levelSlots = u.levelSlots[:0]
@@ -178,6 +183,17 @@ func (u *unit) spread(dst []float64, step, i int) {
 	}
 	if len(u.levels) > 0 {
 		dst[(len(u.active)+int(u.levelSlots[i]))*step] = u.loadings[i]
+	}
+}
+
+// addScaled adds a multiple of x, which is in the active columns, to dst, which is in all the fit's.
+func (u *unit) addScaled(dst []float64, multiple float64, x []float64) {
+	if !u.sparse() {
+		kernel.AddScaled(dst, multiple, x)
+		return
+	}
+	for slot, j := range u.active {
+		dst[j] += float64(multiple * x[slot])
 	}
 }
 

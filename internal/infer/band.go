@@ -80,7 +80,11 @@ type band struct {
 // new observation with the standard deviation sigma, or of the mean if sigma is 0.
 func (f *Fit) bandAt(z dd.Num, level, sigma float64) band {
 	u := f.uncertainty()
-	critical := dist.Critical(level, u.df)
+	df := u.df // which the slope may set, as the band reaches beyond z
+	if f.hasOwnDF() {
+		df = min(df, f.dfAt(&gram.Vector{Values: []dd.Num{gram.Ones: dd.Of(1), gram.LineX: z}}))
+	}
+	critical := dist.Critical(level, df)
 	width := u.scale.Ldexp(u.exp).Times(critical)
 	factor := width.Mul(width)
 	if u.hidesSome() {

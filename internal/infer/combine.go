@@ -59,11 +59,18 @@ func (f *Fit) combine(weights []float64, withCovariance *Fit) (Estimates, error)
 		stdErr = math.NaN()
 	}
 	covariance := [][]float64{{stdErr * stdErr}}
-	df := u.usualDF
-	if k := withCovariance.weakest(u, row, func(k int) bool { return weights[k] != 0 }); k >= 0 {
-		df = withCovariance.covariance.df[k]
-	}
+	df := withCovariance.combinedDF(weights, row)
 	return NewEstimates([]string{"combination"}, []float64{value}, []float64{stdErr}, covariance, df), nil
+}
+
+// combinedDF returns the degrees of freedom of the combination that has those weights, and the working row z.
+func (f *Fit) combinedDF(weights []float64, z *gram.Vector) float64 {
+	used := func(w float64) bool { return w != 0 }
+	k := slices.IndexFunc(weights, used)
+	if f.covariance.df != nil && k >= 0 && !slices.ContainsFunc(weights[k+1:], used) {
+		return f.covariance.df[k]
+	}
+	return f.dfAt(z)
 }
 
 // unitRow divides z by 2^exp, in place, so that its length is about 1.
@@ -79,7 +86,7 @@ func unitRow(z []dd.Num) (row *gram.Vector, exp int) {
 }
 
 // usesUnknownStdErr reports whether a combination gives weight to a coefficient that has no standard error in
-// u. Dropped coefficients and degenerate directions do not count here: they may cancel in a combination, and
+// u. Dropped coefficients and unseen noise do not count here: they may cancel in a combination, and
 // Breaks and fittedStdErr find out whether they do.
 func (f *Fit) usesUnknownStdErr(weights []float64, u *uncertainty) bool {
 	x := &f.solution
@@ -88,8 +95,8 @@ func (f *Fit) usesUnknownStdErr(weights []float64, u *uncertainty) bool {
 			continue
 		}
 		dropped := slices.Contains(x.Dropped, j+1)
-		degenerate := u.hidesSome() && !slices.Contains(x.Held(), j+1)
-		if !dropped && !degenerate {
+		unseen := u.hidesSome() && !slices.Contains(x.Held(), j+1)
+		if !dropped && !unseen {
 			return true
 		}
 	}

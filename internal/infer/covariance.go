@@ -23,6 +23,9 @@ type Covariance struct {
 	// A sandwich of the residuals also has these, unless it was saved before version 3 of the format.
 	joint  []jointDF // for the test of each term, and last for that of all the slopes
 	unseen []dd.Num  // the part of G whose noise the residuals cannot see, stored as the meat is; nil if there is none
+
+	// See [cluster.Accumulator.Concentration]. It is stored as the meat is, or is nil.
+	concentration []dd.Num
 }
 
 // Classical is the covariance of least squares.

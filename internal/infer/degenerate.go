@@ -2,55 +2,22 @@ package infer
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/solve"
 )
 
-// A sandwich is degenerate along a combination of columns whose scores cancel. It takes the noise in such a direction
-// to be 0, which is false, so whatever depends on the direction gets NaN for its standard error.
-//
-// Where the design makes them cancel, the test in unseen.go finds that too. This search is for the two cases that it
-// cannot judge: a level whose y happen to be all equal, and a fit that was saved before version 3 of the format.
+// A sandwich is degenerate along a combination of columns whose scores cancel. Where the design makes them cancel,
+// package cluster finds that. This search adds to the unseen part (see unseen.go) in the two cases that it cannot judge:
+// a level whose y happen to be all equal, and a fit that was saved before version 3 of the format.
 
-// Scores are rounded to float64, so those that cancel leave a little rounding error and not 0.
-// These empirical thresholds tell that rounding error from a real value.
-const (
-	cancelledVariance = 1e-22 // a coefficient's sandwich variance, as a share of its classical variance
-	cancelledMeat     = 1e-20 // the meat along a direction, as a share of what the classical model expects
-	leastCoefShift    = 1e-9  // a coefficient's move along the degenerate directions, over its classical √G⁻¹ⱼⱼ
-	leastFittedShift  = 1e-12 // a fitted value's move along them, as a share of the size of its terms
-)
+// degenerateLength is so great that an estimate has no standard error if more than 1e-18 of its variance lies along a
+// degenerate direction. Such a direction is exact, so any share that is not rounding error is real.
+const degenerateLength = 1e7
 
-// hideDegenerate sets to NaN each standard error in u that the sandwich cannot know: one that is next to
-// nothing beside the classical one, and one whose coefficient moves along a degenerate direction.
-func (f *Fit) hideDegenerate(u *uncertainty, classical *inverse) {
-	x := &f.solution
-	for j := 1; j < x.Y(); j++ {
-		if u.inverse.Diagonal(j) < cancelledVariance*classical.Diagonal(j)*x.RSS.Hi/x.Sums.Count {
-			u.stdErr[j-1] = math.NaN()
-		}
-	}
-
-	u.degenerate = findDegenerate(x, f.covariance.meat)
-	if u.degenerate == nil {
-		return
-	}
-	shifts := slices.Clone(u.degenerate)
-	(&gram.Vector{Values: shifts}).Scale(-model.Headroom)
-	x.ToCaller(shifts)
-	for j := 1; j < len(shifts); j++ {
-		if math.Abs(shifts[j].Hi) > leastCoefShift*math.Sqrt(classical.Diagonal(j)) {
-			u.stdErr[j-1] = math.NaN()
-		}
-	}
-}
-
-// findDegenerate returns one mix of all the directions in which the meat is degenerate, each of about unit
-// length, or nil if there are none. It tries each working column, with and without its shift, and what the
+// findDegenerate returns one mix of all the directions in which the meat is degenerate, each of about the length
+// degenerateLength, or nil if there are none. It tries each working column, with and without its shift, and what the
 // columns of each term leave of the constant, which for a factor is its reference level.
 func findDegenerate(x *solve.Solution, meat []dd.Num) []dd.Num {
 	search := degenerateSearch{solution: x, meat: meat}
@@ -81,6 +48,10 @@ type degenerateSearch struct {
 
 // try adds the direction d = Σ weights[k]·columns[k] to the mix, if the meat is degenerate along it.
 func (s *degenerateSearch) try(columns []int, weights ...dd.Num) {
+	// Scores are rounded to float64, so those that cancel leave a little rounding error and not 0. This is the most, as
+	// a share of the meat that the classical model expects. It is empirical.
+	const cancelledMeat = 1e-20
+
 	x := s.solution
 	sums := &x.Sums
 	var noise, square, sum dd.Num // dᵀ·meat·d, dᵀ·G·d, and the weighted sum of d over the rows
@@ -106,7 +77,7 @@ func (s *degenerateSearch) try(columns []int, weights ...dd.Num) {
 	}
 	s.found++
 	// The sine gives each direction an irregular share of the mix, so that no two cancel.
-	share := (2 + math.Sin(float64(s.found))) / math.Sqrt(square.Hi)
+	share := degenerateLength * (2 + math.Sin(float64(s.found))) / math.Sqrt(square.Hi)
 	for k, j := range columns {
 		s.mix[j] = s.mix[j].AddMul(weights[k], dd.Of(share))
 	}
@@ -126,21 +97,4 @@ func (s *degenerateSearch) tryRemainder(constant float64, columns ...int) {
 	} else {
 		s.try(columns, weights[1:]...)
 	}
-}
-
-// isDegenerateAt reports whether the fitted value at the working row z moves along a degenerate direction.
-func (u *uncertainty) isDegenerateAt(z *gram.Vector) bool {
-	if u.degenerate == nil {
-		return false
-	}
-	terms := 0.0
-	if z.Support == nil { // the row is dense
-		for j, v := range z.Values {
-			terms += math.Abs(v.Hi * u.degenerate[j].Hi)
-		}
-	}
-	for _, j := range z.Support {
-		terms += math.Abs(z.Values[j].Hi * u.degenerate[j].Hi)
-	}
-	return math.Abs(z.Dot(u.degenerate).Hi) > leastFittedShift*terms
 }

@@ -118,6 +118,44 @@ func (fr *frame) influences() []dd.Num {
 	return all
 }
 
+// restoreSums returns a sum of outer products of rows in the frame as a lower triangle in the working columns.
+// That of nil is nil.
+func (fr *frame) restoreSums(sums []float64) []dd.Num {
+	if sums == nil {
+		return nil
+	}
+	n := len(fr.columns)
+	restored := make([]dd.Num, n*n)
+	for k, v := range sums {
+		restored[k] = dd.Of((v + sums[k%n*n+k/n]) / 2) // exactly symmetric, or U would magnify the difference
+	}
+	if fr.whitened {
+		restored = fr.transposedTimesRoot(fr.transposedTimesRoot(restored))
+	}
+	lower := make([]dd.Num, gram.Triangle(fr.solution.Y()))
+	for k, j := range fr.columns {
+		for l, i := range fr.columns[:k+1] {
+			lower[triangleIndex(i, j)] = restored[k*n+l]
+		}
+	}
+	return lower
+}
+
+// transposedTimesRoot returns mᵀU for a square matrix m.
+func (fr *frame) transposedTimesRoot(m []dd.Num) []dd.Num {
+	n := len(fr.columns)
+	product, root := make([]dd.Num, n*n), make([]dd.Num, n)
+	for k := range n {
+		for l := k; l < n; l++ {
+			root[l] = dd.Of(fr.root[k*n+l])
+		}
+		for i, v := range m[k*n:][:n] {
+			kernel.AddMul(product[i*n+k:i*n+n], v, root[k:])
+		}
+	}
+	return product
+}
+
 // A framer puts the rows of one chunk in a frame.
 type framer struct {
 	*frame

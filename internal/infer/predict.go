@@ -30,8 +30,8 @@ func (f *Fit) PredictForIntervals(
 ) (values, stdErr []float64, err error) {
 	var w widener
 	if check.Level(level) == nil { // a bad level is for Intervals to refuse
-		if f.covariance.df != nil {
-			if err := f.Prepare(watch); err != nil {
+		if f.hasOwnDF() {
+			if _, err := f.findFreedom(watch); err != nil { // once, before the goroutines start
 				return nil, nil, err
 			}
 		}
@@ -85,7 +85,7 @@ func (f *Fit) evaluateWithStdErr(s *rows.Sample, fitted []float64, w widener) ([
 		if err != nil {
 			return err
 		}
-		if w.ratios != nil {
+		if w.fit != nil {
 			for i := range blockStdErr {
 				blockStdErr[i] *= w.at(b.WorkingRow(&f.solution.Basis, i))
 			}

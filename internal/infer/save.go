@@ -3,6 +3,7 @@ package infer
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/solve"
 	"github.com/lsq/lsq/internal/wire"
@@ -40,8 +41,8 @@ func (f *Fit) code(c *wire.Codec) {
 	}
 }
 
-// codeDF saves or loads the degrees of freedom of the coefficients and of the joint tests, and the unseen part of a
-// sandwich. A fit from an earlier version has none of them, also once it has been saved again.
+// codeDF saves or loads the degrees of freedom of the coefficients and of the joint tests, and the unseen part and the
+// concentration of a sandwich. A fit from an earlier version has none of them, also once it has been saved again.
 func (f *Fit) codeDF(c *wire.Codec) {
 	v, m := &f.covariance, f.solution.Model
 	present := func(has bool) bool {
@@ -57,8 +58,10 @@ func (f *Fit) codeDF(c *wire.Codec) {
 			c.Float(&j.mean, 1)
 		})
 	}
-	if present(v.unseen != nil) {
-		wire.Array(c, &v.unseen, gram.Triangle(f.solution.Y()), c.Num)
+	for _, sums := range []*[]dd.Num{&v.unseen, &v.concentration} {
+		if present(*sums != nil) {
+			wire.Array(c, sums, gram.Triangle(f.solution.Y()), c.Num)
+		}
 	}
 }
 

@@ -102,7 +102,8 @@ func TestLargeClustersAgreeWithSmallOnes(t *testing.T) {
 		expect.Near(t, "the one treated cluster", large.StdErr()[1], math.NaN(), 0)
 		_, got := large.CoefIntervals(0.95)
 		_, want := small.CoefIntervals(0.95)
-		if ratio := (got[0] - large.Coef()[0]) / (want[0] - small.Coef()[0]); !(ratio >= 1 && ratio < 1.1) {
+		ratio := (got[0] - large.Coef()[0]) / (want[0] - small.Coef()[0]) // 1, but for rounding, if both are exact
+		if !(ratio > 1-1e-9 && ratio < 1.1) {
 			t.Errorf("the bound on the degrees of freedom makes the interval %v times as wide", ratio)
 		}
 	}
@@ -145,8 +146,59 @@ func TestASmallReferenceLevelHasFewDegreesOfFreedom(t *testing.T) {
 		return []float64{(mean[0] - e.Coef()[0]) / e.StdErr()[0], (combined[0] - e.Coef()[0]) / e.StdErr()[0]}
 	}
 	expect.AllNear(t, "the mean of two clusters", critical("few", "few"), critical("many", "few"), 1e-9)
-	if got := critical("many", "many"); !(slices.Max(got) < 2.1) {
-		t.Errorf("the mean of 28 clusters has the critical values %v", got)
+	// The mean of n equal clusters has Student's t on n − 1 degrees of freedom. A width may be off by 5%.
+	for _, reference := range []string{"few", "many"} {
+		expect.AllNear(t, "the mean of two clusters", critical(reference, "few"), fixture.Repeat(2, 12.706), 0.05)
+		expect.AllNear(t, "the mean of 28 clusters", critical(reference, "many"), fixture.Repeat(2, 2.052), 0.02)
+	}
+}
+
+// A wide factor among many clusters is taken as sparse rows, and a fitted value still shows that it rests on two.
+func TestASparseFitFindsAMeanOfTwoClusters(t *testing.T) {
+	const n, each = 20000, 4
+	rng := expect.Rand(7)
+	clusters := expect.Fill(n, func(i int) string { return fmt.Sprint(i / each) })
+	g := expect.Fill(n, func(i int) string { return fmt.Sprintf("%02d", min(i/(2*each), 1+i%39)) })
+	year := expect.Fill(n, func(i int) float64 { return float64(2010 + i%each) })
+	d := lsq.NewDesign().Intercept().Factor("g", g).Column("year", year)
+	r := fixture.Reloaded(expect.Must(lsq.Fit(d, expect.Normal(rng, n, 0, 1), lsq.Clusters(clusters))))
+	weights := fixture.Repeat(len(r.Coef()), 0)
+	weights[0], weights[len(weights)-1] = 1, 2011.5
+	e := expect.Must(r.Combine(weights))
+	_, hi := e.CoefIntervals(0.95)
+	expect.Near(t, "the critical value", (hi[0]-e.Coef()[0])/e.StdErr()[0], 12.706, 0.05)
+}
+
+// Levels of two rows give half of each cluster's modes a leverage of 1/2. Equal clusters still count as in a t test.
+func TestPairsThatCrossFewClustersKeepTheirDegreesOfFreedom(t *testing.T) {
+	const n = 30000
+	rng := expect.Rand(4)
+	pairs := expect.Fill(n, func(i int) string { return fmt.Sprint(i / 2) })
+	d := lsq.NewDesign().Absorb("pair", pairs).Column("x", expect.Normal(rng, n, 0, 1))
+	y := expect.Normal(rng, n, 0, 1)
+	for clusters, student := range map[int]float64{5: 2.776, 30: 2.045} {
+		r := expect.Must(lsq.Fit(d, y, lsq.Clusters(fixture.Labels(expect.Rand(5), n, clusters))))
+		_, hi := r.CoefIntervals(0.95)
+		expect.Near(t, "the critical value", (hi[0]-r.Coef()[0])/r.StdErr()[0], student, 0.02)
+	}
+}
+
+func TestALevelOfEqualValuesHasNoSandwichError(t *testing.T) {
+	g := expect.Fill(30, func(i int) string { return fmt.Sprint(i % 3) })
+	y := expect.Normal(expect.Rand(6), 30, 0, 1)
+	for i := 2; i < len(y); i += 3 {
+		y[i] = 4
+	}
+	d := lsq.NewDesign().Intercept().Factor("g", g)
+	clusters := expect.Fill(30, func(i int) string { return fmt.Sprint(i / 3) })
+	for _, option := range []lsq.Option{lsq.Clusters(clusters), lsq.UnequalSpread(), lsq.Autocorrelated(2)} {
+		r := fixture.Reloaded(expect.Must(lsq.Fit(d, y, option)))
+		lo := fixture.MustJoin(r.MeanIntervals(d, 0.95))
+		for j, se := range r.StdErr() {
+			if math.IsNaN(se) != (j == 2) || math.IsNaN(lo[j]) != (j == 2) {
+				t.Errorf("level %d has the error %v and the end %v", j, se, lo[j])
+			}
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package infer
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -22,10 +23,11 @@ type uncertainty struct {
 	// has its own: df is then the least of those, and usualDF serves for the scatter of a new observation.
 	df, usualDF float64
 
-	stdErr     []float64
-	degenerate []dd.Num // the directions in which a sandwich sees no noise, or nil: see findDegenerate
-	classical  *inverse // G⁻¹, if the coefficients of a sandwich have their own degrees of freedom
-	unseen     *unseen  // nil unless a sandwich has an unseen part
+	stdErr    []float64
+	classical *inverse // G⁻¹, if the covariance is a sandwich of the residuals
+	unseen    *inverse // the part of G⁻¹ whose noise the residuals cannot see, or nil
+
+	freedom atomic.Pointer[freedom] // computed on first use
 
 	// The memory for a line, so that it takes one allocation.
 	own        inverse
@@ -93,7 +95,7 @@ func (f *Fit) findUncertainty(watch check.Watch) (*uncertainty, error) {
 			return nil, err
 		}
 	}
-	u.df = f.leastDF(u, func(k int) bool { return !math.IsNaN(u.stdErr[k]) })
+	u.df = f.leastDF(u)
 	f.lazy.Store(u)
 	return u, nil
 }

@@ -96,6 +96,7 @@ func (p unitPass) run(f *Fit, s *rows.Sample, c *Covariance) error {
 	if err != nil {
 		return err
 	}
+	c.concentration = fr.restoreSums(total.Concentration())
 	targets.setDF(c, x.Model, moments, c.spread.usualDF(x.Sums.Count-float64(x.Rank())))
 	return nil
 }
@@ -104,7 +105,7 @@ func (p unitPass) run(f *Fit, s *rows.Sample, c *Covariance) error {
 func (p unitPass) addBlock(u *unitSums, b *rows.Block, labels []string) error {
 	x, row := u.solution, &u.row
 	var residuals []float64
-	if p.estimator == cluster.CR2 {
+	if p.estimator != cluster.HC3 {
 		residuals = b.Buffer()
 		copy(residuals, b.ExactResiduals(&x.Basis, x.Gamma).Hi[:])
 	}
@@ -137,10 +138,10 @@ func (p unitPass) addBlock(u *unitSums, b *rows.Block, labels []string) error {
 			row.Level = levels[i]
 			row.Loading = row.Root * u.loading
 		}
-		switch p.estimator {
-		case cluster.CR2:
+		if residuals != nil {
 			row.Residual = residuals[i]
-		case cluster.NeweyWest:
+		}
+		if p.estimator == cluster.NeweyWest {
 			row.Place = placeOf(p.places, b.Row(i))
 		}
 		u.take(b, i)

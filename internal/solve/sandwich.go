@@ -41,6 +41,15 @@ func (v *Inverse) Sandwich(x *Solution, meat []dd.Num, watch check.Watch) (trace
 	return trace, nil
 }
 
+// AddOuter adds d·dᵀ to the covariance, for a direction d in the working columns of x.
+func (v *Inverse) AddOuter(x *Solution, d []dd.Num) {
+	g, y := v.Matrix(), x.Y()
+	for i, multiple := range d {
+		kernel.AddMul(g[i*y:i*y+y], multiple, d)
+	}
+	v.diagonal, _ = x.VariancesToCaller(v.diagonal, nil, g)
+}
+
 // An extent says how much of a matrix is wanted.
 type extent int
 
