@@ -21,7 +21,7 @@ const (
 	slightFlattening = 0.2
 )
 
-// bends returns the infer.Skew.Bend of each parameter of the distribution d at the maximum m, on the scale of φ.
+// bends returns the infer.Shape.Bend of each parameter of the distribution d at the maximum m, on the scale of φ.
 func (f *fitter) bends(d *Distribution, m maximum) []float64 {
 	p := profiler{objective: f.inPhi(), best: m.search, watch: f.watch}
 	from := f.model.toPhi(d.theta)
@@ -107,12 +107,21 @@ func (r *Result) isCurved() bool {
 	return slices.ContainsFunc(r.flatness(), func(beta float64) bool { return beta > slightFlattening })
 }
 
-// skews returns the bends as the estimates take them, or nil.
-func (r *Result) skews() (skews []infer.Skew) {
-	for _, bend := range r.bends {
-		skews = append(skews, infer.Skew{Bend: bend})
+// shapes returns the shape of each parameter's interval.
+func (r *Result) shapes() []infer.Shape {
+	shapes := make([]infer.Shape, len(r.coef))
+	for j, bend := range r.bends {
+		shapes[j].Bend = bend
 	}
-	return skews
+	for j := range shapes {
+		switch {
+		case r.share != nil && r.share[j]:
+			shapes[j].Domain = infer.Share
+		case r.positive != nil && r.positive[j]:
+			shapes[j].Domain = infer.Positive
+		}
+	}
+	return shapes
 }
 
 // openLine returns the line of a summary that names the parameters whose intervals are open at one end, or "".

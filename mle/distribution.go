@@ -39,20 +39,17 @@ func (d *Distribution) atLimit() bool { return math.IsInf(d.coef[0], 1) && d.sma
 // publish is [Result.publish] for a distribution, whose intervals allow for the limit of its family.
 func (d *Distribution) publish() {
 	d.Result.publish()
-	estimates := infer.Estimates(d.Estimates)
+	shapes := d.shapes()
 	switch {
 	case d.reachTowardsLimit() > nearLimit:
 		// This bend opens the interval at just the level at which that of the reciprocal reaches 0.
-		skews := make([]infer.Skew, len(d.coef))
-		copy(skews, d.skews())
-		skews[0].Bend = 2 * d.small.Scale().Sigma * d.stdErr[0] / d.coef[0]
-		estimates = estimates.Skewed(skews)
+		shapes[0].Bend = 2 * d.small.Scale().Sigma * d.stdErr[0] / d.coef[0]
 	case d.family == StudentT && d.atLimit() && d.small.M < fewValues:
 		// The standard errors take the df as known, and yet a few values may well have a small df, and a smaller scale.
 		// The expected information at the limit gives ln scale the variance 7/(6n) if the df is free, and 1/(2n) if not.
-		estimates = estimates.ReachingDown([]float64{1, 1, math.Sqrt(7.0 / 3)})
+		shapes[2].Down = math.Sqrt(7.0 / 3)
 	}
-	d.Estimates = lsq.Estimates(estimates)
+	d.Estimates = lsq.Estimates(infer.Estimates(d.Estimates).Shaped(shapes))
 }
 
 // nearLimit is the [Distribution.reachTowardsLimit] up to which the log scale serves for an interval. It is empirical.

@@ -34,7 +34,7 @@ type Result struct {
 	small  infer.SmallSample
 	within bounds    // of the intervals, or the zero value
 	share  []bool    // nil, or for each parameter: its interval is made on the scale of the log odds
-	bends  []float64 // nil, or for each parameter: its infer.Skew.Bend, on the scale of its interval
+	bends  []float64 // nil, or for each parameter: its infer.Shape.Bend, on the scale of its interval
 
 	aggregated   bool // the scale is taken as known, as there are no more rows than parameters
 	undetermined bool // a bound holds a parameter back, and there is no free fit to take the errors from
@@ -93,8 +93,8 @@ func (r *Result) publish() {
 	}
 	covariance := slices.Collect(slices.Chunk(r.covariance, n))
 	estimates := infer.NewEstimates(r.names, r.coef, r.stdErr, covariance, math.Inf(1))
-	estimates = estimates.Positive(r.positive).Within(r.within.lower, r.within.upper).Shares(r.share)
-	r.Estimates = lsq.Estimates(r.small.Widen(estimates.Skewed(r.skews())))
+	estimates = estimates.Shaped(r.shapes()).Within(r.within.lower, r.within.upper)
+	r.Estimates = lsq.Estimates(r.small.Widen(estimates))
 }
 
 // score returns what the information criteria and the likelihood-ratio test need of the fit.

@@ -19,7 +19,7 @@ import (
 //
 //	−f′·f″/‖f′‖²
 //
-// in the sense of infer.Skew. It takes two evaluations of the model for each parameter, and no J.
+// in the sense of infer.Shape. It takes two evaluations of the model for each parameter, and no J.
 
 // An ordinary fit keeps Wald's intervals. Both limits are empirical.
 const (
@@ -209,37 +209,41 @@ func (found *record) shape(e infer.Estimates, reported coefficients, c curve) in
 		return e
 	}
 	lower := u.lower
-	var skews []infer.Skew
+	var shapes []infer.Shape
 	meaningless := reported.lackMeaning(c, u)
 	for j, b := range reported.values {
-		skew := infer.Skew{Bend: u.bends[j]}
+		shape := infer.Shape{Bend: u.bends[j]}
+		keepsSign := false
 		if c.mustBePositive(j, u.lower, u.upper) {
 			lower = slices.Clone(lower)
 			lower[j] = max(lower[j], 0)
-			skew.KeepsSign = b > 0
+			keepsSign = b > 0
 			if b < 0 {
-				skew.Bend = math.NaN()
+				shape.Bend = math.NaN()
 			}
 		}
 		if j == 0 && c.movesScale(found.b) { // its sign is that of the scale among the data, which may be certain
-			skew.KeepsSign = len(u.moving) > 0 && u.moving[0] == 0 && u.fit.StdErr()[0] < leastShare*math.Abs(found.b[0])
+			keepsSign = len(u.moving) > 0 && u.moving[0] == 0 && u.fit.StdErr()[0] < leastShare*math.Abs(found.b[0])
 		}
 		if meaningless && reported.stdErr[j] > 0 {
-			skew.Bend = math.NaN()
+			shape.Bend = math.NaN()
 		}
-		nearZero := skew.KeepsSign && reported.stdErr[j] > leastShare*math.Abs(b)
-		if math.Abs(skew.Bend) < leastBend && !nearZero {
+		if keepsSign {
+			shape.Domain = infer.OneSign
+		}
+		nearZero := keepsSign && reported.stdErr[j] > leastShare*math.Abs(b)
+		if math.Abs(shape.Bend) < leastBend && !nearZero {
 			continue
 		}
-		if skews == nil {
-			skews = make([]infer.Skew, len(found.b))
+		if shapes == nil {
+			shapes = make([]infer.Shape, len(found.b))
 		}
-		skews[j] = skew
+		shapes[j] = shape
 	}
 	if slices.ContainsFunc(lower, dd.Finite) || slices.ContainsFunc(u.upper, dd.Finite) {
 		e = e.Within(lower, u.upper)
 	}
-	return e.WithFree(reported.free).Skewed(skews)
+	return e.WithFree(reported.free).Shaped(shapes)
 }
 
 // lackMeaning reports whether a parameter that must be positive is not, and the height of the curve is also uncertain.

@@ -24,7 +24,7 @@ type uncertainty struct {
 	// freeStep is the step to it, in each moving parameter. It is nil if no parameter is at a bound.
 	freeStep []float64
 
-	// bends has the infer.Skew.Bend of each parameter, as the caller sees them. It is nil if there are no standard
+	// bends has the infer.Shape.Bend of each parameter, as the caller sees them. It is nil if there are no standard
 	// errors, or if the fit was saved with plain Wald intervals, which it then keeps.
 	bends []float64
 

@@ -12,16 +12,30 @@ import (
 // standard error. A fit may change it in these ways, which apply in this order:
 //
 //	its degrees of freedom, and a widening:  SmallSample.Widen, or each coefficient's own from a sandwich
-//	the scale on which it is symmetric:      Positive, Shares, or a Skew
-//	a lower end that reaches further:        ReachingDown
+//	its scale, and a bend in its profile:    Shaped
 //	a second centre:                         WithFree
 //	the values that are possible:            Within
 
-// Positive returns e with some coefficients marked as always above 0. Their intervals are made on the log
-// scale, and they have no test of being 0.
-func (e Estimates) Positive(which []bool) Estimates {
-	e.positive = which
+// Shaped returns e with a shape for the interval of each coefficient, or with nil for none. It keeps the list.
+func (e Estimates) Shaped(shapes []Shape) Estimates {
+	e.shapes = shapes
 	return e
+}
+
+// shapeOf returns the shape of the interval of coefficient j.
+func (e Estimates) shapeOf(j int) Shape {
+	if e.shapes == nil {
+		return Shape{}
+	}
+	return e.shapes[j]
+}
+
+// boundsOf returns the values between which coefficient j lies.
+func (e Estimates) boundsOf(j int) (lower, upper float64) {
+	if e.lower == nil {
+		return math.Inf(-1), math.Inf(1)
+	}
+	return e.lower[j], e.upper[j]
 }
 
 // Within returns e with intervals that are cut off at these bounds, which it keeps. The truth
@@ -43,51 +57,8 @@ func (e Estimates) span(j int) (least, most float64) {
 	if e.free == nil {
 		return e.coef[j], e.coef[j]
 	}
-	least, most = min(e.coef[j], e.free[j]), max(e.coef[j], e.free[j])
-	if e.lower != nil {
-		least, most = max(least, e.lower[j]), min(most, e.upper[j])
-	}
-	return least, most
-}
-
-// Shares returns e, which has bounds, with some coefficients marked as lying strictly between theirs, as a
-// probability does. Their intervals are made on the scale of the log odds of that share of the way.
-func (e Estimates) Shares(which []bool) Estimates {
-	e.share = which
-	return e
-}
-
-// ReachingDown returns e with the lower end of each interval moved that many times as many standard errors from its
-// coefficient. It is for an error that the standard error leaves out, and that can only have raised the estimate.
-func (e Estimates) ReachingDown(times []float64) Estimates {
-	e.down = times
-	return e
-}
-
-// interval returns the interval of coefficient j on its own scale, for a critical value, whatever its bounds.
-func (e Estimates) interval(j int, critical float64) (lo, hi float64) {
-	coef, se := e.coef[j], e.stdErr[j]*cmp.Or(e.widening, 1)
-	switch {
-	case e.share != nil && e.share[j]:
-		return e.shareInterval(j, critical*se)
-	case e.isPositive(j):
-		var bend float64 // of the logarithm
-		if e.skews != nil {
-			bend = e.skews[j].Bend
-		}
-		return coef / math.Exp(stretch(critical, -bend)*(se/coef)), coef * math.Exp(stretch(critical, bend)*(se/coef))
-	case e.skews != nil && e.skews[j] != Skew{}:
-		return e.skews[j].end(coef, se, -critical), e.skews[j].end(coef, se, critical)
-	}
-	half := float64(critical * se)
-	return coef - half, coef + half
-}
-
-// shareInterval returns the interval of coefficient j on the scale of the log odds, for that half-width on its own.
-func (e Estimates) shareInterval(j int, half float64) (lo, hi float64) {
-	below, above := e.coef[j]-e.lower[j], e.upper[j]-e.coef[j]
-	factor := math.Exp(half/below + half/above)
-	return e.lower[j] + (below+above)/(1+above/below*factor), e.upper[j] - (below+above)/(1+below/above*factor)
+	lower, upper := e.boundsOf(j)
+	return max(min(e.coef[j], e.free[j]), lower), min(max(e.coef[j], e.free[j]), upper)
 }
 
 // dfOf returns the degrees of freedom for the test and the interval of coefficient j.
@@ -98,7 +69,7 @@ func (e Estimates) dfOf(j int) float64 {
 	return e.eachDF[j]
 }
 
-func (e Estimates) isPositive(j int) bool { return e.positive != nil && e.positive[j] }
+func (e Estimates) isPositive(j int) bool { return e.shapeOf(j).Domain == Positive }
 
 // TValues returns each coefficient over its standard error.
 func (e Estimates) TValues() []float64 {
@@ -136,17 +107,15 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 		if e.eachDF != nil {
 			critical = dist.Critical(level, e.eachDF[j])
 		}
-		lo[j], hi[j] = e.interval(j, critical)
-		if e.down != nil {
-			lo[j], _ = e.interval(j, critical*e.down[j])
-		}
+		shape, stdErr := e.shapeOf(j), e.stdErr[j]*cmp.Or(e.widening, 1)
+		lower, upper := e.boundsOf(j)
+		lo[j] = shape.end(e.coef[j], stdErr, -critical, lower, upper)
+		hi[j] = shape.end(e.coef[j], stdErr, critical, lower, upper)
 		if e.free != nil {
 			least, most := e.span(j)
 			lo[j], hi[j] = lo[j]+(least-e.coef[j]), hi[j]+(most-e.coef[j])
 		}
-		if e.lower != nil {
-			lo[j], hi[j] = max(lo[j], e.lower[j]), min(hi[j], e.upper[j])
-		}
+		lo[j], hi[j] = max(lo[j], lower), min(hi[j], upper)
 	}
 	return lo, hi
 }

@@ -24,7 +24,12 @@ func TestAnotherScaleLeavesAFitAsItIs(t *testing.T) {
 }
 
 func TestEachCoefficientHasItsOwnDegreesOfFreedom(t *testing.T) {
-	e := infer.New(twoMeans().Solution(), infer.Classical.WithDF([]float64{1, 2})).Table()
+	var e infer.Estimates
+	err := e.Load([]byte(`{"version": 3, "names": ["a", "b"], "coef": [2, 6], "stderr": [1, 1],
+		"covariance": [[1, 0], [0, 1]], "df": 1, "df_each": [1, 2]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
 	// Student's t has closed forms on 1 and 2 degrees of freedom.
 	expect.AllNear(t, "p", e.PValues(), []float64{1 - 2*math.Atan(2)/math.Pi, 1 - 6/math.Sqrt(38)}, 1e-13)
 	_, hi := e.CoefIntervals(0.5)

@@ -16,13 +16,10 @@ type Estimates struct {
 	covariance   [][]float64
 	df           float64
 	eachDF       []float64 // nil, or what takes the place of df for each coefficient
-	positive     []bool    // nil, or which coefficients have their intervals made on the log scale
-	share        []bool    // nil, or which have theirs made on the scale of the log odds
 	lower, upper []float64 // nil, or the values that each coefficient can have
-	down         []float64 // nil, or by what each is multiplied again for the lower end of its interval
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
 	free         []float64 // nil, or the coefficients of the fit without its bounds
-	skews        []Skew    // nil, or how each interval departs from Wald's
+	shapes       []Shape   // nil, or how each interval departs from Wald's
 }
 
 // NewEstimates returns estimates that keep the given lists, whose lengths must agree. df is the degrees of
@@ -54,7 +51,7 @@ func (e Estimates) Summary(lines ...string) string {
 	if math.IsInf(e.df, 1) {
 		rows[0][3] = "z"
 	}
-	if e.positive != nil && !slices.Contains(e.positive, false) {
+	if e.shapes != nil && !slices.ContainsFunc(e.shapes, func(s Shape) bool { return s.Domain != Positive }) {
 		rows[0] = rows[0][:3]
 	}
 	t, p := e.TValues(), e.PValues()

@@ -17,14 +17,12 @@ type savedEstimates struct {
 	Covariance [][]float64 `json:"covariance"`
 	DF         float64     `json:"df"`
 	EachDF     []float64   `json:"df_each,omitempty"`
-	Positive   []bool      `json:"positive,omitempty"`
-	Share      []bool      `json:"share,omitempty"`
+	Positive   []bool      `json:"positive,omitempty"` // which version 2 has in place of Shapes
 	Lower      []float64   `json:"lower,omitempty"`
 	Upper      []float64   `json:"upper,omitempty"`
-	Down       []float64   `json:"down,omitempty"`
 	Widening   float64     `json:"widening,omitempty"`
 	Free       []float64   `json:"free,omitempty"`
-	Skews      []Skew      `json:"skews,omitempty"`
+	Shapes     []Shape     `json:"shapes,omitempty"`
 }
 
 // Save returns the JSON encoding of e.
@@ -37,14 +35,11 @@ func (e Estimates) Save() ([]byte, error) {
 		Covariance: e.covariance,
 		DF:         e.df,
 		EachDF:     e.eachDF,
-		Positive:   e.positive,
-		Share:      e.share,
 		Lower:      e.lower,
 		Upper:      e.upper,
-		Down:       e.down,
 		Widening:   e.widening,
 		Free:       e.free,
-		Skews:      e.skews,
+		Shapes:     e.shapes,
 	})
 }
 
@@ -66,16 +61,27 @@ func (e *Estimates) Load(data []byte) error {
 			covariance: s.Covariance,
 			df:         s.DF,
 			eachDF:     s.EachDF,
-			positive:   s.Positive,
-			share:      s.Share,
 			lower:      s.Lower,
 			upper:      s.Upper,
-			down:       s.Down,
 			widening:   s.Widening,
 			free:       s.Free,
-			skews:      s.Skews,
+			shapes:     s.shapes(),
 		}, nil
 	})
+}
+
+// shapes returns the shapes of the intervals, in whichever way they were saved.
+func (s *savedEstimates) shapes() []Shape {
+	if s.Positive == nil {
+		return s.Shapes
+	}
+	shapes := make([]Shape, len(s.Positive))
+	for j, positive := range s.Positive {
+		if positive {
+			shapes[j].Domain = Positive
+		}
+	}
+	return shapes
 }
 
 // lengthsAgree reports whether every list has one entry for each coefficient.
@@ -84,7 +90,6 @@ func (s *savedEstimates) lengthsAgree() bool {
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
 		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
-		(s.Share == nil || len(s.Share) == n && s.Lower != nil) && (s.Down == nil || len(s.Down) == n) &&
-		(s.Free == nil || len(s.Free) == n) && (s.Skews == nil || len(s.Skews) == n) &&
+		(s.Free == nil || len(s.Free) == n) && (s.Shapes == nil || len(s.Shapes) == n) &&
 		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
 }
