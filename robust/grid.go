@@ -18,18 +18,7 @@ type grid struct {
 	tied bool    // at least a quarter of the rows repeat an earlier value
 	span float64 // of the values, but for gross outliers
 
-	polarised bool // half of the rows are at the two ends of the span, with several at each
-}
-
-// leastScale returns the least scale of an M-estimate on the grid: half the span of ratings, and otherwise one step.
-// Both losses are then convex over all the ratings. With less, the estimate leaps to whichever extreme has the
-// majority, and its standard error does not show that.
-func (g grid) leastScale() float64 {
-	const sevenPoints, elevenPoints = 6.5, 10.5 // the spans of such scales in steps, with room for rounding
-	if g.span < sevenPoints*g.step || g.polarised && g.span < elevenPoints*g.step {
-		return max(g.step, g.span/2)
-	}
-	return g.step
+	leastScale float64 // of an M-estimate; see ratingsScale
 }
 
 // findGrid returns the grid of some values, which it reorders. Values that have been rescaled or transformed are not
@@ -55,26 +44,51 @@ func findGrid(values []float64) grid {
 		g.step = leastGap
 	}
 	if g.step > 0 && len(values) > 0 {
-		g.span, g.polarised = findSpan(values, g.step)
+		near := withoutGrossOutliers(values, g.step)
+		g.span = near[len(near)-1] - near[0]
+		g.leastScale = max(g.step, ratingsScale(near, g.step))
 	}
 	return g
 }
 
-// findSpan returns the span of a grid and whether it is polarised, for values that are in order.
-func findSpan(values []float64, step float64) (span float64, polarised bool) {
-	const (
-		gross   = 10.5 // steps from the median, beyond which a value is on no scale of ratings
-		several = 3
-	)
+// withoutGrossOutliers returns those of some values, which are in order, that could be on one scale of ratings with
+// their median.
+func withoutGrossOutliers(values []float64, step float64) []float64 {
 	median := values[len(values)/2]
-	from, _ := slices.BinarySearch(values, median-gross*step)
-	to, _ := slices.BinarySearch(values, math.Nextafter(median+gross*step, math.Inf(1)))
-	near := values[from:to]
-	least, most := near[0], near[len(near)-1]
-	atLeast, _ := slices.BinarySearch(near, least+step/2)
-	belowMost, _ := slices.BinarySearch(near, most-step/2)
-	atMost := len(near) - belowMost
-	return most - least, min(atLeast, atMost) >= several && 2*(atLeast+atMost) >= len(values)
+	from, _ := slices.BinarySearch(values, median-elevenPoints*step)
+	to, _ := slices.BinarySearch(values, math.Nextafter(median+elevenPoints*step, math.Inf(1)))
+	return values[from:to]
+}
+
+// The spans of two scales of ratings, in steps, with room for rounding.
+const sevenPoints, elevenPoints = 6.5, 10.5
+
+// ratingsScale returns the scale that an M-estimate needs if some values, which are in order, are ratings that pile up
+// at the ends of their span. Otherwise it returns 0.
+//
+// At a small scale, the estimate leaps to whichever end has the majority, and its standard error does not show that.
+// At half the span, both losses are convex over all the ratings. But they then discount no value within the span, so
+// values that peak between the ends must not get that scale: for them, an end may well be a cluster of outliers.
+// The scale rises gradually with the share of the rows at the ends, so that no single row moves the estimate far.
+func ratingsScale(values []float64, step float64) float64 {
+	const (
+		few, most = 1.0 / 3, 2.0 / 3 // the shares between which the scale rises; empirical
+		several   = 3                // rows at each end, without which a long span is that of outliers
+	)
+	lowest, highest := values[0], values[len(values)-1]
+	atLowest, _ := slices.BinarySearch(values, lowest+step/2)
+	belowHighest, _ := slices.BinarySearch(values, highest-step/2)
+	atHighest := len(values) - belowHighest
+
+	span, longest := highest-lowest, sevenPoints
+	if min(atLowest, atHighest) >= several {
+		longest = elevenPoints
+	}
+	if span > longest*step {
+		return 0
+	}
+	share := float64(atLowest+atHighest) / float64(len(values))
+	return span / 2 * max(0, min((share-few)/(most-few), 1))
 }
 
 // nearlyEqual reports whether two values differ by no more than a few rounding errors.
@@ -112,10 +126,10 @@ func decimalStep(distinct []float64) float64 {
 // but for some outliers, and the step says nothing about any noise.
 const leastNoisyRows = 3
 
-// noisyRows counts the rows that miss a fit by a few steps of a grid: from one to four, or to the span of ratings.
+// noisyRows counts the rows that miss a fit by a few steps of a grid: from one to four, or to twice its least scale.
 func (p *problem) noisyRows(fit *refit.Predictor, g grid) (int, error) {
 	const fiveStars = 4 // steps
-	mostSteps := max(fiveStars, 2*g.leastScale()/g.step) + 0.25
+	mostSteps := max(fiveStars, 2*g.leastScale/g.step) + 0.25
 	return rows.Reduce(p.linear.Rows, rows.Pass{}, rows.Reduction[int]{
 		Add: func(count *int, b *rows.Block) error {
 			residuals, err := fit.Residuals(b)

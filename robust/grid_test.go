@@ -35,6 +35,14 @@ func TestTheScaleOfRatingsIsHalfTheirRange(t *testing.T) {
 	}
 }
 
+// These values span no more steps than ratings do, but few are at the ends, and one end is a cluster of outliers.
+func TestWholeNumbersInAShortRangeResistOutliers(t *testing.T) {
+	y := slices.Concat(fixture.Repeat(8, 9), fixture.Repeat(36, 10), fixture.Repeat(8, 11), fixture.Repeat(8, 15))
+	level := lsq.NewDesign().Intercept()
+	expect.Near(t, "Huber", expect.Must(robust.FitHuber(level, y)).Coef()[0], 10+8*1.345/52, 1e-11)
+	expect.Near(t, "bisquare", expect.Must(robust.FitBisquare(level, y)).Coef()[0], 10, 1e-11)
+}
+
 func TestEqualRatingsHaveNoStandardError(t *testing.T) {
 	x := fixture.Grid(14, 1, 1)
 	for name, fit := range robustFits {

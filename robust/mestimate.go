@@ -21,7 +21,7 @@ import (
 // 0.6745, and is found along with the fit. Weights are inverse variances.
 // Without them, this is rlm of R's MASS, except on rounded values with many ties,
 // such as ratings. The scale is then at least the step between the values,
-// and at least half the range of a short scale of ratings.
+// or up to half their range if they pile up at its ends.
 func FitHuber(d *lsq.Design, y []float64, opts ...Option) (*Result, error) {
 	return fitMEstimate(d, y, huber, opts, "robust.FitHuber")
 }
@@ -142,7 +142,7 @@ func (e *mEstimate) allowForRounding() error {
 	p := m.problem
 	g := findGrid(p.sampleY(m.residuals))
 	e.grid = g
-	least := g.leastScale() * p.typicalRootWeight()
+	least := g.leastScale * p.typicalRootWeight()
 	if !g.tied || m.scale >= least {
 		return nil
 	}

@@ -85,7 +85,7 @@ func (r *Result) Loss() float64 { return r.orNone().loss }
 
 // Sigma returns the scale: the median absolute residual over 0.6745,
 // which for normal errors estimates their standard deviation.
-// In an M-estimate of tied values, it is at least their rounding step, or half the range of ratings.
+// In an M-estimate of tied values, it is at least their rounding step. Ratings may raise it to half their range.
 func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
 // Weights returns how much each row counts in an M-estimate, from 1 down to 0
