@@ -283,17 +283,21 @@ func (r *Result) curvatureLines() (lines []string) {
 			unknown = append(unknown, j)
 		}
 	}
+	agreement, advice := "; Profile agrees", "use Bounds, or Profile"
+	if r.found.robust { // which does not take the option Profile
+		agreement, advice = "", "use Bounds"
+	}
 	if open != nil {
 		lines = append(lines, "the 95% interval is open at one end for "+report.List(r.Names(), open)+
-			", as the data sets no limit there; Profile agrees")
+			", as the data sets no limit there"+agreement)
 	}
 	if negative != nil {
 		lines = append(lines, "no interval for "+report.List(r.Names(), negative)+
-			": it must be positive, and its estimate is not; use Bounds, or Profile")
+			": it must be positive, and its estimate is not; "+advice)
 	}
 	if unknown != nil {
 		lines = append(lines, "no interval for "+report.List(r.Names(), unknown)+
-			": the model is too curved for so little signal; use Bounds, or Profile")
+			": the model is too curved for so little signal; "+advice)
 	}
 	return lines
 }

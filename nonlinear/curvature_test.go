@@ -123,3 +123,18 @@ func TestAnEndIsOpenOnlyIfTheProfileIs(t *testing.T) {
 		}
 	}
 }
+
+// Beyond the loss's constant an outlier has a fixed pull, so its size must not move any end.
+func TestAnOutliersSizeDoesNotOpenARobustInterval(t *testing.T) {
+	dose := slices.Repeat([]float64{0, 0.1, 0.3, 1, 3, 10, 30, 100}, 3)
+	for seed := range 6 { // in some of which the top is open, so that the profiles are followed
+		rng := expect.Rand(seed)
+		y := expect.Fill(len(dose), func(i int) float64 { return 100*dose[i]/(40+dose[i]) + 5*rng.NormFloat64() })
+		slopeInterval := func(outlier float64) []float64 {
+			y[1] = outlier
+			lo, hi := expect.Must(nonlinear.FitDoseResponse(dose, y, nonlinear.HuberLoss(7))).CoefIntervals(0.95)
+			return []float64{lo[3], hi[3]}
+		}
+		expect.AllNear(t, "the interval of the slope", slopeInterval(3000), slopeInterval(30), 1e-4)
+	}
+}

@@ -69,7 +69,7 @@ type trace struct {
 func (t trace) end(sign, critical float64) float64 {
 	box := &t.problem.box
 	best := t.b[t.j]
-	sigma := leastSquaresScale(&t.fit.found.score)
+	sigma := t.fit.found.profileScale()
 	switch {
 	case box.lower[t.j] == box.upper[t.j] || sigma == 0:
 		return best
@@ -83,6 +83,15 @@ func (t trace) end(sign, critical float64) float64 {
 		return t.end(sign, critical)
 	}
 	return end
+}
+
+// profileScale returns the σ against which a rise in the loss is measured.
+// A robust fit has its own, as one outlier could make that of least squares as large as it liked.
+func (found *record) profileScale() float64 {
+	if found.robust {
+		return found.sigma
+	}
+	return leastSquaresScale(&found.score)
 }
 
 // A path is the coordinate along which the end of an interval is sought: the parameter, or the logarithm of its size.
