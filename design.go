@@ -92,8 +92,17 @@ func (d *Design) Knots(name string, knots ...float64) *Design {
 	return (*Design)(d.data().Knots(name, knots))
 }
 
+// Harmonics adds a shape that repeats in x with the given period: the sine and the cosine of 2π·k·x/period, for
+// k from 1 to count. The columns are called name[sin 1], name[cos 1], name[sin 2], …. The phase is exact however
+// large x is. Harmonics that the data cannot tell apart, such as a day's first and a week's seventh, are dependent.
+//
+// For a metric over time, [FitTrend] with [Seasons] chooses the count itself.
+func (d *Design) Harmonics(name string, x []float64, period float64, count int) *Design {
+	return (*Design)(d.data().Harmonics(name, x, period, count))
+}
+
 // Interaction adds the products of two earlier terms, which it finds by name: "x", "x^2", a factor, a spline,
-// or an earlier interaction such as "x:g". A factor contributes each level but its reference. The two terms
+// harmonics, or an earlier interaction such as "x:g". A factor contributes each level but its reference. The two terms
 // and their interaction together are R's a*b.
 func (d *Design) Interaction(a, b string) *Design { return (*Design)(d.data().Interaction(a, b)) }
 

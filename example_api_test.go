@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"time"
 
 	"github.com/lsq/lsq"
@@ -220,15 +221,19 @@ func ExampleWindow() {
 	// [1 2]
 }
 
-// When will the disk be full?
+// When will the disk be full? The range is for the disk itself, and allows for noise that has memory.
 func ExampleFitTrend() {
-	day := func(d int) time.Time { return time.Date(2026, time.March, d, 0, 0, 0, 0, time.UTC) }
-	trend, err := lsq.FitTrend([]time.Time{day(1), day(3), day(5), day(7)}, []float64{61, 63, 67, 73})
+	used := []float64{61, 63.5, 64, 66.5, 69, 70, 71, 73.5, 76, 78, 79, 80.5}
+	var days []time.Time
+	for d := range used {
+		days = append(days, time.Date(2026, time.March, 1+d, 0, 0, 0, 0, time.UTC))
+	}
+	trend, err := lsq.FitTrend(days, used)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(trend)
-	full, err := trend.RisesTo(100, day(7), 0.95)
+	full, err := trend.RisesTo(100, days[len(days)-1], 0.95)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -243,8 +248,53 @@ func ExampleFitTrend() {
 		fmt.Println("full on", full.When.Format("Jan 2"), "or from", full.Earliest.Format("Jan 2"), "to", full.Latest.Format("Jan 2"))
 	}
 	// Output:
-	// y = 66 at 2026-03-04T00:00:00Z, changing by 2 per day
-	// full on Mar 21 or from Mar 14 to Apr 26
+	// y = 71.8986 at 2026-03-07T00:00:00Z, changing by 1.7972 per day
+	// full on Mar 22 or from Mar 18 to Mar 29
+}
+
+// A load that grows by 1 a day, and swings by 20 each day, first reaches a limit in a peak.
+func ExampleSeasons() {
+	const day = 24 * time.Hour
+	start := time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+	var times []time.Time
+	var load []float64
+	for hour := range 7 * 24 {
+		days := float64(hour) / 24
+		times = append(times, start.Add(time.Duration(hour)*time.Hour))
+		load = append(load, 50+days-20*math.Cos(2*math.Pi*days))
+	}
+	trend, err := lsq.FitTrend(times, load, lsq.Seasons(day))
+	if err != nil {
+		log.Fatal(err)
+	}
+	peak, err := trend.RisesTo(90, start.Add(7*day), 0.95)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.2f a day, and 90 on %s\n", trend.Slope(day), peak.When.Format("Jan 2 at 15:04"))
+	// Output: 1.00 a day, and 90 on Mar 21 at 11:10
+}
+
+// The shape 3 + 2·sin(2πx/12) − cos(4πx/12), where x counts months.
+func ExampleDesign_Harmonics() {
+	var month, y []float64
+	for m := range 24 {
+		angle := 2 * math.Pi * float64(m) / 12
+		month, y = append(month, float64(m)), append(y, 3+2*math.Sin(angle)-math.Cos(2*angle))
+	}
+	fit, err := lsq.Fit(lsq.NewDesign().Intercept().Harmonics("year", month, 12, 2), y)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for j, c := range fit.Coef() {
+		if math.Abs(c) > 1e-9 {
+			fmt.Printf("%s: %.3f\n", fit.Names()[j], c)
+		}
+	}
+	// Output:
+	// intercept: 3.000
+	// year[sin 1]: 2.000
+	// year[cos 2]: -1.000
 }
 
 // Calibration: fit the standards, and read an unknown off the line. The data is R's Formaldehyde, from Bennett and Franklin (1954).

@@ -134,7 +134,7 @@ func TestSmallFitsAllocateOnce(t *testing.T) {
 	columns := related(1, 5, 1)
 	x, y := columns[0], expect.Fill(20, func(i int) float64 { return math.Exp(columns[1][i]) })
 	d := NewDesign().Intercept().Column("a", x).Column("b", columns[2])
-	weights, times := Weights(y), expect.Fill(20, func(i int) time.Time { return time.Unix(1.7e9, int64(i)) })
+	weights, times := Weights(y), expect.Fill(20, func(i int) time.Time { return time.Unix(1.7e9+int64(i), 0) })
 	window := expect.Must(NewWindow(100))
 	var sums NormalEquations
 	for i := range 200 {
@@ -146,7 +146,6 @@ func TestSmallFitsAllocateOnce(t *testing.T) {
 		"a line":          func() { expect.Must(FitLine(x, y)) },
 		"a weighted line": func() { expect.Must(FitLine(x, y, weights)) },
 		"an exponential":  func() { expect.Must(FitExponential(x, y)) },
-		"a trend":         func() { expect.Must(FitTrend(times, y)) },
 		"three columns":   func() { expect.Must(Fit(d, y)) },
 		"a mean":          func() { expect.Must(NormalMLE(y)) },
 		"a window":        func() { expect.Must(window.Solve()) },
@@ -155,5 +154,8 @@ func TestSmallFitsAllocateOnce(t *testing.T) {
 		if n := testing.AllocsPerRun(100, fit); n > 1 {
 			t.Errorf("%s takes %v allocations", name, n)
 		}
+	}
+	if n := testing.AllocsPerRun(100, func() { expect.Must(FitTrend(times, y)).Slope(time.Hour) }); n > 2 {
+		t.Errorf("a trend takes %v allocations, where it needs one more for its samples", n)
 	}
 }

@@ -2,6 +2,7 @@ package lsq
 
 import (
 	"context"
+	"time"
 
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/option"
@@ -106,6 +107,19 @@ func Autocorrelated(lag int) Option {
 	return option.New(option.Autocorrelated, func(s *option.Set) {
 		s.Spread = infer.Spread{Kind: infer.Autocorrelated, Lag: lag}
 	})
+}
+
+// Independent gives a trend the textbook's errors, which hold only if the noise in one sample says nothing of that in
+// the next. The range of a forecast is then that of the trend, and not of the metric. See [FitTrend].
+func Independent() Option { return option.New(option.Independent, nil) }
+
+// Seasons adds to a trend a shape that repeats with each period, such as a day and a week. The fit chooses the number
+// of harmonics in each shape from the data, up to 48. A period is a fixed duration, and does not follow a change of clocks.
+//
+// It applies to [FitTrend], and to [TrendStream.Solve] for a window. The error is [ErrTooFewRows] if the samples do not
+// span a period twice, or if half of the period never has a sample.
+func Seasons(periods ...time.Duration) Option {
+	return option.New(option.Seasons, func(s *option.Set) { s.Seasons = periods })
 }
 
 // Context ends a call within some milliseconds of ctx being done, with an error that wraps the context's

@@ -21,7 +21,8 @@ const (
 	// quickOptions are the options that a quick fit can honour.
 	quickOptions = option.Weights | option.SkipMissing
 	quickRows    = 1 << 16 // beyond this many rows, goroutines gain more
-	stackRows    = 64      // the most rows whose logarithms or times are converted on the stack
+	stackRows    = 64      // the most rows whose logarithms are taken on the stack
+	keptRows     = 4096    // the most samples that a trend copies
 )
 
 // quickCurve fits a line, an exponential or a power law. The choice of rows may be nil.
@@ -41,17 +42,24 @@ func quickCurve(form model.Form, x, y []float64, choice *rows.Choice) *curve {
 	return quickLine(form, x, logY[:len(y)], 0, choice)
 }
 
-// quickTrend fits a line over time, with the times counted from the middle sample's.
+// quickTrend fits a line over time, with the times counted from the middle sample's. It keeps a copy of the samples to
+// judge their noise by, as that is quicker than to average so few.
 func quickTrend(times []time.Time, y []float64) *curve {
-	if len(times) == 0 || len(times) > stackRows {
+	n := len(times)
+	if n == 0 || n > keptRows || len(y) != n {
 		return nil
 	}
-	var x [stackRows]float64
-	origin := rows.Nanoseconds(times[len(times)/2]).Hi
-	if !rows.Since(x[:len(times)], times, origin) {
+	samples := make([]float64, 2*n)
+	origin := rows.Nanoseconds(times[n/2]).Hi
+	if !rows.Since(samples[:n], times, origin) {
 		return nil
 	}
-	return quickLine(model.TrendForm, x[:len(times)], y, origin, nil)
+	copy(samples[n:], y)
+	c := quickLine(model.TrendForm, samples[:n], y, origin, nil)
+	if c != nil {
+		c.handle().KeepSamples(samples)
+	}
+	return c
 }
 
 // quickLine fits a line to points whose x is counted from the given origin.

@@ -8,18 +8,24 @@ import (
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
-	"github.com/lsq/lsq/internal/solve"
-	"github.com/lsq/lsq/internal/tally"
+	"github.com/lsq/lsq/internal/season"
 )
 
-// A Trend is a straight line over time, which loses no nanosecond of any time.
-// Its Result is that of y against Unix time in nanoseconds. Times are read from
-// the wall clock, and returned in UTC.
+// A Trend is a straight line over time, with any [Seasons] on top. It loses no nanosecond of any time.
+// Its Result is that of y against Unix time in nanoseconds, followed by the harmonics of the seasons.
+// Times are read from the wall clock, and returned in UTC.
 type Trend struct{ Result }
 
 func (t *Trend) fit() *infer.Fit { return (*curve)(t).fit() }
 
-// FitTrend fits a line to the samples (t[i], y[i]), which may come in any order.
+// values returns the fit without its errors, and so spares the time to judge its noise.
+func (t *Trend) values() *infer.Fit { return (*curve)(t).result().handle().Values(solvers) }
+
+// FitTrend fits a line to the samples (t[i], y[i]) by least squares. They may come in any order.
+//
+// The noise in a metric has memory: a sample that is high tends to follow another. So the standard errors, tests,
+// intervals and forecasts allow for noise that is anything from independent to a random walk, as the residuals suggest.
+// The summary, [Result.String], says what kind it found. [Independent] gives the textbook's errors instead.
 func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
 	if len(opts) == 0 {
 		if c := quickTrend(t, y); c != nil {
@@ -30,20 +36,49 @@ func FitTrend(t []time.Time, y []float64, opts ...Option) (*Trend, error) {
 	if err := options.Parse(opts, trendOptions, "FitTrend"); err != nil {
 		return nil, err
 	}
+	return fitTrend(t, y, &options)
+}
+
+// fitTrend is [FitTrend], once the options have been read.
+func fitTrend(t []time.Time, y []float64, options *option.Set) (*Trend, error) {
 	sample := rows.Open(&options.Rows, options.Limits)
 	defer sample.Close()
-	if err := sample.TakeTimes(t, y); err != nil {
+	seasons, err := season.Choose(sample, t, y, options.Seasons)
+	if err != nil {
 		return nil, err
 	}
-	c, err := solveCurve(sample, &options)
-	return (*Trend)(c), err
+	if err := sample.TakeTimes(seasons, t, y); err != nil {
+		return nil, err
+	}
+	var recorder *infer.Recorder
+	if !options.Has(option.Errors | option.Independent) {
+		recorder = infer.NewRecorder(sample)
+	}
+	fit, err := leastSquares(sample, &options.Solving, classical)
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Has(option.Errors):
+		return newTrend(fit.Sandwich(sample, options.Spread))
+	case options.Has(option.Independent):
+		return newTrend(fit.Independent(infer.Assumed), nil)
+	}
+	return newTrend(recorder.Finish(fit))
+}
+
+// newTrend gives a fit its public type, unless there is an error to pass on.
+func newTrend(fit *infer.Fit, err error) (*Trend, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Trend{Result(*fit.Handle())}, nil
 }
 
 // trendOptions are the options that FitTrend takes.
-const trendOptions = option.Reading | option.Errors
+const trendOptions = option.Reading | option.Errors | option.Independent | option.Seasons
 
-// Slope returns the change in y over the given time, such as [time.Hour].
-func (t *Trend) Slope(per time.Duration) float64 { return t.fit().SlopePer(per) }
+// Slope returns the change in the line over the given time, such as [time.Hour]. It leaves out the seasons.
+func (t *Trend) Slope(per time.Duration) float64 { return (*curve)(t).result().handle().SlopePer(per) }
 
 // SlopeInterval returns a confidence interval for [Trend.Slope], or NaN if the level is not between 0 and 1.
 func (t *Trend) SlopeInterval(per time.Duration, level float64) (lo, hi float64) {
@@ -55,8 +90,8 @@ func (t *Trend) SlopeInterval(per time.Duration, level float64) (lo, hi float64)
 	return min(lo, hi), max(lo, hi) // per may be negative
 }
 
-// At returns the value of the line at the given time.
-func (t *Trend) At(when time.Time) float64 { return t.fit().AtTime(when) }
+// At returns the value of the trend at the given time, with its seasons.
+func (t *Trend) At(when time.Time) float64 { return t.values().AtTime(when) }
 
 // MeanInterval returns a confidence interval for the mean of y at the given
 // time, or NaN if the level is not between 0 and 1.
@@ -71,63 +106,22 @@ func (t *Trend) PredictionInterval(when time.Time, level float64, opts ...Option
 	return predictionInterval(t.fit(), rows.Nanoseconds(when), level, opts)
 }
 
-// Reaches returns the first time, at or after from, at which the line has the value y. It returns false if
-// there is no such time, because the line is flat or is moving away from y.
+// Reaches returns the first time, at or after from, at which the trend has the value y. It returns false if
+// there is no such time, because the trend is flat or is moving away from y.
 //
 // To watch a limit, use [Trend.RisesTo] or [Trend.FallsTo]. They also give a confidence interval, and tell a
 // limit that is never reached from one that is already passed.
 func (t *Trend) Reaches(y float64, from time.Time) (when time.Time, ok bool) {
-	return t.fit().Reaches(y, from)
+	return t.values().Reaches(y, from)
 }
 
 // Diagnose returns the residuals, leverage and influence of each sample. Pass the samples and options that
 // were fitted, as [Result.Diagnose] describes.
 func (t *Trend) Diagnose(times []time.Time, y []float64, opts ...Option) (*Diagnostics, error) {
-	return diagnose(t.fit(), opts, trendOptions, func(s *rows.Sample, _ *model.Model) error {
-		return s.TakeTimes(times, y)
+	return diagnose(t.values(), opts, trendOptions, func(s *rows.Sample, m *model.Model) error {
+		return s.TakeTimes(m.Seasons(), times, y)
 	})
 }
 
 // String returns the value at a time among the samples, and the slope in a unit that suits their spacing.
-func (t Trend) String() string { return t.fit().TrendLine() }
-
-// A TrendStream fits a [Trend] to samples as they arrive, with the accuracy of
-// [NormalEquations]. The zero value fits all of them, in any order, in constant
-// memory. [NewTrendWindow] makes one that fits only the latest.
-//
-// Add needs the stream to itself; Solve only reads it.
-type TrendStream tally.Series
-
-// NewTrendWindow returns a stream that fits a sliding window: the samples that are less than span older than
-// the latest one. It keeps those samples, as a [Window] does. Samples may arrive late. [TrendStream.Add]
-// describes how the window guards against a wrong timestamp.
-func NewTrendWindow(span time.Duration) (*TrendStream, error) {
-	s, err := tally.NewSeries(span)
-	return (*TrendStream)(s), err
-}
-
-// Add adds the sample y, taken at time t.
-//
-// A window sets aside a sample that is a whole span ahead, with no error, because its timestamp may be wrong.
-// The window moves there only when more such samples follow.
-//
-// A window also sets aside a sample that is too old for it. Add then returns [ErrDomain], unless the window
-// holds only one sample, which may itself be the wrong one. If such samples keep coming until they outnumber
-// those in the window, the window moves back to hold them.
-//
-// A call that returns any other error changes nothing.
-func (s *TrendStream) Add(t time.Time, y float64) error { return (*tally.Series)(s).Add(t, y) }
-
-// Solve returns the trend of the samples.
-func (s *TrendStream) Solve() (*Trend, error) {
-	sums, err := (*tally.Series)(s).Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	defer sums.Close()
-	c, err := newCurve(sums, &solve.Settings{})
-	return (*Trend)(c), err
-}
-
-// String says how many samples the stream has.
-func (s TrendStream) String() string { return (*tally.Series)(&s).String() }
+func (t Trend) String() string { return t.values().TrendLine() }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"time"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/plot"
@@ -22,10 +21,6 @@ func curves() {
 func timeCurves(n int) (names []string, times []float64) {
 	x := fill(n, func(int) float64 { return 1 + 10*rng.Float64() })
 	y := fill(n, func(i int) float64 { return 5 + x[i] + 0.5*rng.NormFloat64() })
-	when := make([]time.Time, n)
-	for i := range when {
-		when[i] = time.Unix(1.7e9+int64(i), rng.Int64N(1e9))
-	}
 	line := must(lsq.FitLine(x, y))
 
 	calls := []struct {
@@ -37,7 +32,6 @@ func timeCurves(n int) (names []string, times []float64) {
 		{"with `Weights`", func() { must(lsq.FitLine(x, y, lsq.Weights(x))).Slope() }},
 		{"`FitExponential`", func() { must(lsq.FitExponential(x, y)).Rate() }},
 		{"`FitPower`", func() { must(lsq.FitPower(x, y)).Exponent() }},
-		{"`FitTrend`", func() { must(lsq.FitTrend(when, y)) }},
 		{"`FitLine` and its `PValues`", func() { must(lsq.FitLine(x, y)).PValues() }},
 		{"one more `MeanInterval`", func() { line.MeanInterval(3, 0.95) }},
 		{"`plot.Fit`", func() { check(plot.Fit(io.Discard, x, y, line)) }},

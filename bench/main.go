@@ -35,6 +35,7 @@ var sections = []struct {
 	{"factors", factors},
 	{"scale", scale},
 	{"windows", windows},
+	{"trends", trends},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
 	{"jobs", jobs},

@@ -26,6 +26,16 @@ def rolling(x, y, size):
     return lambda: RollingOLS(y, x, window=int(size)).fit().params[-1]
 
 
+def harmonics(x, y):
+    def fit():
+        t = x[:, 0]
+        angle = 2 * np.pi * (t % 86400) / 86400
+        waves = [f(k * angle) for k in range(1, 6) for f in (np.sin, np.cos)]
+        return np.linalg.lstsq(np.column_stack([np.ones_like(t), (t - t.mean()) / t.std(), *waves]), y)[0][2:]
+
+    return fit
+
+
 def peak(x, y):
     from scipy.optimize import curve_fit
 

@@ -12,7 +12,7 @@ import (
 	"github.com/lsq/lsq/internal/model"
 )
 
-// This file finds where a straight line, and the edges of its confidence band, reach a given value.
+// This file has the confidence band of a straight line, and finds where the line and its edges reach a given value.
 
 // invertLine returns the x at which a line has the value y, with Fieller's interval for a y that has the
 // standard deviation sigma. If the slope may be 0, the interval is infinite both ways.
@@ -72,6 +72,7 @@ func (f *Fit) abscissaOf(z dd.Num) dd.Num {
 //
 //	v0 + 2·v1·d + v2·d²
 type band struct {
+	critical   float64 // the standard errors in a half-width
 	v0, v1, v2 float64
 	det        float64 // v0·v2 − v1², computed in double-double because it cancels
 }
@@ -82,7 +83,9 @@ func (f *Fit) bandAt(z dd.Num, level, sigma float64) band {
 	u := f.uncertainty()
 	df := u.df // which the slope may set, as the band reaches beyond z
 	if f.hasOwnDF() {
-		df = min(df, f.dfAt(&gram.Vector{Values: []dd.Num{gram.Ones: dd.Of(1), gram.LineX: z}}))
+		row := make([]dd.Num, f.solution.Y())
+		row[gram.Ones], row[gram.LineX] = dd.Of(1), z
+		df = min(df, f.dfAt(&gram.Vector{Values: row}))
 	}
 	critical := dist.Critical(level, df)
 	width := u.scale.Ldexp(u.exp).Times(critical)
@@ -96,11 +99,18 @@ func (f *Fit) bandAt(z dd.Num, level, sigma float64) band {
 	g11 := g[gram.LineX*f.solution.Y()+gram.LineX].Mul(factor)
 	v1 := g01.AddMul(g11, z)
 	return band{
-		v0:  g00.AddMul(g01.Add(v1), z).Hi,
-		v1:  v1.Hi,
-		v2:  g11.Hi,
-		det: g00.Mul(g11).Sub(g01.Mul(g01)).Hi,
+		critical: critical,
+		v0:       g00.AddMul(g01.Add(v1), z).Hi,
+		v1:       v1.Hi,
+		v2:       g11.Hi,
+		det:      g00.Mul(g11).Sub(g01.Mul(g01)).Hi,
 	}
+}
+
+// squareAt returns the squared half-width at the distance d, as two parts that cannot cancel.
+func (b band) squareAt(d float64) float64 {
+	fromNarrowest := d + b.v1/b.v2
+	return b.det/b.v2 + b.v2*fromNarrowest*fromNarrowest
 }
 
 // meets returns the two distances d, in order, at which an edge of the band about the line gap + slope·d is

@@ -18,6 +18,7 @@ type Covariance struct {
 	scale  *Scale    // nil if σ comes from the solution, or the meat includes it
 	meat   []dd.Num  // a lower triangle in the working columns, or nil
 	spread spread    // how the meat was found, if from the residuals
+	memory *memory   // what a trend has made of its noise, or nil
 	df     []float64 // each coefficient's own degrees of freedom, or nil if all have the fit's
 
 	// A sandwich of the residuals also has these, unless it was saved before version 3 of the format.

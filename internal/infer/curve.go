@@ -116,7 +116,7 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 	widening := f.newWidener(level).at(&z)
 	sd := widening * u.fittedStdErr(&f.solution, &z, dd.Num{}, &work)
 	if scatter != nil {
-		sd = math.Hypot(sd, scatter(0))
+		sd = f.newSampleSD(&z, sd, scatter(0), &work)
 	}
 	half := float64(dist.Critical(level, u.usualDF) * sd)
 	if math.IsInf(half, 0) {

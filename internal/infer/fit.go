@@ -36,6 +36,7 @@ type Fit struct {
 	solution   solve.Solution
 	covariance Covariance
 	bounds     *bounds // nil unless the caller gave Bounds
+	record     *record // nil unless this is a trend that has yet to judge its noise
 
 	lazy   atomic.Pointer[uncertainty] // the standard errors and the inverse, computed on first use
 	shared *inverse                    // an inverse that another fit has already computed, or nil

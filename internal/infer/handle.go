@@ -27,10 +27,14 @@ type Line struct {
 	Form         model.Form
 	SkipsMissing bool
 	Weighted     bool
+	samples      []float64 // see [Handle.KeepSamples]
 }
 
 // Handle returns a handle that refers to l.
 func (l *Line) Handle() Handle { return Handle{line: l} }
+
+// KeepSamples gives the line of a new trend what it needs to judge its noise: each time less ShiftX, and then each y.
+func (h *Handle) KeepSamples(samples []float64) { h.line.samples = samples }
 
 // Handle returns a handle that refers to f, which must have come from [New] or from another fit's method.
 // It lies in f's own memory, to save an allocation.
@@ -38,7 +42,10 @@ func (f *Fit) Handle() *Handle { return &f.handle }
 
 // Fit returns the fit that h refers to, or [None] if h is nil or zero. A line has no room to remember a pool
 // of solvers, so the caller passes the pool that its fit will use.
-func (h *Handle) Fit(pool *solve.Pool) *Fit {
+func (h *Handle) Fit(pool *solve.Pool) *Fit { return h.Values(pool).judged() }
+
+// Values is [Handle.Fit] for a caller that needs only fitted values. It spares a trend the judging of its noise.
+func (h *Handle) Values(pool *solve.Pool) *Fit {
 	switch {
 	case h == nil:
 		return None
@@ -55,6 +62,9 @@ func (h *Handle) Fit(pool *solve.Pool) *Fit {
 		x.Pool = pool
 		h.line.Expand(x)
 		f = &store.fit
+		if n := len(h.line.samples) / 2; n > 0 {
+			f.record = &record{cells: cellsOf(h.line.ShiftX, h.line.samples[:n], h.line.samples[n:])}
+		}
 		h.line.expanded.Store(f)
 	}
 	return f

@@ -19,13 +19,16 @@ type Spread struct {
 // A spread is what a finished fit keeps of its Spread.
 type spread struct {
 	kind SpreadKind
-	size int // the number of clusters, or the lag
+	size int // the number of clusters, the lag, or for Persistent the degrees of freedom
 }
 
 // usualDF returns the degrees of freedom of what has none of its own, in a fit whose residuals have the given number.
 func (s spread) usualDF(residual float64) float64 {
-	if s.kind == Clustered {
+	switch s.kind {
+	case Clustered:
 		return float64(s.size - 1)
+	case Persistent:
+		return float64(s.size)
 	}
 	return residual
 }
@@ -39,6 +42,7 @@ const (
 	Unequal                          // independent, with any variances
 	Clustered                        // related within the clusters of the sample's choice of rows
 	Autocorrelated                   // related up to some rows apart
+	Persistent                       // related over time, as a trend has judged from its own residuals
 )
 
 // Sandwich reads the rows of f again, and returns a new fit with the covariance G⁻¹·meat·G⁻¹, which allows

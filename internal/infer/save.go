@@ -27,12 +27,13 @@ func (f *Fit) code(c *wire.Codec) {
 	c.Bool(&sandwiched)
 	if sandwiched {
 		wire.Array(c, &f.covariance.meat, gram.Triangle(f.solution.Y()), c.Num)
-		wire.Enum(c, &f.covariance.spread.kind, Autocorrelated)
+		wire.Enum(c, &f.covariance.spread.kind, Persistent)
 		c.Int(&f.covariance.spread.size, 0, math.MaxInt32)
 	}
 	if c.Since(3) {
 		f.codeDF(c)
 	}
+	f.codeMemory(c)
 	if f.solution.Model.IsCurved() && c.More() {
 		span := &f.solution.Span
 		c.Finite(&span[0])

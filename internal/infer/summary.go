@@ -148,8 +148,11 @@ func MissingLine(count float64) string {
 	return "left out: " + report.Exact(count) + " rows with missing values"
 }
 
-// CovarianceLine returns the line of a summary that names the fit's sandwich covariance, or "" if it has none.
+// CovarianceLine returns the line of a summary that names the fit's covariance, or "" if it is the usual one.
 func (f *Fit) CovarianceLine() (line string) {
+	if m := f.covariance.memory; m != nil {
+		return m.line()
+	}
 	switch f.covariance.spread.kind {
 	case Uniform:
 		return ""

@@ -3,6 +3,8 @@ package infer
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/lsq/lsq/internal/dd"
@@ -13,18 +15,6 @@ import (
 
 // This file reads a trend: a line whose x is Unix time in nanoseconds.
 
-// timeOf returns the time that is ns nanoseconds from the Unix epoch, to the nearest nanosecond. It is the
-// inverse of rows.Nanoseconds, and reports false beyond about 30 billion years either way.
-func timeOf(ns dd.Num) (t time.Time, ok bool) {
-	const mostNanoseconds = 1e27 // so that the seconds fit in an int64
-	if !(math.Abs(ns.Hi) < mostNanoseconds) {
-		return time.Time{}, false
-	}
-	seconds := math.Round(ns.Hi / 1e9)
-	rest := math.Round(ns.Sub(dd.Product(seconds, 1e9)).Hi)
-	return time.Unix(int64(seconds), int64(rest)).UTC(), true
-}
-
 // AtTime returns the value of a trend at the given time.
 func (f *Fit) AtTime(when time.Time) float64 {
 	if f == None {
@@ -32,6 +22,14 @@ func (f *Fit) AtTime(when time.Time) float64 {
 	}
 	z := gram.Vector{Values: f.solution.CurveRow(nil, rows.Nanoseconds(when))}
 	return f.fitted(&z, dd.Num{}).Hi + 0 // adding 0 turns −0 into 0
+}
+
+// SlopePer is [Fit.SlopePer], which a line can answer without becoming a fit.
+func (h *Handle) SlopePer(per time.Duration) float64 {
+	if h != nil && h.line != nil {
+		return h.line.Gamma[1].Mul(dd.Int(int64(per))).Hi + 0
+	}
+	return h.Values(nil).SlopePer(per)
 }
 
 // SlopePer returns the change in a trend's y over the given duration.
@@ -44,7 +42,7 @@ func (f *Fit) SlopePer(per time.Duration) float64 {
 	return dd.Ldexp(change.Hi, x.YAxis().Exp-x.Sums.Axes[gram.LineX].Exp) + 0
 }
 
-// Reaches returns the first time, at or after from, at which the line has the value y.
+// Reaches returns the first time, at or after from, at which the trend has the value y.
 func (f *Fit) Reaches(y float64, from time.Time) (time.Time, bool) {
 	if f == None {
 		return time.Time{}, false
@@ -52,8 +50,12 @@ func (f *Fit) Reaches(y float64, from time.Time) (time.Time, bool) {
 	if f.AtTime(from) == y {
 		return from.UTC(), true
 	}
+	if len(f.solution.Model.Seasons()) > 0 && dd.Finite(y) {
+		when, err := f.newApproach(y, math.Copysign(1, y-f.AtTime(from)), from).arrives(noMargin)
+		return when, err == nil && !when.IsZero()
+	}
 	crossing := f.lineGap(dd.Num{}, dd.Of(y)).Neg().Div(f.solution.Gamma[gram.LineX])
-	when, ok := timeOf(f.abscissaOf(crossing))
+	when, ok := rows.TimeOf(f.abscissaOf(crossing))
 	if !ok || when.Before(from.Round(0)) {
 		return time.Time{}, false
 	}
@@ -66,8 +68,22 @@ func (f *Fit) TrendLine() string {
 		return NoFit
 	}
 	middle, per, unit := f.trendUnits()
-	return fmt.Sprintf("y = %s at %s, changing by %s per %s",
-		report.Number(f.AtTime(middle)), middle.Format(time.RFC3339Nano), report.Number(f.SlopePer(per)), unit)
+	return fmt.Sprintf("y = %s at %s, changing by %s per %s%s",
+		report.Number(f.AtTime(middle)), middle.Format(time.RFC3339Nano), report.Number(f.SlopePer(per)), unit,
+		f.seasonsText())
+}
+
+// seasonsText returns the words that name a trend's seasons, or "" if it has none.
+func (f *Fit) seasonsText() string {
+	var names []string
+	seasons := f.solution.Model.Seasons()
+	for t := range seasons {
+		names = append(names, seasons.Group(t))
+	}
+	if names == nil {
+		return ""
+	}
+	return ", and repeating every " + strings.Join(slices.Compact(names), " and ")
 }
 
 // timeUnits are the units in which a slope may be shown, from the shortest up.
@@ -98,6 +114,6 @@ func (f *Fit) trendUnits() (middle time.Time, per time.Duration, name string) {
 			chosen = unit
 		}
 	}
-	middle, _ = timeOf(mean)
+	middle, _ = rows.TimeOf(mean)
 	return middle.Round(chosen.length), chosen.length, chosen.name
 }

@@ -14,13 +14,16 @@ import (
 	"github.com/lsq/lsq/internal/fixture"
 )
 
-// trendsOf returns the trend of the samples from FitTrend, and from a TrendStream.
+// trendsOf returns the textbook's trend of the samples from FitTrend, and from a TrendStream.
 func trendsOf(times []time.Time, y []float64) []*lsq.Trend {
 	var stream lsq.TrendStream
 	for i := range times {
 		expect.OK(stream.Add(times[i], y[i]))
 	}
-	return []*lsq.Trend{expect.Must(lsq.FitTrend(times, y)), expect.Must(stream.Solve())}
+	return []*lsq.Trend{
+		expect.Must(lsq.FitTrend(times, y, lsq.Independent())),
+		expect.Must(stream.Solve(lsq.Independent())),
+	}
 }
 
 func TestTrendLosesNoNanosecond(t *testing.T) {
@@ -85,15 +88,15 @@ func TestReachesSaysWhetherATrendGetsThere(t *testing.T) {
 func TestAForecastIsWhereTheBandMeetsTheLimit(t *testing.T) {
 	hours := func(h float64) time.Time { return fixture.Noon.Add(time.Duration(h * float64(time.Hour))) }
 	times := fixture.EveryStep(time.Hour)
-	rising := expect.Must(lsq.FitTrend(times, []float64{10, 21, 29, 42, 49}))
-	unsure := expect.Must(lsq.FitTrend(times, []float64{10, 14, 9, 15, 11}))
+	rising := expect.Must(lsq.FitTrend(times, []float64{10, 21, 29, 42, 49}, lsq.Independent()))
+	unsure := expect.Must(lsq.FitTrend(times, []float64{10, 14, 9, 15, 11}, lsq.Independent()))
 	f := expect.Must(rising.RisesTo(100, hours(4), 0.95))
 	_, upper := rising.MeanInterval(f.Earliest, 0.95)
 	lower, _ := rising.MeanInterval(f.Latest, 0.95)
 	gotValues := []float64{rising.At(f.When), upper, lower}
 	expect.AllNear(t, "the line and its band", gotValues, fixture.Repeat(3, 100), 1e-12)
 
-	falling := expect.Must(lsq.FitTrend(times, []float64{-10, -21, -29, -42, -49}))
+	falling := expect.Must(lsq.FitTrend(times, []float64{-10, -21, -29, -42, -49}, lsq.Independent()))
 	mirrored := expect.Must(falling.FallsTo(-100, hours(4), 0.95))
 	if mirrored != f || *fixture.Reloaded(&f) != f {
 		t.Errorf("the mirror of %v is %v", f, mirrored)
@@ -131,7 +134,7 @@ func TestTrendsPrintAtAnyPace(t *testing.T) {
 	} {
 		start := fixture.Noon.Truncate(time.Second).Add(400 * step)
 		times := []time.Time{start, start.Add(step), start.Add(2 * step)}
-		trend := expect.Must(lsq.FitTrend(times, []float64{10, 11, 12}))
+		trend := expect.Must(lsq.FitTrend(times, []float64{10, 11, 12}, lsq.Independent()))
 		expect.Contains(t, trend.String(), "y = 11 at", want)
 	}
 }

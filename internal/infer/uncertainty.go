@@ -115,6 +115,8 @@ func (f *Fit) findScale(u *uncertainty) {
 	switch {
 	case f.HasSandwich() && x.Sums.Count <= float64(x.Rank()): // no rows are spare, so the residuals say nothing
 		u.scale = dd.Of(math.NaN())
+	case c.memory != nil && c.memory.finding == unknowable:
+		u.scale = dd.Of(math.NaN())
 	case f.HasSandwich(): // the meat has the scale in it
 		u.scale = dd.Of(1)
 	case score.KnownScale && x.Ridge() == 0 && !tooFaded(x):

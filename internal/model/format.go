@@ -155,15 +155,22 @@ func (m *Model) soundForm() bool {
 	if m.Form == DesignForm {
 		return !m.ThroughOrigin
 	}
-	degree := len(m.Terms) - 1
+	terms := m.Terms[:len(m.Terms)-len(m.Seasons())]
+	degree := len(terms) - 1
 	if degree != 1 && m.Form != PolynomialForm {
 		return false
 	}
 	if m.Origins != nil && len(m.Origins.Order) != degree {
 		return false
 	}
-	samePower := func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power }
-	return slices.EqualFunc(m.Terms, Curve(m.Form, degree, false).Terms, samePower)
+	if slices.ContainsFunc(m.Seasons(), func(t Term) bool { return t.Harmonic == nil }) {
+		return false
+	}
+	if degree == 1 && m.Origins != nil && !m.Linear(gram.LineX) {
+		return false
+	}
+	samePower := func(a, b Term) bool { return a.Kind == b.Kind && a.Power == b.Power && a.Harmonic == nil }
+	return slices.EqualFunc(terms, Curve(m.Form, degree, false).Terms, samePower)
 }
 
 // code describes the saved form of a term.
@@ -203,13 +210,20 @@ func (t *Term) codeKind(c *wire.Codec) {
 func (t *Term) codeNumber(c *wire.Codec) {
 	c.Int(&t.Power, 1, check.MaxDegree)
 	if c.Since(2) {
-		wire.Enum(c, &t.Source, Splined)
+		wire.Enum(c, &t.Source, Periodic)
 	}
 	if t.Source == Splined && c.OK() {
 		if c.Reading() {
 			t.Spline = new(Spline)
 		}
 		t.Spline.code(c)
+	}
+	if t.Source == Periodic && c.OK() {
+		if c.Reading() {
+			t.Harmonic = new(Harmonic)
+		}
+		t.Harmonic.code(c)
+		c.Require(t.Power == 1, "harmonic")
 	}
 	if t.Source == Computed && c.Since(3) {
 		t.codeProbes(c)

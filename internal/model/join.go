@@ -82,6 +82,8 @@ func (t *Term) join(o *Term, name string) (changed bool, err error) {
 		return t.joinLevels(o)
 	case !t.Spline.Equal(o.Spline):
 		return false, otherKnots(name)
+	case !t.Harmonic.Equal(o.Harmonic):
+		return false, otherPeriod(name)
 	}
 	known := t.Probes
 	t.Probes, err = t.Probes.join(name, o.Probes)

@@ -82,22 +82,24 @@ func (m *Model) checkPlaces(terms Terms, places []int) error {
 			return mixedSources(m.Terms.Name(t))
 		case !terms[k].Spline.Admits(m.Terms[t].Spline):
 			return otherKnots(m.Terms.Group(t))
+		case !terms[k].Harmonic.Equal(m.Terms[t].Harmonic):
+			return otherPeriod(m.Terms.Group(t))
 		}
 	}
 	return nil
 }
 
 // conflicts reports whether a number from one source cannot stand for one from the other.
-// An unstated source will do for any but a spline.
+// An unstated source will do for any but a spline or a harmonic.
 func (s Source) conflicts(o Source) bool {
 	bothStated := s != Unstated && o != Unstated
-	return s != o && (bothStated || s == Splined || o == Splined)
+	return s != o && (bothStated || max(s, o) >= Splined)
 }
 
 // mixedSources returns the error for the named term, whose sources conflict.
 func mixedSources(name string) error {
-	return fmt.Errorf("%w: %q is a Func or a Spline in one design and not in the other; build each in the same way",
-		check.ErrShape, name)
+	return fmt.Errorf("%w: %q is a Func or a Spline or Harmonics in one design and not in the other; "+
+		"build each in the same way", check.ErrShape, name)
 }
 
 // accepts reports whether got can stand for m's term t. Loosely, a missing
@@ -120,4 +122,9 @@ func (m *Model) accepts(t int, got *Term, loosely bool) bool {
 // otherKnots returns the error for the named spline, whose knots differ between two designs.
 func otherKnots(name string) error {
 	return fmt.Errorf("%w: the knots of spline %q differ; give every design the same Knots", check.ErrShape, name)
+}
+
+// otherPeriod returns the error for the named harmonics, whose period differs between two designs.
+func otherPeriod(name string) error {
+	return fmt.Errorf("%w: the periods of the Harmonics %q differ; give every design the same one", check.ErrShape, name)
 }

@@ -121,9 +121,19 @@ func (terms Terms) OwnVariables() []int {
 	return variables
 }
 
-// LineOrigins centre the x of a line. They are for an x that a float64 cannot hold, such as a time.
-var LineOrigins = &Origins{
-	Variables: []int{0, 1},
-	Lowerings: [][]Lowering{gram.LineX: {{Linear: gram.LineX, Power: 1, Column: gram.Ones}}},
-	Order:     []int{gram.LineX},
+// TimeOrigins returns the origins that centre the time of a trend, which a float64 could not hold otherwise.
+func (m *Model) TimeOrigins() *Origins {
+	if len(m.Seasons()) == 0 {
+		return lineOrigins
+	}
+	return newTimeOrigins(m)
+}
+
+// lineOrigins are those that all trends without seasons share.
+var lineOrigins = newTimeOrigins(Trend(nil))
+
+func newTimeOrigins(m *Model) *Origins {
+	lowerings := make([][]Lowering, m.Y())
+	lowerings[gram.LineX] = []Lowering{{Linear: gram.LineX, Power: 1, Column: gram.Ones}}
+	return &Origins{Variables: m.Terms.OwnVariables(), Lowerings: lowerings, Order: []int{gram.LineX}}
 }

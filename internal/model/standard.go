@@ -61,3 +61,25 @@ var lines = func() (models [TrendForm + 1]*Model) {
 
 // Mean is the model of a constant alone.
 var Mean = newCurve(PolynomialForm, 0, false)
+
+// Trend returns the model of a line over time, followed by the harmonics of any seasons.
+func Trend(seasons Terms) *Model {
+	line := lines[TrendForm]
+	if len(seasons) == 0 {
+		return line
+	}
+	m := &Model{Form: TrendForm, Terms: slices.Concat(line.Terms, seasons)}
+	m.Expand() // the caller has checked the width
+	return m
+}
+
+// FirstSeason is the column of a trend's first harmonic, if it has any.
+const FirstSeason = gram.LineX + 1
+
+// Seasons returns the harmonics of a trend, and nothing for any other model.
+func (m *Model) Seasons() Terms {
+	if m.Form != TrendForm {
+		return nil
+	}
+	return m.Terms[min(FirstSeason-1, len(m.Terms)):]
+}

@@ -27,6 +27,7 @@ const (
 	Given                  // the caller's x itself
 	Computed               // the caller's function of x
 	Splined                // a spline's function of x
+	Periodic               // a sine or a cosine of x
 )
 
 // A Term is one entry of a design.
@@ -41,6 +42,7 @@ type Term struct {
 	Codes     *label.Index // the inverse of Levels
 	Reference string       // the level that is to come first, if the caller chose one
 	Spline    *Spline      // if the Source is Splined
+	Harmonic  *Harmonic    // if the Source is Periodic
 	Probes    *Probes      // if the Source is Computed
 	Of        [2]int       // a product's two terms, which come before it
 }
@@ -55,12 +57,16 @@ func (t *Term) SetLevels(levels []string) bool {
 // Labelled reports whether the term's data is labels.
 func (t *Term) Labelled() bool { return t.Kind == Factor || t.Kind == Absorbed }
 
+// inBasis reports whether the term is one of several columns that the caller added at once, and knows by one name.
+func (t *Term) inBasis() bool { return t.Spline != nil || t.Harmonic != nil }
+
 // Multipliable reports whether the term can be part of an interaction.
 func (t *Term) Multipliable() bool { return t.Kind != Constant && t.Kind != Absorbed }
 
 // Alike reports whether two terms were declared in the same way, whatever each has since learnt from its rows.
 func (t *Term) Alike(o *Term) bool {
-	return t.Kind == o.Kind && t.Name == o.Name && t.Power == o.Power && t.Source == o.Source && t.Of == o.Of
+	return t.Kind == o.Kind && t.Name == o.Name && t.Power == o.Power && t.Source == o.Source && t.Of == o.Of &&
+		t.Harmonic.Equal(o.Harmonic)
 }
 
 // Terms are the entries of a design, in the caller's order.
@@ -123,27 +129,27 @@ func (terms Terms) Name(t int) string {
 	return name
 }
 
-// Group returns the name by which the caller knows term t. A spline's columns share one.
+// Group returns the name by which the caller knows term t. The columns of a basis share one.
 func (terms Terms) Group(t int) string {
 	switch term := &terms[t]; {
-	case term.Spline != nil:
+	case term.inBasis():
 		return term.Name[:max(0, strings.LastIndexByte(term.Name, '['))]
-	case term.Kind == Product && terms.hasSpline(t):
+	case term.Kind == Product && terms.hasBasis(t):
 		return terms.Group(term.Of[0]) + ":" + terms.Group(term.Of[1])
 	}
 	return terms.Name(t)
 }
 
-// hasSpline reports whether term t is a spline's column, or a product that contains one.
-func (terms Terms) hasSpline(t int) bool {
+// hasBasis reports whether term t is a column of a basis, or a product that contains one.
+func (terms Terms) hasBasis(t int) bool {
 	term := &terms[t]
-	return term.Spline != nil || term.Kind == Product && (terms.hasSpline(term.Of[0]) || terms.hasSpline(term.Of[1]))
+	return term.inBasis() || term.Kind == Product && (terms.hasBasis(term.Of[0]) || terms.hasBasis(term.Of[1]))
 }
 
-// Find returns the first term of that name, or all the terms of a spline or of its interaction.
+// Find returns the first term of that name, or all the terms of a basis or of its interaction.
 func (terms Terms) Find(name string) (found []int) {
 	for t := range terms {
-		if terms.Group(t) == name && (found == nil || terms.hasSpline(t) && terms.hasSpline(found[0])) {
+		if terms.Group(t) == name && (found == nil || terms.hasBasis(t) && terms.hasBasis(found[0])) {
 			found = append(found, t)
 		}
 	}

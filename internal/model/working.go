@@ -60,6 +60,10 @@ func (b *Basis) CurveRow(z []dd.Num, x dd.Num) []dd.Num {
 	t := x.Ldexp(-unit).Plus(dd.Ldexp(-b.CurveCentre(), -unit))
 	power := dd.Of(1)
 	for j := gram.LineX; j < b.Y(); j++ {
+		if h := b.Model.TermOf(j).Harmonic; h != nil {
+			z = append(z, dd.Sum(dd.Ldexp(h.At(x), -axes[j].Exp), -axes[j].Shift))
+			continue
+		}
 		power = power.Mul(t)
 		z = append(z, power.Ldexp(b.Model.TermOf(j).Power*unit-axes[j].Exp).Plus(-axes[j].Shift))
 	}

@@ -51,6 +51,8 @@ const (
 	Groups
 	PredictionBand
 	Limit
+	Independent
+	Seasons
 
 	Errors    = Clusters | UnequalSpread | Autocorrelated
 	Weighting = Weights | Sigmas | Counts
@@ -60,7 +62,7 @@ const (
 
 	// switches may be given more than once.
 	switches = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread | FixedAt | Firth | PredictionBand |
-		KnownScale
+		KnownScale | Independent
 )
 
 // names are the functions that make the options.
@@ -105,6 +107,8 @@ var names = map[Kind]string{
 	Groups:         "Groups",
 	PredictionBand: "PredictionBand",
 	Limit:          "Limit",
+	Independent:    "Independent",
+	Seasons:        "Seasons",
 }
 
 // String names the first option of k.
@@ -118,6 +122,7 @@ var conflicts = [...]struct {
 	{Weights, Sigmas | Counts, giveOne},
 	{Sigmas, Counts, giveOne},
 	{Ridge, Errors, giveOne},
+	{Independent, Errors, giveOne},
 	{Clusters, UnequalSpread | Autocorrelated, giveOne},
 	{UnequalSpread, Autocorrelated, giveOne},
 	{Counts, Autocorrelated, giveOne}, // as counted rows have no order

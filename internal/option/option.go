@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -45,7 +46,8 @@ type Set struct {
 	Iteration  iterate.Control
 	Parameters iterate.Parameters
 	Censoring  Censoring
-	Level      float64 // of a profile's intervals, or of a chart's bands
+	Seasons    []time.Duration // the periods of a trend's seasons
+	Level      float64         // of a profile's intervals, or of a chart's bands
 
 	repeated Kind
 	own      any // a pointer to the settings of the package that is parsing

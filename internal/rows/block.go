@@ -47,6 +47,7 @@ type Block struct {
 	row       gram.Vector              // see WorkingRow
 	room      []float64                // see Room
 	copied    []float64                // rows of a matrix
+	phases    []model.Phase            // see readHarmonics
 	gathered  []string                 // see labels
 	lists     []*[gram.BlockRows]int32 // see integers
 	listsLent int

@@ -44,7 +44,11 @@ const negligibleMean = 1.0 / 16
 // guessCentre returns a round number near the mean of an input, from about a block of evenly spaced rows.
 func (s *Sample) guessCentre(in *input) (float64, error) {
 	var count, mean, largest float64
-	stride := max(1, s.rows/gram.BlockRows) | 1 // odd, so as not to keep step with rows that alternate
+	guides := gram.BlockRows
+	if in.isTime() { // which is slow to read, and has no powers that would need a close centre
+		guides = 16
+	}
+	stride := max(1, s.rows/guides) | 1 // odd, so as not to keep step with rows that alternate
 	for i := stride / 2; i < s.rows; i += stride {
 		if err := s.limits.Watch.Err(); err != nil {
 			return 0, err
@@ -73,7 +77,7 @@ func (s *Sample) findOrigins() (*model.Origins, error) {
 	if m.Form == model.TrendForm && (s.choice.Weighting != Unweighted || s.rows > gram.BlockRows) {
 		// A time has two parts, and a shift only one, which could not follow a row that outweighs the rest.
 		// About a centre a time usually needs only one part, which also makes a long pass quicker.
-		return model.LineOrigins, nil
+		return m.TimeOrigins(), nil
 	}
 	if !m.Terms.Multiplies() {
 		return m.Origins, nil

@@ -128,7 +128,7 @@ func (r *bigRow) loadColumns(b *Block, i int) {
 			z[j].Mul(z[c.Of[0]], z[c.Of[1]])
 		case term.Kind == model.Factor && in.labels[b.Row(i)] != term.Levels[c.Level]:
 			z[j].SetInt64(0)
-		case in.times != nil:
+		case in.isTime():
 			ns := Nanoseconds(in.times[b.Row(i)])
 			z[j].Add(r.x.SetFloat64(ns.Hi), r.sum.SetFloat64(ns.Lo))
 		case term.Kind == model.Number:

@@ -83,9 +83,8 @@ func (b *Block) expandTerms(m *model.Model) error {
 				return b.NotFinite()
 			}
 			b.Columns[from] = gram.OnesColumn(b.Rows)
-		case b.sample.inputs[t].times != nil:
+		case b.sample.inputs[t].isTime():
 			b.Columns[from] = b.timeColumn(m, from, b.sample.inputs[t].times)
-			return nil // the time is a trend's last column, and is centred already
 		case m.Centred(from): // left to expandCentred
 		case term.Power == 1:
 			b.Columns[from] = gram.Column{Hi: b.values[t]}
@@ -93,7 +92,7 @@ func (b *Block) expandTerms(m *model.Model) error {
 			b.Columns[from] = b.power(t).column(b.Rows)
 		}
 	}
-	if m.Origins != nil {
+	if m.Origins != nil && b.sample.Times() == nil { // a time is centred already
 		b.expandCentred(m)
 	}
 	return nil

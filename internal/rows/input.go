@@ -9,17 +9,18 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// An input is where a term's values come from: x, f(x), labels, times or a field of a table.
-// The constant and a product have an empty one.
+// An input is where a term's values come from: x, f(x), labels, times, a harmonic of x or of times, or a
+// field of a table. The constant and a product have an empty one.
 type input struct {
-	x      []float64
-	f      func(float64) float64
-	spline bool // f is a spline's, and not the caller's
-	labels []string
-	codes  []int32 // of the labels, if they have been looked up
-	times  []time.Time
-	table  *table
-	field  int // of the table's rows
+	x        []float64
+	f        func(float64) float64
+	spline   bool // f is a spline's, and not the caller's
+	harmonic *model.Harmonic
+	labels   []string
+	codes    []int32 // of the labels, if they have been looked up
+	times    []time.Time
+	table    *table
+	field    int // of the table's rows
 }
 
 // through returns the input for a column of a spline, if that is not nil.
@@ -43,6 +44,8 @@ func (in *input) at(i int) float64 {
 	switch t := in.table; {
 	case in.f != nil:
 		return apply(in.f, in.x[i])
+	case in.harmonic != nil:
+		return in.harmonic.At(in.argument(i))
 	case in.times != nil:
 		return Nanoseconds(in.times[i]).Hi
 	case t == nil:
@@ -59,6 +62,17 @@ func (in *input) at(i int) float64 {
 	return math.NaN()
 }
 
+// argument returns the x or the time in one row of a harmonic.
+func (in *input) argument(i int) dd.Num {
+	if in.times != nil {
+		return Nanoseconds(in.times[i])
+	}
+	return dd.Of(in.x[i])
+}
+
+// isTime reports whether the input's values are times themselves.
+func (in *input) isTime() bool { return in.times != nil && in.harmonic == nil }
+
 // apply is f(x), except that f cannot hide an x that is not finite.
 func apply(f func(float64) float64, x float64) float64 {
 	if !dd.Finite(x) {
@@ -72,13 +86,25 @@ func sameMemory(a, b *input) bool {
 	if a == b {
 		return true
 	}
-	plain := a.f == nil && b.f == nil
+	plain := a.f == nil && b.f == nil && a.harmonic == nil && b.harmonic == nil
 	return plain && len(a.x) > 0 && len(b.x) > 0 && &a.x[0] == &b.x[0]
 }
 
 // Nanoseconds returns t's Unix time, exactly.
 func Nanoseconds(t time.Time) dd.Num {
 	return dd.Int(t.Unix()).Times(1e9).Plus(float64(t.Nanosecond()))
+}
+
+// TimeOf returns the time that is ns nanoseconds from the Unix epoch, to the nearest nanosecond. It is the
+// inverse of [Nanoseconds], and reports false beyond about 30 billion years either way.
+func TimeOf(ns dd.Num) (t time.Time, ok bool) {
+	const mostNanoseconds = 1e27 // so that the seconds fit in an int64
+	if !(math.Abs(ns.Hi) < mostNanoseconds) {
+		return time.Time{}, false
+	}
+	seconds := math.Round(ns.Hi / 1e9)
+	rest := math.Round(ns.Sub(dd.Product(seconds, 1e9)).Hi)
+	return time.Unix(int64(seconds), int64(rest)).UTC(), true
 }
 
 // Since sets x to the nanoseconds from an origin to each time, and reports whether float64 holds them all exactly.

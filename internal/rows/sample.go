@@ -29,6 +29,7 @@ type Sample struct {
 
 	// How the passes are made.
 	response   Response      // see Substitute
+	observer   Observer      // see Observe
 	thinning   int           // see Thin
 	layout     *layout       // nil if every column is dense
 	demands    model.Demands // of the solver

@@ -97,10 +97,24 @@ func (s *Sample) sumOnce(m *model.Model, inFloat64 bool) error {
 	if s.layout != nil {
 		p.chunk = max(1, s.thinning) * s.costlyChunk(gram.Triangle(m.Y()))
 	}
+	if s.observer != nil {
+		s.observer.Begin()
+	}
 	err := s.run(p)
 	e.Missing = s.missing
 	return err
 }
+
+// An Observer gathers something of its own from the pass that sums the normal equations, and so needs no other.
+type Observer interface {
+	// Begin is called before each such pass, of which there may be several.
+	Begin()
+	// Observe is given each block, weighed and with the columns of m. Its values may not be finite.
+	Observe(b *Block, m *model.Model)
+}
+
+// Observe has o see the rows that are summed from now on. It may be nil.
+func (s *Sample) Observe(o Observer) { s.observer = o }
 
 // startSums empties the chunk's sums.
 func (b *Block) startSums() {
@@ -113,6 +127,9 @@ func (b *Block) startSums() {
 func (b *Block) addSums() error {
 	if b.pass.model.IsCurved() {
 		b.xSpan = Widen(b.xSpan, b.values[1])
+	}
+	if observer := b.sample.observer; observer != nil {
+		observer.Observe(b, b.pass.model)
 	}
 	return b.explain(b.sums.AddBlock(&b.Block, &b.panel))
 }

@@ -118,11 +118,14 @@ func (s *Sample) TakeValues(y []float64) error {
 	return s.takeY(y)
 }
 
-// TakeTimes reads the samples of a trend.
-func (s *Sample) TakeTimes(t []time.Time, y []float64) error {
+// TakeTimes reads the samples of a trend that has these harmonics for its seasons, or none.
+func (s *Sample) TakeTimes(seasons model.Terms, t []time.Time, y []float64) error {
 	s.lineInputs[1].times = t
-	s.model = model.Curve(model.TrendForm, 1, false)
+	s.model = model.Trend(seasons)
 	s.inputs = s.lineInputs[:]
+	for _, term := range seasons {
+		s.inputs = append(s.inputs, input{times: t, harmonic: term.Harmonic})
+	}
 	s.rows = len(t)
 	return s.takeY(y)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/noise"
 	"github.com/lsq/lsq/internal/wire"
 )
 
@@ -28,6 +29,9 @@ type run struct {
 	queue  queue    // the samples that came in order
 	late   []sample // the rest, sorted by time
 	latest dd.Num   // the time of the latest
+
+	// cells hold the samples again, for judging their noise, apart from those in a cell that one has left.
+	cells noise.Cells
 }
 
 // size returns the number of samples in the run.
@@ -76,6 +80,7 @@ func (r *run) at(k int) sample {
 
 // add adds a sample that is not behind the run, and drops those that it leaves too old.
 func (r *run) add(v sample, span dd.Num) {
+	r.cells.AddOne(v.time, v.y)
 	if r.size() > 0 && v.time.Sub(r.latest).Hi < 0 {
 		r.addLate(v)
 		return
@@ -83,10 +88,38 @@ func (r *run) add(v sample, span dd.Num) {
 	r.push(v)
 	cutoff := sample{time: v.time.Sub(span)}
 	for byTime(r.at(0), cutoff) <= 0 {
+		r.cells.DropThrough(r.at(0).time)
 		r.queue.pop()
 	}
 	for len(r.late) > 0 && byTime(r.late[0], cutoff) <= 0 {
+		r.cells.DropThrough(r.late[0].time)
 		r.late = r.late[1:]
+	}
+	if r.cells.TooWide() {
+		r.refillCells()
+	}
+}
+
+// all yields the samples that the run holds, in the order of time.
+func (r *run) all(yield func(sample) bool) {
+	late := r.late
+	for k := range r.queue.rows { // each late sample is before the latest, so the queue ends last
+		for ; len(late) > 0 && byTime(late[0], r.at(k)) < 0; late = late[1:] {
+			if !yield(late[0]) {
+				return
+			}
+		}
+		if !yield(r.at(k)) {
+			return
+		}
+	}
+}
+
+// refillCells makes the cells again from the samples that the run holds.
+func (r *run) refillCells() {
+	r.cells = noise.Cells{}
+	for v := range r.all {
+		r.cells.AddOne(v.time, v.y)
 	}
 }
 
@@ -107,15 +140,9 @@ func (r *run) addLate(v sample) {
 
 // mergeLate builds the queue again, with the late samples in their places.
 func (r *run) mergeLate() {
-	var merged run
-	for r.size() > 0 {
-		if len(r.late) > 0 && byTime(r.late[0], r.at(0)) < 0 { // each is before the latest, so the queue ends last
-			merged.push(r.late[0])
-			r.late = r.late[1:]
-		} else {
-			merged.push(r.at(0))
-			r.queue.pop()
-		}
+	merged := run{cells: r.cells}
+	for v := range r.all {
+		merged.push(v)
 	}
 	*r = merged
 }
@@ -139,6 +166,11 @@ func (r *run) code(c *wire.Codec, span time.Duration) {
 		c.Num(&v.time)
 		c.Finite(&v.y)
 	})
+	if c.Since(3) {
+		r.cells.Code(c)
+	} else if c.Reading() {
+		r.refillCells()
+	}
 	if span == 0 {
 		c.Require(r.queue.head == 0 && r.late == nil, "samples")
 		return

@@ -9,6 +9,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/noise"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
@@ -55,6 +56,7 @@ func (s *Series) Add(t time.Time, y float64) error {
 	s.seen++
 	v := sample{time: rows.Nanoseconds(t), y: y}
 	if s.span == 0 {
+		s.run.cells.AddOne(v.time, v.y)
 		s.run.push(v)
 		s.run.queue.collapse()
 		return nil
@@ -105,9 +107,47 @@ func (s *Series) addToCandidate(v sample, span dd.Num, where side) bool {
 	return true
 }
 
+// solvable returns an error if s is not usable, or if its latest sample is so far ahead that the run may be stale.
+func (s *Series) solvable() error {
+	if err := s.usable(); err != nil {
+		return err
+	}
+	if s.streak > 0 && s.candidate.latest.Sub(s.run.latest).Hi > 0 {
+		when, _ := rows.TimeOf(s.candidate.latest)
+		return fmt.Errorf("%w: the window is waiting for another sample, to tell whether the one at %s, "+
+			"a whole span after the rest, follows an outage or has a wrong time",
+			check.ErrTooFewRows, when.Format(time.RFC3339Nano))
+	}
+	return nil
+}
+
+// Samples returns the samples of a series that has a span.
+func (s *Series) Samples() (times []time.Time, y []float64, err error) {
+	if err := s.solvable(); err != nil {
+		return nil, nil, err
+	}
+	if s.span == 0 {
+		return nil, nil, fmt.Errorf("%w: Seasons needs the samples, which only a stream from NewTrendWindow keeps",
+			check.ErrDomain)
+	}
+	times, y = make([]time.Time, 0, s.run.size()), make([]float64, 0, s.run.size())
+	for v := range s.run.all {
+		when, _ := rows.TimeOf(v.time)
+		times, y = append(times, when), append(y, v.y)
+	}
+	return times, y, nil
+}
+
+// KnowsCells reports whether the cells hold enough of the samples to judge their noise by. They do, unless the series
+// has no span and most of its samples were saved in version 2 of the format, which has only their sums.
+func (s *Series) KnowsCells() bool { return s.span > 0 || 2*s.run.cells.Weight() >= float64(s.seen) }
+
+// Cells returns a copy of the samples' cells.
+func (s *Series) Cells() noise.Cells { return s.run.cells.Clone() }
+
 // Snapshot returns the sums of the samples.
 func (s *Series) Snapshot() (*Snapshot, error) {
-	if err := s.usable(); err != nil {
+	if err := s.solvable(); err != nil {
 		return nil, err
 	}
 	snapshot, err := s.run.queue.snapshot(check.Watch{})

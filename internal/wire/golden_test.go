@@ -42,7 +42,7 @@ func TestGoldenLinearFitsLoad(t *testing.T) {
 		Polynomial:  expect.Must(lsq.FitPolynomial(years, fixture.Y, 3)),
 		Exponential: expect.Must(lsq.FitExponential(years, fixture.Y)),
 		Power:       expect.Must(lsq.FitPower(years, fixture.Y, lsq.ThroughOrigin())),
-		Trend:       expect.Must(lsq.FitTrend(fixture.EveryStep(time.Nanosecond), fixture.Y)),
+		Trend:       expect.Must(lsq.FitTrend(fixture.EveryStep(time.Nanosecond), fixture.Y, lsq.Independent())),
 		Result:      expect.Must(lsq.Fit(d, v.Y, lsq.Weights(v.W), lsq.DropDependent())),
 	}
 	ask := func(s *savedFits) []float64 {
@@ -226,20 +226,33 @@ func TestGoldenWindowsLoadAndSurviveWildValues(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		stream saved
+		answer func() []float64
 		use    func()
 	}{
-		"window": {window, func() {
+		"window": {window, func() []float64 { return expect.Must(window.Solve()).StdErr() }, func() {
 			window.Solve()
 			window.Add([]float64{1}, 1)
 		}},
-		"trend": {stream, func() {
-			stream.Solve()
+		"trend": {stream, func() []float64 { return expect.Must(stream.Solve()).StdErr() }, func() {
+			if trend, err := stream.Solve(); err == nil && expect.Long() {
+				trend.RisesTo(1e5, fixture.Noon, 0.95)
+				stream.Solve(lsq.Seasons(10 * time.Second))
+			}
 			stream.Add(fixture.Noon.Add(3*time.Minute), 1)
 		}},
 	} {
 		data := expect.Must(c.stream.MarshalBinary())
+		want := c.answer()
 		expect.OK(c.stream.UnmarshalBinary(expect.Golden(name+"-v2.bin", nil)))
-		if !bytes.Equal(expect.Must(c.stream.MarshalBinary()), data) {
+		expect.AllNear(t, name, c.answer(), want, 0)
+
+		// The cells of a trend, which come last, count their times from its first sample. Version 2 has lost that.
+		const cells = 24 + 70*48 + 8
+		same := len(data)
+		if name == "trend" {
+			same -= cells
+		}
+		if !bytes.HasPrefix(expect.Must(c.stream.MarshalBinary()), data[:same]) {
 			t.Errorf("the %s that version 2 saved is not the one that these rows give", name)
 		}
 		for at := 5; at+12 <= len(data); at += 4 {
@@ -260,6 +273,32 @@ func TestGoldenWindowsLoadAndSurviveWildValues(t *testing.T) {
 					c.use()
 				}
 			}
+		}
+	}
+}
+
+// Version 2 saved only the sums of a stream that has no span, from which its noise cannot be judged.
+func TestAGoldenTrendStreamGoesOnAndSaysWhichErrorsItHas(t *testing.T) {
+	var stream lsq.TrendStream
+	expect.OK(stream.UnmarshalBinary(expect.Golden("stream-v2.bin", nil))) // which has the first 200 samples
+	times := expect.Fill(500, func(i int) time.Time { return time.Unix(1.7e9+int64(i), 0) })
+	y := expect.Fill(500, func(i int) float64 { return float64(i + i*i%7) })
+	added := 200
+	for _, c := range []struct {
+		n     int
+		words string
+	}{{200, "to be independent"}, {300, "to be independent"}, {500, "allow for memory"}} {
+		for ; added < c.n; added++ {
+			expect.OK(stream.Add(times[added], y[added]))
+		}
+		got := fixture.Reloaded(expect.Must(fixture.Reloaded(&stream).Solve()))
+		want := expect.Must(lsq.FitTrend(times[:c.n], y[:c.n], lsq.Independent()))
+		expect.Contains(t, got.Result.String(), c.words)
+		expect.AllNear(t, "coefficients", got.Coef(), want.Coef(), 1e-15)
+		if c.n < 500 {
+			expect.AllNear(t, "errors", got.StdErr(), want.StdErr(), 1e-14)
+		} else if ratio := got.StdErr()[1] / want.StdErr()[1]; !(ratio >= 1 && ratio < 1.5) {
+			t.Errorf("noise with no memory has %v times the textbook's error", ratio)
 		}
 	}
 }

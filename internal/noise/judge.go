@@ -1,0 +1,169 @@
+package noise
+
+import (
+	"math"
+	"slices"
+)
+
+// Evidence is what a fit shows of its noise. Each list has an entry for each stretch.
+type Evidence struct {
+	Stretches []Stretch   // in order, with time scaled to run from 0 to 1
+	Residuals []float64   // the mean residual, in units of the textbook's σ
+	Fitted    [][]float64 // the means of the columns whose fit has taken noise out of those residuals
+	Slope     []float64   // how far the mean of y moves the slope, in units of the slope's textbook standard error
+	Count     float64     // of the samples
+}
+
+// A candidate is a model with its score.
+type candidate struct {
+	Model
+	logLik       float64
+	slope, level float64 // the variances of the slope and of the mean of y, over the textbook's
+}
+
+// Judge returns the model that the standard errors are to go by, and the simplest model that fits about as well as
+// any. There must be more stretches than fitted columns. Residuals that are all 0 count as independent.
+//
+// Residuals say little about the slowest part of the noise, since the line takes that part out, and it is the part
+// that moves the slope. So the likeliest model would give intervals that are too narrow. Judge chooses the model for
+// which the likelihood times the slope's variance is greatest: one that doubles the interval wins unless it is four
+// times less likely. That rule alone would quadruple the intervals of independent noise, which can always hide a faint
+// walk. So a model gets a head start if its intervals are near the textbook's, or near those of independent cells.
+func Judge(e *Evidence) (cautious, simplest Model) {
+	// These are empirical.
+	const (
+		nearTextbook = 1.45 * 1.45 // as a ratio of variances
+		nearCells    = 1.4
+		clearGain    = 2 // in the log-likelihood, that each further parameter must bring
+	)
+	cautious, simplest = Model{White: 1}, Model{White: 1}
+	headStart, near := e.headStart(), nearTextbook
+	bestCaution, bestLogLik := math.Inf(-1), math.Inf(-1)
+	for _, c := range e.score() {
+		caution, logLik := c.logLik+math.Log(c.slope), c.logLik
+		if c.Correlated == 0 { // which comes first
+			near = max(near, nearCells*c.White)
+			logLik += 2 * clearGain
+		} else if c.IsWalk() {
+			logLik += clearGain
+		}
+		if max(c.slope, c.level) < near {
+			caution += headStart
+		}
+		if caution > bestCaution {
+			bestCaution, cautious = caution, c.Model
+		}
+		if logLik > bestLogLik {
+			bestLogLik, simplest = logLik, c.Model
+		}
+	}
+	return cautious, simplest
+}
+
+// headStart returns what [Judge] adds to the log-likelihood of a model of nearly independent noise. From 100 samples,
+// such a model then wins on independent noise about seven times in ten. Fewer samples cannot earn as much trust.
+//
+// Gaps let a walk move the slope further for what it shows in the residuals, and the head start makes up for that,
+// though not without limit.
+func (e *Evidence) headStart() float64 {
+	const (
+		usual      = 1.65 // empirical
+		enough     = 100  // samples
+		evenHiding = 1.5  // for n even samples, a walk adds n/10 to the slope's variance and n/15 to the RSS
+		mostHiding = 8
+	)
+	walk := Model{Memory: longestMemory, Correlated: 1}
+	p := walk.process(e.Stretches)
+	slope := walk.variance(p, e.Slope)
+	shown := -slope - walk.variance(p, e.levelWeights())
+	for k, s := range e.Stretches {
+		shown += s.Weight * (p[k].variance - walk.lasting())
+	}
+	hiding := 1.0
+	if shown > 0 {
+		hiding = max(1, min(slope/shown/evenHiding, mostHiding))
+	}
+	return (usual + math.Log(hiding)) * min(1, e.Count/enough)
+}
+
+// The grid of models. Its size is empirical.
+const (
+	memorySteps   = 12
+	longestMemory = 30 // times the span of the samples, within which such a process is a random walk
+	whiteSteps    = 8
+	leastWhite    = 1.0 / 32 // of the variance that the process gains from one cell to the next
+	mostWhite     = 16       // times the variance that it gains over the whole span
+)
+
+// score returns the models of the grid that can be scored.
+func (e *Evidence) score() []candidate {
+	n := len(e.Stretches)
+	candidates := make([]candidate, 0, 1+memorySteps*whiteSteps)
+	l := newLikelihood(e)
+	p := make(process, n)
+	if logLik, white, ok := l.restricted(p, 1); ok {
+		candidates = append(candidates, candidate{Model{White: white}, logLik, max(white, 1), max(white, 1)})
+	}
+
+	step, weight := e.typicalCell()
+	level := e.levelWeights()
+	for _, memory := range geometric(step/2, longestMemory, memorySteps) {
+		p = newProcess(p, e.Stretches, memory)
+		unit := Model{Memory: memory, Correlated: 1}
+		slopeVariance, levelVariance := unit.variance(p, e.Slope), unit.variance(p, level)
+
+		least, most := -leastWhite*math.Expm1(-step/memory), -mostWhite*math.Expm1(-1/memory)
+		for _, ratio := range geometric(least*weight, most*weight, whiteSteps) {
+			logLik, correlated, ok := l.restricted(p, ratio)
+			if !ok {
+				continue
+			}
+			model := Model{Memory: memory, Correlated: correlated, White: correlated * ratio}
+			candidates = append(candidates, candidate{
+				Model:  model,
+				logLik: logLik,
+				slope:  model.Independent() + correlated*slopeVariance,
+				level:  model.Independent() + correlated*levelVariance,
+			})
+		}
+	}
+	return candidates
+}
+
+// levelWeights returns how far each stretch's mean moves the mean of y, in units of its textbook standard error.
+func (e *Evidence) levelWeights() []float64 {
+	total := 0.0
+	for _, s := range e.Stretches {
+		total += s.Weight
+	}
+	weights := make([]float64, len(e.Stretches))
+	for k, s := range e.Stretches {
+		weights[k] = s.Weight / math.Sqrt(total)
+	}
+	return weights
+}
+
+// typicalCell returns the median time from one stretch to the next, and the median weight of a stretch.
+func (e *Evidence) typicalCell() (step, weight float64) {
+	const shortestStep = 1e-9 // over which a walk still gains far more variance than the filter's rounding
+	var steps, weights []float64
+	for k, s := range e.Stretches[1:] {
+		before := e.Stretches[k]
+		steps = append(steps, ((s.From-before.From)+(s.To-before.To))/2)
+		weights = append(weights, s.Weight)
+	}
+	slices.Sort(steps)
+	slices.Sort(weights)
+	return max(steps[len(steps)/2], shortestStep), weights[len(weights)/2]
+}
+
+// geometric returns n values from first to last, in equal ratios.
+func geometric(first, last float64, n int) []float64 {
+	ratio := math.Pow(last/first, 1/float64(n-1))
+	values := make([]float64, n)
+	for k := range values {
+		values[k] = first
+		first *= ratio
+	}
+	return values
+}
