@@ -84,7 +84,11 @@ func (a *axis) valueAt(position float64) float64 {
 // makeRoom extends the axis to the points' y, but by no more than half its length each way.
 func (a *axis) makeRoom(points []point) {
 	a.lengthen()
-	least, most := a.valueAt(-0.5), a.valueAt(1.5)
+	a.includeWithin(points, a.valueAt(-0.5), a.valueAt(1.5))
+}
+
+// includeWithin extends the axis to the points' y, but not beyond least and most.
+func (a *axis) includeWithin(points []point, least, most float64) {
 	for _, p := range points {
 		if !math.IsNaN(a.linear(p.y)) {
 			a.include(max(least, min(p.y, most)))

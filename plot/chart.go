@@ -27,6 +27,7 @@ type chart struct {
 	bars     []point   // the outline of a histogram's closed bars
 	openBars [][]point // the outline of each bar that has an open end
 	limit    *limit    // or nil
+	keys     []key
 }
 
 type point struct{ x, y float64 }
@@ -35,6 +36,8 @@ type point struct{ x, y float64 }
 type line struct {
 	points           []point
 	mean, prediction band
+	swing            band // between the troughs and the peaks of seasons that are too fine to follow
+	thin             bool // so that its waves do not hide the points
 	group            int  // whose colour it has
 	fixed            bool // the y axis does not grow for it
 }

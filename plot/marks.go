@@ -7,13 +7,25 @@ import (
 	"slices"
 )
 
+// bandOpacity is the opacity of a band.
+const bandOpacity = 0.2
+
+// predictionOpacity returns the opacity of a line's prediction band, which is paler if it has another band within it.
+func (l *line) predictionOpacity() float64 {
+	if l.mean.upper != nil {
+		return bandOpacity / 2
+	}
+	return bandOpacity
+}
+
 // drawData draws everything within the frame, in an inner svg element that clips to it.
 func (c *canvas) drawData() {
 	c.linef(`<svg x="%g" y="%g" width="%g" height="%g" viewBox="%[1]g %[2]g %[3]g %[4]g">`,
 		c.left, c.top, c.right-c.left, c.bottom-c.top)
 	for _, l := range c.chart.lines {
-		c.drawBand(l.prediction, l.group, 0.1)
-		c.drawBand(l.mean, l.group, 0.2)
+		c.drawBand(l.prediction, l.group, l.predictionOpacity())
+		c.drawBand(l.mean, l.group, bandOpacity)
+		c.drawBand(l.swing, l.group, bandOpacity)
 	}
 	if c.chart.bars != nil {
 		c.drawBars()
@@ -21,7 +33,12 @@ func (c *canvas) drawData() {
 		c.drawPoints()
 	}
 	for _, l := range c.chart.lines {
-		c.printf(`<path %sfill="none" stroke="%s" stroke-width="1.8" d="`, class("curve", l.group), palette[l.group])
+		thickness := 1.8
+		if l.thin {
+			thickness = 1
+		}
+		c.printf(`<path %sfill="none" stroke="%s" stroke-width="%g" d="`,
+			class("curve", l.group), palette[l.group], thickness)
 		c.trace(l.points)
 		c.linef(`"/>`)
 	}
@@ -156,16 +173,4 @@ func (c *canvas) drawPoints() {
 				class("points", group), colour, size, path)
 		}
 	}
-}
-
-// drawLimit draws a dashed line, which is thick over the times at which the trend may get there.
-func (c *canvas) drawLimit(l *limit) {
-	y := c.pageY(l.y)
-	c.linef(`<g class="lsq-limit" stroke="#24292f"><path d="M%g %.1fH%g" stroke-dasharray="5 4"/>`, c.left, y, c.right)
-	c.linef(`<path d="M%.1f %.1fH%.1f" stroke-width="4"/></g>`, c.pageX(l.from), y, c.pageX(l.to))
-	baseline := y - 6
-	if baseline < c.top+12 { // there is no room above the line
-		baseline = y + 16
-	}
-	c.linef(`<text class="lsq-text" fill="#24292f" x="%g" y="%.1f">%s</text>`, c.left+8, baseline, l.label)
 }

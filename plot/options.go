@@ -50,7 +50,8 @@ func Groups(labels []string, curves map[string]Curve) Option {
 	})
 }
 
-// Limit makes [Trend] draw a limit, and go on to the time at which the line reaches it, with the range of that time.
+// Limit makes [Trend] draw a limit, and go on to the time at which the trend reaches it, with the range of that time.
+// The samples keep a third of the width, so a forecast that is far off is given only in the key.
 func Limit(y float64) Option { return option.Own(option.Limit, func(s *settings) { s.limit = &y }) }
 
 // Against makes [QQ] draw the values against the quantiles of d, and not those of the normal distribution.

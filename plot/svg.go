@@ -86,6 +86,7 @@ func (c *chart) write(w io.Writer) error {
 	v.linef(`<g class="lsq-text" fill="#24292f" text-anchor="middle">`)
 	v.drawTitle()
 	v.drawLegend()
+	v.drawKeys()
 	v.drawLabels(xTicks, yTicks, xNote)
 	v.linef("</g>")
 	v.drawGrid(xTicks, yTicks)

@@ -1,7 +1,7 @@
 package plot
 
 import (
-	"cmp"
+	"errors"
 	"io"
 	"math"
 	"slices"
@@ -9,11 +9,16 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
-	"github.com/lsq/lsq/internal/report"
+	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solvers"
 )
 
 // Trend is [Fit] for the samples (t[i], y[i]), on an axis of dates in the time zone of the first.
-// It takes [Limit], and no LogX or Groups.
+// It takes [Limit], and no LogX or Groups. Seasons that are too fine to follow are drawn as their envelope.
+//
+// A key names the bands. The prediction band of the metric takes the place of the trend's confidence band if the
+// range of a Limit goes by it, or if the noise has so long a memory that the confidence band is the wider one.
 func Trend(w io.Writer, t []time.Time, y []float64, trend *lsq.Trend, opts ...Option) error {
 	set, err := parse(opts, trendOptions, "Trend")
 	switch {
@@ -33,83 +38,125 @@ func Trend(w io.Writer, t []time.Time, y []float64, trend *lsq.Trend, opts ...Op
 	if err := c.readPoints(x, y, set); err != nil {
 		return err
 	}
+	curve := trendCurve{
+		trend: trend,
+		fit:   (*infer.Handle)(&trend.Result).Fit(solvers.Pool()),
+		axis:  &c.x,
+	}
 	if set.limit != nil {
-		if _, err := c.y.accepts("the limit", 0, *set.limit, set.choice.SkipMissing); err != nil {
+		if _, err := c.y.accepts("the limit", 0, *set.limit, false); err != nil {
 			return err
 		}
-		if err := c.addForecast(trend, *set.limit, slices.MaxFunc(t, time.Time.Compare), set.level); err != nil {
+		if err := c.addForecast(curve, *set.limit, slices.MaxFunc(t, time.Time.Compare), set.level); err != nil {
 			return err
 		}
 	}
-	if err := c.addCurve(trendCurve{trend, &c.x}, noGroup, c.x, set); err != nil {
-		return err
-	}
-	return c.write(w)
-}
-
-// A limit is a level of y, with the times between which a trend may reach it.
-type limit struct {
-	y        float64
-	from, to float64 // on the x axis; +Inf for never
-	label    string
-}
-
-// addForecast marks the limit y, and when the trend gets there from the
-// side that it is on. It extends the x axis beyond the latest sample to show that.
-func (c *chart) addForecast(trend *lsq.Trend, y float64, latest time.Time, level float64) error {
-	forecast, side := trend.RisesTo, "below"
-	if trend.At(c.x.time(c.x.least)) > y {
-		forecast, side = trend.FallsTo, "above"
-	}
-	f, err := forecast(y, latest, level)
+	l, err := c.trendLine(curve, set)
 	if err != nil {
 		return err
 	}
-	now := c.x.most
-	onAxis := func(t time.Time) float64 {
-		if t.IsZero() {
-			return math.Inf(1)
-		}
-		return c.x.seconds(t)
-	}
-	date := func(t time.Time) string { // to about a twentieth of the time until then
-		_, layout := timeStep(cmp.Or(onAxis(t)-now, 1) / 20)
-		return t.In(c.x.epoch.Location()).Format(layout.full)
-	}
-	// The samples keep a tenth of the axis, and a range that is open or far goes off its end.
-	furthest := now + 9*(now-c.x.least)
-	wellPast := func(t time.Time) float64 { return min(now+1.6*(onAxis(t)-now), furthest) }
+	c.addTrendLine(l, set.level)
+	return c.write(w)
+}
 
-	var outcome string
+// trendLine returns a trend as it is drawn over the whole x axis, with the bands that suit it.
+func (c *chart) trendLine(curve trendCurve, set *settings) (line, error) {
+	trace, err := c.traceTrend(curve, set.watch)
+	if err != nil {
+		return line{}, err
+	}
+	mean, err := newBand(trace.points, func(x float64) (lo, hi float64) {
+		return curve.MeanInterval(x, set.level)
+	}, set.watch)
+	if err != nil {
+		return line{}, err
+	}
+	prediction, err := c.predictionBand(curve, trace.points, set)
+	if err != nil && (set.predictionBand || !errors.Is(err, errNoPredictions)) {
+		return line{}, err
+	}
+
+	hasMemory := curve.fit.ForecastsMetric()
 	switch {
-	case f.Past:
-		outcome = "already past"
-	case f.Earliest.IsZero(): // only the caller knows which side is the safe one
-		outcome = "the trend stays " + side + " it"
-	case f.When.IsZero():
-		outcome = "the trend stays " + side + " it, but may cross from " + date(f.Earliest)
-		c.x.include(wellPast(f.Earliest))
+	case hasMemory && mean.exceeds(prediction):
+		mean = band{}
+	case set.predictionBand: // both bands are drawn
+	case hasMemory && set.limit != nil: // the range of the forecast goes by the prediction band
+		mean = band{}
 	default:
-		outcome = date(f.When)
-		c.x.include(min(onAxis(f.Latest), wellPast(f.When)))
+		prediction = band{}
 	}
-	c.y.include(y)
-	c.limit = &limit{
-		y:     y,
-		from:  onAxis(f.Earliest),
-		to:    onAxis(f.Latest),
-		label: "limit " + report.Number(y) + ": " + outcome,
+	return trace.line(mean, prediction), nil
+}
+
+// exceeds reports whether b is wider than another band at any of that band's points, which must also be its own.
+func (b band) exceeds(other band) bool {
+	for k, p := range other.upper {
+		if b.upper[k].y > p.y {
+			return true
+		}
 	}
-	return nil
+	return false
+}
+
+// addTrendLine adds the line of a trend, names its bands, and settles the y axis. So that the samples stay
+// readable, the bands, the line and the limit may each lie only so far from them, and beyond that leave the frame.
+func (c *chart) addTrendLine(l line, level float64) {
+	const (
+		lineReach  = 1.5 // in heights of the samples: enough for a line that goes on for furthestAhead
+		limitReach = 3
+		headroom   = 0.1 // beyond the limit, as a share of the axis
+	)
+	c.y.lengthen()
+	samples := c.y
+	c.lines = []line{l}
+	c.makeRoom()
+	c.lines[0].fixed = true
+	c.y.includeWithin(l.points, samples.valueAt(-lineReach), samples.valueAt(1+lineReach))
+
+	if c.limit != nil {
+		switch at := samples.position(c.limit.y); {
+		case at > 1+limitReach:
+			c.limit.label += " (above the chart)"
+		case at < -limitReach:
+			c.limit.label += " (below the chart)"
+		default:
+			c.y.include(c.limit.y)
+			at = c.y.position(c.limit.y)
+			below, above := c.y.valueAt(at-headroom), c.y.valueAt(at+headroom)
+			c.y.include(below)
+			c.y.include(above)
+		}
+		c.keys = c.limit.keys()
+	}
+	if anyDrawable(l.mean.upper) {
+		c.keys = append(c.keys, key{bandKey, percent(level) + " band of the trend", bandOpacity})
+	}
+	if anyDrawable(l.prediction.upper) {
+		c.keys = append(c.keys, key{bandKey, percent(level) + " band of the metric", l.predictionOpacity()})
+	}
+	if l.swing.upper != nil {
+		c.keys = append(c.keys, key{bandKey, "swing of the seasons", 2 * bandOpacity})
+	}
 }
 
 // A trendCurve is a trend as a curve on an axis of time.
 type trendCurve struct {
 	trend *lsq.Trend
+	fit   *infer.Fit // the trend's own
 	axis  *axis
 }
 
 func (c trendCurve) At(x float64) float64 { return c.trend.At(c.axis.time(x)) }
+
+// lineAt returns the value of the trend without its seasons.
+func (c trendCurve) lineAt(x float64) float64 {
+	if len(c.fit.Solution().Model.Seasons()) == 0 {
+		return c.At(x)
+	}
+	coef := c.trend.Coef()
+	return coef[0] + coef[1]*rows.Nanoseconds(c.axis.time(x)).Hi
+}
 
 func (c trendCurve) MeanInterval(x, level float64) (lo, hi float64) {
 	return c.trend.MeanInterval(c.axis.time(x), level)

@@ -58,6 +58,9 @@ func (f *Fit) Forecast(limit, sign float64, from time.Time, level float64) (fore
 	return forecast, nil
 }
 
+// ForecastsMetric reports whether the range of a forecast is for the metric itself, and not for its true trend.
+func (f *Fit) ForecastsMetric() bool { return f.covariance.memory.modelled() }
+
 // An approach is a trend as seen from a starting time, with its sign chosen so that it rises to its limit. At d
 // nanoseconds after the start, it is gap + slope·d + shape above the limit, in the units of the sums.
 type approach struct {
