@@ -1,6 +1,9 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,20 +37,58 @@ func TestForecast(t *testing.T) {
 		{"2026-01-01,1\n\nnoon,2\n", 0, `line 3: the time "noon"`},
 		{"2026-01-01,1\n2026-01-02,NaN\n", 0, `line 2: the value "NaN"`},
 		{"2026-01-01,x\n", 0, `line 1: the value "x"`},
-		{"2026-01-01,1\n2026-01-02,2,3\n", 0, "a comma and a value"},
+		{"2026-01-01,1\n2026-01-02,2,3\n", 0, "line 2: there are several numbers"},
 		{"2026-01-01 00:00:00Z,10\n \n2026-01-02,20\n,\n", 0, "reaches 100 at 2026-01-10"},
 		{"20260301,1\n20260302,2\n", 0, "20260301 is ambiguous"},
 		{"2023,1\n2024,2\n", 0, "2023 is ambiguous"},
 		{"46082,1\n46083,2\n", 0, "46082 is ambiguous"},
-		{"1700000000000,1\n1700000001000,2\n", 0, "is ambiguous"},
+		{"17000000000,1\n17000000010,2\n", 0, "is ambiguous"},
+		{"2026-01-01,10\n2026-01-02,11\n2026-02-01,99\n", 72 * time.Hour, "waiting for another sample"},
+		{"2026-01-01,10\n2026-01-02,11\n2026-02-01,98\n2026-02-02,99\n", 72 * time.Hour, "100 at 2026-02-03"},
 		{"2026030108,1\n2026030109,2\n", 0, "Unix seconds or dates"},
 		{"2026-01-01,1\n2026-01-01,2\n", 0, "two or more times"},
 		{"", 0, "two or more times"},
 	} {
 		var out strings.Builder
-		if err := forecast(strings.NewReader(c.in), &out, 100, c.span); err != nil {
+		if err := forecast(strings.NewReader(c.in), &out, settings{limit: 100, span: c.span}); err != nil {
 			out.WriteString(err.Error())
 		}
 		expect.Contains(t, out.String(), c.want)
+	}
+}
+
+func TestSeasonsWithAndWithoutASpan(t *testing.T) {
+	load := string(expect.Must(os.ReadFile("load.csv")))
+	for _, span := range []string{"0", "21d"} {
+		set := settings{limit: 80, picture: filepath.Join(t.TempDir(), "load.svg")}
+		expect.OK(set.setSpan(span))
+		expect.OK(set.setSeasons("1d, 168h"))
+		var out strings.Builder
+		expect.OK(forecast(strings.NewReader(load), &out, set))
+		// The generator's peaks are 56 + 0.55 a day, and pass 80 on 15 April.
+		expect.Contains(t, out.String(), "It reaches 80 at 2026-04-1")
+		expect.Contains(t, out.String(), "memory in the noise")
+		expect.Contains(t, string(expect.Must(os.ReadFile(set.picture))), "95% range: 2026-0")
+	}
+}
+
+func TestOnlyPicturesAndSeasonsKeepSamples(t *testing.T) {
+	s := expect.Must(newSeries(settings{}))
+	expect.OK(s.add(time.Unix(0, 0), 1))
+	if s.times != nil {
+		t.Error("a plain forecast kept a sample")
+	}
+}
+
+func TestDurations(t *testing.T) {
+	var set settings
+	expect.OK(set.setSeasons("90m,0.5d,7d"))
+	if want := []time.Duration{90 * time.Minute, 12 * time.Hour, 168 * time.Hour}; !slices.Equal(set.seasons, want) {
+		t.Errorf("got %v, want %v", set.seasons, want)
+	}
+	for _, bad := range []string{"", "7", "d", "1h2d", "1d,", "999999d"} {
+		if set.setSeasons(bad) == nil {
+			t.Errorf("%q was accepted", bad)
+		}
 	}
 }
