@@ -77,7 +77,7 @@ func (c trendCase) trial(seed int) (holds [len(trendIntervals)]bool) {
 		between(mean(n - 1))(trend.MeanInterval(at(n-1), 0.95)),
 		between(values[n])(trend.PredictionInterval(at(n), 0.95)),
 		between(values[2*n])(trend.PredictionInterval(at(2*n), 0.95)),
-		!f.Earliest.IsZero() && !crossing.Before(f.Earliest) && (f.Latest.IsZero() || !crossing.After(f.Latest)),
+		holdsTime(f, crossing),
 	}
 }
 
@@ -97,6 +97,7 @@ func TestTrendsCoverUnderNoiseWithMemory(t *testing.T) {
 			trendCase{rho: 1, white: 2, steps: 30},
 			trendCase{rho: 1, steps: 3000},
 			trendCase{rho: 1, white: 30, steps: 3000, gaps: true},
+			trendCase{rho: 1, steps: 300, window: true},
 			trendCase{rho: 1, steps: 500, window: true},
 			trendCase{rho: 0, steps: 96, period: 24},
 			trendCase{rho: 0.9, steps: 336, period: 168},
@@ -120,6 +121,66 @@ func TestTrendsCoverUnderNoiseWithMemory(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Each case has samples at the minutes that it lists, and then one a minute until the metric has reached its limit.
+func TestTrendsCoverOnVeryUnevenTimes(t *testing.T) {
+	t.Parallel()
+	burstFirst := func(n int) []float64 { // four fifths of the samples come in the first half minute
+		return expect.Fill(n, func(i int) float64 { return max(float64(i)/1000, float64(5*(i+1)-4*n)) })
+	}
+	stray := expect.Fill(600, func(i int) float64 { return float64(i) })
+	stray[0] = -60_000
+	for name, c := range map[string]struct {
+		minutes    []float64
+		rho, white float64 // the correlation over a minute of the noise that lasts, and the size of the other
+	}{
+		"a stray time":               {stray, 0, 0},
+		"a walk after a burst":       {burstFirst(100), 1, 1},
+		"short memory after a burst": {burstFirst(600), 0.5, 0},
+	} {
+		at := func(minute float64) time.Time { return fixture.Noon.Add(time.Duration(minute * float64(time.Minute))) }
+		times := expect.Fill(len(c.minutes), func(i int) time.Time { return at(c.minutes[i]) })
+		end := c.minutes[len(times)-1]
+		slope := 4 / end
+		if c.rho == 1 {
+			slope = 4 / math.Sqrt(end)
+		}
+		trials, slopes, forecasts := plainOrLong(300, 3), 0, 0
+		for seed := range trials {
+			rng := expect.Rand(seed)
+			slow, before := rng.NormFloat64(), c.minutes[0]
+			draw := func(minute float64) float64 {
+				kept, gained := 1.0, minute-before
+				if c.rho < 1 {
+					kept = math.Pow(c.rho, minute-before)
+					gained = 1 - kept*kept
+				}
+				slow, before = kept*slow+math.Sqrt(gained)*rng.NormFloat64(), minute
+				return slope*minute + slow + c.white*rng.NormFloat64()
+			}
+			trend := expect.Must(lsq.FitTrend(times, expect.Fill(len(times), func(i int) float64 { return draw(c.minutes[i]) })))
+			if lo, hi := trend.SlopeInterval(time.Minute, 0.95); lo <= slope && slope <= hi {
+				slopes++
+			}
+			limit, crossing := 1.75*slope*end, end+1
+			for draw(crossing) < limit {
+				crossing++
+			}
+			if holdsTime(expect.Must(trend.RisesTo(limit, at(end), 0.95)), at(crossing)) {
+				forecasts++
+			}
+		}
+		t.Logf("%s: of %d, %d slopes and %d forecasts", name, trials, slopes, forecasts)
+		if float64(min(slopes, forecasts)) < 0.9*float64(trials) && !testing.Short() {
+			t.Errorf("%s: of %d, %d slopes and %d forecasts hold", name, trials, slopes, forecasts)
+		}
+	}
+}
+
+// holdsTime reports whether a time is in the range of a forecast.
+func holdsTime(f lsq.Forecast, when time.Time) bool {
+	return !f.Earliest.IsZero() && !when.Before(f.Earliest) && (f.Latest.IsZero() || !when.After(f.Latest))
 }
 
 func TestIndependentNoiseUsuallyKeepsATrendsIntervalsNarrow(t *testing.T) {

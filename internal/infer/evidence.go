@@ -77,7 +77,8 @@ func restOf(x *solve.Solution, means []cellMean) (rest cellMean, ok bool) {
 		square = square.Sub(dd.Product(t, t).Plus(c.variance).Times(c.weight))
 		residual -= c.weight * c.residual
 	}
-	if x.Weighted || x.KnownScale || len(x.Model.Seasons()) > 0 || weight < 1 {
+	samples := dd.Ldexp(weight, x.Sums.WeightExp)
+	if x.Weighted || x.KnownScale || len(x.Model.Seasons()) > 0 || samples < 1 {
 		return cellMean{}, false
 	}
 	mean := time.Hi / weight

@@ -175,7 +175,7 @@ func (e *envelope) leading(d float64) float64 {
 		d = min(d, sd/e.slope.Hi)
 	}
 	spans := d * e.perTime / m.span
-	samples := 1 + spans*e.fit.solution.Sums.Count
+	samples := 1 + spans*m.pace
 	further := math.Log(samples) * m.own / e.meanWeight()
 	if chances := spans * e.band.critical * e.band.critical / m.link.Memory; m.link.Correlated > 0 && chances > 1 {
 		further += math.Log(min(chances, samples)) * m.link.Correlated

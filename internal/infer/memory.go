@@ -40,6 +40,7 @@ type memory struct {
 	start, span float64 // of the samples, in the working column of time
 	sigma       float64 // the textbook's, in the units of the sums
 	own         float64 // the share of σ² that a sample has to itself, apart from the link's noise
+	pace        float64 // how many samples are to come in each span
 }
 
 // modelled reports whether m, which may be nil, has a model of the noise.
@@ -85,7 +86,8 @@ func (f *Fit) judge() Covariance {
 		start: a.start,
 		span:  a.span,
 		sigma: sigma,
-		own:   (max(0, total-between) + float64(len(a.Stretches))*min(cautious.White, 1)) / a.Count,
+		own:   a.Own(cautious, max(0, total-between)),
+		pace:  a.Pace(),
 	}
 	m.describe(simplest, total/f.Score().df(), a.Count)
 	m.lasts *= dd.Ldexp(a.span, x.Sums.Axes[gram.LineX].Exp)
@@ -96,13 +98,12 @@ func (f *Fit) judge() Covariance {
 // describe sets the finding, and the time that the noise lasts as a share of the span. It takes the simplest model that
 // fits, and the variance and the number of the samples.
 func (m *memory) describe(simplest noise.Model, variance, count float64) {
-	const clearExcess = 1.75 // which the means of independent samples hardly ever show
 	switch excess := simplest.White / variance; {
 	case simplest.IsWalk():
 		m.finding = looksLikeWalk
 	case simplest.Correlated > 0:
 		m.finding, m.lasts = looksLasting, simplest.Memory
-	case excess > clearExcess: // the cells are independent, and the samples within one are not
+	case excess > noise.ClearExcess: // the cells are independent, and the samples within one are not
 		m.finding, m.lasts = looksLasting, excess/2/count
 	default:
 		m.finding = looksIndependent
@@ -190,7 +191,7 @@ func (f *Fit) codeMemory(c *wire.Codec) {
 	}
 	c.Require(m.modelled() == (v.spread.kind == Persistent), "noise")
 	if m.modelled() {
-		c.Statistics(&m.lasts, &m.start, &m.span, &m.sigma, &m.own)
+		c.Statistics(&m.lasts, &m.start, &m.span, &m.sigma, &m.own, &m.pace)
 		m.link.Code(c, f.solution.Y())
 	}
 }

@@ -109,6 +109,22 @@ func TestAWindowJudgesOnlyTheSamplesThatItHolds(t *testing.T) {
 	}
 }
 
+// The samples that share a cell with one that has left must count too, wherever the window's edge falls in that cell.
+func TestASlidingWindowHasTheBandsOfItsSamples(t *testing.T) {
+	const held = 300
+	times, y := metric(5, 2*held, 1)
+	window := expect.Must(lsq.NewTrendWindow(held * time.Minute))
+	for i := range times {
+		times[i] = fixture.Noon.Add(time.Duration(i) * time.Minute)
+		expect.OK(window.Add(times[i], y[i]))
+		if i >= len(times)-10 {
+			later := times[i].Add(held * time.Minute)
+			want := widths(expect.Must(lsq.FitTrend(times[i+1-held:i+1], y[i+1-held:i+1])), later, 1)
+			expect.AllNear(t, "widths", widths(expect.Must(window.Solve()), later, 1), want, 0.25)
+		}
+	}
+}
+
 func TestAWindowWaitsAfterAnOutage(t *testing.T) {
 	window := expect.Must(lsq.NewTrendWindow(time.Hour))
 	add := func(minute int, used float64) error {

@@ -3,6 +3,7 @@ package infer
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/cluster"
@@ -149,20 +150,19 @@ func (f *Fit) autocorrelatedSandwich(s *rows.Sample, lag int) (*Fit, error) {
 	return f.with(covariance), nil
 }
 
-// placesInTime returns the place of each sample of a trend in the order of their times. It returns nil for any other
-// fit, whose rows are in order. A row that is left out keeps its place.
+// placesInTime returns the place of each sample of a trend in the order of their times. It returns nil if the rows
+// are in order, as those of any other fit are. A row that is left out keeps its place.
 func placesInTime(s *rows.Sample) []int32 {
 	times := s.Times()
-	if times == nil {
+	compare := func(a, b time.Time) int { return a.Round(0).Compare(b.Round(0)) } // Round(0) leaves only the wall clock
+	if slices.IsSortedFunc(times, compare) {
 		return nil
 	}
 	order := make([]int, len(times))
 	for row := range order {
 		order[row] = row
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return times[a].Round(0).Compare(times[b].Round(0)) // Round(0) leaves only the wall clock
-	})
+	slices.SortStableFunc(order, func(a, b int) int { return compare(times[a], times[b]) })
 	places := make([]int32, len(times))
 	for place, row := range order {
 		places[row] = int32(place)

@@ -121,7 +121,8 @@ func (c *scorer) sumWindows(lag int, places []int32) error {
 	window := scoreWindow{scores: make([]score, lag+1), uses: make([]int, c.solution.Y())}
 
 	// The scores of a trend wait, to be put in the order of their times.
-	waiting := make([][2]float64, len(places))
+	width := len(c.solution.Unknowns())
+	waiting := make([]float64, width*len(places))
 
 	var m *meat // a pass that is in order has only one chunk
 	next := 0   // the row after the latest
@@ -129,7 +130,7 @@ func (c *scorer) sumWindows(lag int, places []int32) error {
 		m = chunk
 		row := b.Row(i)
 		if places != nil {
-			waiting[places[row]] = [2]float64(m.score.values)
+			copy(waiting[width*int(places[row]):], m.score.values)
 			return
 		}
 		window.skip(m, row-next)
@@ -139,8 +140,8 @@ func (c *scorer) sumWindows(lag int, places []int32) error {
 	if err != nil {
 		return err
 	}
-	for k := range waiting {
-		window.slide(m, score{m.columns, waiting[k][:]})
+	for k := range places {
+		window.slide(m, score{m.columns, waiting[width*k:][:width]})
 	}
 	window.skip(m, lag) // until the window has slid off the end
 	return nil

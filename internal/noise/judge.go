@@ -2,17 +2,7 @@ package noise
 
 import (
 	"math"
-	"slices"
 )
-
-// Evidence is what a fit shows of its noise. Each list has an entry for each stretch.
-type Evidence struct {
-	Stretches []Stretch   // in order, with time scaled to run from 0 to 1
-	Residuals []float64   // the mean residual, in units of the textbook's σ
-	Fitted    [][]float64 // the means of the columns whose fit has taken noise out of those residuals
-	Slope     []float64   // how far the mean of y moves the slope, in units of the slope's textbook standard error
-	Count     float64     // of the samples
-}
 
 // A candidate is a model with its score.
 type candidate struct {
@@ -43,6 +33,9 @@ func Judge(e *Evidence) (cautious, simplest Model) {
 		caution, logLik := c.logLik+math.Log(c.slope), c.logLik
 		if c.Correlated == 0 { // which comes first
 			near = max(near, nearCells*c.White)
+			if c.White > ClearExcess {
+				near *= max(1, e.crowding(e.Slope), e.crowding(e.levelWeights()))
+			}
 			logLik += 2 * clearGain
 		} else if c.IsWalk() {
 			logLik += clearGain
@@ -59,6 +52,10 @@ func Judge(e *Evidence) (cautious, simplest Model) {
 	}
 	return cautious, simplest
 }
+
+// ClearExcess is a ratio of the variance that the cells' means show to that of the samples, which independent
+// samples hardly ever reach.
+const ClearExcess = 1.75
 
 // headStart returns what [Judge] adds to the log-likelihood of a model of nearly independent noise. From 100 samples,
 // such a model then wins on independent noise about seven times in ten. Fewer samples cannot earn as much trust.
@@ -86,11 +83,13 @@ func (e *Evidence) headStart() float64 {
 	return (usual + math.Log(hiding)) * min(1, e.Count/enough)
 }
 
-// The grid of models. Its size is empirical.
+// The grid of models. Its size is empirical. Even samples have the fewest steps, and bursts need more to span their times.
 const (
 	memorySteps   = 12
+	memoryRatio   = 3  // the most from one step to the next
 	longestMemory = 30 // times the span of the samples, within which such a process is a random walk
 	whiteSteps    = 8
+	whiteRatio    = 5
 	leastWhite    = 1.0 / 32 // of the variance that the process gains from one cell to the next
 	mostWhite     = 16       // times the variance that it gains over the whole span
 )
@@ -107,13 +106,13 @@ func (e *Evidence) score() []candidate {
 
 	step, weight := e.typicalCell()
 	level := e.levelWeights()
-	for _, memory := range geometric(step/2, longestMemory, memorySteps) {
+	for _, memory := range geometric(step/2, longestMemory, memorySteps, memoryRatio) {
 		p = newProcess(p, e.Stretches, memory)
 		unit := Model{Memory: memory, Correlated: 1}
 		slopeVariance, levelVariance := unit.variance(p, e.Slope), unit.variance(p, level)
 
 		least, most := -leastWhite*math.Expm1(-step/memory), -mostWhite*math.Expm1(-1/memory)
-		for _, ratio := range geometric(least*weight, most*weight, whiteSteps) {
+		for _, ratio := range geometric(least*weight, most*weight, whiteSteps, whiteRatio) {
 			logLik, correlated, ok := l.restricted(p, ratio)
 			if !ok {
 				continue
@@ -130,35 +129,11 @@ func (e *Evidence) score() []candidate {
 	return candidates
 }
 
-// levelWeights returns how far each stretch's mean moves the mean of y, in units of its textbook standard error.
-func (e *Evidence) levelWeights() []float64 {
-	total := 0.0
-	for _, s := range e.Stretches {
-		total += s.Weight
+// geometric returns at least n values from first to last, in equal ratios that are no greater than mostRatio.
+func geometric(first, last float64, n int, mostRatio float64) []float64 {
+	if steps := math.Log(last/first) / math.Log(mostRatio); steps > float64(n-1) {
+		n = 1 + int(math.Ceil(steps))
 	}
-	weights := make([]float64, len(e.Stretches))
-	for k, s := range e.Stretches {
-		weights[k] = s.Weight / math.Sqrt(total)
-	}
-	return weights
-}
-
-// typicalCell returns the median time from one stretch to the next, and the median weight of a stretch.
-func (e *Evidence) typicalCell() (step, weight float64) {
-	const shortestStep = 1e-9 // over which a walk still gains far more variance than the filter's rounding
-	var steps, weights []float64
-	for k, s := range e.Stretches[1:] {
-		before := e.Stretches[k]
-		steps = append(steps, ((s.From-before.From)+(s.To-before.To))/2)
-		weights = append(weights, s.Weight)
-	}
-	slices.Sort(steps)
-	slices.Sort(weights)
-	return max(steps[len(steps)/2], shortestStep), weights[len(weights)/2]
-}
-
-// geometric returns n values from first to last, in equal ratios.
-func geometric(first, last float64, n int) []float64 {
 	ratio := math.Pow(last/first, 1/float64(n-1))
 	values := make([]float64, n)
 	for k := range values {

@@ -120,6 +120,32 @@ func TestAForecastFindsTheFirstPeakThatGetsThere(t *testing.T) {
 	}
 }
 
+func TestAPeakThatOnlyTouchesTheLimitReachesIt(t *testing.T) {
+	wave := func(when time.Time) float64 { return 10 * math.Sin(2*math.Pi*turns(when, day)) }
+	times, y := sampled(wave, 500, time.Hour, 0)
+	trend := expect.Must(lsq.FitTrend(times, y, lsq.Seasons(day)))
+	for _, limit := range []float64{10, 10 + 1e-13, 10 - 1e-13} {
+		forecast := expect.Must(trend.RisesTo(limit, monday.Add(21*day), 0.95))
+		if !forecast.When.IsZero() {
+			expect.Near(t, "the value there", trend.At(forecast.When), limit, 1e-10)
+		}
+	}
+}
+
+func TestSeasonsTakeTheSandwichOfTheirDesignInAnyOrder(t *testing.T) {
+	wave := func(when time.Time) float64 { return 10 * math.Sin(2*math.Pi*turns(when, day)) }
+	times, y := sampled(wave, 200, time.Hour, 1)
+	x := expect.Fill(200, func(i int) float64 { return float64(times[i].Sub(monday.Truncate(day))) })
+	for range 2 {
+		trend := expect.Must(lsq.FitTrend(times, y, lsq.Seasons(day), lsq.Autocorrelated(5)))
+		design := lsq.NewDesign().Intercept().Column("t", x).Harmonics("24h", x, float64(day), len(trend.Coef())/2-1)
+		_, inOrder := sampled(wave, 200, time.Hour, 1)
+		want := expect.Must(lsq.Fit(design, inOrder, lsq.Autocorrelated(5)))
+		expect.AllNear(t, "errors", trend.StdErr()[1:], want.StdErr()[1:], 1e-9)
+		times, y = slices.Concat(times[70:], times[:70]), slices.Concat(y[70:], y[:70])
+	}
+}
+
 func TestASeasonThatTheSamplesCannotShowIsRefused(t *testing.T) {
 	fit := func(n int, step time.Duration, periods ...time.Duration) error {
 		times, y := sampled(office, n, step, 1)

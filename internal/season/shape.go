@@ -124,16 +124,19 @@ type Course struct {
 
 // FirstRise returns the least d, from 0 to the end, at which the course plus the shape is 0 or more, or +Inf if there
 // is none. It skips ahead to where the shape's highest value would be enough, and follows the shape from there.
+// A peak that only touches 0 counts, to about ten digits of the shape.
 func (s *Shape) FirstRise(c Course) (float64, error) {
 	const (
 		mostSteps = 1 << 20 // which takes a few tenths of a second
-		leastStep = 1e-6    // of the shortest wave: a peak that is narrower is only touched
+		leastStep = 1e-6    // of the shortest wave
 	)
 	sum := func(d float64) float64 {
 		value, _ := s.at(d)
 		return c.At(d) + value
 	}
 	shortest, bend := s.limits()
+	least := leastStep * shortest
+	touch := bend * least * least / 2 // the most that the shape falls from a peak in the least step
 	d := 0.0
 	for range mostSteps {
 		d = c.firstAbove(-s.top, d)
@@ -149,9 +152,12 @@ func (s *Shape) FirstRise(c Course) (float64, error) {
 		// The sum stays below −shortfall + slope·h + bend·h²/2, so it cannot reach 0 before that parabola does.
 		slope += c.Slope
 		safe := (math.Sqrt(slope*slope+2*bend*shortfall) - slope) / bend
-		next := max(d+safe, d+leastStep*shortest, math.Nextafter(d, math.Inf(1)))
+		next := max(d+safe, d+least, math.Nextafter(d, math.Inf(1)))
 		if sum(next) >= 0 {
 			return root.Bisect(sum, d, next), nil
+		}
+		if shortfall <= touch {
+			return d, nil
 		}
 		d = next
 	}
