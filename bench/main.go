@@ -18,6 +18,7 @@ var (
 	pythonPath = flag.String("python", "python3",
 		"a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
 	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
+	only       = flag.String("only", "", "time only the calls of the sweep whose names have this text")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
@@ -40,6 +41,7 @@ var sections = []struct {
 	{"regressions", regressions},
 	{"jobs", jobs},
 	{"mle", likelihoods},
+	{"sweep", sweep},
 }
 
 func main() {
