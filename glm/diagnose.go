@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/internal/newton"
+	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/wire"
 )
@@ -89,6 +92,7 @@ type examiner struct {
 // examineAll makes the pass over the rows, with the leverages of a linear fit.
 // If that has its inverse in float64, and a leverage is too near 1 for that, it asks for more precision.
 func (e *examiner) examineAll(linear *infer.Fit) error {
+	e.data.rows.Substitute(nil)
 	var deviances rows.Parts[dd.Num]
 	err := linear.Examine(e.data.rows, func(b *rows.Block, fitted, leverages []float64) error {
 		v := e.data.batch(b)
@@ -106,7 +110,18 @@ func (e *examiner) examineAll(linear *infer.Fit) error {
 		return nil
 	})
 	e.deviance = deviances.Total(func(total, part *dd.Num) { *total = total.Add(*part) }).Hi
+	if errors.Is(err, infer.ErrNeedsPrecision) { // the rows may be summed again
+		e.data.rows.Substitute(e.lastResponse())
+	}
 	return err
+}
+
+// lastResponse returns the working response of the fit's last equations, in the caller's weights.
+func (e *examiner) lastResponse() *response {
+	r := e.result
+	at := newton.At(refit.NewPredictor(r.linear.Solution()))
+	kind := lastKind(r.family, r.ridge(), r.firth)
+	return &response{data: e.data, family: r.family, kind: kind, from: at, at: at, unit: 1}
 }
 
 // examine fills in the rows of a batch, given the leverage that an information of 1 would have in each.

@@ -10,7 +10,7 @@ import (
 func (f *fitter) finish(top maximum) (*Result, error) {
 	l, s, all := f.likelihood, f.settings, &f.data.summary
 	l.family = top.family
-	if err := l.ensureEvaluated(l.lastKind(), top.at); err != nil {
+	if err := l.ensureEvaluated(lastKind(l.family, l.ridge, l.firth), top.at); err != nil {
 		return nil, err
 	}
 	sums := l.latest.sums
@@ -18,7 +18,7 @@ func (f *fitter) finish(top maximum) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	null, err := f.data.nullDeviance(top.family, f.problem.First.Constants() > 0)
+	null, err := f.data.nullDeviance(top.family, linear.Solution().Constants() > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,8 @@ func (f *fitter) sandwich(x solve.Solution, pearson dd.Num) (solve.Solution, inf
 	x.Sums.Count = f.data.summary.count
 	x.RSS = pearson.Ldexp(-2*x.Unit() - f.data.summary.weightExp())
 	at := f.likelihood.latest.at
-	f.problem.Rows.Substitute(&response{data: f.data, family: f.likelihood.family, kind: scoring, from: at, at: at})
+	scores := f.likelihood.newResponse(scoring, at, at)
+	f.problem.Rows.Substitute(&scores)
 
 	fit, err := infer.New(&x, infer.Classical).Sandwich(f.problem.Rows, f.settings.spread)
 	if err != nil {

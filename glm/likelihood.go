@@ -44,10 +44,16 @@ type wholeStep struct {
 }
 
 func newLikelihood(problem *refit.Problem, data *observations, ridge float64, firth bool) *likelihood {
-	problem.SetRidge(dd.Ldexp(ridge, -data.summary.weightExp())) // as the weights of each step are scaled
 	l := &likelihood{problem: problem, data: data, family: data.family, ridge: ridge, firth: firth}
 	l.mayBeUnbounded = !l.penalised()
+	l.claimProblem()
 	return l
+}
+
+// claimProblem sets the problem up for this likelihood.
+func (l *likelihood) claimProblem() {
+	l.problem.SetRidge(dd.Ldexp(l.ridge, -l.data.summary.weightExp())) // as the weights of each step are scaled
+	l.problem.Float64Sums = !l.firth                                   // whose penalty needs every digit of the determinant
 }
 
 // penalised reports whether a penalty keeps the coefficients finite.
@@ -56,8 +62,8 @@ func (l *likelihood) penalised() bool { return l.ridge > 0 || l.firth }
 // lastKind returns the kind of the fit's last equations, whose solution is the estimate, and whose inverse is its
 // covariance. That is one more of Newton's steps if those have the information for their weights, or if Ridge leaves
 // no covariance to find.
-func (l *likelihood) lastKind() responseKind {
-	if l.ridge > 0 || l.family.canonical && !l.firth {
+func lastKind(f *family, ridge float64, firth bool) responseKind {
+	if ridge > 0 || f.canonical && !firth {
 		return newtonStep
 	}
 	return information
@@ -76,7 +82,7 @@ func (l *likelihood) rules() (newton.Float64Rules, newton.ExactRules) {
 	exact := newton.ExactRules{Relative: 1e-9, Noise: 1e-7, StallRate: 0.5, Safe: 1}
 
 	switch {
-	case l.problem.Held != nil || l.lastKind() == newtonStep:
+	case l.problem.Held != nil || lastKind(l.family, l.ridge, l.firth) == newtonStep:
 		// The search may stop sooner if one more step will follow, or if only the loss matters.
 		// The information is still that at its last point, and so has 11 or 12 digits.
 		float.Tolerance = 1e-11
@@ -198,9 +204,17 @@ func (l *likelihood) ensureEvaluated(kind responseKind, at newton.Point) error {
 	return l.evaluate(kind, at, at)
 }
 
+// newResponse returns a kind of working response at a point, whose weights are scaled to keep the sums in range.
+func (l *likelihood) newResponse(kind responseKind, from, at newton.Point) response {
+	unit := dd.Pow2(-l.data.summary.weightExp())
+	return response{data: l.data, family: l.family, kind: kind, from: from, at: at, unit: unit}
+}
+
 // evaluate sums the equations of a kind of working response at a point, and describes the move there from another.
 func (l *likelihood) evaluate(kind responseKind, from, at newton.Point) error {
-	l.response = response{data: l.data, family: l.family, kind: kind, from: from, at: at, parts: l.response.parts}
+	parts := l.response.parts
+	l.response = l.newResponse(kind, from, at)
+	l.response.parts = parts
 	if err := l.problem.Sum(&l.response); err != nil {
 		return err
 	}

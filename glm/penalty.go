@@ -3,7 +3,6 @@ package glm
 import (
 	"math"
 
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/newton"
 	"github.com/lsq/lsq/internal/refit"
@@ -50,9 +49,8 @@ func (r *response) addFirthSlopes(v *batch) error {
 	if err != nil {
 		return err
 	}
-	unit := dd.Pow2(-r.data.summary.weightExp())
 	for i, leverage := range leverages {
-		h := leverage * unit * v.curvature[i]
+		h := leverage * r.unit * v.curvature[i]
 		score, curvature := r.family.firth(v, i)
 		v.score[i] += h * score
 		v.curvature[i] += h * curvature

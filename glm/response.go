@@ -16,6 +16,7 @@ type response struct {
 	family   *family
 	kind     responseKind
 	from, at newton.Point
+	unit     float64 // a power of 2 that multiplies every weight
 
 	// leverages is nil, except for Firth's step. It gives the leverage that each row would have with a weight of 1.
 	leverages func(*rows.Block) ([]float64, error)
@@ -108,10 +109,9 @@ func (r *response) Respond(b *rows.Block, z, w []float64) error {
 func (r *response) respondLevel(v *batch, z, w []float64) {
 	all := &r.data.summary
 	level := r.family.start(all.meanY, all.meanTrials) - all.meanOffset
-	unit := dd.Pow2(-all.weightExp())
 	for i := range z {
 		z[i] = level
-		w[i] = v.weight[i] * unit
+		w[i] = v.weight[i] * r.unit
 	}
 }
 
@@ -134,7 +134,6 @@ func (r *response) fill(v *batch, fitted, z, w []float64) (chiSquare float64, fi
 		leastWeight = 1e-280 // which leaves room to multiply by the caller's weight
 		leastShare  = 1e-14  // of the score, which keeps z within 1e14 of the other rows
 	)
-	unit := dd.Pow2(-r.data.summary.weightExp())
 	pearson := v.buffer()
 	weights, scores, curvatures := v.weight[:len(z)], v.score[:len(z)], v.curvature[:len(z)]
 	finite = true
@@ -159,7 +158,7 @@ func (r *response) fill(v *batch, fitted, z, w []float64) (chiSquare float64, fi
 			step = score / curvature
 		}
 		z[i] = fitted[i] + step
-		w[i] = weights[i] * unit * curvature
+		w[i] = weights[i] * r.unit * curvature
 		if !dd.Finite(z[i] + w[i]) {
 			z[i], w[i] = 0, 1
 			finite = false

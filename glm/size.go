@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,7 +14,8 @@ import (
 
 // The likelihood of a negative binomial fit can have several maxima in the size θ, as where small counts vary widely
 // and large ones hardly at all. So ln θ is scanned in even steps, with the coefficients fitted again at each,
-// and each maximum that two steps enclose is then found exactly.
+// and each maximum that two steps enclose is then found exactly. Among many rows, a subsample may spare the scan
+// (sizesubsample.go).
 //
 // That log-likelihood is S − D/2, where S is that of a perfect fit and D is the deviance. Both rise
 // with θ, as the counts are allowed less spread. So no smaller θ can do better than S, and no larger
@@ -50,29 +52,47 @@ type sizeSearch struct {
 
 // maximiseWithSize is the search of a negative binomial fit, for a fitter of Poisson's family.
 func maximiseWithSize(f *fitter) (maximum, error) {
-	top, err := f.maximise()
-	if err != nil {
-		return maximum{}, err
-	}
-	loss, err := f.likelihood.Loss(top.at)
-	if err != nil {
-		return maximum{}, err
-	}
-	s := sizeSearch{fitter: f, limit: sizeTrial{logSize: math.Inf(1), at: top.at, saturated: top.saturated, loss: loss}}
-	guess, err := s.guess()
-	if err != nil {
-		return maximum{}, err
-	}
-	trials, err := s.scan(guess)
-	if err != nil {
-		return maximum{}, err
-	}
-	best, err := s.highest(trials)
+	best, err := f.likeliestSize()
 	if err != nil {
 		return maximum{}, err
 	}
 	size := kernel.Exp(best.logSize)
 	return maximum{at: best.at, family: negativeBinomial(size).family(), size: size, saturated: best.saturated}, nil
+}
+
+// likeliestSize returns the fit at the likeliest size.
+func (f *fitter) likeliestSize() (sizeTrial, error) {
+	hint := f.hintAtSize()
+	if hint.peak != nil {
+		if top, err := f.sizeByHint(*hint.peak); !errors.Is(err, errMisled) {
+			return top, err
+		}
+		hint = noHint
+	}
+	s, trials, err := f.scanSizes(hint.floor)
+	if err != nil {
+		return sizeTrial{}, err
+	}
+	return s.highest(trials)
+}
+
+// scanSizes makes the Poisson fit, and scans the sizes from there. See [sizeSearch.scan] for the floor.
+func (f *fitter) scanSizes(floor float64) (*sizeSearch, []sizeTrial, error) {
+	top, err := f.maximise()
+	if err != nil {
+		return nil, nil, err
+	}
+	loss, err := f.likelihood.Loss(top.at)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &sizeSearch{fitter: f, limit: sizeTrial{logSize: math.Inf(1), at: top.at, saturated: top.saturated, loss: loss}}
+	guess, err := s.guess()
+	if err != nil {
+		return nil, nil, err
+	}
+	trials, err := s.scan(max(guess, floor), floor)
+	return s, trials, err
 }
 
 // guess returns MASS's guess at ln θ from the Poisson fit, which is 1/mean((y/μ − 1)²).
@@ -103,8 +123,9 @@ func (s *sizeSearch) logSizeAbove(times float64) float64 {
 func (s *sizeSearch) mostAbove(t sizeTrial) float64 { return s.limit.saturated - t.loss/2 }
 
 // scan returns trials in rising order of size, from the guess out to where the rest can be ruled out.
-// The caller's callback and limit on iterations see none of them.
-func (s *sizeSearch) scan(guess float64) ([]sizeTrial, error) {
+// It takes a ln θ below the floor only while the likelihood rises that way.
+// The caller's callback and limit on iterations see none of the trials.
+func (s *sizeSearch) scan(guess, floor float64) ([]sizeTrial, error) {
 	driver := &s.fitter.driver
 	control, iterations := driver.Control, driver.Iterations
 	driver.Control = control.Inner()
@@ -114,26 +135,31 @@ func (s *sizeSearch) scan(guess float64) ([]sizeTrial, error) {
 	}()
 
 	// Far above every count, the likelihood is linear in 1/θ, and so has no more turns to hide.
-	const farAbove, leastLogSize = 30, -60
+	// If it is yet to turn there, the scan goes on for as long as any count can tell the size from the limit.
+	const farAbove, beyondTelling, leastLogSize = 30, 1e13, -60
 	highest := s.logSizeAbove(farAbove)
-	first, err := s.try(min(guess, highest), s.limit.at)
+	mayTurnAbove := func(t sizeTrial) bool {
+		mustTurn := s.overdispersed && t.slope >= 0
+		return t.logSize < highest || mustTurn && t.logSize < s.logSizeAbove(beyondTelling)
+	}
+	first, err := s.fitter.trySize(min(guess, highest), s.limit.at, true)
 	if err != nil {
 		return nil, err
 	}
 	trials := []sizeTrial{first}
 	best := max(s.limit.logLik(), first.logLik())
-	for t := first; t.logSize < highest && s.mostAbove(t) >= best; {
-		if t, err = s.try(t.logSize+sizeStep, t.at); err != nil {
+	for t := first; mayTurnAbove(t) && s.mostAbove(t) >= best; {
+		if t, err = s.fitter.trySize(t.logSize+sizeStep, t.at, true); err != nil {
 			return nil, err
 		}
 		trials = append(trials, t)
 		best = max(best, t.logLik())
 	}
-	for t := first; t.saturated >= best; {
+	for t := first; t.saturated >= best && (t.logSize > floor || t.slope < 0); {
 		if t.logSize < leastLogSize {
 			return nil, errNoSize
 		}
-		if t, err = s.try(t.logSize-sizeStep, t.at); err != nil {
+		if t, err = s.fitter.trySize(t.logSize-sizeStep, t.at, true); err != nil {
 			return nil, err
 		}
 		trials = slices.Insert(trials, 0, t)
@@ -146,13 +172,12 @@ func (s *sizeSearch) scan(guess float64) ([]sizeTrial, error) {
 func (s *sizeSearch) highest(trials []sizeTrial) (sizeTrial, error) {
 	const rounding = 1e-9 // of a log-likelihood
 	best := s.limit
-	for k, from := range trials {
-		stride, found := s.strideToMaximum(from, trials[k+1:], best)
-		if !found {
-			continue
-		}
-		top, err := s.climb(from, stride)
+	for _, p := range peaksAmong(trials) {
+		top, err := s.fitter.climb(p)
 		if err != nil {
+			return sizeTrial{}, err
+		}
+		if top, err = s.fitter.measure(top, true); err != nil {
 			return sizeTrial{}, err
 		}
 		better := top.logLik() > best.logLik()+rounding
@@ -165,72 +190,86 @@ func (s *sizeSearch) highest(trials []sizeTrial) (sizeTrial, error) {
 	return best, nil
 }
 
-// strideToMaximum reports whether a maximum that could beat the best lies between a trial and the next of the
-// larger ones, or beyond the last trial of all. It returns a guess at its distance in ln θ.
-func (s *sizeSearch) strideToMaximum(from sizeTrial, larger []sizeTrial, best sizeTrial) (stride float64, found bool) {
-	switch {
-	case from.slope < 0:
-		return 0, false
-	case len(larger) > 0 && larger[0].slope >= 0:
-		return 0, false
-	case len(larger) > 0:
-		return sizeStep * from.slope / (from.slope - larger[0].slope), true
-	case !s.overdispersed: // the likelihood rises all the way to the limit
-		return 0, false
-	case s.mostAbove(from) < max(best.logLik(), from.logLik()):
-		return 0, false
-	}
-	return sizeStep, true
+// A peak is a range of ln θ that holds a maximum, with a start for the search of it.
+type peak struct {
+	lo, hi  float64
+	logSize float64      // a guess at the maximum
+	bend    float64      // a guess at the rate at which the slope of a trial changes there
+	near    newton.Point // the coefficients at some size nearby
+
+	tentative bool // it is that of a subsample, so the maximum may be outside
 }
 
-// climb goes up from a trial whose slope is positive to where the slope is 0.
-// If there is no such size that any count could tell from the limit, the log-likelihood that it returns is −Inf.
-func (s *sizeSearch) climb(from sizeTrial, stride float64) (sizeTrial, error) {
-	search := root.Search{
-		From:      from.logSize,
-		Miss:      -from.slope,
-		Stride:    stride,
-		Bound:     s.logSizeAbove(1e13),
-		Far:       math.Inf(1),
-		Tolerance: 1e-13,
+// peaksAmong returns the peaks that trials enclose, which are in rising order of size.
+func peaksAmong(trials []sizeTrial) (peaks []peak) {
+	for k, above := range trials[1:] {
+		below := trials[k]
+		if below.slope < 0 || above.slope >= 0 {
+			continue
+		}
+		bend := (above.slope - below.slope) / sizeStep
+		peaks = append(peaks, peak{
+			lo:      below.logSize,
+			hi:      above.logSize,
+			logSize: below.logSize - below.slope/bend,
+			bend:    bend,
+			near:    below.at,
+		})
 	}
-	top := from
-	at, found, err := search.FindOrFail(func(logSize float64) (miss float64, err error) {
-		top, err = s.try(logSize, top.at)
-		return -top.slope, err
+	return peaks
+}
+
+// levelSlope is the slope of a trial that counts as 0. It is some hundreds of rounding errors.
+const levelSlope = 1e-13
+
+// climb returns the trial at the top of a peak, by the secant method. It leaves out the log-likelihood.
+func (f *fitter) climb(p peak) (sizeTrial, error) {
+	top := sizeTrial{logSize: p.logSize, at: p.near}
+	bracket := root.Bracket{Lo: p.lo, Hi: p.hi, Tolerance: 1e-14}
+	_, err := bracket.Newton(p.logSize, func(logSize float64) (step float64, above bool, err error) {
+		last := top
+		top, err = f.trySize(logSize, last.at, false)
+		if err != nil || math.Abs(top.slope) < levelSlope {
+			return 0, false, err
+		}
+		if logSize != last.logSize {
+			p.bend = (top.slope - last.slope) / (logSize - last.logSize)
+		}
+		step = -top.slope / p.bend
+		if inside := p.lo < logSize+step && logSize+step < p.hi; p.tentative && !(inside && p.bend < 0) {
+			return 0, false, errMisled
+		}
+		return step, top.slope > 0, nil
 	})
-	switch {
-	case err != nil:
-		return sizeTrial{}, err
-	case !found:
-		return sizeTrial{}, errNoSize
-	case at == search.Bound:
-		top.saturated = math.Inf(-1)
-	}
-	return top, nil
+	return top, err
 }
 
-// try fits the coefficients at one size, beginning with those of another.
-func (s *sizeSearch) try(logSize float64, from newton.Point) (sizeTrial, error) {
-	f := s.fitter
-	size := negativeBinomial(kernel.Exp(logSize))
-	family := size.family()
-	f.likelihood.family = family
+// trySize fits the coefficients at one size, beginning with those of another, and measures that fit.
+func (f *fitter) trySize(logSize float64, from newton.Point, withLogLik bool) (sizeTrial, error) {
+	f.likelihood.family = negativeBinomial(kernel.Exp(logSize)).family()
 	at, err := f.resume(from)
 	if err != nil {
 		return sizeTrial{}, f.explain(err)
 	}
-	sums, err := f.data.sum(family, at.Fitted, func(v *batch) terms {
+	return f.measure(sizeTrial{logSize: logSize, at: at}, withLogLik)
+}
+
+// measure returns a trial with its slope filled in, and if asked its log-likelihood, which costs twice as much again.
+func (f *fitter) measure(t sizeTrial, withLogLik bool) (sizeTrial, error) {
+	size := negativeBinomial(kernel.Exp(t.logSize))
+	sums, err := f.data.sum(size.family(), t.at.Fitted, func(v *batch) terms {
 		gains, losses := size.sizeSlopes(v)
+		if !withLogLik {
+			return terms{gains, losses}
+		}
 		saturated := v.buffer()
 		size.saturated(v, saturated)
 		return terms{gains, losses, saturated, size.deviances(v)}
 	})
-	return sizeTrial{
-		logSize:   logSize,
-		at:        at,
-		slope:     kernel.LogRatio(sums[0], sums[1]),
-		saturated: sums[2],
-		loss:      sums[3] + f.likelihood.ridgePenalty(at),
-	}, err
+	t.slope = kernel.LogRatio(sums[0], sums[1])
+	if withLogLik {
+		t.saturated = sums[2]
+		t.loss = sums[3] + f.likelihood.ridgePenalty(t.at)
+	}
+	return t, err
 }

@@ -109,3 +109,31 @@ func TestOverdispersionHasHalfThePOfChiSquare(t *testing.T) {
 		expect.AllNear(t, "the test", fixture.TestValues(test), want, 1e-10)
 	}
 }
+
+// Counts make a few rows, whose sizes are all scanned, into many, of which a subsample is.
+func TestManyRowsGiveTheSameSize(t *testing.T) {
+	t.Parallel()
+	for seed := range expect.Cases(6) {
+		rng := expect.Rand(seed)
+		mean, size := fixture.Pick(rng, 0.1, 4, 900), fixture.Pick(rng, 1, 5, 300)
+		x := expect.Normal(rng, 500, 0, 1)
+		y := expect.Fill(len(x), func(i int) float64 { return fixture.Overdispersed(rng, mean*math.Exp(x[i]/2), size) })
+		times := expect.Fill(len(x), func(int) int { return 1 + rng.IntN(240) })
+		times[3] = 1 // a row that the subsample lacks
+		switch seed % 3 {
+		case 1:
+			y[3] = 1e8
+		case 2:
+			x[3] = 60
+		}
+		var manyX, manyY []float64
+		for i, n := range times {
+			manyX = append(manyX, fixture.Repeat(n, x[i])...)
+			manyY = append(manyY, fixture.Repeat(n, y[i])...)
+		}
+		values := func(r *glm.Result) []float64 { return append(append(r.Coef(), r.StdErr()...), r.Size(), r.LogLik()) }
+		want := expect.Must(glm.FitNegativeBinomial(fixture.LineDesign(x), y, lsq.Counts(times)))
+		got := expect.Must(glm.FitNegativeBinomial(fixture.LineDesign(manyX), manyY))
+		expect.AllNear(t, fmt.Sprint("seed ", seed), values(got), values(want), 1e-10)
+	}
+}

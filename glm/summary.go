@@ -86,6 +86,21 @@ func (o *observations) summaryOf(v *batch) summary {
 	return s
 }
 
+// saturated returns the log-likelihood of a perfect fit under the family f. It does not read the columns.
+func (o *observations) saturated(f *family) (float64, error) {
+	total, err := rows.Reduce(o.rows, rows.Pass{}, rows.Reduction[totals]{
+		Add: func(part *totals, b *rows.Block) error {
+			v := o.batch(b)
+			each := v.buffer()
+			f.saturated(v, each)
+			part.add(0, dd.Of(kernel.Inner(each, v.weight)))
+			return nil
+		},
+		Merge: (*totals).merge,
+	})
+	return total[0].Hi, err
+}
+
 // merge adds the statistics of the rows that come next.
 func (s *summary) merge(next *summary) {
 	if s.count == 0 {

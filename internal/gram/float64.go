@@ -126,9 +126,6 @@ func (p *Panel) AddDerivatives(triangle []float64, n int, pull, curvature []floa
 	}
 	Shift(&p.weighted[n], pull, 0, 0)
 	return p.eachInner(p.weighted, z, n+1, rows, func(i, first int, products []float64) {
-		sums := triangle[Triangle(i)+first:]
-		for k, v := range products {
-			sums[k] += v
-		}
+		kernel.AddScaled(triangle[Triangle(i)+first:][:len(products)], 1, products)
 	})
 }

@@ -55,7 +55,7 @@ func (f *Fit) inDoubleDouble(s *rows.Sample) (*Fit, error) {
 	e.Precision = model.DoubleDouble
 	solver := f.solution.Pool.Open()
 	defer solver.Close()
-	solved, err := solver.Solve(&e, s, &solve.Settings{Limits: s.Limits()})
+	solved, err := solver.Solve(&e, s, &solve.Settings{Ridge: f.solution.Ridge(), Limits: s.Limits()})
 	if err != nil {
 		return nil, err
 	}

@@ -100,6 +100,7 @@ type Driver struct {
 	tried     bool    // the objective's latest evaluation was at the point where the search stands
 	loss      float64 // at that point, if it has been tried
 	converged bool
+	stepper   stepper // whose Hessian a warm start leaves to the next stage
 }
 
 // A stage takes the search some of the way. It returns ErrGaveUp if it fails in a way that a later stage may not.
@@ -137,10 +138,12 @@ func (d *Driver) ResumeExactly(from Point) (Point, error) {
 func (d *Driver) run(from Point, stages ...stage) (Point, error) {
 	d.moveTo(from)
 	d.converged = false
+	d.stepper.share = 0
 	for _, stage := range stages {
 		err := stage(d)
 		if errors.Is(err, ErrGaveUp) {
 			d.moveTo(from)
+			d.stepper.share = 0
 			continue
 		}
 		if err != nil {

@@ -2,6 +2,8 @@ package newton
 
 import (
 	"math"
+
+	"github.com/lsq/lsq/internal/refit"
 )
 
 // Float64Rules say how far the float64 steps of an objective can take it.
@@ -32,13 +34,21 @@ func (d *Driver) float64Pays() bool {
 	return rows.Len() >= leastRows && rows.Model().Y() <= mostColumns && !rows.Sparse()
 }
 
+// Thinning returns by how much a warm start thins the rows of a problem, or 1 if a subsample would save nothing.
+// The size of the subsample is empirical.
+func Thinning(p *refit.Problem) int {
+	const leastRows, leastRowsPerColumn, leastThinning = 1 << 14, 100, 3
+	thinning := p.Rows.Len() / max(leastRows, leastRowsPerColumn*p.Rows.Model().Width())
+	if thinning < leastThinning || p.Subsampled() {
+		return 1
+	}
+	return thinning
+}
+
 // warmStart is the first stage. It moves the search to near the minimum of a subsample.
 func (d *Driver) warmStart() error {
-	// The size of the subsample is empirical. One of more than a third of the rows would save nothing.
-	const leastRows, leastRowsPerColumn, leastThinning = 1 << 14, 400, 3
-	rows := d.Problem.Rows
-	thinning := rows.Len() / max(leastRows, leastRowsPerColumn*rows.Model().Width())
-	if !d.Float64.Subsample || !d.float64Pays() || thinning < leastThinning {
+	thinning := Thinning(d.Problem)
+	if !d.Float64.Subsample || !d.float64Pays() || thinning == 1 {
 		return nil
 	}
 	d.Problem.Subsample(thinning)
@@ -51,7 +61,9 @@ func (d *Driver) warmStart() error {
 	if len(d.Problem.First.Dropped) > 0 {
 		return ErrGaveUp
 	}
-	return d.iterateFloat64(float64Run{tolerance: startTolerance, ridge: d.Float64.Ridge / float64(thinning)})
+	err := d.iterateFloat64(float64Run{tolerance: startTolerance, ridge: d.Float64.Ridge / float64(thinning)})
+	d.stepper.share /= float64(thinning)
+	return err
 }
 
 // float64Steps is the second stage. It moves the search to the minimum, or near it if the slopes are approximate.
@@ -91,11 +103,15 @@ func (d *Driver) iterateFloat64(run float64Run) error {
 	if !d.canStepInFloat64() {
 		return ErrGaveUp
 	}
-	stepper := newStepper(d.Problem, d.Objective, run.ridge)
-	since := d.Iterations
+	stepper := &d.stepper
+	stepper.problem = d.Problem
+	stepper.objective = d.Objective
+	stepper.ridge = run.ridge
+	start, since := d.at, d.Iterations
 	previous := math.Inf(1)
-	for number := range mostSteps {
-		step, err := stepper.step(d.at.Latest())
+	chord := stepper.share > 0 && d.hessianCost() >= 1
+	for number := 0; number < mostSteps; {
+		step, err := stepper.step(d.at.Latest(), chord)
 		if err != nil {
 			return err
 		}
@@ -104,26 +120,57 @@ func (d *Driver) iterateFloat64(run float64Run) error {
 		if d.Scale != nil {
 			step.Size /= d.Scale.Unit()
 		}
+		if chord && !step.shrinks() { // the Hessian is too far out of date, so the step is made again
+			chord = false
+			if number == 0 { // it was that of a subsample, whose steps may have done harm
+				d.moveTo(start)
+				previous = math.Inf(1)
+			}
+			continue
+		}
 		if step.diverges() {
 			return ErrGaveUp
 		}
 
 		d.moveTo(At(step.To))
 		scaleChange, err := d.updateScale(step)
-		if err == nil && run.counted {
+		done := step.within(run.tolerance) && scaleChange < 10*run.tolerance
+		if err == nil && run.counted && (done || !chord) { // chord steps only refine an iteration
 			err = d.count(since)
 		}
 		switch {
-		case err != nil:
+		case err != nil || done:
 			return err
-		case step.within(run.tolerance) && scaleChange < 10*run.tolerance:
-			return nil
 		case step.stalls() && scaleChange == 0:
 			return ErrGaveUp
+		case !chord:
+			number++
 		}
 		previous = step.Size
+		chord = d.chordPays(step, run.tolerance)
 	}
 	return ErrGaveUp
+}
+
+// hessianCost returns the time that a new Hessian adds to a step, in chord steps. It is empirical.
+// A scale changes the Hessian from step to step, so an objective with one is to take a new one as if it were free.
+func (d *Driver) hessianCost() float64 {
+	const columnsPerStep = 32
+	if d.Scale != nil {
+		return 0
+	}
+	return float64(d.at.Latest().Rank()) / columnsPerStep
+}
+
+// chordPays reports whether the step after this one should be a chord step. Those shrink at a steady rate, so they go
+// on if they will reach the tolerance for less than a new Hessian and the few steps that follow one.
+func (d *Driver) chordPays(last Float64Step, tolerance float64) bool {
+	const stepsAfter = 4
+	cost := d.hessianCost()
+	if !last.chord {
+		return cost >= 1 && last.shrinks()
+	}
+	return last.Size*math.Pow(last.Size/last.Previous, cost+stepsAfter) < tolerance
 }
 
 // updateScale estimates the objective's scale after a step, if it has one, and returns its relative change.
@@ -134,16 +181,21 @@ func (d *Driver) updateScale(step Float64Step) (float64, error) {
 	return d.Scale.Update(step)
 }
 
-// within reports whether the error that is left after the step is below the tolerance. Near the
-// minimum each step is a fixed multiple of the square of the one before. That multiple is about 1 at
-// most, and two steps give an estimate of it.
+// shrinks reports whether the step is so much shorter than the one before that the minimum must be near.
+func (s Float64Step) shrinks() bool {
+	const slowestRate = 0.3
+	return s.Size < slowestRate*s.Previous
+}
+
+// within reports whether the error that is left after the step is below the tolerance. Near the minimum each of
+// Newton's steps is a fixed multiple of the square of the one before. That multiple is about 1 at most, and two steps
+// give an estimate of it. Chord steps shrink at a steady rate, which is twice that from Newton's step to the first.
 func (s Float64Step) within(tolerance float64) bool {
-	const quadraticRate = 0.3 // steps that shrink more slowly are not yet near the minimum
-	if s.Size*s.Size < tolerance {
-		return true
-	}
 	rate := s.Size / s.Previous
-	return s.Number > 0 && rate < quadraticRate && s.Size*rate*rate < tolerance
+	if s.chord {
+		return !math.IsInf(s.Previous, 1) && 2*rate*s.Size < tolerance
+	}
+	return s.Size*s.Size < tolerance || s.Number > 0 && s.shrinks() && s.Size*rate*rate < tolerance
 }
 
 // diverges reports whether the step is far longer than the one before, and too long to be rounding.

@@ -14,41 +14,42 @@ import (
 // A Float64Step is one of Newton's steps in plain float64.
 type Float64Step struct {
 	To       *refit.Predictor // where it ends
-	Number   int              // from 0, in its stage
+	Number   int              // from 0, in its stage, not counting chord steps
 	Size     float64          // a bound on the change in any fitted value, in units of the Scale if there is one
 	Previous float64          // the size of the step before, or +Inf
+	chord    bool             // it took the Hessian of an earlier step
 }
 
 // A stepper finds float64 steps. It works in the centred and scaled working columns z of the solution that it steps
 // from, and solves H·step = g, for the Hessian H = Σ curvature·z·zᵀ and the gradient g = Σ score·z.
+//
+// Summing H costs the square of the width, and g only the width. So a chord step sums g alone, and takes the last H.
 type stepper struct {
 	problem   *refit.Problem
 	objective Objective
 	ridge     float64
 	hessian   dense.Symmetric
-}
-
-func newStepper(problem *refit.Problem, objective Objective, ridge float64) *stepper {
-	return &stepper{problem: problem, objective: objective, ridge: ridge}
+	share     float64 // the part of the rows that the Hessian is of, or 0 if there is none
 }
 
 // slopeSums are the equations of a step, summed over some of the rows.
 type slopeSums struct {
-	triangle []float64 // the lower triangle of H by rows, with g as one more row
+	triangle []float64 // the lower triangle of H by rows, with g as one more row; for a chord step, only that row
 	reach    []float64 // the largest |z| in each column
 }
 
-func newSlopeSums(columns int) slopeSums {
-	return slopeSums{
-		triangle: make([]float64, gram.Triangle(columns+1)),
-		reach:    make([]float64, columns),
+func newSlopeSums(columns int, chord bool) slopeSums {
+	size := gram.Triangle(columns + 1)
+	if chord {
+		size = columns + 1
 	}
+	return slopeSums{triangle: make([]float64, size), reach: make([]float64, columns)}
 }
 
 // gradient returns g, in the sums' own memory.
 func (s *slopeSums) gradient() []float64 {
 	n := len(s.reach)
-	return s.triangle[gram.Triangle(n):][:n]
+	return s.triangle[len(s.triangle)-(n+1):][:n]
 }
 
 func (s *slopeSums) merge(other *slopeSums) {
@@ -58,19 +59,25 @@ func (s *slopeSums) merge(other *slopeSums) {
 	}
 }
 
-// step returns Newton's step from a solution. Its error is ErrGaveUp, unless the fit is cancelled.
-func (s *stepper) step(from *refit.Predictor) (Float64Step, error) {
+// step returns Newton's step from a solution, or a chord step. Its error is ErrGaveUp, unless the fit is cancelled.
+func (s *stepper) step(from *refit.Predictor, chord bool) (Float64Step, error) {
 	columns := from.Unknowns()
-	sums, err := s.sum(from, columns)
+	sums, err := s.sum(from, columns, chord)
 	if err != nil {
 		return Float64Step{}, giveUp(err)
 	}
-	s.addRidge(sums, from, columns)
-	if err := s.factor(sums); err != nil {
-		return Float64Step{}, giveUp(err)
+	s.addRidge(sums, from, columns, chord)
+	if !chord {
+		if err := s.factor(sums); err != nil {
+			return Float64Step{}, giveUp(err)
+		}
+		s.share = 1
 	}
 	change := sums.gradient()
 	s.hessian.Solve(change)
+	for k := range change {
+		change[k] *= s.share
+	}
 	s.hold(change, from, columns)
 
 	size := 0.0
@@ -80,28 +87,34 @@ func (s *stepper) step(from *refit.Predictor) (Float64Step, error) {
 	if !dd.Finite(size) {
 		return Float64Step{}, ErrGaveUp
 	}
-	return Float64Step{To: from.Moved(columns, change), Size: size}, nil
+	return Float64Step{To: from.Moved(columns, change), Size: size, chord: chord}, nil
 }
 
 // sum makes the one pass over the rows that a step needs.
-func (s *stepper) sum(from *refit.Predictor, columns []int) (slopeSums, error) {
+func (s *stepper) sum(from *refit.Predictor, columns []int, chord bool) (slopeSums, error) {
 	base := from.Base()
 	return rows.Reduce(s.problem.Rows, rows.Pass{}, rows.Reduction[slopeSums]{
-		Start: func() slopeSums { return newSlopeSums(len(columns)) },
+		Start: func() slopeSums { return newSlopeSums(len(columns), chord) },
 		Add: func(part *slopeSums, b *rows.Block) error {
 			z, err := from.Rounded(b, columns, part.reach)
 			if err != nil {
 				return err
 			}
 			score, curvature := s.objective.Slopes(b, base, from.Combine(b, columns, z))
-			return b.AddDerivatives(part.triangle, len(columns), score, curvature)
+			if !chord {
+				return b.AddDerivatives(part.triangle, len(columns), score, curvature)
+			}
+			for k := range columns {
+				part.triangle[k] += kernel.Inner(score, z.Row(k, b.Rows))
+			}
+			return nil
 		},
 		Merge: (*slopeSums).merge,
 	})
 }
 
 // addRidge adds the slope and curvature of the penalty λ·Σc² to the sums.
-func (s *stepper) addRidge(sums slopeSums, from *refit.Predictor, columns []int) {
+func (s *stepper) addRidge(sums slopeSums, from *refit.Predictor, columns []int, chord bool) {
 	if s.ridge == 0 {
 		return
 	}
@@ -113,7 +126,9 @@ func (s *stepper) addRidge(sums slopeSums, from *refit.Predictor, columns []int)
 		// A ridge fit takes its powers about 0, so a step of 1 in working column j adds 2^exp to the caller's cⱼ alone.
 		exp := -from.Sums.Axes[j].Exp
 		gradient[k] -= dd.Ldexp(s.ridge*from.Coef[j], exp)
-		sums.triangle[gram.Triangle(k)+k] += dd.Ldexp(s.ridge, 2*exp)
+		if !chord {
+			sums.triangle[gram.Triangle(k)+k] += dd.Ldexp(s.ridge, 2*exp)
+		}
 	}
 }
 

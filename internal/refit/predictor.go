@@ -23,12 +23,15 @@ func (f *Predictor) set(x *solve.Solution) {
 	f.gamma = x.GammaForNewRows(f.gamma, false)
 }
 
-// Clone returns a copy.
-func (f *Predictor) Clone() *Predictor {
-	c := new(Predictor)
-	c.set(&f.Solution)
-	return c
+// NewPredictor returns the predictor of a copy of x.
+func NewPredictor(x *solve.Solution) *Predictor {
+	f := new(Predictor)
+	f.set(x)
+	return f
 }
+
+// Clone returns a copy.
+func (f *Predictor) Clone() *Predictor { return NewPredictor(&f.Solution) }
 
 // Moved returns a copy with each step, in the units of y, added to the coefficient of its working column.
 // The copy's sums and statistics are still those of f, so it is good only for its coefficients and predictions.

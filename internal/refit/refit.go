@@ -33,12 +33,18 @@ type Problem struct {
 	First solve.Solution // the first solution, which fixes the columns that are estimated
 	Held  *Held          // a coefficient that each solution is to have, or nil
 
+	// Float64Sums lets every step of a wide problem take the solver's float64 rung, for as long as that serves.
+	// Otherwise only a first step without a penalty does.
+	Float64Sums bool
+
 	solving     solve.Settings
 	solver      *solve.Solver
 	equations   *model.Equations // of the latest Sum
 	centred     *model.Model     // the columns about the centres of the latest solution, or nil before the first
 	sensitivity float64          // of the first solution, which is about its condition number
 	subsampled  bool
+
+	needsDoubleDouble bool // the float64 rung did not give the latest solution
 }
 
 // Held gives the coefficient of one column, counting from 1, a fixed value.
@@ -96,9 +102,14 @@ func (p *Problem) Restart() { p.centred = nil }
 // Sum forms the normal equations of a working response, or for nil of the caller's own y and weights.
 func (p *Problem) Sum(r rows.Response) (err error) {
 	p.Rows.Substitute(r)
-	if p.centred == nil {
-		p.equations, err = p.Rows.NormalEquations(p.solving.Demands())
-	} else {
+	switch {
+	case p.centred == nil:
+		demands := p.solving.Demands()
+		demands.DoubleDouble = demands.DoubleDouble && !p.Float64Sums
+		p.equations, err = p.Rows.NormalEquations(demands)
+	case p.Float64Sums && !p.needsDoubleDouble:
+		p.equations, err = p.Rows.SumQuickly(p.centred)
+	default:
 		p.equations, err = p.Rows.Sum(p.centred)
 	}
 	return err
@@ -121,6 +132,7 @@ func (p *Problem) Solve(fit *Predictor) error {
 		return fmt.Errorf("%w: the rows that count do not determine every coefficient", check.ErrSingular)
 	}
 	p.centred = x.Model
+	p.needsDoubleDouble = x.Precision == model.DoubleDouble
 	if p.Held != nil {
 		p.solver.Hold(p.Held.Column, p.Held.Value)
 	}

@@ -16,13 +16,21 @@ func (s *Sample) NormalEquations(demands model.Demands) (*model.Equations, error
 			return nil, err
 		}
 	}
-	if s.model.ThroughOrigin || demands.Uncentred {
+	if s.model.ThroughOrigin {
 		return s.Sum(s.model)
+	}
+	if demands.Uncentred {
+		return s.SumQuickly(s.model)
 	}
 	m, err := s.centred()
 	if err != nil {
 		return nil, err
 	}
+	return s.SumQuickly(m)
+}
+
+// SumQuickly is [Sample.Sum] in plain float64, if that is quicker and the solver's demands allow it.
+func (s *Sample) SumQuickly(m *model.Model) (*model.Equations, error) {
 	// The cost of the sums grows with the square of the width, and that of a pass to refine them only with the width.
 	width := s.model.Width()
 	if s.layout != nil {

@@ -100,7 +100,7 @@ func (s *System) provesIndependence() bool {
 
 // retryInDoubleDouble finds the first answer to equations that float64 has failed.
 // It reads the rows again only if the sums themselves are in float64.
-func (s *Solver) retryInDoubleDouble(e *model.Equations) (err error) {
+func (s *Solver) retryInDoubleDouble(e *model.Equations, answer func(*model.Equations) error) (err error) {
 	if e.Precision == model.Float64Sums {
 		e, err = s.rows.Sum(e.Model)
 		if err != nil {
@@ -109,7 +109,7 @@ func (s *Solver) retryInDoubleDouble(e *model.Equations) (err error) {
 	}
 	precise := *e // shares the sums
 	precise.Precision = model.DoubleDouble
-	return s.firstAnswer(&precise)
+	return answer(&precise)
 }
 
 // factoringError returns what factoring and solving add to the error of an entry of G, as a share of the lengths of its
@@ -124,8 +124,9 @@ func (x *Solution) factoringError() float64 {
 
 // needsEveryDigit reports whether refinement must go on although rule 1 is met. A pass with sums in float64 gains few
 // digits to spare, so such a fit is refined until every coefficient is within an ulp, however small its term.
+// A step of an iteration has no such need.
 func (s *Solver) needsEveryDigit() bool {
-	return s.solution.Precision == model.Float64Sums && !s.caller.allDigits()
+	return s.final && s.solution.Precision == model.Float64Sums && !s.caller.allDigits()
 }
 
 // solve replaces b with G⁻¹b.

@@ -77,11 +77,7 @@ func (s *Solver) solve(e *model.Equations, rows Rows, settings *Settings) (*Solu
 	if err := e.Model.CheckCount(e.Sums.Count, needsFullRank); err != nil {
 		return nil, err
 	}
-	firstAnswer := s.firstAnswer
-	if settings.constrained() {
-		firstAnswer = s.constrainedAnswer
-	}
-	if err := firstAnswer(e); err != nil {
+	if err := s.answer(e); err != nil {
 		return nil, err
 	}
 	if err := s.refineIfNeeded(); err != nil {
@@ -95,6 +91,18 @@ func (s *Solver) solve(e *model.Equations, rows Rows, settings *Settings) (*Solu
 	x.findOffsets()
 	x.sensitivities = s.sensitivitiesIfDeferred(x)
 	return x, nil
+}
+
+// answer finds the first answer, under any penalty and bounds.
+func (s *Solver) answer(e *model.Equations) error {
+	if !s.settings.constrained() {
+		return s.firstAnswer(e)
+	}
+	err := s.constrainedAnswer(e)
+	if err == errNeedsDoubleDouble {
+		return s.retryInDoubleDouble(e, s.constrainedAnswer)
+	}
+	return err
 }
 
 // reset takes a new task, and forgets what the last one found.
@@ -126,7 +134,7 @@ func (s *Solver) firstAnswer(e *model.Equations) (err error) {
 	}
 	err = s.factor(e, s.settings.DropDependent)
 	if err == errNeedsDoubleDouble {
-		return s.retryInDoubleDouble(e)
+		return s.retryInDoubleDouble(e, s.firstAnswer)
 	}
 	if err != nil {
 		return err
