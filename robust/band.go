@@ -124,6 +124,7 @@ func (r *reduction) minimiseBand(b *band, count int) (basis []int, change []floa
 	}
 	defer small.close()
 	small.y = y
+	small.perturbation = r.problem.perturbation
 	q := &quantileFit{problem: small, tau: r.tau, fit: small.leastSquares.Clone()}
 	basis, err = q.solveProgram(append(b.weights, 1, 1))
 	return basis, q.fit.OwnCoef(), err

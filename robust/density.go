@@ -192,7 +192,7 @@ func (q *quantileFit) neighbour(tau float64) (*refit.Predictor, error) {
 		}
 	}
 	other := &quantileFit{problem: q.problem, tau: tau, fit: q.fit.Clone()}
-	err := other.minimiseWhole()
+	err := other.minimise()
 	return other.fit, err
 }
 

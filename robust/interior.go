@@ -58,7 +58,7 @@ func (g *program) approach() error {
 	for _, i := range g.rows {
 		weight += g.unit[i]
 	}
-	target := nearEnough * weight / float64(len(g.rows))
+	target := nearEnough * weight / float64(len(g.rows)) * (g.problem.finestScale(scale) / scale)
 
 	coef := slices.Clone(g.quantile.fit.OwnCoef())
 	for round := 0; round < mostRounds && t.gap > target; round++ {

@@ -78,22 +78,41 @@ type quantileFit struct {
 	iterations int
 }
 
-// minimise moves q.fit to the minimum: by way of a few of the rows if it can, and otherwise by all of them.
+// minimise moves q.fit to the minimum.
 func (q *quantileFit) minimise() error {
-	if done, err := q.minimiseByReduction(); done || err != nil {
+	if done, err := q.minimiseByPerturbation(); done || err != nil {
 		return err
+	}
+	_, err := q.findVertex()
+	return err
+}
+
+// findVertex moves q.fit to the minimum: by way of a few of the rows if it can, and otherwise by all of them.
+// It returns the rows that the fit passes through.
+func (q *quantileFit) findVertex() (basis []int, err error) {
+	if basis, err := q.minimiseByReduction(); basis != nil || err != nil {
+		return basis, err
 	}
 	return q.minimiseWhole()
 }
 
-// minimiseWhole solves the linear program of all the rows.
-func (q *quantileFit) minimiseWhole() error {
+// minimiseWhole solves the linear program of all the rows, and returns its vertex.
+func (q *quantileFit) minimiseWhole() (basis []int, err error) {
 	weights := make([]float64, len(q.problem.y))
 	if err := q.problem.fill(weights, weightOf); err != nil {
-		return err
+		return nil, err
 	}
-	_, err := q.solveProgram(weights)
-	return err
+	return q.solveProgram(weights)
+}
+
+// moveToVertex moves q.fit to a fit that passes through the rows of a basis, and counts that as a step.
+func (q *quantileFit) moveToVertex(fit *refit.Predictor, basis []int) error {
+	q.fit = fit
+	q.onFit = roundingThrough(q.problem.y, basis)
+	return q.count(fit.OwnCoef(), func() (float64, error) {
+		m, err := q.measure(nil)
+		return m.loss.Hi, err
+	})
 }
 
 // count counts a step, shows it to the callback, and enforces the limit on iterations. Only a callback needs the loss.

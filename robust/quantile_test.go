@@ -5,6 +5,7 @@ package robust_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -102,4 +103,48 @@ func TestManyRowsGiveTheSameQuantile(t *testing.T) {
 		got := expect.Must(robust.FitQuantile(repeated, repeat(y), tau))
 		expect.Near(t, fmt.Sprint("seed ", seed), got.Loss(), want.Loss(), 1e-13)
 	}
+}
+
+// A few hundred weighted rows are fitted as they are. The same rows repeated have their ties parted first.
+func TestHeavyTiesGiveTheSameQuantileInFewSteps(t *testing.T) {
+	for seed := range expect.Cases(30) {
+		rng := expect.Rand(seed)
+		columns, y := fixture.Correlated(rng, 400, 3, 1)
+		tau := fixture.Pick(rng, 0.5, 0.5, 0.2, 0.7, 0.9)
+		most := fixture.Pick(rng, 6, 60) // which are fitted whole, and reduced
+		times := expect.Fill(len(y), func(int) float64 { return float64(1 + rng.IntN(most)) })
+		level := y[0]
+		for i, v := range y {
+			mostlyZero := v * math.Floor(rng.Float64()+0.3)
+			y[i] = []float64{mostlyZero, max(v, level), math.Round(v) / 10, 1e9 + math.Round(v), 1e-200 * mostlyZero}[seed%5]
+		}
+		repeat := func(v []float64) (all []float64) {
+			for i := range v {
+				all = append(all, fixture.Repeat(int(times[i]), v[i])...)
+			}
+			return all
+		}
+		want := expect.Must(robust.FitQuantile(fixture.DesignOf(columns), y, tau, lsq.Weights(times)))
+		repeated := fixture.DesignOf(expect.Fill(len(columns), func(j int) []float64 { return repeat(columns[j]) }))
+		got := expect.Must(robust.FitQuantile(repeated, repeat(y), tau, lsq.MaxIterations(200)))
+		expect.Near(t, fmt.Sprint("seed ", seed), got.Loss(), want.Loss(), 1e-13)
+	}
+}
+
+// The median of each group is 0, so the fit passes through most of the rows.
+func TestMostlyZerosHaveAMedianOfZero(t *testing.T) {
+	rng := expect.Rand(1)
+	x := expect.Normal(rng, 20000, 0, 1)
+	groups := expect.Fill(len(x), func(int) string { return strconv.Itoa(rng.IntN(4)) })
+	y := expect.Fill(len(x), func(i int) float64 { return math.Floor(rng.Float64()+0.3) * math.Exp(x[i]) })
+	d := fixture.LineDesign(x).Factor("g", groups)
+	r := expect.Must(robust.FitLAD(d, y, lsq.MaxIterations(100)))
+	expect.AllNear(t, "coefficient", r.Coef(), make([]float64, 5), 0)
+}
+
+// Some values differ from the tied ones by less than is added to part the ties, and the median is among them.
+func TestNearTiesAreNotTakenForTies(t *testing.T) {
+	y := slices.Concat(fixture.Repeat(400, 0.0), fixture.Grid(201, 1e-12, 1e-12), fixture.Grid(400, 1, 1))
+	r := expect.Must(robust.FitLAD(lsq.NewDesign().Intercept(), y))
+	expect.Near(t, "median", r.Coef()[0], y[500], 1e-15)
 }

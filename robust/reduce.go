@@ -41,33 +41,28 @@ func newReduction(p *problem, tau float64, from *refit.Predictor) *reduction {
 	return &reduction{problem: p, tau: tau, columns: p.leastSquares.Unknowns(), current: from}
 }
 
-// minimiseByReduction moves q.fit to the minimum, and reports whether it could.
+// minimiseByReduction moves q.fit to the minimum, and returns its vertex, or nil if it cannot.
 // It cannot for few rows, for a factor of many levels, or for columns that rounding to float64 would change.
-func (q *quantileFit) minimiseByReduction() (bool, error) {
+func (q *quantileFit) minimiseByReduction() ([]int, error) {
 	const firstRows, firstRowsPerColumn = 1 << 10, 100 // the size of the first subsample
 	p := q.problem
 	stride := p.count / max(firstRows, firstRowsPerColumn*p.rank())
 	if stride < leastStride || !p.linear.WellConditioned() || p.linear.Rows.Sparse() {
-		return false, nil
+		return nil, nil
 	}
 	r := newReduction(p, q.tau, p.leastSquares)
 	basis, err := r.fitGrowingSubsamples(stride)
 	if err != nil {
-		return false, p.linear.Cancelled()
+		return nil, p.linear.Cancelled()
 	}
 
 	// The band's columns were rounded, but the fit through its vertex is that of the rows themselves.
 	fit := new(refit.Predictor)
 	if p.solve(fit, onlyRows(basis)) != nil {
-		return false, p.linear.Cancelled()
+		return nil, p.linear.Cancelled()
 	}
-	q.fit = fit
 	q.reduced = r.current
-	q.onFit = roundingThrough(p.y, basis)
-	return true, q.count(fit.OwnCoef(), func() (float64, error) {
-		m, err := q.measure(nil)
-		return m.loss.Hi, err
-	})
+	return basis, q.moveToVertex(fit, basis)
 }
 
 // onlyRows returns the working response that gives some rows, which are in order, a weight of 1, and the rest none.

@@ -28,6 +28,7 @@ type problem struct {
 	y            []float64
 	count        int // of the rows that take part
 	leastSquares *refit.Predictor
+	perturbation float64 // the range of what has been added to y to part its ties, or 0
 }
 
 // openProblem reads the data, and fits least squares. Close the problem afterwards.

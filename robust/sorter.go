@@ -95,7 +95,7 @@ func (r *reduction) chooseDither(residuals []float64) (dither float64, aboveRoun
 	if median := new(ranker).medianSize(residuals, len(residuals)); median > 0 {
 		typical = min(typical, median)
 	}
-	dither = tiny * typical
+	dither = tiny * r.problem.finestScale(typical)
 	return dither, dither > rounding*rootMean(x.Sums.Square(x.Y()))
 }
 
