@@ -38,6 +38,7 @@ var sections = []struct {
 	{"trends", trends},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
+	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
 	{"mle", likelihoods},
 }

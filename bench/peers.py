@@ -77,6 +77,19 @@ def glm(x, y, kind):
     return lambda: model.fit(x, y).coef_.ravel()
 
 
+def lbfgs(x, y, penalty):
+    from sklearn.linear_model import LogisticRegression
+
+    x = np.ascontiguousarray(x[:, :-1])  # the model brings its own constant, which has no penalty
+    return lambda: LogisticRegression(C=1 / float(penalty)).fit(x, y).coef_.ravel()
+
+
+def negative(x, y):
+    from statsmodels.discrete.discrete_model import NegativeBinomial
+
+    return lambda: NegativeBinomial(y, x).fit(disp=0).params[:-1]
+
+
 def huber(x, y):
     from sklearn.linear_model import HuberRegressor
 

@@ -53,7 +53,9 @@ func newLikelihood(problem *refit.Problem, data *observations, ridge float64, fi
 // claimProblem sets the problem up for this likelihood.
 func (l *likelihood) claimProblem() {
 	l.problem.SetRidge(dd.Ldexp(l.ridge, -l.data.summary.weightExp())) // as the weights of each step are scaled
-	l.problem.Float64Sums = !l.firth                                   // whose penalty needs every digit of the determinant
+
+	// Firth's penalty needs every digit of the determinant.
+	l.problem.Float64Sums = !l.firth
 }
 
 // penalised reports whether a penalty keeps the coefficients finite.

@@ -20,13 +20,18 @@ func TestAWideFitIsThatOfItsWorkingResponse(t *testing.T) {
 		rows        int
 		ridge, twin float64 // twin is the part of the last column that is not the one before
 	}{{2000, 0, 1}, {2000, 5, 1}, {2000, 0, 1e-3}, {2000, 1e-3, 0}, {50000, 0, 1}} {
+		if testing.Short() && c.rows > 2000 {
+			continue
+		}
 		rng := expect.Rand(seed)
 		columns := expect.Fill(50, func(int) []float64 { return expect.Normal(rng, c.rows, 0, 1) })
 		for i, v := range columns[48] {
 			columns[49][i] = v + c.twin*columns[49][i]
 		}
 		columns[1][0] = 1000 // which gives that row a leverage near 1
-		y := expect.Fill(c.rows, func(i int) float64 { return fixture.Overdispersed(rng, math.Exp(1+columns[0][i]/2), 300) })
+		y := expect.Fill(c.rows, func(i int) float64 {
+			return fixture.Overdispersed(rng, math.Exp(1+columns[0][i]/2), 300)
+		})
 		y[0]++
 		d := lsq.NewDesign().Intercept()
 		for _, x := range columns {

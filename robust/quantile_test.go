@@ -116,7 +116,8 @@ func TestHeavyTiesGiveTheSameQuantileInFewSteps(t *testing.T) {
 		level := y[0]
 		for i, v := range y {
 			mostlyZero := v * math.Floor(rng.Float64()+0.3)
-			y[i] = []float64{mostlyZero, max(v, level), math.Round(v) / 10, 1e9 + math.Round(v), 1e-200 * mostlyZero}[seed%5]
+			kinds := []float64{mostlyZero, max(v, level), math.Round(v) / 10, 1e9 + math.Round(v), 1e-200 * mostlyZero}
+			y[i] = kinds[seed%len(kinds)]
 		}
 		repeat := func(v []float64) (all []float64) {
 			for i := range v {
