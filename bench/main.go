@@ -39,6 +39,7 @@ var sections = []struct {
 	{"trends", trends},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
+	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
 	{"mle", likelihoods},
 	{"sweep", sweep},
