@@ -15,20 +15,168 @@ import (
 //
 //	xⱼ = det(a with column j replaced by b) / det(a)
 //
-// It works in extended precision and rounds once. It returns [ErrSingular] if
-// a is singular, or so nearly that rounding its entries could be all that hides it.
+// It works in extended precision and rounds once. If the determinants cancel too far for that, it gives the answer
+// of [SolveGauss]. It returns [ErrSingular] if a is singular, or so nearly that rounding its entries could be all
+// that hides it.
 func SolveCramer(a [][]float64, b []float64) ([]float64, error) {
 	if len(a) > maxCramer {
 		return nil, fmt.Errorf("%w: Cramer's rule is for up to 3×3, and the system has %d rows; use SolveGauss",
 			ErrShape, len(a))
 	}
-	return solve.Square(a, b, new(cramer))
+	var d determinants
+	if !d.expand(a, b) {
+		return SolveGauss(a, b)
+	}
+	// Rounding one column's entries moves det(a) by up to u times its terms. That may be the whole of it.
+	if math.Abs(d.det.value.Hi) <= dd.U*d.det.terms {
+		return nil, solve.ErrDependentEquations
+	}
+	if !d.clearOfSingular {
+		return SolveGauss(a, b)
+	}
+	x := make([]float64, len(a))
+	for j := range x {
+		switch replaced := &d.replaced[j]; {
+		case replaced.certain():
+			x[j] = replaced.value.Div(d.det.value).Hi
+		case !replaced.isZero(a, b):
+			return SolveGauss(a, b)
+		}
+	}
+	return x, nil
+}
+
+// A determinant is a value in double-double, with the sum of the magnitudes of the terms of its expansion.
+type determinant struct {
+	value dd.Num
+	terms float64
+}
+
+const (
+	// determinantError bounds the error of a determinant, as a share of its terms. A minor is off by 3u² of itself,
+	// the first product costs 2u², and each of the other two costs 12u² with its sum.
+	determinantError = 32 * dd.U2
+	// mostCancellation is the greatest ratio of terms to value that leaves a determinant with the certain share.
+	mostCancellation = certainShare / determinantError
+)
+
+// certain reports whether the determinant is not 0, and is known to well beyond the last digit of a float64.
+func (d *determinant) certain() bool { return d.terms < mostCancellation*math.Abs(d.value.Hi) }
+
+// isZero reports whether a determinant of the system a·x = b is exactly 0. If the entries are multiples of some step,
+// as whole numbers and halves are, then it is a multiple of step³, and so is 0 if it is any smaller.
+func (d *determinant) isZero(a [][]float64, b []float64) bool {
+	const step = 0x1p-10
+	if d.terms == 0 {
+		return true
+	}
+	offGrid := func(v float64) bool { return v/step != math.Trunc(v/step) }
+	for i, row := range a {
+		if offGrid(b[i]) || slices.ContainsFunc(row, offGrid) {
+			return false
+		}
+	}
+	return max(math.Abs(d.value.Hi), determinantError*d.terms) < step*step*step/2
+}
+
+// determinants holds what Cramer's rule divides.
+type determinants struct {
+	det             determinant
+	replaced        [maxCramer]determinant // with each column replaced by b
+	clearOfSingular bool                   // det is certain, and far from both of solve.Square's tests of singularity
+}
+
+// expand finds the determinants, and reports whether the system is square and has entries of moderate size.
+func (d *determinants) expand(a [][]float64, b []float64) bool {
+	if !isSquare(a, b) || !moderate(b) || slices.ContainsFunc(a, func(row []float64) bool { return !moderate(row) }) {
+		return false
+	}
+	switch len(a) {
+	case 1:
+		d.det = determinant{dd.Of(a[0][0]), math.Abs(a[0][0])}
+		d.replaced[0] = determinant{dd.Of(b[0]), math.Abs(b[0])}
+		d.clearOfSingular = true
+	case 2:
+		d.det = determinant2(a[0][0], a[0][1], a[1][0], a[1][1])
+		d.replaced[0] = determinant2(b[0], a[0][1], b[1], a[1][1])
+		d.replaced[1] = determinant2(a[0][0], b[0], a[1][0], b[1])
+		d.clearOfSingular = d.det.certain()
+	case 3:
+		p := triplet{a[0][0], a[1][0], a[2][0]}
+		q := triplet{a[0][1], a[1][1], a[2][1]}
+		r := triplet{a[0][2], a[1][2], a[2][2]}
+		right := triplet{b[0], b[1], b[2]}
+
+		// The determinant of the columns p, q and r is p·(q × r), and exchanging two columns changes its sign.
+		var minors [3]dd.Num
+		cross(&minors, &q, &r)
+		d.det = dot(&p, &minors)
+		d.replaced[0] = dot(&right, &minors)
+		cross(&minors, &p, &right)
+		d.replaced[1] = dot(&r, &minors)
+		d.replaced[2] = dot(&q, &minors)
+		d.replaced[2].value = d.replaced[2].value.Neg()
+		d.clearOfSingular = clearOfSingular(&p, &q, &r, math.Abs(d.det.value.Hi))
+	}
+	return true
+}
+
+// moderate reports whether each value is 0 or within 2^±128. Then no determinant of such values overflows or
+// underflows, even in its low part, and neither does a ratio of two.
+func moderate(values []float64) bool {
+	for _, v := range values {
+		if size := math.Abs(v); !(size <= 0x1p128) || size < 0x1p-128 && v != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// determinant2 returns the determinant of the rows (a, b) and (c, d). Its products are exact, so it is within 3u² of itself.
+func determinant2(a, b, c, d float64) determinant {
+	ad, bc := dd.Product(a, d), dd.Product(b, c)
+	return determinant{ad.Add(bc.Neg()), math.Abs(ad.Hi) + math.Abs(bc.Hi)}
+}
+
+// A triplet is a column of a 3×3 system.
+type triplet [3]float64
+
+// cross sets minors to the cross product q × r.
+func cross(minors *[3]dd.Num, q, r *triplet) {
+	minors[0] = determinant2(q[1], r[1], q[2], r[2]).value
+	minors[1] = determinant2(q[2], r[2], q[0], r[0]).value
+	minors[2] = determinant2(q[0], r[0], q[1], r[1]).value
+}
+
+// dot expands a determinant along the column p, given the minors of the other two.
+func dot(p *triplet, minors *[3]dd.Num) determinant {
+	return determinant{
+		value: minors[0].Times(p[0]).AddMul(minors[1], dd.Of(p[1])).AddMul(minors[2], dd.Of(p[2])),
+		terms: math.Abs(p[0]*minors[0].Hi) + math.Abs(p[1]*minors[1].Hi) + math.Abs(p[2]*minors[2].Hi),
+	}
+}
+
+// clearOfSingular reports whether the matrix with the columns p, q and r, whose determinant has the magnitude det,
+// passes two tests with a wide margin.
+//   - Rounding the entries moves the determinant by up to 3u times the sum of the magnitudes of its six products.
+//   - Once the rows are scaled to about 1, no cofactor exceeds 8, and scaling the columns only raises the determinant.
+//     So no entry of the scaled inverse exceeds 8·Π(a row's size)/det, which must stay below 1e27.
+func clearOfSingular(p, q, r *triplet, det float64) bool {
+	const mostInverse = 1e25
+	products, rowSizes := 0.0, 1.0
+	j, k := 1, 2
+	for i := range p {
+		products += math.Abs(p[i] * (math.Abs(q[j]*r[k]) + math.Abs(q[k]*r[j])))
+		rowSizes *= math.Abs(p[i]) + math.Abs(q[i]) + math.Abs(r[i])
+		j, k = k, i
+	}
+	return products < mostCancellation*det && 8*rowSizes < mostInverse*det
 }
 
 // maxCramer is the size of the largest system that Cramer's rule is used for.
 const maxCramer = 3
 
-// cramer holds the cofactors of a matrix. Expanding det(a with column j
+// cramer holds the cofactors of normal equations. Expanding det(a with column j
 // replaced by b) along that column gives Σᵢ bᵢ·cofactor(i, j).
 type cramer struct {
 	n        int

@@ -33,7 +33,6 @@ func PoissonMLE(counts []int) (PoissonEstimate, error) {
 		return PoissonEstimate{}, fmt.Errorf("%w: there are no counts", ErrTooFewRows)
 	}
 	var high, low uint64 // Σx in 128 bits
-	var factorials dist.LogFactorials
 	for i, x := range counts {
 		if x < 0 {
 			return PoissonEstimate{}, check.Domain("the count", i, float64(x), "0 or more")
@@ -41,21 +40,15 @@ func PoissonMLE(counts []int) (PoissonEstimate, error) {
 		var carry uint64
 		low, carry = bits.Add64(low, uint64(x), 0)
 		high += carry
-		factorials.Add(int64(x))
 	}
-	total := fromUint128(high, low)
+	total := dd.Uint128(high, low)
 	n := dd.Of(float64(len(counts)))
 	lambda := total.Div(n)
 	e := PoissonEstimate{N: len(counts), Lambda: lambda.Hi, StdErr: total.Sqrt().Div(n).Hi}
 	if total.Hi > 0 { // the terms cancel to 1 part in λ·ln λ, which double-double has room for
-		e.LogLik = total.Mul(lambda.Log().Plus(-1)).Sub(factorials.Sum()).Hi
+		e.LogLik = total.Mul(lambda.Log().Plus(-1)).Sub(dist.SumLogFactorials(counts)).Hi
 	}
 	return e, nil
-}
-
-// fromUint128 returns high·2⁶⁴ + low as a double-double. The low word is halved, so that it fits in an int64.
-func fromUint128(high, low uint64) dd.Num {
-	return dd.Int(int64(low >> 1)).Scaled(2).Plus(float64(low & 1)).Plus(float64(high) * 0x1p64)
 }
 
 // String returns the rate, its standard error and the log-likelihood on one line.
@@ -95,8 +88,58 @@ type NormalEstimate struct {
 //
 //	ln L = −(n/2)·ln(2πσ²) − Σ(x − m)²/(2σ²)
 //
-// is greatest at the least-squares fit of a constant, so it has the accuracy of [Fit].
+// is greatest where m is the mean of the values, and σ² is their mean squared deviation from it.
+// That is the least-squares fit of a constant, and it has the accuracy of [Fit].
 func NormalMLE(x []float64) (NormalEstimate, error) {
+	if mean, ok := certainMean(x); ok {
+		return newNormalEstimate(len(x), mean, squaredDeviations(x, mean), 0), nil
+	}
+	return fitConstant(x)
+}
+
+// certainMean returns the mean of a short sample, and reports whether it is certain to the last digit. It also
+// requires a scale at which squared deviations neither overflow nor underflow.
+//
+// The rounding error of each addition is found exactly. Only the sum of those errors rounds, by at most n·u times
+// the sum of their magnitudes. So it is exact for whole numbers, and for values that are nearly equal.
+func certainMean(x []float64) (mean float64, ok bool) {
+	const mostValues = 256 // beyond this many, the vector loops of a fit are quicker
+	if len(x) > mostValues {
+		return 0, false
+	}
+	var sum, lost, lostSize, size float64
+	for _, v := range x {
+		s := dd.Sum(sum, v)
+		sum = s.Hi
+		lost += s.Lo
+		lostSize += math.Abs(s.Lo)
+		size += math.Abs(v)
+	}
+	n := float64(len(x))
+	total := dd.Sum(sum, lost)
+	ok = n*dd.U*lostSize <= certainShare*math.Abs(total.Hi) && size > 0x1p-300 && size < 0x1p300
+	return total.Div(dd.Of(n)).Hi, ok
+}
+
+// squaredDeviations returns Σ(x − m)² about the exact mean m, as Σd² − (Σd)²/n for the deviations d from the rounded mean.
+//
+// No value is nearer to the mean than its rounding is, so the subtraction loses at most one bit. Σd² is within about
+// n²u² of itself. The second term matters only if the deviations are a few ulps, and then their sum is exact.
+func squaredDeviations(x []float64, mean float64) dd.Num {
+	var squares, lost, sum float64
+	for _, v := range x {
+		d := dd.Sum(v, -mean)
+		square := dd.Product(d.Hi, d.Hi)
+		s := dd.Sum(squares, square.Hi)
+		squares = s.Hi
+		lost += s.Lo + (square.Lo + float64(2*d.Hi*d.Lo))
+		sum += d.Hi
+	}
+	return dd.Ordered(squares, lost).Sub(dd.Product(sum, sum).Div(dd.Of(float64(len(x)))))
+}
+
+// fitConstant is NormalMLE by the general fit, which takes any length and scale, and reports bad input.
+func fitConstant(x []float64) (NormalEstimate, error) {
 	sample := rows.Open(&rows.Choice{}, parallel.Limits{})
 	defer sample.Close()
 	if err := sample.TakeValues(x); err != nil {
@@ -106,16 +149,28 @@ func NormalMLE(x []float64) (NormalEstimate, error) {
 	if err != nil {
 		return NormalEstimate{}, cmp.Or(check.Finite("x", x), err)
 	}
-	n := dd.Of(float64(len(x)))
 	s := mean.Score()
+	return newNormalEstimate(len(x), mean.Solution().OwnCoef()[0], s.Loss, s.Exp), nil
+}
+
+// newNormalEstimate returns the estimate for n values whose squared deviations, in units of 2^exp, add up to squares.
+func newNormalEstimate(n int, mean float64, squares dd.Num, exp int) NormalEstimate {
+	count := float64(n)
+	variance := squares.Div(dd.Of(count))
+	unbiased := squares.Div(dd.Of(count - 1))
+	logLik := math.Inf(1)
+	if squares.Hi != 0 { // ln L = −(n/2)·(ln σ² + ln 2π + 1)
+		constant := dd.Ln2Pi.Plus(1).AddMul(dd.Ln2, dd.Of(float64(2*exp)))
+		logLik = variance.Log().Add(constant).Times(-count / 2).Hi
+	}
 	return NormalEstimate{
-		N:                len(x),
-		Mean:             mean.Solution().OwnCoef()[0],
-		Variance:         dd.Ldexp(s.Loss.Div(n).Hi, 2*s.Exp),
-		UnbiasedVariance: dd.Ldexp(s.Dispersion.Hi, 2*s.Exp),
-		LogLik:           mean.LogLik(),
-		StdErr:           dd.Ldexp(s.Dispersion.Div(n).Sqrt().Hi, s.Exp),
-	}, nil
+		N:                n,
+		Mean:             mean,
+		StdErr:           dd.Ldexp(unbiased.Div(dd.Of(count)).Sqrt().Hi, exp),
+		Variance:         dd.Ldexp(variance.Hi, 2*exp),
+		UnbiasedVariance: dd.Ldexp(unbiased.Hi, 2*exp),
+		LogLik:           logLik,
+	}
 }
 
 // String returns the mean with its standard error, both variances and the log-likelihood on one line.

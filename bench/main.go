@@ -29,6 +29,7 @@ var sections = []struct {
 	{"streams", streams},
 	{"fits", fits},
 	{"wide", wide},
+	{"textbook", textbook},
 	{"inference", inference},
 	{"curves", curves},
 	{"paths", paths},

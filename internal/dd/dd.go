@@ -26,6 +26,11 @@ func Of(x float64) Num { return Num{Hi: x} }
 // Int returns n exactly, as the sum of its upper and lower 32 bits.
 func Int(n int64) Num { return Sum(float64(n>>32)*0x1p32, float64(n&(1<<32-1))) }
 
+// Uint128 returns high·2⁶⁴ + low, for a high below 2⁵³.
+func Uint128(high, low uint64) Num {
+	return Sum(float64(high)*0x1p64, float64(low>>32)*0x1p32).Plus(float64(low & (1<<32 - 1)))
+}
+
 // Sum returns a + b exactly. It is Knuth's TwoSum.
 func Sum(a, b float64) Num {
 	s := a + b

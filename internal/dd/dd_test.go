@@ -55,3 +55,29 @@ func TestLogIsWithinItsBound(t *testing.T) {
 	within(t, "ln 2π", twoPi.Log().big(), want, 20*U2)
 	within(t, "Ln2Pi", Ln2Pi.big(), want, U2)
 }
+
+// bigLog returns ln x, for x from 1/2 to 2, by the series of 2·atanh((x − 1)/(x + 1)).
+func bigLog(x *big.Float) *big.Float {
+	s := exact.Quo(exact.Sub(x, exact.Of(1)), exact.Add(x, exact.Of(1)))
+	sum, power, square := exact.Of(0), exact.Add(s, s), exact.Mul(s, s)
+	for k := 1.0; k < 90; k += 2 {
+		sum = exact.Add(sum, exact.Quo(power, exact.Of(k)))
+		power = exact.Mul(power, square)
+	}
+	return sum
+}
+
+func TestLogAtEveryStepOfItsTable(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	ln2 := bigLog(exact.Of(2))
+	for k := firstLogStep - 1; k <= lastLogStep+1; k++ {
+		for _, offset := range []float64{-0.5, 0.4999, 1e-9, rng.Float64(), rng.Float64()} {
+			m := Product(float64(k)+offset, 1.0/3).Times(3.0 / logSteps)
+			want := bigLog(m.big())
+			for _, e := range []int{0, 1, -1, -900, 1022} {
+				within(t, "a logarithm", m.Ldexp(e).Log().big(), exact.Add(want, exact.Mul(ln2, exact.Of(float64(e)))), 20*U2)
+			}
+		}
+	}
+	within(t, "the least logarithm", Of(0x1p-1074).Log().big(), exact.Mul(ln2, exact.Of(-1074)), 20*U2)
+}

@@ -29,15 +29,18 @@ func TestSymmetric(t *testing.T) {
 }
 
 func TestGeneral(t *testing.T) {
-	for _, n := range []int{1, 31, 33, 150, 300} {
+	for _, n := range []int{1, 2, 7, 31, 33, 72, 73, 150, 301} {
 		rng := expect.Rand(n)
-		a, x := expect.Normal(rng, n*n, 0, 1), expect.Normal(rng, n, 9, 1)
-		b := expect.Fill(n, func(i int) float64 { return kernel.Inner(a[i*n:i*n+n], x) })
+		a := expect.Fill(n, func(int) []float64 { return expect.Normal(rng, n, 0, 1) })
+		x := expect.Normal(rng, n, 9, 1)
+		var s System
 		var g General
-		if !g.Factor(a, n) {
+		if !s.Scale(a, expect.Fill(n, func(i int) float64 { return kernel.Inner(a[i], x) })) || g.Factor(s.Columns, n) != n {
 			t.Fatal("no factors")
 		}
-		g.Solve(b)
-		expect.AllNear(t, "the solution", b, x, 1e-9)
+		sides := expect.Fill(Sides*n, func(i int) float64 { return s.Right[i/Sides] })
+		g.Solve(sides)
+		got := expect.Fill(n, func(j int) float64 { return s.Unscale(j, sides[Sides*j+j%Sides]) })
+		expect.AllNear(t, "the solution", got, x, 1e-9)
 	}
 }

@@ -16,7 +16,11 @@ func LogGamma(a dd.Num) dd.Num {
 		a = a.Plus(1)
 	}
 	leading := a.Plus(-0.5).Mul(a.Log()).Sub(a).Add(dd.Ln2Pi.Scaled(0.5))
-	return leading.Plus(StirlingRemainder(a.Hi)).Sub(product.Log())
+	stirling := leading.Plus(StirlingRemainder(a.Hi))
+	if product == dd.Of(1) {
+		return stirling
+	}
+	return stirling.Sub(product.Log())
 }
 
 // StirlingRemainder returns the remainder of Stirling's formula, ln Γ(a) − (a − ½)·ln a + a − ½·ln 2π.

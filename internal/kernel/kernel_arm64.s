@@ -5146,3 +5146,192 @@ L4:
 	VST1 [V12.D2, V13.D2, V14.D2, V15.D2], (R10)
 	ADD R4<<3, R10, R10
 	RET
+
+TEXT ·addOuterAsm(SB), NOSPLIT, $0-64
+	MOVD c+0(FP), R3
+	MOVD stride+8(FP), R4
+	MOVD column+16(FP), R5
+	MOVD step+24(FP), R6
+	MOVD rows+32(FP), R7
+	MOVD row+40(FP), R8
+	MOVD n+48(FP), R9
+	FMOVD scale+56(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $0, R1
+	MOVD $-16(R9), R2
+	CMP R2, R1
+	BGT L2
+	PCALIGN $32
+
+L1:
+	ADD R1<<3, R8, R10
+	VLD1 (R10), [V2.D2, V3.D2, V4.D2, V5.D2]
+	MOVD $64(R10), R0
+	VLD1 (R0), [V6.D2, V7.D2, V8.D2, V9.D2]
+	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x6e60dca5 // fmul v5.2d, v5.2d, v0.2d
+	WORD $0x6e60dcc6 // fmul v6.2d, v6.2d, v0.2d
+	WORD $0x6e60dce7 // fmul v7.2d, v7.2d, v0.2d
+	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	ADD R1<<3, R3, R10
+	MOVD $0(R5), R11
+	MOVD $0(R7), R12
+
+L3:
+	FMOVD 0(R11), F1
+	VLD1 (R10), [V10.D2, V11.D2, V12.D2, V13.D2]
+	MOVD $64(R10), R0
+	VLD1 (R0), [V14.D2, V15.D2, V16.D2, V17.D2]
+	WORD $0x4fc1104a // fmla v10.2d, v2.2d, v1.d[0]
+	WORD $0x4fc1106b // fmla v11.2d, v3.2d, v1.d[0]
+	WORD $0x4fc1108c // fmla v12.2d, v4.2d, v1.d[0]
+	WORD $0x4fc110ad // fmla v13.2d, v5.2d, v1.d[0]
+	WORD $0x4fc110ce // fmla v14.2d, v6.2d, v1.d[0]
+	WORD $0x4fc110ef // fmla v15.2d, v7.2d, v1.d[0]
+	WORD $0x4fc11110 // fmla v16.2d, v8.2d, v1.d[0]
+	WORD $0x4fc11131 // fmla v17.2d, v9.2d, v1.d[0]
+	VST1 [V10.D2, V11.D2, V12.D2, V13.D2], (R10)
+	MOVD $64(R10), R0
+	VST1 [V14.D2, V15.D2, V16.D2, V17.D2], (R0)
+	ADD R4<<3, R10, R10
+	ADD R6<<3, R11, R11
+	SUB $1, R12
+	CBNZ R12, L3
+	MOVD $16(R1), R1
+	CMP R2, R1
+	BLE L1
+
+L2:
+	MOVD $-4(R9), R2
+	CMP R2, R1
+	BGT L5
+	PCALIGN $32
+
+L4:
+	ADD R1<<3, R8, R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
+	WORD $0x6e60de73 // fmul v19.2d, v19.2d, v0.2d
+	ADD R1<<3, R3, R10
+	MOVD $0(R5), R11
+	MOVD $0(R7), R12
+
+L6:
+	FMOVD 0(R11), F1
+	VLD1 (R10), [V20.D2, V21.D2]
+	WORD $0x4fc11254 // fmla v20.2d, v18.2d, v1.d[0]
+	WORD $0x4fc11275 // fmla v21.2d, v19.2d, v1.d[0]
+	VST1 [V20.D2, V21.D2], (R10)
+	ADD R4<<3, R10, R10
+	ADD R6<<3, R11, R11
+	SUB $1, R12
+	CBNZ R12, L6
+	MOVD $4(R1), R1
+	CMP R2, R1
+	BLE L4
+
+L5:
+	RET
+
+TEXT ·addExactlyAsm(SB), NOSPLIT, $0-32
+	MOVD sums+0(FP), R3
+	MOVD x+8(FP), R4
+	MOVD n+16(FP), R5
+	FMOVD m+24(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD $0x7fffffffffffffff, R0
+	VDUP R0, V15.D2
+	MOVD $0, R1
+	MOVD $-4(R5), R2
+	CMP R2, R1
+	BGT L2
+	ADD R1<<3, R4, R13
+	PCALIGN $32
+
+L1:
+	VLD1 (R13), [V11.D2, V12.D2]
+	WORD $0x6e6bdc01 // fmul v1.2d, v0.2d, v11.2d
+	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
+	WORD $0x6ee0f823 // fneg v3.2d, v1.2d
+	VFMLA V11.D2, V0.D2, V3.D2
+	WORD $0x6ee0f844 // fneg v4.2d, v2.2d
+	VFMLA V12.D2, V0.D2, V4.D2
+	VAND V15.B16, V1.B16, V11.B16
+	VAND V15.B16, V2.B16, V12.B16
+	MOVD $(TripleSums_Terms+0)(R3), R0
+	VLD1 (R0), [V16.D2, V17.D2]
+	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
+	MOVD $(TripleSums_Terms+0)(R3), R0
+	VST1 [V11.D2, V12.D2], (R0)
+	MOVD $(TripleSums_Hi+0)(R3), R0
+	VLD1 (R0), [V7.D2, V8.D2]
+	WORD $0x4e61d4e5 // fadd v5.2d, v7.2d, v1.2d
+	WORD $0x4e62d506 // fadd v6.2d, v8.2d, v2.2d
+	WORD $0x4ee7d4ab // fsub v11.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4eebd4ad // fsub v13.2d, v5.2d, v11.2d
+	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
+	WORD $0x4eedd4e7 // fsub v7.2d, v7.2d, v13.2d
+	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
+	WORD $0x4eebd42b // fsub v11.2d, v1.2d, v11.2d
+	WORD $0x4eecd44c // fsub v12.2d, v2.2d, v12.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	MOVD $(TripleSums_Hi+0)(R3), R0
+	VST1 [V5.D2, V6.D2], (R0)
+	WORD $0x4e63d4e1 // fadd v1.2d, v7.2d, v3.2d
+	WORD $0x4e64d502 // fadd v2.2d, v8.2d, v4.2d
+	WORD $0x4ee7d42b // fsub v11.2d, v1.2d, v7.2d
+	WORD $0x4ee8d44c // fsub v12.2d, v2.2d, v8.2d
+	WORD $0x4eebd42d // fsub v13.2d, v1.2d, v11.2d
+	WORD $0x4eecd44e // fsub v14.2d, v2.2d, v12.2d
+	WORD $0x4eedd4e7 // fsub v7.2d, v7.2d, v13.2d
+	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
+	WORD $0x4eebd46b // fsub v11.2d, v3.2d, v11.2d
+	WORD $0x4eecd48c // fsub v12.2d, v4.2d, v12.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	MOVD $(TripleSums_Lo+0)(R3), R0
+	VLD1 (R0), [V9.D2, V10.D2]
+	WORD $0x4e61d525 // fadd v5.2d, v9.2d, v1.2d
+	WORD $0x4e62d546 // fadd v6.2d, v10.2d, v2.2d
+	WORD $0x4ee9d4ab // fsub v11.2d, v5.2d, v9.2d
+	WORD $0x4eead4cc // fsub v12.2d, v6.2d, v10.2d
+	WORD $0x4eebd4ad // fsub v13.2d, v5.2d, v11.2d
+	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eebd42b // fsub v11.2d, v1.2d, v11.2d
+	WORD $0x4eecd44c // fsub v12.2d, v2.2d, v12.2d
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	MOVD $(TripleSums_Lo+0)(R3), R0
+	VST1 [V5.D2, V6.D2], (R0)
+	WORD $0x4e67d529 // fadd v9.2d, v9.2d, v7.2d
+	WORD $0x4e68d54a // fadd v10.2d, v10.2d, v8.2d
+	MOVD $(TripleSums_Tail+0)(R3), R0
+	VLD1 (R0), [V16.D2, V17.D2]
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	MOVD $(TripleSums_Tail+0)(R3), R0
+	VST1 [V9.D2, V10.D2], (R0)
+	VAND V15.B16, V9.B16, V11.B16
+	VAND V15.B16, V10.B16, V12.B16
+	MOVD $(TripleSums_tails+0)(R3), R0
+	VLD1 (R0), [V16.D2, V17.D2]
+	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
+	MOVD $(TripleSums_tails+0)(R3), R0
+	VST1 [V11.D2, V12.D2], (R0)
+	MOVD $(TripleSums__size+0)(R3), R3
+	MOVD $32(R13), R13
+	MOVD $4(R1), R1
+	CMP R2, R1
+	BLE L1
+
+L2:
+	RET

@@ -103,3 +103,26 @@ func addProductGo(c *[tileColumns]float64, a []float64, step int, panel [][tileC
 	}
 	*c = [tileColumns]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 }
+
+// AddOuter adds column[i·step]·(scale·row[j]) to c[i·stride + j], for each i below rows and each j. That is one step of
+// elimination. The length of row must be a multiple of 4, and neither row nor column may be among what changes.
+func AddOuter(c []float64, stride int, column []float64, step, rows int, scale float64, row []float64) {
+	if rows == 0 || len(row) == 0 {
+		return
+	}
+	// The assembly checks no bounds.
+	_ = c[(rows-1)*stride+len(row)-1]
+	_ = column[(rows-1)*step]
+	if Vector {
+		addOuterAsm(&c[0], stride, &column[0], step, rows, &row[0], len(row), scale)
+		return
+	}
+	for j, v := range grouped(row) {
+		x0, x1, x2, x3 := scale*v[0], scale*v[1], scale*v[2], scale*v[3]
+		for i := range rows {
+			m, s := column[i*step], (*lanes)(c[i*stride+4*j:])
+			s[0], s[1] = math.FMA(m, x0, s[0]), math.FMA(m, x1, s[1])
+			s[2], s[3] = math.FMA(m, x2, s[2]), math.FMA(m, x3, s[3])
+		}
+	}
+}

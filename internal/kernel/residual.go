@@ -97,3 +97,41 @@ func dotGo(z *[Rows]float64, r *Strip, n int) [5]float64 {
 		rests.total(),
 	}
 }
+
+// TripleSums holds four sums of products, each as Hi + Lo + Tail, in parts that may overlap.
+type TripleSums struct {
+	Hi, Lo, Tail [4]float64
+	Terms        [4]float64 // the sum of the products' magnitudes
+	tails        [4]float64 // the sum of the magnitudes that Tail has had
+}
+
+// Value returns sum i of the four, in float64.
+func (s *TripleSums) Value(i int) float64 { return (s.Hi[i] + s.Lo[i]) + s.Tail[i] }
+
+// Rounding bounds the error of Value(i), apart from 2u of itself. After k products it is about k·√k·u³·Terms.
+//
+// Only two additions round for each product. One gives the new Tail, and the other its change, which is at most the
+// old Tail and the new together. So each Tail costs 3u of itself, and the last costs u more in Value.
+func (s *TripleSums) Rounding(i int) float64 { return float64(4 * dd.U * s.tails[i]) }
+
+// AddExactly adds m·x[i] to sum i mod 4 of sums[i/4]. There must be at least one group of sums.
+func AddExactly(sums []TripleSums, m float64, x []float64) {
+	x = x[:4*len(sums)]
+	if Vector {
+		addExactlyAsm(&sums[0], &x[0], len(x), m)
+		return
+	}
+	for g, group := range grouped(x) {
+		s := &sums[g]
+		for i, v := range group {
+			p := dd.Product(m, v)
+			hi := dd.Sum(s.Hi[i], p.Hi)
+			lost := dd.Sum(hi.Lo, p.Lo)
+			lo := dd.Sum(s.Lo[i], lost.Hi)
+			s.Hi[i], s.Lo[i] = hi.Hi, lo.Hi
+			s.Tail[i] += lo.Lo + lost.Lo
+			s.tails[i] += math.Abs(s.Tail[i])
+			s.Terms[i] += math.Abs(p.Hi)
+		}
+	}
+}

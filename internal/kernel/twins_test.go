@@ -53,6 +53,7 @@ type outputs struct {
 	Logs    float64
 	Numbers []dd.Num
 	Columns [][]float64
+	Triples [Rows/4 + 1]TripleSums
 }
 
 // runStripKernels runs Transpose, SumOfLogs and each double-double kernel on n random rows, which depend only on n.
@@ -92,6 +93,10 @@ func runStripKernels(n int) (o outputs) {
 	}
 	o.Logs = SumOfLogs(positive)
 	o.Moments.Sum(in[2].Hi[:n], in[3].Hi[:n], positive, 0.3, -7)
+
+	for i := range in {
+		AddExactly(o.Triples[:(n+3)/4], rng.NormFloat64(), in[i].Hi[:])
+	}
 
 	var rows [][]float64
 	for i := range n {
@@ -164,12 +169,16 @@ func runPlainKernels(t *testing.T, n int) []float64 {
 	right := ByRows(normals(rng, n*columns), columns)
 	AddProduct(ByRows(product, columns), left, right, rows, columns, n)
 
-	for _, v := range [][]float64{a, b, c, logs, product} {
+	width := 4 * (1 + n%11)
+	outer := normals(rng, rows*width)
+	AddOuter(outer, width, normals(rng, 3*rows), 3, rows, -0.3, normals(rng, width))
+
+	for _, v := range [][]float64{a, b, c, logs, product, outer} {
 		if slices.ContainsFunc(v[len(v):][:margin], func(v float64) bool { return v != guard }) {
 			t.Fatalf("a guard word was overwritten after %d rows", n)
 		}
 	}
-	return slices.Concat([]float64{inner}, a, b, c, logs, inners[0][:], inners[1][:], inners[2][:], product)
+	return slices.Concat([]float64{inner}, a, b, c, logs, inners[0][:], inners[1][:], inners[2][:], product, outer)
 }
 
 func TestPlainTwinsAgree(t *testing.T) {

@@ -74,3 +74,9 @@ func innersAsm(out *[3][Width]float64, count int, a *Strip, b *Strip, n int)
 
 //go:noescape
 func addProductAsm(c *float64, cStride int, a *float64, aStride int, aStep int, b *[8]float64, depth int)
+
+//go:noescape
+func addOuterAsm(c *float64, stride int, column *float64, step int, rows int, row *float64, n int, scale float64)
+
+//go:noescape
+func addExactlyAsm(sums *TripleSums, x *float64, n int, m float64)

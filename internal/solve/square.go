@@ -3,18 +3,16 @@ package solve
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/dense"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/parallel"
 )
 
-// A SquareFactoring is Cramer's rule or elimination, for a matrix that need not be symmetric.
+// A SquareFactoring is elimination in double-double, for a matrix that need not be symmetric.
 type SquareFactoring interface {
 	// FactorSquare factors the n×n matrix a, by rows, which it may keep and change.
 	// It reports whether no pivot or determinant is 0.
@@ -29,20 +27,16 @@ type square struct {
 	exps []int // xⱼ is 2^exps[j] times the scaled system's
 }
 
-// Square solves the square system a·x = b with the given factoring. It is the body of SolveCramer and SolveGauss.
-// It tries float64 first, and uses the factoring if that leaves any digit uncertain.
+// Square solves the square system a·x = b in double-double, with the given factoring. It takes the systems that
+// SolveCramer and SolveGauss cannot settle in less: those that are ill-conditioned, extreme in scale, or not valid.
 func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 	if err := CheckSquare(a, b); err != nil {
 		return nil, err
 	}
 	q := newSquare(a, b)
-	x, ok := q.solveInFloat64()
-	if !ok {
-		var err error
-		x, err = q.solveInDoubleDouble(s)
-		if err != nil {
-			return nil, err
-		}
+	x, err := q.solveScaled(s)
+	if err != nil {
+		return nil, err
 	}
 	for j := range x {
 		x[j] = math.Ldexp(x[j], q.exps[j])
@@ -108,32 +102,31 @@ func newSquare(a [][]float64, b []float64) *square {
 	return q
 }
 
-// singularError returns the error for a square system that has no unique solution.
-func singularError() error {
-	return fmt.Errorf("%w: the equations are dependent, up to the rounding of their entries", check.ErrSingular)
-}
+// ErrDependentEquations is the error for a square system that has no unique solution.
+var ErrDependentEquations = fmt.Errorf("%w: the equations are dependent, up to the rounding of their entries",
+	check.ErrSingular)
 
-// solveInDoubleDouble returns the solution of the scaled system, by the given factoring and refinement.
-func (q *square) solveInDoubleDouble(s SquareFactoring) ([]float64, error) {
+// solveScaled returns the solution of the scaled system, by the given factoring and refinement.
+func (q *square) solveScaled(s SquareFactoring) ([]float64, error) {
 	entries := make([]dd.Num, len(q.a))
 	for k, v := range q.a {
 		entries[k].Hi = v
 	}
 	if !s.FactorSquare(entries, q.n) {
-		return nil, singularError()
+		return nil, ErrDependentEquations
 	}
 	inverse, err := inverseOf(nil, s, q.n, parallel.Limits{})
 	if err != nil {
 		return nil, err
 	}
 	if q.nearlySingular(inverse) {
-		return nil, singularError()
+		return nil, ErrDependentEquations
 	}
 	return q.refined(s, inverse), nil
 }
 
-// singularShare is the share of the determinant at which the rounding of the entries is taken to account for it.
-const singularShare = 0.5
+// SingularShare is the share of the determinant at which the rounding of the entries is taken to account for it.
+const SingularShare = 0.5
 
 // nearlySingular reports whether rounding could account for the determinant. Moving each entry by a relative u
 // moves det by up to u·Σ|aᵢⱼ|·|a⁻¹ⱼᵢ| of itself, whatever the scales of the rows and columns.
@@ -147,11 +140,11 @@ func (q *square) nearlySingular(inverse []dd.Num) bool {
 		j, i := k/q.n, k%q.n
 		sum += math.Abs(v.Hi * q.a[i*q.n+j])
 	}
-	return sum*dd.U >= singularShare
+	return sum*dd.U >= SingularShare
 }
 
-// residualError bounds the error of a residual, as a share of its terms: the 2²⁰u³ of kernel.Dot.
-const residualError = 0x1p-139
+// ResidualError bounds the error of a residual, as a share of its terms: the 2²⁰u³ of kernel.Dot.
+const ResidualError = 0x1p-139
 
 // residuals sets r to b − a·x, which it takes in three parts.
 func (q *square) residuals(r, x []dd.Num) {
@@ -191,12 +184,7 @@ func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
 			x[j] = x[j].Add(step[j])
 		}
 	}
-	rounding := make([]float64, n) // of each residual
-	for i := range rounding {
-		for j, v := range q.a[i*n : i*n+n] {
-			rounding[i] += residualError * math.Abs(v*x[j].Hi)
-		}
-	}
+	rounding := q.residualNoise(x)
 	rounded := make([]float64, n)
 	for j := range x {
 		noise := math.Abs(step[j].Hi)
@@ -210,96 +198,23 @@ func (q *square) refined(s Factors, inverse []dd.Num) []float64 {
 	return rounded
 }
 
-// solveInFloat64 solves the scaled system by factors in float64, and refines the answer. ok is false if the system is
-// small or ill-conditioned, or if the answer is not certain to the last digit.
-// It is twice as fast as double-double for 16 unknowns, and 12 times for 200.
-func (q *square) solveInFloat64() (x []float64, ok bool) {
-	const leastRows = 16 // that repay the attempt; empirical
-	var factors dense.General
-	if q.n < leastRows || !factors.Factor(q.a, q.n) {
-		return nil, false
-	}
-	step := make([]float64, q.n)
-	condition := q.boundCondition(&factors, step)
-	if !(condition*dd.U < singularShare) {
-		return nil, false
-	}
-	return q.refineInFloat64(&factors, condition, step)
-}
-
-// boundCondition returns a bound on ‖a‖·‖a⁻¹‖ in the Frobenius norm, which also bounds the sum in nearlySingular.
-// For a random v, ‖a⁻¹v‖ is about the norm of a⁻¹. It is less by the margin, at every probe, once in 1e12.
-// v is scratch.
-func (q *square) boundCondition(factors *dense.General, v []float64) float64 {
-	const (
-		probes = 3
-		margin = 1e4
-	)
-	random := rand.New(rand.NewPCG(1, 2))
-	inverseNorm := 0.0
-	for range probes {
-		for i := range v {
-			v[i] = random.NormFloat64()
+// residualNoise returns, for each equation, how far from holding it may be without that saying anything about x.
+// That is the rounding of its residual. In an equation whose terms are all 0 or tiny, the solve may also have left
+// a trace of the other equations, which shows as a residual far above the rounding of x itself.
+func (q *square) residualNoise(x []dd.Num) []float64 {
+	const roundingOfX = 64 * dd.U2 // as a share of the terms, with a margin
+	r := make([]dd.Num, q.n)
+	q.residuals(r, x)
+	noise := make([]float64, q.n)
+	for i := range noise {
+		terms := 0.0
+		for j, v := range q.a[i*q.n:][:q.n] {
+			terms += math.Abs(v * x[j].Hi)
 		}
-		factors.Solve(v)
-		inverseNorm = max(inverseNorm, margin*math.Sqrt(kernel.Inner(v, v)))
-	}
-	return inverseNorm * math.Sqrt(kernel.Inner(q.a, q.a))
-}
-
-// refineInFloat64 is iterative refinement from x = 0, with residuals in three parts and factors in float64.
-// ok is false unless every unknown ends within an ulp. step is scratch.
-func (q *square) refineInFloat64(factors *dense.General, condition float64, step []float64) (_ []float64, ok bool) {
-	const (
-		mostPasses = 12
-		leastGain  = 16 // while each step is this many times smaller than the last, what is left is less than the step
-	)
-	x, r := make([]dd.Num, q.n), make([]dd.Num, q.n)
-	rounded := make([]float64, q.n)
-	previous := math.Inf(1)
-	for range mostPasses {
-		q.residuals(r, x)
-		for i, v := range r {
-			step[i] = v.Hi
-		}
-		factors.Solve(step)
-		least := math.Inf(1)
-		for j := range x {
-			x[j] = x[j].Plus(step[j])
-			rounded[j] = x[j].Hi
-			least = min(least, math.Abs(x[j].Hi))
-		}
-		size := gram.Largest(step)
-		noise := condition * residualError * gram.Largest(rounded)
-		shrinks := size < previous/leastGain
-		if shrinks && size+noise <= withinUlp*least {
-			return rounded, true
-		}
-		if !shrinks || size <= noise {
-			// No bound can show an unknown of 0 to be within an ulp, but residuals of 0 can.
-			zeroWithin(rounded, size+noise)
-			return rounded, q.solvedExactlyBy(rounded)
-		}
-		previous = size
-	}
-	return nil, false
-}
-
-// zeroWithin sets each entry of x to 0 that is no larger than the bound.
-func zeroWithin(x []float64, bound float64) {
-	for j, v := range x {
-		if math.Abs(v) <= bound {
-			x[j] = 0
+		noise[i] = ResidualError * terms
+		if trace := math.Abs(r[i].Hi); trace > roundingOfX*terms {
+			noise[i] = 2 * trace
 		}
 	}
-}
-
-// solvedExactlyBy reports whether every residual of x is 0.
-func (q *square) solvedExactlyBy(x []float64) bool {
-	exact, r := make([]dd.Num, q.n), make([]dd.Num, q.n)
-	for j, v := range x {
-		exact[j].Hi = v
-	}
-	q.residuals(r, exact)
-	return !slices.ContainsFunc(r, func(v dd.Num) bool { return v.Hi != 0 })
+	return noise
 }

@@ -175,3 +175,38 @@ func (w *writer) addMul() {
 		w.store(ys.at("", 1), u)
 	})
 }
+
+// addExactly describes the routine of kernel.AddExactly.
+func (w *writer) addExactly() {
+	sums := w.argument("sums", "*TripleSums")
+	from := w.argument("x", "*float64")
+	n := w.argument("n", "int")
+	m := w.floatArgument("m")
+
+	p, e, s, lost := w.vector(), w.vector(), w.vector(), w.vector()
+	lo, t, u := w.vector(), w.vector(), w.vector()
+	magnitude := w.constant(w.uniform(), magnitudeBits)
+	addMagnitude := func(field string, v vec) {
+		w.do(and, t, v, magnitude)
+		w.add(t, t, sums.field(field))
+		w.store(sums.field(field), t)
+	}
+	w.loop(n, 4, func() {
+		w.load(t, from.at("", 0))
+		w.product(p, e, m, t)
+		addMagnitude("TripleSums_Terms", p)
+
+		w.load(lost, sums.field("TripleSums_Hi"))
+		w.sum(s, lost, p, t, u)
+		w.store(sums.field("TripleSums_Hi"), s)
+		w.sum(p, lost, e, t, u)
+		w.load(lo, sums.field("TripleSums_Lo"))
+		w.sum(s, lo, p, t, u)
+		w.store(sums.field("TripleSums_Lo"), s)
+		w.add(lo, lo, lost)
+		w.add(lo, lo, sums.field("TripleSums_Tail"))
+		w.store(sums.field("TripleSums_Tail"), lo)
+		addMagnitude("TripleSums_tails", lo)
+		w.emit(locate, sums, sums.field("TripleSums__size"))
+	})
+}

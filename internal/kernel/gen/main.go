@@ -112,4 +112,6 @@ func (w *writer) allRoutines() {
 	w.routine("times", w.times)
 	w.routine("inners", w.inners)
 	w.routine("addProduct", w.addProduct)
+	w.routine("addOuter", w.addOuter)
+	w.routine("addExactly", w.addExactly)
 }

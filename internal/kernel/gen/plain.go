@@ -198,3 +198,38 @@ func (w *writer) addProduct() {
 	w.resume(depth, 1, term)
 	eachRow(func(v vec) { w.store(place.field(""), v) })
 }
+
+// addOuter describes the routine of kernel.AddOuter. It goes down 16 columns at a time, and then down 4.
+func (w *writer) addOuter() {
+	c := w.argument("c", "*float64")
+	stride := w.argument("stride", "int")
+	column := w.argument("column", "*float64")
+	step := w.argument("step", "int")
+	rows := w.argument("rows", "int")
+	from := w.argument("row", "*float64")
+	n := w.argument("n", "int")
+	scale := w.floatArgument("scale")
+
+	place, entry, left := w.word(), w.word(), w.word()
+	m := w.uniform()
+	goDown := func(width int) {
+		x, sum := w.wide(width), w.wide(width)
+		w.emit(advance, place, from, row)
+		w.load(x, place.field(""))
+		w.mul(x, x, scale)
+		w.emit(advance, place, c, row)
+		w.emit(locate, entry, column.field(""))
+		w.emit(locate, left, rows.field(""))
+		top := w.newLabel()
+		w.place(top)
+		w.emit(loadScalar, m[0], entry.field(""))
+		w.load(sum, place.field(""))
+		w.do(fmaScalar, sum, x, m)
+		w.store(place.field(""), sum)
+		w.emit(advance, place, place, stride)
+		w.emit(advance, entry, entry, step)
+		w.emit(countDown, top, left)
+	}
+	w.loop(n, 16, func() { goDown(16) })
+	w.resume(n, 4, func() { goDown(4) })
+}
