@@ -52,11 +52,15 @@ type determinant struct {
 	terms float64
 }
 
+// certainShare is the relative error at which a closed form is accepted. It is 1/2048 of an ulp or less, so nearly
+// every answer rounds to the float64 nearest to the exact one.
+const certainShare = 0x1p-64
+
 const (
 	// determinantError bounds the error of a determinant, as a share of its terms. A minor is off by 3u² of itself,
 	// the first product costs 2u², and each of the other two costs 12u² with its sum.
 	determinantError = 32 * dd.U2
-	// mostCancellation is the greatest ratio of terms to value that leaves a determinant with the certain share.
+	// mostCancellation is the greatest ratio of terms to value that leaves a determinant within certainShare.
 	mostCancellation = certainShare / determinantError
 )
 
@@ -132,7 +136,8 @@ func moderate(values []float64) bool {
 	return true
 }
 
-// determinant2 returns the determinant of the rows (a, b) and (c, d). Its products are exact, so it is within 3u² of itself.
+// determinant2 returns the determinant of the rows (a, b) and (c, d).
+// Its products are exact, so it is within 3u² of itself.
 func determinant2(a, b, c, d float64) determinant {
 	ad, bc := dd.Product(a, d), dd.Product(b, c)
 	return determinant{ad.Add(bc.Neg()), math.Abs(ad.Hi) + math.Abs(bc.Hi)}

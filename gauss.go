@@ -49,10 +49,6 @@ func isSquare(a [][]float64, b []float64) bool {
 	return len(b) == len(a) && len(a) > 0 && len(a) <= check.MaxColumns
 }
 
-// certainShare is the relative error at which an answer is accepted. It is 1/2048 of an ulp or less, and bounds are
-// far above the errors themselves, so nearly every answer is the float64 nearest to the exact one.
-const certainShare = 0x1p-64
-
 // A verdict is what elimination in float64 could show about a system.
 type verdict int
 
@@ -105,18 +101,13 @@ func (e *elimination) refine(a [][]float64, b []float64, inverseNorm float64) ([
 	const (
 		leastGain  = 16       // by which each step must shrink the residuals, to be worth another
 		resolution = 0x1p-155 // the share of their terms below which residuals are mostly their own rounding
-		withinUlp  = 0x1p-56  // the relative error that will do, once steps gain no more
 	)
 	previous := math.Inf(1)
 	for {
 		size, rounding, terms := e.residuals.Norms()
 		bound := inverseNorm * (size + rounding)
 		last := !(size < previous/leastGain) || size <= max(rounding, resolution*terms)
-		share := certainShare
-		if last {
-			share = withinUlp
-		}
-		if e.settled(bound, share) && e.zerosHold(a, b, bound, last) {
+		if e.settled(bound) && e.zerosHold(a, b, bound, last) {
 			return e.answer(bound)
 		}
 		if last {
@@ -161,10 +152,12 @@ func (e *elimination) step(columns int) {
 	}
 }
 
-// settled reports whether an error bound leaves each unknown either right to the given share, or possibly 0.
-func (e *elimination) settled(bound, share float64) bool {
+// settled reports whether an error bound leaves each unknown either within an ulp once it is rounded, or possibly 0.
+// The bound has a margin of 10,000, so nearly every unknown rounds to the float64 nearest to the exact one.
+func (e *elimination) settled(bound float64) bool {
+	const withinUlp = 0x1p-56 // a relative error of at most an eighth of an ulp
 	for j := range e.x {
-		if size := math.Abs(e.x[j].Hi); !(bound < share*size || size <= bound) {
+		if size := math.Abs(e.x[j].Hi); !(bound < withinUlp*size || size <= bound) {
 			return false
 		}
 	}

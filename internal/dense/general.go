@@ -105,7 +105,8 @@ func (g *General) factorColumns(first, end int) int {
 	return end
 }
 
-// largestAt returns the place of the first entry of greatest magnitude. It compares bits, which needs no branch.
+// largestAt returns the place of the first entry of greatest magnitude.
+// It compares the bits without the sign, as integers need no branch.
 func largestAt(values []float64) (at int) {
 	var largest uint64
 	for i, v := range values {
