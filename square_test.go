@@ -64,7 +64,7 @@ func hardSystem(rng *rand.Rand, n int) system {
 	tiny := pick(0, 0, 1) * math.Exp2(-200*rng.Float64())
 	s := withSolution(a, expect.Fill(n, func(int) float64 { return pick(tiny, smallWhole(rng), smallWhole(rng)) }))
 
-	divisor, spread := pick(1, 1, 3), pick(0, 0, 0, 20, 64, 129, 400)
+	divisor, spread := pick(1, 1, 3), pick(0, 0, 0, 20, 64, 129, 400, 500)
 	exps := expect.Fill(2*n, func(int) int { return int(spread * pick(-1, 1, 0, rng.Float64())) })
 	for i, row := range a {
 		for j := range row {

@@ -14,71 +14,91 @@ type System struct {
 	Right   []float64     // b, padded with zeros
 
 	n          int
+	rowExps    []int
 	columnExps []int
 	rightExp   int
 	check      Residuals // scratch for SolvedBy
 }
 
-// Scaling a row is exact unless an entry underflows. If its column is then scaled up from leastSize, that entry is
+// Scaling is exact unless an entry underflows. If its column is then scaled up from leastColumn, that entry is
 // still off by only 2⁻³²⁴. No unknown that float64 can solve for exceeds 2⁵³, which bounds the effect on the residuals.
 const (
-	leastSize  = 0x1p-750
-	mostSize   = 0x1p1000
-	underflow  = 0x1p-240 // bounds what underflow does to all the residuals together
-	leastTerms = 0x1p-90  // beside terms of this size, that is less than the rounding of three parts
+	leastRow    = 0x1p-1022 // so that its reciprocal is finite
+	leastColumn = 0x1p-750
+	underflow   = 0x1p-240 // bounds what underflow does to all the residuals together
+	leastTerms  = 0x1p-90  // beside terms of this size, that is less than the rounding of three parts
 )
 
-// scaleOf returns the exponent of the largest of the values, and whether they are finite and can be scaled by it.
-func scaleOf(values []float64) (exp int, ok bool) {
+// exponentOf returns the exponent of the largest of the values, or 0 if they are all 0. It reports whether the values
+// can be scaled by that power of two, which needs the largest to be least or more.
+func exponentOf(values []float64, least float64) (exp int, ok bool) {
 	size := gram.Largest(values)
 	if size == 0 {
 		return 0, true
 	}
-	return dd.Exponent(size), size >= leastSize && size <= mostSize
+	return dd.Exponent(size), size >= least && size < 0x1p1023
 }
 
-// Scale makes s a scaled copy of a square system: first each row by its largest entry, and then each column by its
-// largest. It reports whether the entries are finite, and not of extreme size.
+// Scale makes s a scaled copy of a square system: first each row by its largest entry, and then each column and b by
+// its largest. It reports whether the entries are finite, and no row or column is of extreme size.
 func (s *System) Scale(a [][]float64, b []float64) bool {
-	n := len(a)
-	s.n = n
-	s.Columns = square(s.Columns, n)
-	s.Right = gram.Zeroed(s.Right, wholeVectors(n))
-	s.columnExps = s.columnExps[:0]
+	s.n = len(a)
+	return s.scaleRows(a) && s.scaleColumns() && s.scaleRight(b)
+}
+
+// scaleRows copies a into the columns, with each row scaled.
+func (s *System) scaleRows(a [][]float64) bool {
+	s.Columns = square(s.Columns, s.n)
+	s.rowExps = s.rowExps[:0]
 	stride := s.Columns.Stride
 	for i, row := range a {
-		exp, ok := scaleOf(row)
+		exp, ok := exponentOf(row, leastRow)
 		if !ok {
 			return false
 		}
+		s.rowExps = append(s.rowExps, exp)
 		scale, to := dd.Pow2(-exp), s.Columns.Data[i:]
 		for j, v := range row {
 			to[j*stride] = v * scale
 		}
-		s.Right[i] = b[i] * scale
 	}
-	for j := range n {
-		exp, ok := normalise(s.Columns.Row(j, n))
+	return true
+}
+
+// scaleColumns scales each column in place.
+func (s *System) scaleColumns() bool {
+	s.columnExps = s.columnExps[:0]
+	for j := range s.n {
+		column := s.Columns.Row(j, s.n)
+		exp, ok := exponentOf(column, leastColumn)
 		if !ok {
 			return false
 		}
 		s.columnExps = append(s.columnExps, exp)
-	}
-	exp, ok := normalise(s.Right)
-	s.rightExp = exp
-	return ok
-}
-
-// normalise scales values so that the largest is about 1, and returns what scaleOf does.
-func normalise(values []float64) (exp int, ok bool) {
-	exp, ok = scaleOf(values)
-	if ok && exp != 0 {
-		scale := dd.Pow2(-exp)
-		for i := range values {
-			values[i] *= scale
+		if exp != 0 {
+			scale := dd.Pow2(-exp)
+			for i := range column {
+				column[i] *= scale
+			}
 		}
 	}
-	return exp, ok
+	return true
+}
+
+// scaleRight copies b, scaled as the rows were and then as a whole. It takes both in one step, which cannot overflow.
+func (s *System) scaleRight(b []float64) bool {
+	s.rightExp = dd.NoExponent
+	for i, v := range b {
+		if !dd.Finite(v) {
+			return false
+		}
+		s.rightExp = max(s.rightExp, dd.Exponent(v)-s.rowExps[i])
+	}
+	s.Right = gram.Zeroed(s.Right, wholeVectors(s.n))
+	for i, v := range b {
+		s.Right[i] = dd.Ldexp(v, -s.rowExps[i]-s.rightExp)
+	}
+	return true
 }
 
 // Column returns column j of the scaled matrix, with its padding.
