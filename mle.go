@@ -121,7 +121,8 @@ func certainMean(x []float64) (mean float64, ok bool) {
 	return total.Div(dd.Of(n)).Hi, ok
 }
 
-// squaredDeviations returns Σ(x − m)² about the exact mean m, as Σd² − (Σd)²/n for the deviations d from the rounded mean.
+// squaredDeviations returns Σ(x − m)² about the exact mean m.
+// That is Σd² − (Σd)²/n, for the deviations d from the rounded mean.
 //
 // No value is nearer to the mean than its rounding is, so the subtraction loses at most one bit. Σd² is within about
 // n²u² of itself. The second term matters only if the deviations are a few ulps, and then their sum is exact.

@@ -75,7 +75,8 @@ func TestLogAtEveryStepOfItsTable(t *testing.T) {
 			m := Product(float64(k)+offset, 1.0/3).Times(3.0 / logSteps)
 			want := bigLog(m.big())
 			for _, e := range []int{0, 1, -1, -900, 1022} {
-				within(t, "a logarithm", m.Ldexp(e).Log().big(), exact.Add(want, exact.Mul(ln2, exact.Of(float64(e)))), 20*U2)
+				scaled := exact.Add(want, exact.Mul(ln2, exact.Of(float64(e))))
+				within(t, "a logarithm", m.Ldexp(e).Log().big(), scaled, 20*U2)
 			}
 		}
 	}

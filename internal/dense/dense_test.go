@@ -35,7 +35,8 @@ func TestGeneral(t *testing.T) {
 		x := expect.Normal(rng, n, 9, 1)
 		var s System
 		var g General
-		if !s.Scale(a, expect.Fill(n, func(i int) float64 { return kernel.Inner(a[i], x) })) || g.Factor(s.Columns, n) != n {
+		b := expect.Fill(n, func(i int) float64 { return kernel.Inner(a[i], x) })
+		if !s.Scale(a, b) || g.Factor(s.Columns, n) != n {
 			t.Fatal("no factors")
 		}
 		sides := expect.Fill(Sides*n, func(i int) float64 { return s.Right[i/Sides] })
