@@ -22,15 +22,14 @@ func Knots(x, counts []float64, df int, watch check.Watch) (origin float64, knot
 	if len(x) == 0 {
 		return 0, nil, ErrNoKnots
 	}
-	origin = slices.Min(x)
-	n, pair := ranked(x, counts)
+	n, at, err := ranked(x, counts, df, watch)
+	if err != nil {
+		return 0, nil, err
+	}
+	origin = at(0)
 	for k := range df + 1 {
-		if err := watch.Err(); err != nil {
-			return 0, nil, err
-		}
-		rank, part := math.Modf(float64(k) * (n - 1) / float64(df))
-		below, above := pair(rank)
-		below, above = below-origin, above-origin
+		rank, part := knotRank(k, df, n)
+		below, above := at(rank)-origin, at(rank+1)-origin
 		knots = append(knots, below+float64(part*(above-below)))
 	}
 	if !(knots[df] > 0 && dd.Finite(knots[df])) {
@@ -54,25 +53,35 @@ func moveOffEnds(knots []float64) {
 	}
 }
 
-// A rankedPair returns the value of a rank, counted from 0, and the next one. Ranks must be asked for in rising order.
-type rankedPair func(rank float64) (below, above float64)
+// knotRank returns where knot k of a spline of df columns lies among n sorted values: at a rank, counted from 0, and a
+// part of the way to the next.
+func knotRank(k, df int, n float64) (rank, part float64) {
+	return math.Modf(float64(k) * (n - 1) / float64(df))
+}
 
-// ranked returns how many values there are, if each x stands for its count, and the means to find them by rank.
-// It may reorder x. Nil counts are all 1.
-func ranked(x, counts []float64) (n float64, pair rankedPair) {
+// A ranking returns the value of a rank, counted from 0, or the greatest value for a rank beyond the last.
+type ranking func(rank float64) float64
+
+// ranked returns how many values there are, if each x stands for its count, and a ranking that is right on both sides
+// of each knot. It may reorder x. Nil counts are all 1.
+func ranked(x, counts []float64, df int, watch check.Watch) (n float64, at ranking, err error) {
 	if counts != nil {
-		return rankedByCounts(x, counts)
+		n, at = rankedByCounts(x, counts)
+		return n, at, watch.Err()
 	}
-	done := 0 // none of x[:done] is greater than any of the rest
-	return float64(len(x)), func(rank float64) (below, above float64) {
-		below = order.Nth(x[done:], int(rank)-done)
-		done = int(rank)
-		return below, slices.Min(x[min(done+1, len(x)-1):])
+	n = float64(len(x))
+	place := func(rank float64) int { return min(int(rank), len(x)-1) }
+	var places []int
+	for k := range df + 1 {
+		rank, _ := knotRank(k, df, n)
+		places = append(places, place(rank), place(rank+1))
 	}
+	slices.Sort(places)
+	return n, func(rank float64) float64 { return x[place(rank)] }, order.Select(x, places, watch)
 }
 
 // rankedByCounts ranks values that have counts, by sorting them into runs of equal ones.
-func rankedByCounts(x, counts []float64) (n float64, pair rankedPair) {
+func rankedByCounts(x, counts []float64) (n float64, at ranking) {
 	type run struct {
 		x   float64
 		end float64 // the run's count, until the counts are added up
@@ -86,10 +95,9 @@ func rankedByCounts(x, counts []float64) (n float64, pair rankedPair) {
 		n += runs[i].end
 		runs[i].end = n
 	}
-	at := func(rank float64) float64 {
+	return n, func(rank float64) float64 {
 		return runs[sort.Search(len(runs)-1, func(i int) bool { return runs[i].end > rank })].x
 	}
-	return n, func(rank float64) (below, above float64) { return at(rank), at(rank + 1) }
 }
 
 // SoundKnots reports whether knots, less their origin, are in order, and no inner one is lost in the rounding of an

@@ -79,30 +79,90 @@ func reflection(v []float64, first int) func(u []float64) {
 	return func(u []float64) { kernel.AddScaled(u[first:], -kernel.Inner(v, u[first:])/(length*v[0]), v) }
 }
 
-// At returns the column's value, by de Boor's rule. Beyond the knots it is a straight line.
-func (s *Spline) At(x float64) float64 {
+// At returns the column's value at a finite x, with the bits that [Spline.Combine] gives.
+func (s *Spline) At(x float64) (sum float64) {
+	var values [4]float64
+	first := s.bSplinesAt(&values, x)
+	for j, w := range s.weights[first:][:4] {
+		if w != 0 {
+			sum = math.FMA(w, values[j], sum)
+		}
+	}
+	return sum
+}
+
+// BSplines is the number of B-splines that the spline's columns are combined from.
+func (s *Spline) BSplines() int { return len(s.weights) }
+
+// FillBSplines sets each of the B-splines, which must hold zeros, to its value at each x.
+func (s *Spline) FillBSplines(bSplines [][]float64, x []float64) {
+	var values [4]float64
+	for i, v := range x {
+		to := bSplines[s.bSplinesAt(&values, v):][:4]
+		to[0][i], to[1][i], to[2][i], to[3][i] = values[0], values[1], values[2], values[3]
+	}
+}
+
+// Combine returns the column's values, from those of the B-splines. The reflections change only the last three columns,
+// so any other is one of the B-splines, and shares its memory. The last three ask for memory that holds zeros.
+func (s *Spline) Combine(bSplines [][]float64, zeros func() []float64) []float64 {
+	if s.Index < s.DF-3 {
+		return bSplines[s.Index+3]
+	}
+	column := zeros()
+	for j, w := range s.weights {
+		if w != 0 {
+			kernel.AddScaled(column, w, bSplines[j])
+		}
+	}
+	return column
+}
+
+// bSplinesAt finds the four B-splines that may not be 0 at x, and returns the number of the first.
+// Beyond the knots they go on as straight lines.
+func (s *Spline) bSplinesAt(values *[4]float64, x float64) (first int) {
 	t := s.padded
-	w := s.weights
-	n := len(w)
 	u := (x - s.Origin) / s.Knots[s.DF]
 	switch {
 	case !(u > 0):
-		return w[0] + float64(3*(w[1]-w[0])/t[4]*u)
+		rise := float64(3 / t[4] * u)
+		*values = [4]float64{1 - rise, rise, 0, 0}
+		return 0
 	case u >= 1:
-		return w[n-1] + float64(3*(w[n-1]-w[n-2])/(1-t[n-1])*(u-1))
+		rise := float64(3 / (1 - t[s.DF+2]) * (u - 1))
+		*values = [4]float64{0, 0, -rise, 1 + rise}
+		return s.DF - 1
 	}
-	k, _ := slices.BinarySearch(t, u)
-	for t[k] == u { // t[k−1] ≤ u < t[k]: the curve jumps where four knots meet, and R takes the right side
-		k++
-	}
-	d := [4]float64(w[k-4:])
-	for r := 1; r < 4; r++ {
-		for j := 3; j >= r; j-- {
-			from := t[k-4+j]
-			d[j] = d[j-1] + float64((d[j]-d[j-1])*((u-from)/(t[k+j-r]-from)))
+
+	// Find the last knot that is at most u: the curve jumps where four knots meet, and R takes the right side.
+	// No branch of this search depends on u, as x is often in no order.
+	for n := s.DF; n > 1; n -= n / 2 {
+		passed := 0
+		if t[3+first+n/2] <= u {
+			passed = 1
 		}
+		first += passed * (n / 2)
 	}
-	return d[3]
+
+	// The recurrence of Cox and de Boor. Each B-spline is shared between two of the next degree.
+	k := (*[6]float64)(t[first+1:]) // k[2] ≤ u < k[3]
+	share := func(value, from, to float64) (left, right float64) {
+		part := (u - from) / (to - from)
+		return float64(value * (1 - part)), float64(value * part)
+	}
+	linear0, linear1 := share(1, k[2], k[3])
+	left0, right0 := share(linear0, k[1], k[3])
+	left1, right1 := share(linear1, k[2], k[4])
+	a0, b0 := share(left0, k[0], k[3])
+	a1, b1 := share(right0+left1, k[1], k[4])
+	a2, b2 := share(right1, k[2], k[5])
+	values[0], values[1], values[2], values[3] = a0, b0+a1, b1+a2, b2
+	return first
+}
+
+// Follows reports whether s is the column after o, in a spline with the same knots.
+func (s *Spline) Follows(o *Spline) bool {
+	return s.Index == o.Index+1 && s.Origin == o.Origin && slices.Equal(s.Knots, o.Knots)
 }
 
 // Equal reports whether two columns, which may be nil, are the same.

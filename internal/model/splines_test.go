@@ -105,3 +105,30 @@ func TestAStreamRefusesKnotsThatMissItsRows(t *testing.T) {
 		expect.Must(n.Solve()) // 50.5 of 700.5
 	}
 }
+
+// A block reads all the columns of a spline at once, and Design.At reads one value.
+func TestASplineIsTheSameByBlocksAsByValues(t *testing.T) {
+	rng := expect.Rand(5)
+	for _, df := range []int{1, 2, 3, 4, 5, 8, 40} {
+		x := expect.Fill(700, func(int) float64 { return 12*rng.Float64() - 1 })
+		y := expect.Normal(rng, len(x), 0, 1)
+		knots := fixture.Grid(df+1, 0, 10/float64(df))
+		copy(x, knots)
+		d := lsq.NewDesign().Intercept().Spline("x", x, df).Knots("x", knots...)
+		byValues := lsq.NewDesign().Intercept()
+		for j := range df {
+			byValues.Column("", expect.Fill(len(x), func(i int) float64 { return d.At(i, j+1) }))
+		}
+		expect.AllNear(t, "coefficients", expect.Must(lsq.Fit(d, y)).Coef(), expect.Must(lsq.Fit(byValues, y)).Coef(), 0)
+	}
+}
+
+func TestASplinePassesOnAnXThatIsNotFinite(t *testing.T) {
+	x, y := wave(600)
+	fit := func(x, y []float64) (*lsq.Result, error) {
+		return lsq.Fit(lsq.NewDesign().Intercept().Spline("x", x, 9), y, lsq.SkipMissing())
+	}
+	got := expect.Must(fit(fixture.Replaced(x, 0, math.NaN()), y))
+	expect.AllNear(t, "a missing x", got.Coef(), expect.Must(fit(x[1:], y[1:])).Coef(), 1e-15)
+	expect.Error(t, expect.Err(fit(fixture.Replaced(x, 300, math.Inf(-1)), y)), lsq.ErrNotFinite, "300", "-Inf")
+}

@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/lsq/lsq/internal/check"
 )
 
 // few is the number of values that are simply sorted.
@@ -14,46 +16,62 @@ const few = 16
 
 // Nth returns the value that would be at place k if the values were sorted. It
 // reorders them, and leaves none before that place greater, and none after it less.
-//
-// The method is quickselect. If poor pivots make it take more than 3·log₂n
-// rounds, it sorts what is left, so the worst case is n·log n.
 func Nth(values []float64, k int) float64 {
-	for range 3 * bits.Len(uint(len(values))) {
-		if len(values) <= few {
-			break
-		}
-		split := partition(values)
-		if k < split {
-			values = values[:split]
-		} else {
-			values = values[split:]
-			k -= split
-		}
-	}
-	slices.Sort(values)
+	Select(values, []int{k}, check.Watch{}) // which cannot fail without a watch
 	return values[k]
 }
 
-// partition reorders the values so that none in values[:split] is greater than any in values[split:].
-// It is Hoare's scheme, about the median of the first, middle and last values.
-func partition(values []float64) (split int) {
-	a, b, c := values[0], values[len(values)/2], values[len(values)-1]
-	pivot := max(min(a, b), min(max(a, b), c))
-	i, j := 0, len(values)-1
-	for i <= j {
-		for values[i] < pivot {
-			i++
+// Select reorders the values so that each of the places, which must be in rising order, has the value that it would
+// if they were sorted. None before such a place is greater, and none after it less. The error is that of the watch.
+//
+// The method is quickselect, on each side of a pivot that has a place. So m places take n·log m steps. If poor pivots
+// make it go deeper than 3·log₂n rounds, it sorts what is left, so the worst case is n·log n.
+func Select(values []float64, places []int, watch check.Watch) error {
+	return selectWithin(values, 0, places, 3*bits.Len(uint(len(values))), watch)
+}
+
+// selectWithin is [Select] for the part of the values that begins at place first, with so many rounds left.
+func selectWithin(part []float64, first int, places []int, rounds int, watch check.Watch) error {
+	for ; len(places) > 0; rounds-- {
+		n := len(part)
+		if n <= few || rounds == 0 {
+			slices.Sort(part)
+			return nil
 		}
-		for values[j] > pivot {
-			j--
+		if err := watch.Err(); err != nil {
+			return err
 		}
-		if i <= j {
-			values[i], values[j] = values[j], values[i]
-			i++
-			j--
+		a, b, c := part[n/4], part[n/2], part[n-n/4]
+		pivot := max(min(a, b), min(max(a, b), c))
+		split := partition(part, pivot)
+		tied := split == 0
+		if tied { // the pivot is the least value, so set aside all that equal it
+			split = partition(part, math.Nextafter(pivot, math.Inf(1)))
 		}
+		left, _ := slices.BinarySearch(places, first+split)
+		if !tied {
+			if err := selectWithin(part[:split], first, places[:left], rounds-1, watch); err != nil {
+				return err
+			}
+		}
+		part, places = part[split:], places[left:]
+		first += split
 	}
-	return i
+	return nil
+}
+
+// partition moves the values that are below the pivot to the front, and returns how many they are.
+// It is Lomuto's scheme, with a swap at every step, so that no branch depends on the values.
+func partition(values []float64, pivot float64) (split int) {
+	for i, v := range values {
+		values[i], values[split] = values[split], v
+		below := 0
+		if v < pivot {
+			below = 1
+		}
+		split += below
+	}
+	return split
 }
 
 // Between returns the value at a place among the sorted values, counted from 0. If the place is not whole,

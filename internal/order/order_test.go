@@ -1,9 +1,12 @@
 package order
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/lsq/lsq/internal/check"
 )
 
 func TestNthAgreesWithSorting(t *testing.T) {
@@ -54,6 +57,29 @@ func TestBetweenInterpolates(t *testing.T) {
 	} {
 		if got := Between([]float64{40, 10, 80, 20}, c.place); got != c.want {
 			t.Errorf("place %v has %v, want %v", c.place, got, c.want)
+		}
+	}
+}
+
+func TestSelectFindsManyPlacesAtOnce(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for _, distinct := range []int{1, 2, 7, 1 << 30} {
+		values := make([]float64, 5000)
+		for i := range values {
+			values[i] = float64(rng.IntN(distinct))
+			if rng.IntN(3) == 0 {
+				values[i] = math.Inf(rng.IntN(2) - 1)
+			}
+		}
+		sorted := slices.Sorted(slices.Values(values))
+		places := []int{0, 1, 700, 700, 701, 2500, 3000, 4200, 4999}
+		if err := Select(values, places, check.Watch{}); err != nil {
+			t.Fatal(err)
+		}
+		for _, k := range places {
+			if values[k] != sorted[k] {
+				t.Errorf("%d distinct values: place %d has %v, want %v", distinct, k, values[k], sorted[k])
+			}
 		}
 	}
 }

@@ -47,7 +47,8 @@ type Block struct {
 	row       gram.Vector              // see WorkingRow
 	room      []float64                // see Room
 	copied    []float64                // rows of a matrix
-	phases    []model.Phase            // see readHarmonics
+	phases    []model.Phase            // see harmonicColumn
+	bSplines  [][]float64              // see splineColumn
 	gathered  []string                 // see labels
 	lists     []*[gram.BlockRows]int32 // see integers
 	listsLent int

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
 )
 
@@ -19,41 +20,40 @@ func (d *Design) Harmonics(name string, x []float64, period float64, count int) 
 	}
 	for multiple := 1; multiple <= count; multiple++ {
 		for _, term := range model.HarmonicTerms(name, period, multiple) {
-			d.add(term, input{x: x, harmonic: term.Harmonic}, len(x))
+			d.add(term, input{x: x, basis: harmonicColumn{term.Harmonic}}, len(x))
 		}
 	}
 	return d
 }
 
-// readHarmonics fills the values of the harmonic term t, and of those after it that have the same phases.
-// It returns how many terms that is.
-func (b *Block) readHarmonics(t int) (count int) {
-	inputs := b.sample.inputs[t:]
-	first := &inputs[0]
+// A harmonicColumn is a [basisColumn]. The harmonics of one period share the phases of their x.
+type harmonicColumn struct{ harmonic *model.Harmonic }
+
+func (c harmonicColumn) at(x dd.Num) float64 { return c.harmonic.At(x) }
+
+// precedes requires the same period and the same x. All the harmonics of a trend have its times.
+func (c harmonicColumn) precedes(own, next *input) bool {
+	other, ok := next.basis.(harmonicColumn)
+	return ok && other.harmonic.Period == c.harmonic.Period && (own.times != nil || &own.x[0] == &next.x[0])
+}
+
+func (c harmonicColumn) fill(b *Block, inputs []input, values [][]float64) {
 	b.phases = slices.Grow(b.phases[:0], b.Rows)[:b.Rows]
 	for i := range b.phases {
-		b.phases[i] = model.PhaseOf(first.argument(b.Row(i)), first.harmonic.Period)
+		b.phases[i] = model.PhaseOf(inputs[0].argument(b.Row(i)), c.harmonic.Period)
 	}
-
 	var sines, cosines []float64
 	filled := 0 // the multiple that those hold
-	for ; count < len(inputs) && samePhases(first, &inputs[count]); count++ {
-		h := inputs[count].harmonic
+	for k := range inputs {
+		h := inputs[k].basis.(harmonicColumn).harmonic
 		if h.Multiple != filled {
 			sines, cosines = b.Buffer(), b.Buffer()
 			h.Fill(sines, cosines, b.phases)
 			filled = h.Multiple
 		}
-		b.values[t+count] = sines
+		values[k] = sines
 		if h.Cosine {
-			b.values[t+count] = cosines
+			values[k] = cosines
 		}
 	}
-	return count
-}
-
-// samePhases reports whether b is a harmonic of the same period and the same x as a, which is one and has rows.
-// All the harmonics of a trend have its times.
-func samePhases(a, b *input) bool {
-	return b.harmonic != nil && b.harmonic.Period == a.harmonic.Period && (a.times != nil || &a.x[0] == &b.x[0])
 }

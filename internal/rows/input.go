@@ -9,34 +9,31 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 )
 
-// An input is where a term's values come from: x, f(x), labels, times, a harmonic of x or of times, or a
+// An input is where a term's values come from: x, f(x), labels, times, a column of a basis in x or in times, or a
 // field of a table. The constant and a product have an empty one.
 type input struct {
-	x        []float64
-	f        func(float64) float64
-	spline   bool // f is a spline's, and not the caller's
-	harmonic *model.Harmonic
-	labels   []string
-	codes    []int32 // of the labels, if they have been looked up
-	times    []time.Time
-	table    *table
-	field    int // of the table's rows
+	x      []float64
+	f      func(float64) float64
+	basis  basisColumn
+	labels []string
+	codes  []int32 // of the labels, if they have been looked up
+	times  []time.Time
+	table  *table
+	field  int // of the table's rows
 }
 
 // through returns the input for a column of a spline, if that is not nil.
 func (in input) through(s *model.Spline) input {
 	if s != nil {
-		in.f = s.At
-		in.spline = true
+		in.basis = splineColumn{s}
 	}
 	return in
 }
 
 // callsBack reports whether reading the input runs the caller's code.
 func (in *input) callsBack() bool {
-	callsFunc := in.f != nil && !in.spline
 	callsMatrix := in.table != nil && in.table.matrix != nil && in.table.flat == nil
-	return callsFunc || callsMatrix
+	return in.f != nil || callsMatrix
 }
 
 // at returns one value of a number term.
@@ -44,8 +41,8 @@ func (in *input) at(i int) float64 {
 	switch t := in.table; {
 	case in.f != nil:
 		return apply(in.f, in.x[i])
-	case in.harmonic != nil:
-		return in.harmonic.At(in.argument(i))
+	case in.basis != nil:
+		return in.basis.at(in.argument(i))
 	case in.times != nil:
 		return Nanoseconds(in.times[i]).Hi
 	case t == nil:
@@ -62,7 +59,7 @@ func (in *input) at(i int) float64 {
 	return math.NaN()
 }
 
-// argument returns the x or the time in one row of a harmonic.
+// argument returns the x or the time in one row of a basis.
 func (in *input) argument(i int) dd.Num {
 	if in.times != nil {
 		return Nanoseconds(in.times[i])
@@ -71,7 +68,7 @@ func (in *input) argument(i int) dd.Num {
 }
 
 // isTime reports whether the input's values are times themselves.
-func (in *input) isTime() bool { return in.times != nil && in.harmonic == nil }
+func (in *input) isTime() bool { return in.times != nil && in.basis == nil }
 
 // apply is f(x), except that f cannot hide an x that is not finite.
 func apply(f func(float64) float64, x float64) float64 {
@@ -86,7 +83,7 @@ func sameMemory(a, b *input) bool {
 	if a == b {
 		return true
 	}
-	plain := a.f == nil && b.f == nil && a.harmonic == nil && b.harmonic == nil
+	plain := a.f == nil && b.f == nil && a.basis == nil && b.basis == nil
 	return plain && len(a.x) > 0 && len(b.x) > 0 && &a.x[0] == &b.x[0]
 }
 

@@ -13,18 +13,16 @@ import (
 func (s *Sample) findKnots() error {
 	terms := s.model.Terms
 	for t := range terms {
-		spline := terms[t].Spline
-		if spline == nil || spline.Index > 0 {
-			continue
-		}
-		if spline.Knots == nil {
+		if spline := terms[t].Spline; spline != nil && spline.Index == 0 && spline.Knots == nil {
 			if err := s.placeKnots(t); err != nil {
 				return err
 			}
 		}
-		s.inputs = slices.Clone(s.inputs)
-		for k := t; k < t+spline.DF; k++ {
-			s.inputs[k] = s.inputs[k].through(terms[k].Spline)
+	}
+	if slices.ContainsFunc(terms, func(t model.Term) bool { return t.Spline != nil }) {
+		s.inputs = slices.Clone(s.inputs) // which are the design's own
+		for t := range terms {
+			s.inputs[t] = s.inputs[t].through(terms[t].Spline)
 		}
 	}
 	return nil
@@ -32,8 +30,13 @@ func (s *Sample) findKnots() error {
 
 // placeKnots puts the knots of the spline that begins at term t at quantiles of the rows that take part.
 func (s *Sample) placeKnots(t int) error {
-	var x, counts []float64
+	var counts []float64
+	x := make([]float64, 0, s.rows)
 	err := s.InOrder(func(b *Block) error {
+		if s.choice.Weighting != ByCounts && AllFinite(b.values[t]) {
+			x = append(x, b.values[t]...)
+			return nil
+		}
 		for i, v := range b.values[t] {
 			if !dd.Finite(v) {
 				continue

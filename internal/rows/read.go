@@ -104,8 +104,8 @@ func (b *Block) readTerms(from, to int) error {
 	inputs := b.sample.inputs
 	for t := 0; t < len(inputs); t++ {
 		switch in := &inputs[t]; {
-		case in.harmonic != nil:
-			t += b.readHarmonics(t) - 1
+		case in.basis != nil:
+			t += b.readBasis(t) - 1
 		case in.x != nil && in.f == nil:
 			b.values[t] = b.View(in.x)
 		case in.f != nil || in.table != nil && !b.contiguous():

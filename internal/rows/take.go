@@ -124,7 +124,7 @@ func (s *Sample) TakeTimes(seasons model.Terms, t []time.Time, y []float64) erro
 	s.model = model.Trend(seasons)
 	s.inputs = s.lineInputs[:]
 	for _, term := range seasons {
-		s.inputs = append(s.inputs, input{times: t, harmonic: term.Harmonic})
+		s.inputs = append(s.inputs, input{times: t, basis: harmonicColumn{term.Harmonic}})
 	}
 	s.rows = len(t)
 	return s.takeY(y)
