@@ -105,28 +105,6 @@ func TestBothAlgorithmsBoundTheirErrors(t *testing.T) {
 	}
 }
 
-func TestTheQuickLine(t *testing.T) {
-	x, y := []float64{0, 1, 2, 3, 4}, []float64{1, 3, 2, 5, 4}
-	for name, c := range map[string]struct {
-		x, y  []float64
-		taken bool
-	}{
-		"ordinary points":      {x, y, true},
-		"timestamps":           {[]float64{1.7e9, 1.7e9 + 1, 1.7e9 + 2, 1.7e9 + 3, 1.7e9 + 4}, y, true},
-		"a perfect fit":        {x, []float64{1, 3, 5, 7, 9}, false},
-		"a nearly perfect fit": {x, []float64{1, 3, 5 + 1e-9, 7, 9}, false},
-		"a slope of 0":         {x, []float64{1, 2, 7, 2, 1}, false},
-		"an intercept of 0":    {x, []float64{1, -1, 2, 5, 3}, false},
-		"x near its rounding":  {[]float64{0x1p52, 0x1p52 + 1, 0x1p52 + 2, 0x1p52 + 3, 0x1p52 + 4}, y, false},
-		"extreme units":        {x, []float64{1e200, 3e200, 2e200, 5e200, 4e200}, false},
-		"a NaN":                {x, []float64{1, 3, math.NaN(), 5, 4}, false},
-	} {
-		if (quickCurve(model.LineForm, c.x, c.y, nil) != nil) != c.taken {
-			t.Errorf("%s: taken is not %v", name, c.taken)
-		}
-	}
-}
-
 func TestSmallFitsAllocateOnce(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector empties pools at random")
@@ -145,6 +123,7 @@ func TestSmallFitsAllocateOnce(t *testing.T) {
 	for name, fit := range map[string]func(){
 		"a line":          func() { expect.Must(FitLine(x, y)) },
 		"a weighted line": func() { expect.Must(FitLine(x, y, weights)) },
+		"a parabola":      func() { expect.Must(FitPolynomial(x, y, 2)) },
 		"an exponential":  func() { expect.Must(FitExponential(x, y)) },
 		"three columns":   func() { expect.Must(Fit(d, y)) },
 		"a mean":          func() { expect.Must(NormalMLE(y)) },

@@ -29,7 +29,7 @@ func (l *Line) Intercept() float64 { return (*curve)(l).result().handle().CoefOf
 func (l *Line) Slope() float64 { return (*curve)(l).result().handle().CoefOf(gram.LineX) }
 
 // At returns the value of the line at x.
-func (l *Line) At(x float64) float64 { return (*curve)(l).fit().At(x) }
+func (l *Line) At(x float64) float64 { return (*curve)(l).at(x) }
 
 // MeanInterval returns a confidence interval for the mean of y at x, at a level
 // such as 0.95. The ends are NaN if there is none: for a level that is not
@@ -87,7 +87,7 @@ func FitPolynomial(x, y []float64, degree int, opts ...Option) (*Polynomial, err
 }
 
 // At returns the value of the curve at x.
-func (p *Polynomial) At(x float64) float64 { return (*curve)(p).fit().At(x) }
+func (p *Polynomial) At(x float64) float64 { return (*curve)(p).at(x) }
 
 // MeanInterval returns a confidence interval for the mean of y at x, at a level such as 0.95. Its ends are
 // NaN in the cases that [Line.MeanInterval] lists.
@@ -140,7 +140,7 @@ func (e *Exponential) Scale() float64 { return e.At(0) }
 func (e *Exponential) Rate() float64 { return (*curve)(e).result().handle().CoefOf(gram.LineX) }
 
 // At returns the value of the curve at x, in the units of y.
-func (e *Exponential) At(x float64) float64 { return (*curve)(e).fit().At(x) }
+func (e *Exponential) At(x float64) float64 { return (*curve)(e).at(x) }
 
 // MeanInterval returns a confidence interval for the curve at x, at a level such as 0.95. The interval is
 // found for the mean of ln y and returned in the units of y, so it is for the median of y, which is below the
@@ -190,7 +190,7 @@ func (p *Power) Scale() float64 { return p.At(1) }
 func (p *Power) Exponent() float64 { return (*curve)(p).result().handle().CoefOf(gram.LineX) }
 
 // At returns the value of the curve at x, in the units of y.
-func (p *Power) At(x float64) float64 { return (*curve)(p).fit().At(x) }
+func (p *Power) At(x float64) float64 { return (*curve)(p).at(x) }
 
 // MeanInterval returns a confidence interval for the curve at x, at a level such as 0.95. The interval is
 // found for the mean of ln y and returned in the units of y, so it is for the median of y, which is below the
@@ -231,8 +231,8 @@ const curveOptions = fitOptions | option.ThroughOrigin
 
 // fitCurve is [Fit] for the design 1, x, …, x^degree.
 func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []Option) (*curve, error) {
-	if degree == 1 && len(opts) == 0 { // before anything else, as the shortest fits take only tens of nanoseconds
-		if c := quickCurve(form, x, y, nil); c != nil {
+	if len(opts) == 0 { // before anything else, as the shortest fits take only tens of nanoseconds
+		if c := quickCurve(form, degree, x, y, nil); c != nil {
 			return c, nil
 		}
 	}
@@ -240,8 +240,8 @@ func fitCurve(call string, form model.Form, degree int, x, y []float64, opts []O
 	if err := options.Parse(opts, curveOptions, call); err != nil {
 		return nil, err
 	}
-	if degree == 1 && len(opts) > 0 && options.Only(quickOptions) {
-		if c := quickCurve(form, x, y, &options.Rows); c != nil {
+	if len(opts) > 0 && options.Only(quickOptions) {
+		if c := quickCurve(form, degree, x, y, &options.Rows); c != nil {
 			return c, nil
 		}
 	}
@@ -294,6 +294,8 @@ func (c *curve) result() *Result {
 }
 
 func (c *curve) fit() *infer.Fit { return c.result().fit() }
+
+func (c *curve) at(x float64) float64 { return c.result().handle().At(x, solvers) }
 
 func (c *curve) meanInterval(x, level float64) (lo, hi float64) {
 	return c.fit().MeanInterval(c.fit().Abscissa(x), level)

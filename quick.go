@@ -1,21 +1,20 @@
 package lsq
 
 import (
+	"math"
 	"time"
 
-	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
-	"github.com/lsq/lsq/internal/solve"
 )
 
-// This file fits an ordinary line by Cramer's rule alone, because the general machinery costs more than
-// the arithmetic of a short fit. Each function returns nil unless its answer is certain to be accurate.
-// The caller then takes the general path, which is also the one that reports bad input.
+// This file fits an ordinary line or parabola by Cramer's rule alone, because the general machinery costs
+// more than the arithmetic of a short fit. Each function returns nil unless its answer is certain to be
+// accurate. The caller then takes the general path, which is also the one that reports bad input.
 
 const (
 	// quickOptions are the options that a quick fit can honour.
@@ -25,10 +24,10 @@ const (
 	keptRows     = 4096    // the most samples that a trend copies
 )
 
-// quickCurve fits a line, an exponential or a power law. The choice of rows may be nil.
-func quickCurve(form model.Form, x, y []float64, choice *rows.Choice) *curve {
+// quickCurve fits a line, a parabola, an exponential or a power law. The choice of rows may be nil.
+func quickCurve(form model.Form, degree int, x, y []float64, choice *rows.Choice) *curve {
 	if !form.LogY() {
-		return quickLine(form, x, y, 0, choice)
+		return quickFit(form, degree, &gram.Points{X: x, Y: y}, choice)
 	}
 	if len(x) > stackRows || len(y) > stackRows {
 		return nil
@@ -39,7 +38,7 @@ func quickCurve(form model.Form, x, y []float64, choice *rows.Choice) *curve {
 		kernel.Logs(logX[:], x)
 		x = logX[:len(x)]
 	}
-	return quickLine(form, x, logY[:len(y)], 0, choice)
+	return quickFit(form, degree, &gram.Points{X: x, Y: logY[:len(y)]}, choice)
 }
 
 // quickTrend fits a line over time, with the times counted from the middle sample's. It keeps a copy of the samples to
@@ -50,56 +49,79 @@ func quickTrend(times []time.Time, y []float64) *curve {
 		return nil
 	}
 	samples := make([]float64, 2*n)
-	origin := rows.Nanoseconds(times[n/2]).Hi
+	middle := times[n/2]
+	origin := math.FMA(float64(middle.Unix()), 1e9, float64(middle.Nanosecond()))
 	if !rows.Since(samples[:n], times, origin) {
 		return nil
 	}
 	copy(samples[n:], y)
-	c := quickLine(model.TrendForm, samples[:n], y, origin, nil)
+	c := quickFit(model.TrendForm, 1, &gram.Points{X: samples[:n], Y: y, Origin: origin}, nil)
 	if c != nil {
 		c.handle().KeepSamples(samples)
 	}
 	return c
 }
 
-// quickLine fits a line to points whose x is counted from the given origin.
-func quickLine(form model.Form, x, y []float64, origin float64, choice *rows.Choice) *curve {
-	if len(x) != len(y) || len(x) < 3 || len(x) > quickRows {
+// quickFit fits a polynomial of degree 1 or 2 to the points, which it gives the choice's weights.
+func quickFit(form model.Form, degree int, points *gram.Points, choice *rows.Choice) *curve {
+	columns, n := degree+1, len(points.X)
+	weighted := choice != nil && choice.Weighting == rows.ByWeights
+	most := gram.BlockRows
+	if degree == 1 && !weighted {
+		most = quickRows
+	}
+	if columns < 2 || columns > gram.QuickColumns || n < 3 || n > most || len(points.Y) != n {
 		return nil
 	}
-	var line solve.Line
-	summed := false
-	switch {
-	case choice == nil || choice.Weighting == rows.Unweighted:
-		summed = line.Set(x, y)
-	case len(choice.Weights) == len(x) && len(x) <= gram.BlockRows:
-		summed = line.SetWeighted(x, y, choice.Weights)
+	if weighted {
+		if len(choice.Weights) != n {
+			return nil
+		}
+		points.W = choice.Weights
 	}
-	if !summed {
-		return nil
-	}
-	if origin != 0 && line.ShiftX != 0 { // the sum of the two shifts might not be exact
-		return nil
-	}
-	line.ShiftX += origin
 
+	memory := newQuickMemory(degree)
+	solution := &memory.quick.Solution
+
+	// Compute MᵀM and Mᵀy.
+	if !solution.Sums.Set(points) {
+		return nil
+	}
+	var e gram.QuickEquations
+	solution.Sums.Write(&e)
+
+	// Solve MᵀM·c = Mᵀy, and bound the error.
 	var rule cramer
-	rule.FactorSquare([]dd.Num{line.W, line.X, line.X, line.XX}, 2)
-	line.Gamma = [2]dd.Num{line.Y, line.XY}
-	rule.Solve(line.Gamma[:])
-	if !line.Accept(rule.det) {
+	rule.FactorSquare(e.Matrix[:columns*columns], columns)
+	for k := range columns {
+		solution.Gamma[k] = e.Right[k]
+	}
+	rule.Solve(solution.Gamma[:columns])
+	if !solution.Accept(&e, rule.det, points) {
 		return nil
 	}
-
-	// The curve and its line share one allocation.
-	memory := new(struct {
-		curve curve
-		line  infer.Line
-	})
-	memory.curve.Result = Result(memory.line.Handle())
-	memory.line.Line = line
-	memory.line.Form = form
-	memory.line.SkipsMissing = choice != nil && choice.SkipMissing
-	memory.line.Weighted = choice != nil && choice.Weighting == rows.ByWeights
+	memory.quick.Form = form
+	memory.quick.SkipsMissing = choice != nil && choice.SkipMissing
+	memory.quick.Weighted = weighted
+	memory.curve.Result = Result(memory.quick.Handle())
 	return &memory.curve
+}
+
+// A quickMemory lets a curve and its fit share one allocation.
+type quickMemory struct {
+	curve curve
+	quick infer.Quick
+}
+
+// newQuickMemory returns the memory for a line, or for a parabola with its further sums.
+func newQuickMemory(degree int) *quickMemory {
+	if degree == 1 {
+		return new(quickMemory)
+	}
+	parabola := new(struct {
+		memory quickMemory
+		bend   gram.Bend
+	})
+	parabola.memory.quick.Solution.Sums.Bend = &parabola.bend
+	return &parabola.memory
 }

@@ -91,7 +91,9 @@ func (t *Trend) SlopeInterval(per time.Duration, level float64) (lo, hi float64)
 }
 
 // At returns the value of the trend at the given time, with its seasons.
-func (t *Trend) At(when time.Time) float64 { return t.values().AtTime(when) }
+func (t *Trend) At(when time.Time) float64 {
+	return (*curve)(t).result().handle().AtTime(when, solvers)
+}
 
 // MeanInterval returns a confidence interval for the mean of y at the given
 // time, or NaN if the level is not between 0 and 1.

@@ -31,6 +31,8 @@ var sections = []struct {
 	{"wide", wide},
 	{"inference", inference},
 	{"curves", curves},
+	{"short", short},
+	{"splines", splines},
 	{"paths", paths},
 	{"factors", factors},
 	{"scale", scale},

@@ -36,6 +36,15 @@ def harmonics(x, y):
     return fit
 
 
+def spline(x, y, df):
+    from scipy.interpolate import make_lsq_spline
+
+    order = np.argsort(x[:, 0])  # scipy needs x in order; neither that nor its knots are timed
+    x, y = x[order, 0], y[order]
+    knots = np.r_[[x[0]] * 3, np.quantile(x, np.linspace(0, 1, int(df) + 1)), [x[-1]] * 3]
+    return lambda: [make_lsq_spline(x, y, knots, method="norm-eq")(5.0)]
+
+
 def peak(x, y):
     from scipy.optimize import curve_fit
 

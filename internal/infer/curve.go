@@ -10,6 +10,7 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // This file evaluates a curve: a fit of y against one x.
@@ -17,19 +18,51 @@ import (
 // stackColumns is the length of a curve's working row that needs no allocation.
 const stackColumns = 8
 
+// At is [Fit.At], which a [Quick] can answer without becoming a fit, unless the value overflows. It also goes straight
+// to the parabola that a fit has found, as the calls on the way would take as long as the arithmetic.
+func (h *Handle) At(x float64, pool *solve.Pool) float64 {
+	var p parabola
+	switch {
+	case h == nil:
+	case h.quick != nil:
+		p = h.quick.parabola()
+	case h.fit != nil:
+		if found := h.fit.short.Load(); found != nil {
+			p = *found
+		}
+	}
+	if p.gamma != nil {
+		t := dd.Sum(abscissa(p.form, x), -p.shiftX)
+		if v := parabolaAt(p.gamma, p.shiftY, t); dd.Finite(v.Hi) {
+			return ordinate(p.form, v)
+		}
+	}
+	return h.Values(pool).At(x)
+}
+
 // At returns the value of the curve at x, in the units of y.
 func (f *Fit) At(x float64) float64 {
 	t := f.Abscissa(x)
 	if f == None || math.IsNaN(t.Hi) {
 		return math.NaN()
 	}
-	var room [stackColumns]dd.Num
-	v := f.fitted(&gram.Vector{Values: f.solution.CurveRow(room[:0], t)}, dd.Num{})
+	v := f.value(t)
 	if !dd.Finite(v.Hi) {
 		// Double-double has overflowed. So far out the leading term decides, and float64 gets its sign right.
 		v = dd.Num{Hi: horner(f.solution.OwnCoef(), t.Hi)}
 	}
 	return f.ordinate(v)
+}
+
+// value returns the curve at the abscissa t, on the scale that it was fitted on.
+func (f *Fit) value(t dd.Num) dd.Num {
+	if p := f.parabola(); p.gamma != nil {
+		if v := p.at(t); dd.Finite(v.Hi) {
+			return v
+		}
+	}
+	var room [stackColumns]dd.Num
+	return f.fitted(&gram.Vector{Values: f.solution.CurveRow(room[:0], t)}, dd.Num{})
 }
 
 // horner returns Σ coef[k]·xᵏ in float64. Leading zeros are skipped, so x may be infinite.
@@ -44,26 +77,32 @@ func horner(coef []float64, x float64) (sum float64) {
 }
 
 // Abscissa returns x on the scale that the curve was fitted on: ln x for a power law, and otherwise x.
-func (f *Fit) Abscissa(x float64) dd.Num {
-	if f.solution.Model.Form == model.PowerForm {
-		x = kernel.Log(x)
+func (f *Fit) Abscissa(x float64) dd.Num { return dd.Of(abscissa(f.solution.Model.Form, x)) }
+
+func abscissa(form model.Form, x float64) float64 {
+	if form == model.PowerForm {
+		return kernel.Log(x)
 	}
-	return dd.Of(x)
+	return x
 }
 
 // ordinate returns the y for a value on the scale that the curve was fitted on, which may be ln y.
-func (f *Fit) ordinate(v dd.Num) float64 {
-	if f.solution.Model.Form.LogY() {
+func (f *Fit) ordinate(v dd.Num) float64 { return ordinate(f.solution.Model.Form, v) }
+
+func ordinate(form model.Form, v dd.Num) float64 {
+	if form.LogY() {
 		return v.Exp()
 	}
 	return v.Hi + 0 // adding 0 turns −0 into 0
 }
 
+// valueRounding is the share of its terms below which a value is lost in their rounding error: 12u² for the sum, and
+// 4u² for the row.
+const valueRounding = 16 * dd.U2
+
 // fitted returns the value of the fit at a working row, plus a constant that is in the units of the sums. A
 // value that is lost in the rounding error of its own terms is 0.
 func (f *Fit) fitted(row *gram.Vector, constant dd.Num) dd.Num {
-	const rounding = 16 * dd.U2 // 12u² for the sum, and 4u² for the row
-
 	y := f.solution.YAxis()
 	z := row.Values
 	sum := constant.Plus(y.Shift)
@@ -74,7 +113,7 @@ func (f *Fit) fitted(row *gram.Vector, constant dd.Num) dd.Num {
 			terms += math.Abs(g.Hi * z[j].Hi)
 		}
 	}
-	if math.Abs(sum.Hi) < rounding*terms {
+	if math.Abs(sum.Hi) < valueRounding*terms {
 		return dd.Num{}
 	}
 	return sum.Ldexp(y.Exp)

@@ -40,6 +40,7 @@ type Fit struct {
 
 	lazy   atomic.Pointer[uncertainty] // the standard errors and the inverse, computed on first use
 	shared *inverse                    // an inverse that another fit has already computed, or nil
+	short  atomic.Pointer[parabola]    // see [Fit.parabola]
 	handle Handle
 }
 

@@ -12,35 +12,35 @@ import (
 	"github.com/lsq/lsq/internal/wire"
 )
 
-// A Handle is what a public result holds. It refers to a fit, or to a [Line], which becomes a fit when more
-// than its coefficients are asked for.
+// A Handle is what a public result holds. It refers to a fit, or to a [Quick], which becomes a fit when more
+// than its coefficients and values are asked for.
 type Handle struct {
-	fit  *Fit
-	line *Line
+	fit   *Fit
+	quick *Quick
 }
 
-// A Line is a fitted straight line in far less memory than a [Fit], since allocating is most of the cost of a
-// short fit.
-type Line struct {
-	expanded atomic.Pointer[Fit]
-	solve.Line
+// A Quick is a fitted line or parabola in far less memory than a [Fit], since allocating is most of the cost of a
+// short fit. Its pointers come first, so that the garbage collector reads no further.
+type Quick struct {
+	expanded     atomic.Pointer[Fit]
+	samples      []float64 // see [Handle.KeepSamples]
 	Form         model.Form
 	SkipsMissing bool
 	Weighted     bool
-	samples      []float64 // see [Handle.KeepSamples]
+	Solution     solve.Quick
 }
 
-// Handle returns a handle that refers to l.
-func (l *Line) Handle() Handle { return Handle{line: l} }
+// Handle returns a handle that refers to q.
+func (q *Quick) Handle() Handle { return Handle{quick: q} }
 
 // KeepSamples gives the line of a new trend what it needs to judge its noise: each time less ShiftX, and then each y.
-func (h *Handle) KeepSamples(samples []float64) { h.line.samples = samples }
+func (h *Handle) KeepSamples(samples []float64) { h.quick.samples = samples }
 
 // Handle returns a handle that refers to f, which must have come from [New] or from another fit's method.
 // It lies in f's own memory, to save an allocation.
 func (f *Fit) Handle() *Handle { return &f.handle }
 
-// Fit returns the fit that h refers to, or [None] if h is nil or zero. A line has no room to remember a pool
+// Fit returns the fit that h refers to, or [None] if h is nil or zero. A [Quick] has no room to remember a pool
 // of solvers, so the caller passes the pool that its fit will use.
 func (h *Handle) Fit(pool *solve.Pool) *Fit { return h.Values(pool).judged() }
 
@@ -49,23 +49,23 @@ func (h *Handle) Values(pool *solve.Pool) *Fit {
 	switch {
 	case h == nil:
 		return None
-	case h.line == nil:
+	case h.quick == nil:
 		return h.fit.OrNone()
 	}
-	f := h.line.expanded.Load()
+	q := h.quick
+	f := q.expanded.Load()
 	if f == nil {
 		store := new(Store)
 		x := store.emptySolution()
-		x.Model = model.Curve(h.line.Form, 1, false)
-		x.SkipsMissing = h.line.SkipsMissing
-		x.Weighted = h.line.Weighted
+		x.SkipsMissing = q.SkipsMissing
+		x.Weighted = q.Weighted
 		x.Pool = pool
-		h.line.Expand(x)
+		q.Solution.Expand(x, q.Form)
 		f = &store.fit
-		if n := len(h.line.samples) / 2; n > 0 {
-			f.record = &record{cells: cellsOf(h.line.ShiftX, h.line.samples[:n], h.line.samples[n:])}
+		if n := len(q.samples) / 2; n > 0 {
+			f.record = &record{cells: cellsOf(q.Solution.Sums.ShiftX, q.samples[:n], q.samples[n:])}
 		}
-		h.line.expanded.Store(f)
+		q.expanded.Store(f)
 	}
 	return f
 }
@@ -77,8 +77,8 @@ func (h *Handle) Coef() []float64 {
 	switch {
 	case h == nil || *h == Handle{}:
 		return nil
-	case h.line != nil:
-		own = h.line.Coef[:]
+	case h.quick != nil:
+		own = h.quick.Solution.Coef[:h.quick.Solution.Sums.Columns()]
 	default:
 		own = h.fit.solution.Coef[1:]
 	}
@@ -92,8 +92,8 @@ func (h *Handle) CoefOf(j int) float64 {
 	switch {
 	case h == nil || *h == Handle{}:
 		return math.NaN()
-	case h.line != nil:
-		return h.line.Coef[j-1]
+	case h.quick != nil:
+		return h.quick.Solution.Coef[j-1]
 	}
 	return h.fit.solution.Coef[j]
 }

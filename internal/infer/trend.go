@@ -11,6 +11,7 @@ import (
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // This file reads a trend: a line whose x is Unix time in nanoseconds.
@@ -20,14 +21,21 @@ func (f *Fit) AtTime(when time.Time) float64 {
 	if f == None {
 		return math.NaN()
 	}
-	z := gram.Vector{Values: f.solution.CurveRow(nil, rows.Nanoseconds(when))}
-	return f.fitted(&z, dd.Num{}).Hi + 0 // adding 0 turns −0 into 0
+	return f.value(rows.Nanoseconds(when)).Hi + 0 // adding 0 turns −0 into 0
+}
+
+// AtTime is [Fit.AtTime], which a line can answer without becoming a fit.
+func (h *Handle) AtTime(when time.Time, pool *solve.Pool) float64 {
+	if h != nil && h.quick != nil {
+		return h.quick.parabola().at(rows.Nanoseconds(when)).Hi + 0
+	}
+	return h.Values(pool).AtTime(when)
 }
 
 // SlopePer is [Fit.SlopePer], which a line can answer without becoming a fit.
 func (h *Handle) SlopePer(per time.Duration) float64 {
-	if h != nil && h.line != nil {
-		return h.line.Gamma[1].Mul(dd.Int(int64(per))).Hi + 0
+	if h != nil && h.quick != nil {
+		return h.quick.Solution.Gamma[1].Mul(dd.Int(int64(per))).Hi + 0
 	}
 	return h.Values(nil).SlopePer(per)
 }

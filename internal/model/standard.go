@@ -51,6 +51,17 @@ func newCurve(form Form, degree int, throughOrigin bool) *Model {
 	return m
 }
 
+// CurveAbout returns a polynomial's model with its powers taken about a centre.
+func (m *Model) CurveAbout(centre float64) *Model {
+	variables := make([]int, len(m.Terms))
+	for t := 1; t < len(variables); t++ {
+		variables[t] = 1 // the term that holds x
+	}
+	centres := make([]float64, m.Y())
+	centres[gram.LineX] = centre
+	return m.About(m.FindOrigins(variables), centres)
+}
+
 // lines are the usual models of degree 1, which all such fits share.
 var lines = func() (models [TrendForm + 1]*Model) {
 	for form := LineForm; form <= TrendForm; form++ {

@@ -4,7 +4,7 @@
 // first answer from them alone, and bounds its error (this file, system.go and errorbound.go). If the bound is too
 // large, it corrects the answer by the residuals of the rows, which is iterative refinement: in double-double
 // (refine.go), and as a last resort in math/big (exact.go). Then it rounds the coefficients to float64 (round.go).
-// Two cheaper rungs come first: line.go for a straight line, and float64.go for a large, well-conditioned system.
+// Two cheaper rungs come first: quick.go for a line or a parabola, and float64.go for a large, well-conditioned system.
 //
 // The other files deal with dependent columns (dependent.go and relations.go), a ridge penalty (ridge.go), bounds on
 // the coefficients (bounds.go, activeset.go and unique.go), the inverse from which standard errors come (inverse.go,

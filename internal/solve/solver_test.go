@@ -171,13 +171,19 @@ func TestRefinementThatDoesNotConvergeIsAnError(t *testing.T) {
 func TestTheBoundOfTheQuickLineHolds(t *testing.T) {
 	x, y := []float64{-2, -1, 0, 1, 2}, []float64{1, 3, 2, 5, 4} // y = 3 + 0.8x
 	for _, eps := range []float64{1e-21, 1e-16} {
-		var line Line
-		line.Set(x, y)
-		line.Eps, line.XY, line.XX = eps, line.XY.Plus(eps*math.Sqrt(line.XX.Hi*line.YY.Hi)), line.XX.Plus(-eps*line.XX.Hi)
-		line.X = dd.Of(-eps * math.Sqrt(line.W.Hi*line.XX.Hi))
-		line.Gamma = [2]dd.Num{line.Y, line.XY}
-		(&oracle{inverse: exact.Invert([]exact.Vector{{wide(line.W), wide(line.X)}, {wide(line.X), wide(line.XX)}})}).Solve(line.Gamma[:])
-		accepted, gamma := line.Accept(line.W.Mul(line.XX).Sub(line.X.Mul(line.X))), line.Gamma
+		var line Quick
+		points, s := &gram.Points{X: x, Y: y}, &line.Sums
+		s.Set(points)
+		s.Eps = eps
+		s.TY = s.TY.Plus(eps * math.Sqrt(s.TT.Hi*s.YY.Hi))
+		s.TT = s.TT.Plus(-eps * s.TT.Hi)
+		s.T = dd.Of(-eps * math.Sqrt(s.W.Hi*s.TT.Hi))
+		var e gram.QuickEquations
+		s.Write(&e)
+		line.Gamma = e.Right
+		inverse := exact.Invert([]exact.Vector{{wide(s.W), wide(s.T)}, {wide(s.T), wide(s.TT)}})
+		(&oracle{inverse: inverse}).Solve(line.Gamma[:2])
+		accepted, gamma := line.Accept(&e, s.W.Mul(s.TT).Sub(s.T.Mul(s.T)), points), line.Gamma
 		// This error lies along one of the two columns, and the bound allows for both.
 		miss := gamma[1].Times(5).Plus(-4).Hi / 4
 		if accepted != (eps < 1e-20) || accepted && !(miss <= line.relativeError && miss > line.relativeError/2.1) {
