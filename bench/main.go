@@ -33,6 +33,8 @@ var sections = []struct {
 	{"textbook", textbook},
 	{"inference", inference},
 	{"curves", curves},
+	{"short", short},
+	{"splines", splines},
 	{"paths", paths},
 	{"factors", factors},
 	{"scale", scale},
