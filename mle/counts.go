@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/kernel"
@@ -62,7 +63,7 @@ func negativeBinomialAt(f *frame, theta []float64) countLaw {
 // countLikelihood returns the exact function of a model of counts. It has one term for each distinct count.
 func countLikelihood(at func(f *frame, theta []float64) countLaw) func(*sample, *frame) (logLikelihood, float64) {
 	return func(s *sample, f *frame) (logLikelihood, float64) {
-		counts := frequencies(s.exact)
+		counts := frequencies(s.exact, s.limits.Watch)
 		var constant dd.Num
 		for _, c := range counts {
 			constant = constant.Plus(c.weight * logSaturated(c.hi))
@@ -80,7 +81,7 @@ func countLikelihood(at func(f *frame, theta []float64) countLaw) func(*sample, 
 
 // frequencies returns each count that occurs, as both ends of an interval, with its total weight.
 // Small counts go through a table, which is twenty times as fast as sorting a million of them.
-func frequencies(b batch) []interval {
+func frequencies(b batch, watch check.Watch) []interval {
 	var small [256]float64
 	var all []interval
 	for i, x := range b.x {
@@ -95,7 +96,7 @@ func frequencies(b batch) []interval {
 			all = append(all, interval{float64(x), float64(x), w})
 		}
 	}
-	return mergeEqual(all)
+	return mergeEqual(all, watch)
 }
 
 // A countLaw is negative binomial, or Poisson for a size of +Inf. Its mean is centre·exp(shift).

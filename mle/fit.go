@@ -153,10 +153,11 @@ const maxTheta = 1e6
 func (m *model) likelihood(s *sample, f *frame) (logLik func(theta []float64) (dd.Num, float64), constant float64) {
 	const maxLogShape = 150 // of a positive first parameter, over its first guess
 	exact, constant := m.exact(s, f)
-	ranges := s.distinctRanges(!m.exactHasCensored)
+	ranges := newRangeTerms(s.distinctRanges(!m.exactHasCensored), s.window)
 	if s.truncated {
-		ranges = append(ranges, interval{s.window.lo, s.window.hi, -s.totals.weight})
+		ranges.others = append(ranges.others, interval{s.window.lo, s.window.hi, -s.totals.weight})
 	}
+	onlyExact := len(ranges.others)+len(ranges.above.x)+len(ranges.below.x) == 0
 	return func(theta []float64) (dd.Num, float64) {
 		inRange := gram.Largest(theta) < maxTheta && !(m.positive[0] && math.Abs(theta[0]) > maxLogShape)
 		if !inRange || s.limits.Watch.Err() != nil {
@@ -164,18 +165,10 @@ func (m *model) likelihood(s *sample, f *frame) (logLik func(theta []float64) (d
 		}
 		value := exact(theta)
 		size := s.totals.weight + math.Abs(value.Hi)
-		if len(ranges) == 0 || !dd.Finite(value.Hi) {
+		if onlyExact || !dd.Finite(value.Hi) {
 			return value, size
 		}
-		l := m.at(f, theta)
-		rest, restSize := sumBlocks(len(ranges), costlyChunk, s.limits, func(from, to int) (sum, size float64) {
-			for _, r := range ranges[from:to] {
-				term := r.weight * m.logProbability(l, r.lo, r.hi)
-				sum += term
-				size += math.Abs(term)
-			}
-			return sum, size
-		})
+		rest, restSize := ranges.sum(m, m.at(f, theta), s)
 		return value.Add(rest), size + restSize
 	}, constant
 }

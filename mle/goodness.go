@@ -1,9 +1,11 @@
 package mle
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/check"
@@ -37,40 +39,40 @@ func (d *Distribution) GoodnessOfFit(x []float64, opts ...Option) (lsq.Test, err
 		return noTest, fmt.Errorf("%w: these values and options are not the ones that were fitted", lsq.ErrShape)
 	}
 	draw, err := newResampler(m, l, s)
-	if err != nil {
+	if err := cmp.Or(s.limits.Watch.Err(), err); err != nil {
 		return noTest, err
 	}
 	distance, err := kolmogorovDistance(m, l, s)
 	if err != nil {
 		return noTest, err
 	}
-	p, err := d.bootstrapP(distance, draw, set.limits)
+	p, err := d.bootstrapP(distance, draw, s.totals.count, set.limits)
 	if err != nil {
 		return noTest, err
 	}
 	return lsq.Test{Statistic: distance, P: p}, nil
 }
 
-// bootstrapP returns the share of bootstrap samples that are as far from their own fits as the observed distance.
-// It stops early by Besag and Clifford's rule: once enough have been that far, more would only add digits to a large P.
-func (d *Distribution) bootstrapP(observed float64, draw resampler, limits parallel.Limits) (float64, error) {
+// The numbers of bootstrap samples.
+const (
+	maxSamples = 999
+	perRound   = 111
+)
+
+// bootstrapP returns the share of bootstrap samples of that size that are as far from their own fits as the observed
+// distance. It stops early by Besag and Clifford's rule: once enough have been that far, more would only add digits to
+// a large P.
+func (d *Distribution) bootstrapP(observed float64, draw resampler, size float64, limits parallel.Limits) (float64, error) {
 	const (
-		maxSamples = 999
-		perRound   = 111
-		enough     = 200
-		tie        = 1e-9 // distances that differ by this share are equal but for rounding error
+		enough = 200
+		tie    = 1e-9 // distances that differ by this share are equal but for rounding error
 	)
+	if far, err := d.isOutOfReach(observed, draw, size, limits); far || err != nil {
+		return 1.0 / (maxSamples + 1), err
+	}
 	fitted, asFar := 0, 0
 	for first := 0; first < maxSamples && asFar < enough; first += perRound {
-		var distances [perRound]float64
-		err := parallel.Try(perRound, 4, limits.Workers, first, func(first, from, to int) (err error) {
-			for i := from; i < to; i++ {
-				if distances[i], err = d.bootstrapDistance(draw, first+i); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		distances, err := d.bootstrapRound(draw, size, first, limits)
 		if err != nil {
 			return 0, err
 		}
@@ -90,11 +92,47 @@ func (d *Distribution) bootstrapP(observed float64, draw resampler, limits paral
 	return float64(asFar+1) / float64(fitted+1), nil
 }
 
-// bootstrapDistance draws the bootstrap sample with that number, and returns its distance from
+// isOutOfReach reports whether no bootstrap sample of that size would come near the observed distance. A larger sample
+// lies nearer to its fit, so that is shown by a round of much smaller ones that all fall well short of it.
+// They add at most a twenty-seventh to the values that the whole bootstrap draws.
+func (d *Distribution) isOutOfReach(observed float64, draw resampler, size float64, limits parallel.Limits) (bool, error) {
+	const (
+		leastSize = 128
+		growth    = 4   // which about halves the distances
+		margin    = 1.5 // for distances that do not shrink, as where few values outlast the censoring
+	)
+	// Among n values, the greatest distance in a round is about 1/√n, so fewer than this could show nothing.
+	useful := math.Ceil(margin * margin / (observed * observed))
+	for n := max(leastSize, useful); n*growth <= size; n *= growth {
+		distances, err := d.bootstrapRound(draw, n, 0, limits)
+		if err != nil {
+			return false, err
+		}
+		if margin*slices.Max(distances) < observed { // which is false if any sample had no fit
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// bootstrapRound returns the distances of perRound bootstrap samples of a size, which are numbered from first.
+func (d *Distribution) bootstrapRound(draw resampler, size float64, first int, limits parallel.Limits) ([]float64, error) {
+	distances := make([]float64, perRound)
+	return distances, parallel.Try(perRound, 4, limits.Workers, first, func(first, from, to int) (err error) {
+		for i := from; i < to; i++ {
+			if distances[i], err = d.bootstrapDistance(draw, size, first+i); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// bootstrapDistance draws the bootstrap sample with that size and number, and returns its distance from
 // its own fit, or NaN if it has none. The only error is a cancellation.
-func (d *Distribution) bootstrapDistance(draw resampler, number int) (float64, error) {
+func (d *Distribution) bootstrapDistance(draw resampler, size float64, number int) (float64, error) {
 	const stream = 0x6c7371 // "lsq"
-	s, err := draw(rand.New(rand.NewPCG(uint64(number), stream)))
+	s, err := draw(rand.New(rand.NewPCG(uint64(number), stream)), size)
 	if err != nil {
 		return 0, err
 	}
@@ -150,7 +188,7 @@ func (s *sample) ordered() []interval {
 	for i, x := range s.exact.x {
 		all = append(all, interval{x, x, s.exact.weight(i)})
 	}
-	return mergeEqual(all)
+	return mergeEqual(all, s.limits.Watch)
 }
 
 // isCensored reports whether an observation is a range that reaches the top of the window.

@@ -11,14 +11,15 @@ import (
 	"github.com/lsq/lsq/internal/parallel"
 )
 
-// A resampler draws a sample for a parametric bootstrap. Its only error is a cancellation.
-type resampler func(r *rand.Rand) (*sample, error)
+// A resampler draws a sample of a size, for a parametric bootstrap. Its only error is a cancellation.
+type resampler func(r *rand.Rand, size float64) (*sample, error)
 
 var errOverlap = fmt.Errorf(
 	"%w: the test needs exact values, which may be censored, or else ranges that do not overlap", lsq.ErrDomain)
 
 // newResampler returns a source of samples from l, which are truncated, and grouped or censored, as s was.
 func newResampler(m *model, l law, s *sample) (resampler, error) {
+	const manyTies = 100 // values to each distinct one, from which it is quicker to draw frequencies; empirical
 	observed := s.ordered()
 	hasBuckets := slices.ContainsFunc(observed, func(r interval) bool { return r.lo < r.hi && !s.isCensored(r) })
 	switch {
@@ -26,6 +27,8 @@ func newResampler(m *model, l law, s *sample) (resampler, error) {
 		return bucketResampler(m, l, s, observed)
 	case hasBuckets:
 		return nil, errOverlap
+	case m.discrete && s.totals.count > manyTies*float64(len(observed)):
+		return frequencyResampler(m, l, s, observed), nil
 	}
 	return valueResampler(m, l, s, observed)
 }
@@ -48,19 +51,62 @@ func bucketResampler(m *model, l law, s *sample, observed []interval) (resampler
 		edges = append(edges, r.lo, r.hi)
 	}
 	edges = slices.Compact(append(edges, s.window.hi))
-	return func(r *rand.Rand) (*sample, error) {
+	return func(r *rand.Rand, size float64) (*sample, error) {
 		drawn := s.emptyCopy()
-		left := s.totals.count
+		left := size
 		for i, hi := range edges[1:] {
 			lo := edges[i]
-			share := kernel.Exp(m.logProbability(l, lo, hi) - m.logProbability(l, lo, s.window.hi)) // of those left
-			if n := drawBinomial(r, left, share); n > 0 {
+			if n := drawBinomial(r, left, m.shareUpTo(l, hi, lo, s.window.hi)); n > 0 {
 				drawn.addRange(interval{lo, hi, n}, n, true)
 				left -= n
 			}
 		}
 		return drawn, nil
 	}, nil
+}
+
+// shareUpTo returns the share that is at most x, of the values from l that are above lo and at most hi.
+func (m *model) shareUpTo(l law, x, lo, hi float64) float64 {
+	return kernel.Exp(m.logProbability(l, lo, x) - m.logProbability(l, lo, hi))
+}
+
+// frequencyResampler draws how often each whole number is seen, and how many values are censored at each time.
+// Its samples have the distribution of those of valueResampler, and their cost does not grow with their size.
+func frequencyResampler(m *model, l law, s *sample, observed []interval) resampler {
+	times := s.censoringTimes(observed)
+	return func(r *rand.Rand, size float64) (*sample, error) {
+		drawn := s.emptyCopy()
+		lo, left := max(s.window.lo, m.support.lo), size
+		for _, time := range times {
+			seen := drawBinomial(r, left, m.shareUpTo(l, time.at, lo, s.window.hi))
+			drawn.scatter(m, l, r, interval{lo, time.at, seen})
+			censored := drawBinomial(r, left-seen, time.hazard)
+			if censored > 0 {
+				drawn.addRange(interval{time.at, s.window.hi, censored}, censored, true)
+			}
+			lo = max(lo, time.at)
+			left -= seen + censored
+		}
+		drawn.scatter(m, l, r, interval{lo, s.window.hi, left})
+		return drawn, s.limits.Watch.Err()
+	}
+}
+
+// scatter adds as many whole numbers as the weight of an interval, drawn from the part of l that lies in it.
+// It splits the interval in two, and draws how many fall on each side. It stops short if the call is cancelled.
+func (s *sample) scatter(m *model, l law, r *rand.Rand, within interval) {
+	lo, hi, n := within.lo, within.hi, within.weight
+	if n == 0 || s.limits.Watch.Err() != nil {
+		return
+	}
+	middle := min(math.Floor(lo/2+hi/2), 2*lo+2+math.Floor(l.mean())) // the second is for an interval with no end
+	if !(lo < middle && middle < hi) {
+		s.addExact(hi, n, n, true)
+		return
+	}
+	below := drawBinomial(r, n, m.shareUpTo(l, middle, lo, hi))
+	s.scatter(m, l, r, interval{lo, middle, below})
+	s.scatter(m, l, r, interval{middle, hi, n - below})
 }
 
 // valueResampler draws each value, and a time at which it is censored.
@@ -74,10 +120,10 @@ func valueResampler(m *model, l law, s *sample, observed []interval) (resampler,
 	if err != nil {
 		return nil, err
 	}
-	drawTime := drawCensoringTime(s, observed)
-	return func(r *rand.Rand) (*sample, error) {
+	drawTime := drawCensoringTime(s.censoringTimes(observed))
+	return func(r *rand.Rand, size float64) (*sample, error) {
 		drawn := s.emptyCopy()
-		for drawn.totals.count < s.totals.count {
+		for drawn.totals.count < size {
 			if err := s.limits.Watch.Err(); err != nil {
 				return nil, err
 			}
@@ -111,18 +157,29 @@ func drawForWindow(m *model, l law, window interval) (func(*rand.Rand) float64, 
 	return func(r *rand.Rand) float64 { return m.quantile(l, kernel.Exp(logBelow)+inside*r.Float64()) }, nil
 }
 
-// drawCensoringTime returns a source of censoring times, from Kaplan and
-// Meier's estimate of their distribution. A time of +Inf censors nothing.
-func drawCensoringTime(s *sample, observed []interval) func(*rand.Rand) float64 {
-	var times, minusSurvivals []float64 // negated, so that both lists ascend
-	atRisk, surviving := s.totals.weight, 1.0
+// A censoringTime is a time at which values are censored, with the share of those still at risk that then are.
+type censoringTime struct{ at, hazard float64 }
+
+// censoringTimes returns Kaplan and Meier's estimate of the distribution of the censoring times, in order.
+func (s *sample) censoringTimes(observed []interval) (times []censoringTime) {
+	atRisk := s.totals.weight
 	for _, r := range observed {
 		if s.isCensored(r) {
-			surviving *= 1 - r.weight/atRisk
-			times = append(times, r.lo)
-			minusSurvivals = append(minusSurvivals, -surviving)
+			times = append(times, censoringTime{r.lo, r.weight / atRisk})
 		}
 		atRisk -= r.weight
+	}
+	return times
+}
+
+// drawCensoringTime returns a source of times from a distribution. A time of +Inf censors nothing.
+func drawCensoringTime(distribution []censoringTime) func(*rand.Rand) float64 {
+	var times, minusSurvivals []float64 // negated, so that both lists ascend
+	surviving := 1.0
+	for _, time := range distribution {
+		surviving *= 1 - time.hazard
+		times = append(times, time.at)
+		minusSurvivals = append(minusSurvivals, -surviving)
 	}
 	times = append(times, math.Inf(1))
 	return func(r *rand.Rand) float64 {

@@ -315,13 +315,26 @@ func (s *sample) distinctRanges(withCensored bool) []interval {
 			all = append(all, interval{x, math.Inf(1), s.censored.weight(i)})
 		}
 	}
-	return mergeEqual(all)
+	return mergeEqual(all, s.limits.Watch)
 }
 
 // mergeEqual sorts intervals in place, and merges those with equal ends by adding their weights.
-func mergeEqual(all []interval) []interval {
-	slices.SortStableFunc(all, func(a, b interval) int {
-		return cmp.Or(cmp.Compare(a.lo, b.lo), cmp.Compare(a.hi, b.hi))
+// If the call is cancelled it soon returns, with the intervals in no order.
+func mergeEqual(all []interval, watch check.Watch) []interval {
+	const perLook = 1 << 14 // comparisons
+	compared, cancelled := 0, false
+	slices.SortFunc(all, func(a, b interval) int {
+		compared++
+		if compared%perLook == 0 {
+			cancelled = watch.Err() != nil
+		}
+		switch {
+		case cancelled: // a sort has little to do where all are equal
+			return 0
+		case a.lo != b.lo:
+			return cmp.Compare(a.lo, b.lo)
+		}
+		return cmp.Compare(a.hi, b.hi)
 	})
 	distinct := all[:0]
 	for _, r := range all {
