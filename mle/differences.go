@@ -148,6 +148,9 @@ func (s *search) chooseLowOrderStep(j int) bool {
 	)
 	a := &s.axes[j]
 	least, most := 0.0, s.objective.maxSpan // which bracket the span
+	if s.objective.spansGrow {
+		most *= max(1, math.Abs(s.at[j]))
+	}
 	for range maxTries {
 		if !s.evaluateStencil(j, lowOrder, share*a.span) {
 			most = a.span / 4

@@ -33,6 +33,7 @@ type objective struct {
 	meanWeight   float64   // of an observation, which is the unit of a change in the log-likelihood
 
 	levelsOff bool // the likelihood may level off towards a limit, which the caller allows for
+	spansGrow bool // a span may be maxSpan times its coordinate, as far from 0 rounding would hide the curvature
 	whitened  bool // the coordinates are already uncorrelated
 	nonSmooth bool // the maximum is at a kink or an edge, so Newton's method alone will not do
 }

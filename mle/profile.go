@@ -7,6 +7,7 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/root"
 )
@@ -69,7 +70,13 @@ type profiler struct {
 // end returns the value of parameter j at which the log-likelihood, with the other parameters fitted again, is z²/2
 // below its maximum. It goes out from a point by a stride, which is a guess at the distance, with its sign.
 func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
-	const maxSteps = 200
+	const (
+		maxSteps = 200
+
+		// A family's other parameters may run off as this one moves, as the mean of a truncated normal does with its sd.
+		// If one gets this far within the interval, the law is as good as at a limit, and the end is open.
+		runsOff = maxTheta / 100
+	)
 	way := root.Search{
 		From:   from[j],
 		Stride: stride,
@@ -81,17 +88,29 @@ func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
 	}
 	start := slices.Clone(from)
 	var latest *search
-	keep := func() { copy(start, latest.at) }
+	open := false
+	keep := func() {
+		copy(start, latest.at)
+		open = open || gram.Largest(start) > runsOff*p.objective.maxSpan
+	}
 	deviance := func(at float64) float64 {
 		if p.watch.Err() != nil {
 			return math.NaN()
 		}
-		latest = p.feasibleSearch(p.objective.fixing(j, at), start)
+		if open { // so that the search goes to its bound, with no more fits
+			return 0
+		}
+		o := p.objective.fixing(j, at)
+		o.spansGrow = true
+		latest = p.feasibleSearch(o, start)
 		if !dd.Finite(latest.value.Hi) {
 			return math.NaN()
 		}
 		// A search that stops short is used as it is: its likelihood is as high as was found.
 		latest.iterate(maxSteps)
+		if gram.Largest(latest.at) > maxTheta/2*p.objective.maxSpan { // the fit is out of reach, so stride less far
+			return math.NaN()
+		}
 		if p.objective.nonSmooth {
 			latest.restartSimplex()
 		}
