@@ -21,6 +21,8 @@ type search struct {
 	linear   linear  // the problem at the latest derivatives
 	latest   survey  // what the latest derivatives said, once the polishing has begun
 	stride   float64 // ‖Jδ‖ of the last step, if that was a full Gauss-Newton one, and otherwise 0
+	target   float64 // see settle
+	crept    bool    // the latest descent ended with errCreeping
 
 	// Scratch memory.
 	points                         [2]point
@@ -107,6 +109,7 @@ const (
 
 // descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
 // squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
+// The descent of a built-in curve may also end with errCreeping.
 func (s *search) descend(how strategy) error {
 	d, l := &s.jacobian, &s.linear
 	clear(s.scales)
@@ -115,6 +118,7 @@ func (s *search) descend(how strategy) error {
 	if slices.Max(d.spans) > 0 { // they have been measured already
 		order = forward
 	}
+	pace := pace{norm: s.at.norm}
 	for {
 		if err := d.update(s.at, order); err != nil {
 			return err
@@ -144,6 +148,9 @@ func (s *search) descend(how strategy) error {
 		if err := s.onStep(s.at); err != nil || outcome == lastStep {
 			return err
 		}
+		if s.problem.builtIn && pace.creeps(s) {
+			return errCreeping
+		}
 		order = central
 		if outcome == predictedStep {
 			order = forward
@@ -151,18 +158,55 @@ func (s *search) descend(how strategy) error {
 	}
 }
 
+// errCreeping ends a descent whose steps gain nothing that the data could tell from noise.
+var errCreeping = errors.New("creeping along a level valley")
+
+// A pace measures the gain of a descent over each stretch of steps.
+//
+// Where the data does not show a curve, its best fit is often a limit, such as a step function or a power. Damped steps
+// would creep towards that for thousands of iterations. A model of the caller's gets them all, as its start may be poor.
+type pace struct {
+	steps int
+	norm  float64 // ‖r‖ when the stretch began
+}
+
+// creeps counts the step that a search has taken, and reports whether that ends a stretch with next to no gain.
+func (p *pace) creeps(s *search) bool {
+	const ( // all are empirical
+		stretch   = 15
+		leastGain = 1e-3 // of the sum of squares, in units of σ²
+		patience  = 1000 // stretches like the latest, as the pace may quicken
+	)
+	p.steps++
+	if p.steps < stretch || s.stride > 0 { // full Gauss-Newton steps may converge slowly, but they do not creep
+		return false
+	}
+	gain := p.norm - s.at.norm
+	*p = pace{norm: s.at.norm}
+	mayReachTarget := s.target > 0 && s.at.norm-s.target < patience*gain
+	return 2*gain/s.at.norm*float64(len(s.at.r)) < leastGain && !mayReachTarget
+}
+
 // errUnsettled cuts short the descent of settle.
 var errUnsettled = errors.New("still moving")
 
 // settle is a short descent that the caller does not see. It reports whether that came to rest.
-func (s *search) settle(how strategy) (settled bool, err error) {
-	const mostSteps = 200
+// If it is only asked whether ‖r‖ can fall below a target, it also stops once more steps would hardly change the margin.
+// A target of 0 is none.
+func (s *search) settle(how strategy, target float64) (settled bool, err error) {
+	const (
+		mostSteps = 200
+		slight    = 0.003 // the gain of a step, as a share of the margin; empirical
+	)
 	steps := 0
-	s.onStep = func(*point) error {
+	before := s.at.norm
+	s.target = target
+	s.onStep = func(at *point) error {
 		steps++
-		if steps > mostSteps {
+		if steps > mostSteps || before-at.norm < slight*(target-at.norm) {
 			return errUnsettled
 		}
+		before = at.norm
 		return nil
 	}
 	err = s.descend(how)

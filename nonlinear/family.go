@@ -25,6 +25,9 @@ type family struct {
 	// positive lists the parameters that have a meaning only above 0, where their intervals therefore stay.
 	positive []int
 
+	// places lists the parameters that are values of x.
+	places []int
+
 	// shape sets out to the shape at each x. The parameters of the shape are b[1] and b[2].
 	shape func(out, x []float64, origin float64, b []float64)
 

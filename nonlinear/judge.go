@@ -30,11 +30,14 @@ func (s *search) judge(sizes []float64) (Stop, error) {
 	}
 	tolerance := 1e-6*s.sigma() + 4*s.roundingSlack()
 	stationary := !v.singular() && v.slack <= tolerance+4*v.stepError*s.at.norm
-	v.coarse = !stationary && !v.singular() && v.slack <= coarseSlack*s.sigma()
+	v.coarse = !stationary && !s.crept && !v.singular() && v.slack <= coarseSlack*s.sigma()
 	if (stationary || v.coarse) && len(flat) == 0 {
 		return Converged, nil
 	}
-	if s.slopesDown(tolerance) {
+	if s.crept && len(flat) == 0 {
+		return Confounded, p.confounded(s.linear.moving)
+	}
+	if s.slopesDown(tolerance) && !s.crept {
 		err := fmt.Errorf("%w: no step lowers the sum of squares, and yet the point is no minimum", lsq.ErrNoConvergence)
 		return Stalled, p.advise(err,
 			"try another start, or make the model smoother, as by tightening the tolerance of a solver in it")
@@ -113,7 +116,7 @@ func (s *search) trendIn(j int, h, rounding float64) (trend, error) {
 		if s.problem.box.excludes(j, b) {
 			continue
 		}
-		side, settled, err := s.refitted(j, b, nil)
+		side, settled, err := s.refitted(j, b, nil, 0)
 		switch {
 		case err != nil:
 			return verdict, err
@@ -130,8 +133,8 @@ func (s *search) trendIn(j int, h, rounding float64) (trend, error) {
 }
 
 // refitted returns a new search that has parameter j at b, the held ones as they are, and the rest fitted again.
-// It also reports whether that fit came to rest.
-func (s *search) refitted(j int, b float64, held []int) (side *search, settled bool, err error) {
+// It also reports whether that fit came to rest. The target is that of [search.settle].
+func (s *search) refitted(j int, b float64, held []int, target float64) (side *search, settled bool, err error) {
 	from := slices.Clone(s.at.b)
 	from[j] = b
 	side, err = s.problem.holding(from, append(slices.Clip(held), j)...).searchFrom(from)
@@ -139,7 +142,7 @@ func (s *search) refitted(j int, b float64, held []int) (side *search, settled b
 		return side, false, err
 	}
 	side.jacobian.roughness = s.jacobian.roughness
-	settled, err = side.settle(strategy{firstRadius: 0.01})
+	settled, err = side.settle(strategy{firstRadius: 0.01}, target)
 	return side, settled, err
 }
 

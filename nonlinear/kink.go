@@ -94,7 +94,7 @@ func (s *search) slide(j int, held []int, stride float64) error {
 		if s.problem.box.excludes(j, b) {
 			return false, nil
 		}
-		side, _, err := s.refitted(j, b, held)
+		side, _, err := s.refitted(j, b, held, 0)
 		if err != nil || !(side.at.norm < s.at.norm) {
 			return false, err
 		}

@@ -103,6 +103,7 @@ var logistic = family{
 	name:     "logistic",
 	names:    []string{"limit", "rate", "midpoint"},
 	equation: "limit/(1 + exp(-rate·(x - midpoint)))",
+	places:   []int{2},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
@@ -139,6 +140,7 @@ var gaussian = family{
 	equation: "height·exp(-((x - centre)/width)^2/2)",
 	signed:   map[int]float64{2: 1e3},
 	positive: []int{2},
+	places:   []int{1},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		centre := b[1]
@@ -224,6 +226,7 @@ var michaelisMenten = family{
 	equation: "limit·x/(half + x)",
 	ratios:   true,
 	positive: []int{1},
+	places:   []int{1},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		for i, v := range x {
@@ -260,6 +263,7 @@ var doseResponse = family{
 	plateaus: true,
 	signed:   map[int]float64{2: 1e12, 3: 1e3},
 	positive: []int{2},
+	places:   []int{2},
 
 	shape: func(out, x []float64, _ float64, b []float64) {
 		half, slope := b[1], b[2]

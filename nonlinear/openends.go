@@ -14,6 +14,9 @@ import (
 // matchedLevel is the level at which an end is matched to that of the profile, and of which a summary speaks.
 const matchedLevel = 0.95
 
+// matchTolerance is how nearly an end is matched, in standard errors. Each further digit would cost more fits.
+const matchTolerance = 1e-4
+
 // withTrueEnds returns r, or if an interval of r is open, a result whose bends are matched to the profiles.
 // An open interval whose profile cannot be followed becomes NaN. traceOf says how to follow each parameter.
 func (p *problem) withTrueEnds(r *Result, traceOf func(r *Result, j int) trace) *Result {
@@ -37,7 +40,9 @@ func (p *problem) withTrueEnds(r *Result, traceOf func(r *Result, j int) trace) 
 		if bend == 0 || math.IsNaN(hi[j]-lo[j]) {
 			continue
 		}
-		end := traceOf(r, j).end(math.Copysign(1, bend), critical)
+		t := traceOf(r, j)
+		t.tolerance = matchTolerance
+		end := t.end(math.Copysign(1, bend), critical)
 		if reaching, ok := r.bendReaching(j, end); ok {
 			matched[j] = reaching
 		} else if isOpen(j) {

@@ -63,6 +63,8 @@ type trace struct {
 	mayChangeSign bool // if factors take it all the way to 0, it goes on by differences
 
 	sketch *sketch // gives starts that owe nothing to b, to look for a lower valley; may be nil
+
+	tolerance float64 // of an end, in standard errors; 0 asks for all the digits that the fits have
 }
 
 // end returns the end of the interval on the side with that sign, or NaN if the fits fail.
@@ -96,9 +98,10 @@ func (found *record) profileScale() float64 {
 
 // A path is the coordinate along which the end of an interval is sought: the parameter, or the logarithm of its size.
 type path struct {
-	search root.Search
-	value  func(at float64) float64 // of the parameter
-	bound  float64                  // the value that is reported if the search reaches its own bound
+	search   root.Search
+	value    func(at float64) float64 // of the parameter
+	distance func(at float64) float64 // from the estimate: the difference, or the factor less 1
+	bound    float64                  // the value that is reported if the search reaches its own bound
 }
 
 // path returns the way to the end on the side with that sign.
@@ -119,9 +122,10 @@ func (t trace) path(sign, critical float64) path {
 	stride := sign * critical * stdErr / 2
 	if t.ratio == 0 || best == 0 {
 		return path{
-			search: root.Search{From: best, Stride: stride, Bound: bound, Far: farthest * stdErr},
-			value:  func(at float64) float64 { return at },
-			bound:  bound,
+			search:   root.Search{From: best, Stride: stride, Bound: bound, Far: farthest * stdErr},
+			value:    func(at float64) float64 { return at },
+			distance: func(at float64) float64 { return math.Abs(at - best) },
+			bound:    bound,
 		}
 	}
 
@@ -138,8 +142,9 @@ func (t trace) path(sign, critical float64) path {
 			Bound:  max(-mostLog, from-reach, min(math.Log(bound*side), from+reach, mostLog)),
 			Far:    reach,
 		},
-		value: func(at float64) float64 { return side * math.Exp(at) },
-		bound: bound,
+		value:    func(at float64) float64 { return side * math.Exp(at) },
+		distance: func(at float64) float64 { return math.Expm1(math.Abs(at - from)) },
+		bound:    bound,
 	}
 }
 
@@ -155,12 +160,13 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 		return math.NaN()
 	}
 	least := inside.at.norm
+	target := math.Hypot(least, critical*sigma)
 	latest := inside
 	riseFrom := func(start *search, at float64) float64 {
 		if watch.Err() != nil {
 			return math.NaN()
 		}
-		side, _, err := start.refitted(t.j, way.value(at), nil)
+		side, _, err := start.refitted(t.j, way.value(at), nil, target)
 		if err != nil || !dd.Finite(side.at.norm) {
 			return math.NaN()
 		}
@@ -168,7 +174,17 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 		return (side.at.norm - least) / sigma * ((side.at.norm + least) / sigma)
 	}
 	keep := func() { inside = latest }
-	rise := func(at float64) float64 { return riseFrom(inside, at) }
+	var level plateau
+	rise := func(at float64) float64 {
+		if level.reached() { // so that the search goes to its bound, with no more fits
+			return 0
+		}
+		v := riseFrom(inside, at)
+		if t.staysLevel(way.value(at)) {
+			level.add(way.distance(at), v/(critical*critical))
+		}
+		return v
+	}
 	riseAfresh := func(at float64) float64 {
 		if t.sketch == nil {
 			return math.NaN()
@@ -180,6 +196,7 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 		return riseFrom(fresh, at)
 	}
 
+	way.search.Tolerance = t.tolerance
 	end := infer.ProfileEnd(way.search, critical, keep, rise, riseAfresh)
 	if end == way.search.Bound {
 		return way.bound

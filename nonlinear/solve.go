@@ -163,8 +163,8 @@ func (s *search) attempt(how strategy, sizes []float64) (end ending, failure err
 			return end, failure
 		case s.at.norm != end.norm: // the judging has moved on
 			continue
-		case smoothMinimum:
-			return end, nil
+		case smoothMinimum, s.problem.builtIn: // a built-in curve has no kinks
+			return end, failure
 		}
 
 		// A kink may be the cause of the trouble.
@@ -199,7 +199,8 @@ func (s *search) minimise(how strategy) (ending, error) {
 		s.jacobian = newJacobian(s.problem)
 		err = s.descend(how)
 	}
-	if err != nil {
+	s.crept = err == errCreeping // and yet the polishing may find a minimum nearby
+	if err != nil && !s.crept {
 		return s.ending(interrupted(err)), err
 	}
 

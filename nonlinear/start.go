@@ -64,7 +64,7 @@ func (s *sketch) descend(p *problem, c curve, b []float64) (start []float64, nor
 	if err != nil || !dd.Finite(search.at.norm) {
 		return b, math.Inf(1), err
 	}
-	if _, err := search.settle(strategies[0]); err != nil {
+	if _, err := search.settle(strategies[0], 0); err != nil {
 		return nil, 0, err
 	}
 	// If the sketch is the whole data, the fit takes these steps itself, where the caller sees them.

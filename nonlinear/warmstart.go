@@ -31,7 +31,7 @@ func (s *search) warmStart(how strategy) error {
 	if err != nil {
 		return err
 	}
-	settled, err := warm.settle(how)
+	settled, err := warm.settle(how, 0)
 	noSlope := func(j int) bool { return warm.jacobian.lengths[j] == 0 }
 	if err != nil || !settled || slices.ContainsFunc(p.box.free, noSlope) {
 		return err

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -42,7 +43,7 @@ func ProfileAt(level, critical float64, n int, end func(j int, sign, critical fl
 
 // ProfileEnd returns one end of a profile interval: the value of the parameter at which −2·ln L has risen by
 // the square of the critical value. It returns the search's bound if there is no such value, and NaN if the
-// fits fail.
+// fits fail. The tolerance of the search is in standard errors, and 0 stands for 1e-10.
 //
 // rise holds the parameter at a value, fits the other parameters again, and returns by how much −2·ln L has
 // risen, or NaN. If the value proves to be inside the interval, keep is called, so that the next fit can
@@ -54,13 +55,11 @@ func ProfileEnd(
 	search root.Search, critical float64, keep func(),
 	rise func(at float64) float64, restarts ...func(at float64) float64,
 ) float64 {
-	const (
-		mostValleys = 10
-		tolerance   = 1e-10 // of an end, in standard errors
-		clearly     = -1e-4 // a miss below this is inside the interval, beyond the rounding of a fit
-		past        = 1e-4  // how far beyond an end it is tested, as a share of its distance from the estimate
-	)
-	var last float64 // the latest miss
+	const mostValleys = 10
+	search.Tolerance = cmp.Or(search.Tolerance, 1e-10)
+	past := max(1e-4, 10*search.Tolerance) // how far beyond an end it is tested, as a share of its distance from the estimate
+	clearly := -past                       // a miss below this is inside the interval, beyond the rounding of a fit
+	var last float64                       // the latest miss
 	miss := func(rise func(float64) float64, at float64) float64 {
 		last = math.Sqrt(max(0, rise(at))) - critical // which is nearly linear in the parameter
 		if last < 0 {
@@ -70,7 +69,6 @@ func ProfileEnd(
 	}
 	estimate := search.From
 	search.Miss = -critical
-	search.Tolerance = tolerance
 	for range mostValleys {
 		end, ok := search.Find(func(at float64) float64 { return miss(rise, at) })
 		if !ok {
