@@ -7,7 +7,6 @@ import (
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
-	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/root"
 )
@@ -91,7 +90,7 @@ func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
 	open := false
 	keep := func() {
 		copy(start, latest.at)
-		open = open || gram.Largest(start) > runsOff*p.objective.maxSpan
+		open = open || p.overshoot(start, from) > runsOff
 	}
 	deviance := func(at float64) float64 {
 		if p.watch.Err() != nil {
@@ -108,7 +107,7 @@ func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
 		}
 		// A search that stops short is used as it is: its likelihood is as high as was found.
 		latest.iterate(maxSteps)
-		if gram.Largest(latest.at) > maxTheta/2*p.objective.maxSpan { // the fit is out of reach, so stride less far
+		if p.overshoot(latest.at, from) > maxTheta/2 { // the fit is out of reach, so stride less far
 			return math.NaN()
 		}
 		if p.objective.nonSmooth {
@@ -117,6 +116,15 @@ func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
 		return 2 * p.best.value.Sub(latest.value).Hi
 	}
 	return infer.ProfileEnd(way, z, keep, deviance)
+}
+
+// overshoot returns how far any coordinate of a point lies beyond ten times its size at the estimate, in units of the
+// greatest span. It is 0 for [Maximize], whose spans have no limit.
+func (p *profiler) overshoot(at, estimate []float64) (most float64) {
+	for j, v := range at {
+		most = max(most, math.Abs(v)-10*math.Abs(estimate[j]))
+	}
+	return most / p.objective.maxSpan
 }
 
 // feasibleSearch begins a search at start. If the log-likelihood is not finite there, as when the fixed

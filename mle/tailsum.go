@@ -113,7 +113,8 @@ type rangeTerms struct {
 
 // newRangeTerms arranges distinct ranges that are in order, and reuses their memory.
 func newRangeTerms(ranges []interval, window interval) *rangeTerms {
-	if len(ranges) <= shortestRun {
+	const few = 256 // ranges, on which the bases that fail would cost about as much as the others save
+	if len(ranges) <= few {
 		return &rangeTerms{others: ranges}
 	}
 	t := &rangeTerms{others: ranges[:0]}
