@@ -32,6 +32,7 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 	p := &problem{ // whose model must wait until the start has chosen an origin
 		data:    data,
 		builtIn: true,
+		x:       x,
 		names:   f.names,
 		box:     box,
 		loss:    set.loss,
@@ -43,11 +44,11 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 		return nil, err
 	}
 
-	sketch, err := newSketch(p, f, x)
+	p.sketch, err = newSketch(p, f, x)
 	if err != nil {
 		return nil, err
 	}
-	start, c, err := sketch.start(p)
+	start, c, err := p.sketch.start(p)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +60,7 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 		end.uncertainty = uncertainty{}
 		err = errNoSaturation
 	}
-	traceOf := func(r *Result, j int) trace { return p.curveTrace(r, j, x, sketch) }
-	return p.finish(end, err, c.model(), set.profileLevel, traceOf)
+	return p.finish(end, err, c.model(), set.profileLevel)
 }
 
 // errNoSaturation is the error of a Michaelis-Menten fit to data that is straight or convex.

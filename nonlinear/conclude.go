@@ -67,9 +67,7 @@ func newResult(found record, model fittedModel, names []string) *Result {
 }
 
 // finish is conclude with all that the intervals need of the model: the bends, and the profiles unless their level is 0.
-// traceOf says how to follow a parameter of a result.
-func (p *problem) finish(end ending, failure error, model fittedModel, level float64,
-	traceOf func(r *Result, j int) trace) (*Result, error) {
+func (p *problem) finish(end ending, failure error, model fittedModel, level float64) (*Result, error) {
 	if failure == nil {
 		end, failure = p.withBends(end, model.curve)
 	}
@@ -77,9 +75,15 @@ func (p *problem) finish(end ending, failure error, model fittedModel, level flo
 	if err != nil {
 		return r, err
 	}
-	finished := p.withTrueEnds(r, traceOf)
+	finished := r
+	if r.hasOpenEnd() {
+		if level == 0 && p.mayMatchLater() {
+			return p.withTrueEndsLater(r), nil
+		}
+		finished = p.withTrueEnds(r)
+	}
 	if level != 0 {
-		finished = finished.withProfile(level, traceOf)
+		finished = p.withProfile(finished, level)
 	}
 	if finished == r { // nothing was fitted again
 		return r, nil

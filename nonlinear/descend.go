@@ -28,21 +28,24 @@ type search struct {
 	points                         [2]point
 	bent                           model.Equations
 	scales, newton, damped, better []float64 // for each parameter
+	stiffness, moved               []float64 // for the region
 }
 
 // searchFrom returns a search that stands at b.
 func (p *problem) searchFrom(b []float64) (*search, error) {
-	short := vectors(8, p.box.size())
+	short := vectors(10, p.box.size())
 	long := vectors(4, len(p.data.y))
 	s := &search{
-		problem:  p,
-		jacobian: newJacobian(p),
-		linear:   newLinear(p),
-		latest:   survey{step: short(), sensitivity: short()},
-		scales:   short(),
-		newton:   short(),
-		damped:   short(),
-		better:   short(),
+		problem:   p,
+		jacobian:  newJacobian(p),
+		linear:    newLinear(p),
+		latest:    survey{step: short(), sensitivity: short()},
+		scales:    short(),
+		newton:    short(),
+		damped:    short(),
+		better:    short(),
+		stiffness: short(),
+		moved:     short(),
 	}
 	for k := range s.points {
 		s.points[k] = point{b: short(), f: long(), r: long()}
@@ -66,6 +69,10 @@ type strategy struct {
 type region struct {
 	trust.Region
 	scales []float64 // D
+
+	// These are for each parameter: see stiffen.
+	stiffness []float64 // the factor by which its scale has been raised
+	moved     []float64 // its change in the latest step
 }
 
 // rescale updates D for new derivatives, and sets the radius if there is none.
@@ -83,7 +90,7 @@ func (t *region) rescale(how strategy, l *linear, spans []float64) {
 		case size == 0 && t.Radius == 0:
 			t.scales[j] = l.lengths[k] / l.at.norm
 		default:
-			t.scales[j] = 1 / max(size, min(least*l.at.norm/l.lengths[k], 0.5/t.scales[j]))
+			t.scales[j] = t.stiffness[j] / max(size, min(least*l.at.norm/l.lengths[k], 0.5*t.stiffness[j]/t.scales[j]))
 		}
 		length = math.Hypot(length, size*t.scales[j])
 	}
@@ -113,7 +120,11 @@ const (
 func (s *search) descend(how strategy) error {
 	d, l := &s.jacobian, &s.linear
 	clear(s.scales)
-	t := region{scales: s.scales}
+	clear(s.moved)
+	for j := range s.stiffness {
+		s.stiffness[j] = 1
+	}
+	t := region{scales: s.scales, stiffness: s.stiffness, moved: s.moved}
 	order := central
 	if slices.Max(d.spans) > 0 { // they have been measured already
 		order = forward
@@ -151,40 +162,14 @@ func (s *search) descend(how strategy) error {
 		if s.problem.builtIn && pace.creeps(s) {
 			return errCreeping
 		}
+		if s.problem.builtIn && s.stride == 0 {
+			t.stiffen(s.trial, s.at)
+		}
 		order = central
 		if outcome == predictedStep {
 			order = forward
 		}
 	}
-}
-
-// errCreeping ends a descent whose steps gain nothing that the data could tell from noise.
-var errCreeping = errors.New("creeping along a level valley")
-
-// A pace measures the gain of a descent over each stretch of steps.
-//
-// Where the data does not show a curve, its best fit is often a limit, such as a step function or a power. Damped steps
-// would creep towards that for thousands of iterations. A model of the caller's gets them all, as its start may be poor.
-type pace struct {
-	steps int
-	norm  float64 // ‖r‖ when the stretch began
-}
-
-// creeps counts the step that a search has taken, and reports whether that ends a stretch with next to no gain.
-func (p *pace) creeps(s *search) bool {
-	const ( // all are empirical
-		stretch   = 15
-		leastGain = 1e-3 // of the sum of squares, in units of σ²
-		patience  = 1000 // stretches like the latest, as the pace may quicken
-	)
-	p.steps++
-	if p.steps < stretch || s.stride > 0 { // full Gauss-Newton steps may converge slowly, but they do not creep
-		return false
-	}
-	gain := p.norm - s.at.norm
-	*p = pace{norm: s.at.norm}
-	mayReachTarget := s.target > 0 && s.at.norm-s.target < patience*gain
-	return 2*gain/s.at.norm*float64(len(s.at.r)) < leastGain && !mayReachTarget
 }
 
 // errUnsettled cuts short the descent of settle.

@@ -108,6 +108,5 @@ func fitFrom[X any](start []float64, set *settings, data observations, x []X,
 	}
 
 	end, err := p.solve(set.parameters.Start(start), &progress{control: set.iteration})
-	traceOf := func(r *Result, j int) trace { return trace{problem: p, fit: r, b: end.b, j: j} }
-	return p.finish(end, err, model, set.profileLevel, traceOf)
+	return p.finish(end, err, model, set.profileLevel)
 }

@@ -22,6 +22,8 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	case r.model.curve.family == nil:
 		return nil, fmt.Errorf("%w: this fit holds the caller's function, and cannot be saved; save its Estimates",
 			lsq.ErrFormat)
+	case r.matched != nil:
+		return r.matched().MarshalJSON()
 	}
 	saved := savedFit{found: r.found, curve: r.model.curve}
 	return wire.Marshal(magic, r.heading(), saved.code)

@@ -43,3 +43,15 @@ func (t trace) staysLevel(value float64) bool {
 	}
 	return !slices.Contains(f.places, t.j) || value < span[0] || value > span[1]
 }
+
+// hasRunOut reports whether some parameter of b has run from its estimate to the end of the range of float64.
+// The loss may then rise only because that parameter can go no further.
+func (t trace) hasRunOut(b []float64) bool {
+	const mostLog = 600 // of the factor by which a parameter has changed, where a change from 1 overflows at 710
+	for j, v := range b {
+		if v != 0 && t.b[j] != 0 && math.Abs(math.Log(math.Abs(v))-math.Log(math.Abs(t.b[j]))) > mostLog {
+			return true
+		}
+	}
+	return false
+}

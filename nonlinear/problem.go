@@ -23,6 +23,10 @@ type problem struct {
 	loss     loss
 	limits   parallel.Limits
 	solver   *refit.Columns
+
+	// A built-in curve has these for its profiles, which fit it again from other starts and about other origins.
+	x      []float64
+	sketch *sketch
 }
 
 // A box is the range of each parameter. The ends are equal for a fixed parameter, and infinite where there is no bound.

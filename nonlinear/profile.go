@@ -17,22 +17,25 @@ func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().found.profile.Intervals(len(r.Coef()))
 }
 
-// withProfile returns a result like r, with profile intervals at a level. traceOf says how to follow each parameter.
-func (r *Result) withProfile(level float64, traceOf func(r *Result, j int) trace) *Result {
-	endOf := func(j int, sign, critical float64) float64 { return traceOf(r, j).end(sign, critical) }
+// withProfile returns a result like r, with profile intervals at a level.
+func (p *problem) withProfile(r *Result, level float64) *Result {
+	endOf := func(j int, sign, critical float64) float64 { return p.traceOf(r, j).end(sign, critical) }
 	found := r.found
 	found.profile = infer.NewProfile(level, found.score.ErrorDF(), len(found.b), endOf)
 	return newResult(found, r.model, r.Names())
 }
 
-// curveTrace returns the trace of parameter j in the fit r of a built-in curve, whose sketch is s.
-func (p *problem) curveTrace(r *Result, j int, x []float64, s *sketch) trace {
+// traceOf returns the trace of parameter j in the fit r.
+func (p *problem) traceOf(r *Result, j int) trace {
 	f, b := r.model.curve.family, r.found.b
+	if f == nil {
+		return trace{problem: p, fit: r, b: b, j: j}
+	}
 	if f.toUsualOrigin != nil && j == 0 {
 		// A scale is profiled about the origin at which it is reported.
 		reported := *p
 		origin := cmp.Or(r.origin, f.usualOrigin())
-		reported.model = &curveValues{curve: curve{family: f, origin: origin}, x: x, limits: p.limits}
+		reported.model = &curveValues{curve: curve{family: f, origin: origin}, x: p.x, limits: p.limits}
 		return trace{problem: &reported, fit: r, b: r.Coef(), j: j, ratio: math.MaxFloat64, mayChangeSign: true}
 	}
 
@@ -46,7 +49,7 @@ func (p *problem) curveTrace(r *Result, j int, x []float64, s *sketch) trace {
 	}
 	t := trace{problem: signed, fit: r, b: b, j: j, ratio: f.signed[j]}
 	if f.toUsualOrigin == nil { // as a fresh start could otherwise be about another origin
-		t.sketch = s
+		t.sketch = p.sketch
 	}
 	return t
 }
@@ -198,7 +201,8 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 
 	way.search.Tolerance = t.tolerance
 	end := infer.ProfileEnd(way.search, critical, keep, rise, riseAfresh)
-	if end == way.search.Bound {
+	ranOut := t.staysLevel(way.value(end)) && t.hasRunOut(inside.at.b)
+	if end == way.search.Bound || ranOut {
 		return way.bound
 	}
 	return way.value(end)

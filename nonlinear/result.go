@@ -12,8 +12,8 @@ import (
 	"github.com/lsq/lsq/internal/report"
 )
 
-// A Result is a finished fit. It never changes, and keeps the model but none of
-// the data. It is safe for concurrent use if the model is. Standard errors,
+// A Result is a finished fit. It never changes, and keeps the model but none of the caller's slices.
+// It is safe for concurrent use if the model is. Standard errors,
 // tests and intervals are those of the model made linear at the fit, except that [Result.CoefIntervals]
 // allows for curvature.
 // A statistic that the fit does not define is NaN, as are all those of a nil or zero Result.
@@ -22,6 +22,8 @@ type Result struct {
 	found  record
 	model  fittedModel
 	origin float64 // see Origin
+
+	matched func() *Result // nil, or what gives the result with its true bends: see withTrueEndsLater
 }
 
 // none stands in for a nil or zero Result.
@@ -197,6 +199,9 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 // CoefIntervals returns a confidence interval for each coefficient, at a level such as 0.95.
 // Where the model is curved within a coefficient's uncertainty, one end moves out, and may be infinite.
 // An interval stays within any bounds, and never goes below 0 for a built-in curve's half or width.
+//
+// An end that may be infinite takes dozens of further fits. A built-in curve of up to 1,024 rows leaves them until it is
+// first asked for an interval, printed or saved, and keeps a copy of its rows until then.
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
 }

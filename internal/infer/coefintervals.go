@@ -22,6 +22,13 @@ func (e Estimates) Shaped(shapes []Shape) Estimates {
 	return e
 }
 
+// ShapedLater returns e with shapes whose bends are costly, and are not found until an interval or the saved form is
+// asked for. later returns e with the true bends, and must be safe for concurrent use.
+func (e Estimates) ShapedLater(later func() Estimates) Estimates {
+	e.later = later
+	return e
+}
+
 // shapeOf returns the shape of the interval of coefficient j.
 func (e Estimates) shapeOf(j int) Shape {
 	if e.shapes == nil {
@@ -101,6 +108,9 @@ func (e Estimates) PValues() []float64 {
 
 // CoefIntervals returns a confidence interval for each coefficient.
 func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
+	if e.later != nil {
+		return e.later().CoefIntervals(level)
+	}
 	lo, hi = e.Coef(), e.StdErr()
 	critical := dist.Critical(level, e.df)
 	for j := range e.coef {

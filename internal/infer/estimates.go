@@ -20,6 +20,8 @@ type Estimates struct {
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
 	free         []float64 // nil, or the coefficients of the fit without its bounds
 	shapes       []Shape   // nil, or how each interval departs from Wald's
+
+	later func() Estimates // nil, or what gives the estimates that have the true shapes
 }
 
 // NewEstimates returns estimates that keep the given lists, whose lengths must agree. df is the degrees of

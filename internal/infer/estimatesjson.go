@@ -27,6 +27,9 @@ type savedEstimates struct {
 
 // Save returns the JSON encoding of e.
 func (e Estimates) Save() ([]byte, error) {
+	if e.later != nil {
+		return e.later().Save()
+	}
 	return wire.MarshalPlain(savedEstimates{
 		Version:    wire.Version,
 		Names:      e.names,
