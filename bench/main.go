@@ -40,6 +40,7 @@ var sections = []struct {
 	{"regressions", regressions},
 	{"jobs", jobs},
 	{"mle", likelihoods},
+	{"mlecliffs", likelihoodCliffs},
 }
 
 func main() {

@@ -89,6 +89,15 @@ def gamma(x, y):
     return lambda: stats.gamma.fit(y, floc=0)[::2]
 
 
+def censored(x, y, family):
+    """Returns the first parameter. The location is fitted only for Student's t, and the beta has no scale either."""
+    from scipy import stats
+
+    data = stats.CensoredData.right_censored(y, x[:, 0] == 1)
+    fixed = {"gamma": {"floc": 0}, "beta": {"floc": 0, "fscale": 1}, "t": {}}[family]
+    return lambda: getattr(stats, family).fit(data, **fixed)[:1]
+
+
 def leverages(x, y):
     inverse = np.linalg.inv(x.T @ x)
     return lambda: np.einsum("ij,ij->i", x @ inverse, x)[:5]
