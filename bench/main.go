@@ -45,6 +45,7 @@ var sections = []struct {
 	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
 	{"mle", likelihoods},
+	{"mlecliffs", likelihoodCliffs},
 	{"sweep", sweep},
 }
 

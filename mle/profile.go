@@ -69,7 +69,13 @@ type profiler struct {
 // end returns the value of parameter j at which the log-likelihood, with the other parameters fitted again, is z²/2
 // below its maximum. It goes out from a point by a stride, which is a guess at the distance, with its sign.
 func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
-	const maxSteps = 200
+	const (
+		maxSteps = 200
+
+		// A family's other parameters may run off as this one moves, as the mean of a truncated normal does with its sd.
+		// If one gets this far within the interval, the law is as good as at a limit, and the end is open.
+		runsOff = maxTheta / 100
+	)
 	way := root.Search{
 		From:   from[j],
 		Stride: stride,
@@ -81,23 +87,44 @@ func (p *profiler) end(from []float64, j int, stride, z float64) float64 {
 	}
 	start := slices.Clone(from)
 	var latest *search
-	keep := func() { copy(start, latest.at) }
+	open := false
+	keep := func() {
+		copy(start, latest.at)
+		open = open || p.overshoot(start, from) > runsOff
+	}
 	deviance := func(at float64) float64 {
 		if p.watch.Err() != nil {
 			return math.NaN()
 		}
-		latest = p.feasibleSearch(p.objective.fixing(j, at), start)
+		if open { // so that the search goes to its bound, with no more fits
+			return 0
+		}
+		o := p.objective.fixing(j, at)
+		o.spansGrow = true
+		latest = p.feasibleSearch(o, start)
 		if !dd.Finite(latest.value.Hi) {
 			return math.NaN()
 		}
 		// A search that stops short is used as it is: its likelihood is as high as was found.
 		latest.iterate(maxSteps)
+		if p.overshoot(latest.at, from) > maxTheta/2 { // the fit is out of reach, so stride less far
+			return math.NaN()
+		}
 		if p.objective.nonSmooth {
 			latest.restartSimplex()
 		}
 		return 2 * p.best.value.Sub(latest.value).Hi
 	}
 	return infer.ProfileEnd(way, z, keep, deviance)
+}
+
+// overshoot returns how far any coordinate of a point lies beyond ten times its size at the estimate, in units of the
+// greatest span. It is 0 for [Maximize], whose spans have no limit.
+func (p *profiler) overshoot(at, estimate []float64) (most float64) {
+	for j, v := range at {
+		most = max(most, math.Abs(v)-10*math.Abs(estimate[j]))
+	}
+	return most / p.objective.maxSpan
 }
 
 // feasibleSearch begins a search at start. If the log-likelihood is not finite there, as when the fixed

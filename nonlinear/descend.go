@@ -21,26 +21,31 @@ type search struct {
 	linear   linear  // the problem at the latest derivatives
 	latest   survey  // what the latest derivatives said, once the polishing has begun
 	stride   float64 // ‖Jδ‖ of the last step, if that was a full Gauss-Newton one, and otherwise 0
+	target   float64 // see settle
+	crept    bool    // the latest descent ended with errCreeping
 
 	// Scratch memory.
 	points                         [2]point
 	bent                           model.Equations
 	scales, newton, damped, better []float64 // for each parameter
+	stiffness, moved               []float64 // for the region
 }
 
 // searchFrom returns a search that stands at b.
 func (p *problem) searchFrom(b []float64) (*search, error) {
-	short := vectors(8, p.box.size())
+	short := vectors(10, p.box.size())
 	long := vectors(4, len(p.data.y))
 	s := &search{
-		problem:  p,
-		jacobian: newJacobian(p),
-		linear:   newLinear(p),
-		latest:   survey{step: short(), sensitivity: short()},
-		scales:   short(),
-		newton:   short(),
-		damped:   short(),
-		better:   short(),
+		problem:   p,
+		jacobian:  newJacobian(p),
+		linear:    newLinear(p),
+		latest:    survey{step: short(), sensitivity: short()},
+		scales:    short(),
+		newton:    short(),
+		damped:    short(),
+		better:    short(),
+		stiffness: short(),
+		moved:     short(),
 	}
 	for k := range s.points {
 		s.points[k] = point{b: short(), f: long(), r: long()}
@@ -64,6 +69,10 @@ type strategy struct {
 type region struct {
 	trust.Region
 	scales []float64 // D
+
+	// These are for each parameter: see stiffen.
+	stiffness []float64 // the factor by which its scale has been raised
+	moved     []float64 // its change in the latest step
 }
 
 // rescale updates D for new derivatives, and sets the radius if there is none.
@@ -81,7 +90,7 @@ func (t *region) rescale(how strategy, l *linear, spans []float64) {
 		case size == 0 && t.Radius == 0:
 			t.scales[j] = l.lengths[k] / l.at.norm
 		default:
-			t.scales[j] = 1 / max(size, min(least*l.at.norm/l.lengths[k], 0.5/t.scales[j]))
+			t.scales[j] = t.stiffness[j] / max(size, min(least*l.at.norm/l.lengths[k], 0.5*t.stiffness[j]/t.scales[j]))
 		}
 		length = math.Hypot(length, size*t.scales[j])
 	}
@@ -107,14 +116,20 @@ const (
 
 // descend is Levenberg-Marquardt, in Moré's form. It stops when the sum of
 // squares can no longer judge a step, which leaves the parameters with 5 to 8 digits.
+// The descent of a built-in curve may also end with errCreeping.
 func (s *search) descend(how strategy) error {
 	d, l := &s.jacobian, &s.linear
 	clear(s.scales)
-	t := region{scales: s.scales}
+	clear(s.moved)
+	for j := range s.stiffness {
+		s.stiffness[j] = 1
+	}
+	t := region{scales: s.scales, stiffness: s.stiffness, moved: s.moved}
 	order := central
 	if slices.Max(d.spans) > 0 { // they have been measured already
 		order = forward
 	}
+	pace := pace{norm: s.at.norm}
 	for {
 		if err := d.update(s.at, order); err != nil {
 			return err
@@ -144,6 +159,12 @@ func (s *search) descend(how strategy) error {
 		if err := s.onStep(s.at); err != nil || outcome == lastStep {
 			return err
 		}
+		if s.problem.builtIn && pace.creeps(s) {
+			return errCreeping
+		}
+		if s.problem.builtIn && s.stride == 0 {
+			t.stiffen(s.trial, s.at)
+		}
 		order = central
 		if outcome == predictedStep {
 			order = forward
@@ -155,14 +176,22 @@ func (s *search) descend(how strategy) error {
 var errUnsettled = errors.New("still moving")
 
 // settle is a short descent that the caller does not see. It reports whether that came to rest.
-func (s *search) settle(how strategy) (settled bool, err error) {
-	const mostSteps = 200
+// If it is only asked whether ‖r‖ can fall below a target, it also stops once more steps would hardly change the margin.
+// A target of 0 is none.
+func (s *search) settle(how strategy, target float64) (settled bool, err error) {
+	const (
+		mostSteps = 200
+		slight    = 0.003 // the gain of a step, as a share of the margin; empirical
+	)
 	steps := 0
-	s.onStep = func(*point) error {
+	before := s.at.norm
+	s.target = target
+	s.onStep = func(at *point) error {
 		steps++
-		if steps > mostSteps {
+		if steps > mostSteps || before-at.norm < slight*(target-at.norm) {
 			return errUnsettled
 		}
+		before = at.norm
 		return nil
 	}
 	err = s.descend(how)

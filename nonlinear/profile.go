@@ -17,22 +17,25 @@ func (r *Result) ProfileIntervals() (lo, hi []float64) {
 	return r.orNone().found.profile.Intervals(len(r.Coef()))
 }
 
-// withProfile returns a result like r, with profile intervals at a level. traceOf says how to follow each parameter.
-func (r *Result) withProfile(level float64, traceOf func(r *Result, j int) trace) *Result {
-	endOf := func(j int, sign, critical float64) float64 { return traceOf(r, j).end(sign, critical) }
+// withProfile returns a result like r, with profile intervals at a level.
+func (p *problem) withProfile(r *Result, level float64) *Result {
+	endOf := func(j int, sign, critical float64) float64 { return p.traceOf(r, j).end(sign, critical) }
 	found := r.found
 	found.profile = infer.NewProfile(level, found.score.ErrorDF(), len(found.b), endOf)
 	return newResult(found, r.model, r.Names())
 }
 
-// curveTrace returns the trace of parameter j in the fit r of a built-in curve, whose sketch is s.
-func (p *problem) curveTrace(r *Result, j int, x []float64, s *sketch) trace {
+// traceOf returns the trace of parameter j in the fit r.
+func (p *problem) traceOf(r *Result, j int) trace {
 	f, b := r.model.curve.family, r.found.b
+	if f == nil {
+		return trace{problem: p, fit: r, b: b, j: j}
+	}
 	if f.toUsualOrigin != nil && j == 0 {
 		// A scale is profiled about the origin at which it is reported.
 		reported := *p
 		origin := cmp.Or(r.origin, f.usualOrigin())
-		reported.model = &curveValues{curve: curve{family: f, origin: origin}, x: x, limits: p.limits}
+		reported.model = &curveValues{curve: curve{family: f, origin: origin}, x: p.x, limits: p.limits}
 		return trace{problem: &reported, fit: r, b: r.Coef(), j: j, ratio: math.MaxFloat64, mayChangeSign: true}
 	}
 
@@ -46,7 +49,7 @@ func (p *problem) curveTrace(r *Result, j int, x []float64, s *sketch) trace {
 	}
 	t := trace{problem: signed, fit: r, b: b, j: j, ratio: f.signed[j]}
 	if f.toUsualOrigin == nil { // as a fresh start could otherwise be about another origin
-		t.sketch = s
+		t.sketch = p.sketch
 	}
 	return t
 }
@@ -63,6 +66,8 @@ type trace struct {
 	mayChangeSign bool // if factors take it all the way to 0, it goes on by differences
 
 	sketch *sketch // gives starts that owe nothing to b, to look for a lower valley; may be nil
+
+	tolerance float64 // of an end, in standard errors; 0 asks for all the digits that the fits have
 }
 
 // end returns the end of the interval on the side with that sign, or NaN if the fits fail.
@@ -96,9 +101,10 @@ func (found *record) profileScale() float64 {
 
 // A path is the coordinate along which the end of an interval is sought: the parameter, or the logarithm of its size.
 type path struct {
-	search root.Search
-	value  func(at float64) float64 // of the parameter
-	bound  float64                  // the value that is reported if the search reaches its own bound
+	search   root.Search
+	value    func(at float64) float64 // of the parameter
+	distance func(at float64) float64 // from the estimate: the difference, or the factor less 1
+	bound    float64                  // the value that is reported if the search reaches its own bound
 }
 
 // path returns the way to the end on the side with that sign.
@@ -119,9 +125,10 @@ func (t trace) path(sign, critical float64) path {
 	stride := sign * critical * stdErr / 2
 	if t.ratio == 0 || best == 0 {
 		return path{
-			search: root.Search{From: best, Stride: stride, Bound: bound, Far: farthest * stdErr},
-			value:  func(at float64) float64 { return at },
-			bound:  bound,
+			search:   root.Search{From: best, Stride: stride, Bound: bound, Far: farthest * stdErr},
+			value:    func(at float64) float64 { return at },
+			distance: func(at float64) float64 { return math.Abs(at - best) },
+			bound:    bound,
 		}
 	}
 
@@ -138,8 +145,9 @@ func (t trace) path(sign, critical float64) path {
 			Bound:  max(-mostLog, from-reach, min(math.Log(bound*side), from+reach, mostLog)),
 			Far:    reach,
 		},
-		value: func(at float64) float64 { return side * math.Exp(at) },
-		bound: bound,
+		value:    func(at float64) float64 { return side * math.Exp(at) },
+		distance: func(at float64) float64 { return math.Expm1(math.Abs(at - from)) },
+		bound:    bound,
 	}
 }
 
@@ -155,12 +163,13 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 		return math.NaN()
 	}
 	least := inside.at.norm
+	target := math.Hypot(least, critical*sigma)
 	latest := inside
 	riseFrom := func(start *search, at float64) float64 {
 		if watch.Err() != nil {
 			return math.NaN()
 		}
-		side, _, err := start.refitted(t.j, way.value(at), nil)
+		side, _, err := start.refitted(t.j, way.value(at), nil, target)
 		if err != nil || !dd.Finite(side.at.norm) {
 			return math.NaN()
 		}
@@ -168,7 +177,17 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 		return (side.at.norm - least) / sigma * ((side.at.norm + least) / sigma)
 	}
 	keep := func() { inside = latest }
-	rise := func(at float64) float64 { return riseFrom(inside, at) }
+	var level plateau
+	rise := func(at float64) float64 {
+		if level.reached() { // so that the search goes to its bound, with no more fits
+			return 0
+		}
+		v := riseFrom(inside, at)
+		if t.staysLevel(way.value(at)) {
+			level.add(way.distance(at), v/(critical*critical))
+		}
+		return v
+	}
 	riseAfresh := func(at float64) float64 {
 		if t.sketch == nil {
 			return math.NaN()
@@ -180,8 +199,10 @@ func (t trace) follow(way path, sigma, critical float64) float64 {
 		return riseFrom(fresh, at)
 	}
 
+	way.search.Tolerance = t.tolerance
 	end := infer.ProfileEnd(way.search, critical, keep, rise, riseAfresh)
-	if end == way.search.Bound {
+	ranOut := t.staysLevel(way.value(end)) && t.hasRunOut(inside.at.b)
+	if end == way.search.Bound || ranOut {
 		return way.bound
 	}
 	return way.value(end)
