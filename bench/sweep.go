@@ -48,7 +48,7 @@ type call struct {
 func (c call) cell(s *sample, plain float64) string {
 	const (
 		budget   = 2 * time.Millisecond // after which a call is not repeated
-		patience = 3 * time.Second      // after which one that takes a Context is cancelled
+		patience = time.Second          // after which one that takes a Context is cancelled
 	)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
