@@ -48,12 +48,30 @@ func withSize(f *family, size float64) (*family, bool) {
 	return f, math.IsNaN(size)
 }
 
+// mostMean is where a mean is cut off, so that a row that is far out in the columns does not overflow. Long before
+// that, the row's log-likelihood is linear in η, and its slopes are constant.
+const mostMean = 1e280
+
+// mostCappedCount keeps a capped mean so far above its count that [countDeviances] takes the logarithm from η.
+const mostCappedCount = 1e60
+
+// cappedMeans returns exp(η) for each row, but at most mostMean unless the count itself is vast.
+func cappedMeans(v *batch) []float64 {
+	means := v.buffer()
+	kernel.Exps(means, v.eta)
+	for i, mu := range means {
+		if mu > mostMean && v.y[i] < mostCappedCount {
+			means[i] = mostMean
+		}
+	}
+	return means
+}
+
 // slopes sets the score to (y − μ)·q, the curvature to (y + θ)·p·q, and the information to θ·p,
 // for p = μ/(μ + θ) and q = θ/(μ + θ).
 func (size negativeBinomial) slopes(v *batch) {
 	theta := float64(size)
-	means := v.buffer()
-	kernel.Exps(means, v.eta)
+	means := cappedMeans(v)
 	v.information = means // each is read before it is overwritten
 	for i, mu := range means {
 		reciprocal := 1 / (mu + theta)
@@ -68,8 +86,8 @@ func (size negativeBinomial) slopes(v *batch) {
 // Nothing cancels between the two.
 func (size negativeBinomial) deviances(v *batch) []float64 {
 	theta := float64(size)
-	thetas, yMeans, thetaMeans := v.buffer(), v.buffer(), v.buffer()
-	kernel.Exps(yMeans, v.eta)
+	thetas, thetaMeans := v.buffer(), v.buffer()
+	yMeans := cappedMeans(v)
 	for i, mu := range yMeans {
 		scale := (v.y[i] + theta) / (mu + theta)
 		thetas[i] = theta
@@ -104,13 +122,15 @@ func (size negativeBinomial) sizeSlopes(v *batch) (gains, losses []float64) {
 		return y/(2*theta*(theta+y)) + (dist.StirlingRemainderSlope(theta+y) - atTheta)
 	})
 
-	means, logs := v.buffer(), v.buffer()
-	kernel.Exps(means, v.eta)
+	means, logs := cappedMeans(v), v.buffer()
 	for i, mu := range means {
 		logs[i] = (v.y[i] + theta) / (mu + theta) // 1 + d
 	}
 	kernel.Logs(logs, logs)
 	for i, mu := range means {
+		if mu == mostMean {
+			logs[i] = kernel.Log(v.y[i]+theta) - v.eta[i]
+		}
 		if d := (v.y[i] - mu) / (mu + theta); math.Abs(d) > seriesRange {
 			losses[i] = d - logs[i]
 		} else {

@@ -137,3 +137,52 @@ func TestManyRowsGiveTheSameSize(t *testing.T) {
 		expect.AllNear(t, fmt.Sprint("seed ", seed), values(got), values(want), 1e-10)
 	}
 }
+
+// A row whose mean overflows still has a finite likelihood, and among many others it does not flatten the fit.
+func TestANegativeBinomialMeanMayOverflow(t *testing.T) {
+	t.Parallel()
+	const far, repeats = 3000, 120
+	rng := expect.Rand(1)
+	x := expect.Normal(rng, 500, 0, 1)
+	y := expect.Fill(len(x), func(i int) float64 { return fixture.Overdispersed(rng, math.Exp(1+x[i]/2), 1) })
+	manyX := append(slices.Repeat(x, repeats), far)
+	manyY := append(slices.Repeat(y, repeats), 2)
+	times := append(slices.Repeat([]int{repeats}, len(x)), 1)
+	x, y = append(x, far), append(y, 2)
+
+	logGamma := func(v float64) float64 {
+		value, _ := math.Lgamma(v)
+		return value
+	}
+	logLik := func(c []float64) (sum float64) { // of the intercept, the slope and the size
+		theta := c[2]
+		for i, n := range times {
+			eta := c[0] + c[1]*x[i]
+			logTotal := eta + math.Log1p(theta*math.Exp(-eta)) // ln(μ + θ)
+			ways := logGamma(y[i]+theta) - logGamma(theta) - logGamma(y[i]+1)
+			sum += float64(n) * (ways + y[i]*eta + theta*math.Log(theta) - (y[i]+theta)*logTotal)
+		}
+		return sum
+	}
+	counted := expect.Must(glm.FitNegativeBinomial(fixture.LineDesign(x), y, lsq.Counts(times)))
+	repeated := expect.Must(glm.FitNegativeBinomial(fixture.LineDesign(manyX), manyY))
+	for _, fit := range []*glm.Result{counted, repeated} {
+		best := append(fit.Coef(), fit.Size())
+		if !math.IsInf(math.Exp(best[1]*far), 1) {
+			t.Errorf("the mean does not overflow at %v", best)
+		}
+		expect.AllNear(t, "the log-likelihood", []float64{fit.LogLik()}, []float64{logLik(best)}, 1e-12)
+		for k := range best {
+			for _, step := range []float64{-1e-5, 1e-5} {
+				moved := slices.Clone(best)
+				moved[k] += step
+				if logLik(moved) >= logLik(best) {
+					t.Errorf("%v is likelier than the fit, %v", moved, best)
+				}
+			}
+		}
+	}
+	if _, err := repeated.Diagnose(fixture.LineDesign(manyX), manyY); err != nil {
+		t.Error(err)
+	}
+}

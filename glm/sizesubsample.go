@@ -98,7 +98,7 @@ func hintFrom(trials []sizeTrial, limit sizeTrial, lead float64) sizeHint {
 // sizeByHint returns the fit at the top of a subsample's peak, without its loss, or else errMisled.
 func (f *fitter) sizeByHint(p peak) (sizeTrial, error) {
 	top, err := f.climb(p)
-	// A row that the subsample lacks may be so far out that its mean overflows, or outweighs all the others.
+	// A row that the subsample lacks may be so far out that its deviance overflows, or it outweighs all the others.
 	if errors.Is(err, errMisled) || errors.Is(err, lsq.ErrNotFinite) || errors.Is(err, lsq.ErrSingular) {
 		f.likelihood.family = f.data.family
 		return top, errMisled
