@@ -34,6 +34,7 @@ func BenchmarkKernels(b *testing.B) {
 		pair     Pair
 		moments  Moments
 		inners   [3][Width]float64
+		triples  [Rows / 4]TripleSums
 	})
 	tiles := func(height int, lows Lows) func() {
 		return func() { Tiles(&out.products, s[:height], s[2:], 4, Rows, lows) }
@@ -65,6 +66,8 @@ func BenchmarkKernels(b *testing.B) {
 		{"times", func() { Times(dst, x, y) }},
 		{"inners", func() { Inners(&out.inners, s, s[3:], 4, Rows) }},
 		{"addProduct", func() { AddProduct(product, left, right, 32, 8, 64) }},
+		{"addOuter", func() { AddOuter(product.Data, 32, x, 1, 8, 0.3, y[:32]) }},
+		{"addExactly", func() { AddExactly(out.triples[:], 0.3, x) }},
 	} {
 		for _, name := range []string{"vector", "portable"} {
 			vector := name == "vector"
