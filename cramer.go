@@ -181,16 +181,16 @@ func clearOfSingular(p, q, r *triplet, det float64) bool {
 // maxCramer is the size of the largest system that Cramer's rule is used for.
 const maxCramer = 3
 
-// cramer holds the cofactors of normal equations. Expanding det(a with column j
-// replaced by b) along that column gives Σᵢ bᵢ·cofactor(i, j).
+// cramer is the rule for normal equations, which are in double-double and have many right sides. It holds their
+// cofactors, as expanding det(a with column j replaced by b) along that column gives Σᵢ bᵢ·cofactor(i, j).
 type cramer struct {
 	n        int
 	cofactor [maxCramer * maxCramer]dd.Num
 	det      dd.Num
 }
 
-// FactorSquare takes the n×n matrix a, by rows, and reports whether its determinant is not 0.
-func (c *cramer) FactorSquare(a []dd.Num, n int) bool {
+// factor takes the n×n matrix a, by rows, and reports whether its determinant is not 0.
+func (c *cramer) factor(a []dd.Num, n int) bool {
 	c.n = n
 	switch n {
 	case 1:
@@ -243,43 +243,6 @@ func (c *cramer) solveColumn(b []dd.Num, stride int) {
 
 // LogDet returns the logarithm of the determinant.
 func (c *cramer) LogDet() float64 { return math.Log(c.det.Hi) }
-
-// factorNormal takes normal equations, and reports whether the rule is sure to solve them accurately.
-//
-// A determinant is off by up to 64u² times the product D of the diagonal, however
-// small it is. For r the correlation of the last two columns, its six products
-// come to at most (2 + 4|r|)·D, and cost 6u² of that. Its three terms are at most
-// (1 − r²)·D, and √(1 − r²)·D between the other two, and cost 15u² and 19u² of
-// those. The total is greatest near |r| = 1/2, at 52u²·D.
-//
-// With two weak directions that is far worse than elimination, so a small
-// determinant is left to elimination. So is any chance of a dependent column,
-// which elimination can name: there is none while the errors in the columns,
-// each times its sensitivity, add up to less than 1. Half of that leaves a margin.
-func (c *cramer) factorNormal(s *solve.System) bool {
-	const mostPerturbation = 0.5
-
-	n := s.N
-	diagonal := 1.0
-	for k := range n {
-		diagonal *= s.G[k*n+k].Hi
-	}
-	if !c.FactorSquare(s.G, n) || c.det.Hi*solve.MaxCramerRatio < diagonal {
-		return false
-	}
-	var sensitivity [maxCramer]float64
-	perturbation := 0.0
-	for k := range n {
-		sensitivity[k] = math.Sqrt(c.cofactor[k*n+k].Hi / c.det.Hi)
-		perturbation += sensitivity[k] * (s.StorageError(k) + s.SumError(k))
-	}
-	if !(perturbation < mostPerturbation) {
-		return false
-	}
-	copy(s.Sensitivity, sensitivity[:])
-	s.CramerError = solve.CramerRounding * diagonal / c.det.Hi
-	return true
-}
 
 // Determinants returns the determinants that Cramer's rule uses for the system a·x = b, up to 3×3: det(a),
 // and for each j the determinant of a with column j replaced by b. Each is computed exactly, and then rounded

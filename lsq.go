@@ -65,7 +65,7 @@ func leastSquares(
 		return nil, err
 	}
 
-	// Solve MᵀM·c = Mᵀy, by Cramer's rule or by elimination (see normal.go).
+	// Solve MᵀM·c = Mᵀy, by Cramer's rule or by elimination (see factoring.go).
 	// The solver goes back to the data only if its error bound asks for that.
 	solver := solvers.Open()
 	defer solver.Close()

@@ -13,25 +13,6 @@ import (
 	"github.com/lsq/lsq/internal/tally"
 )
 
-// A factoring solves the normal equations of every fit in the module.
-type factoring struct {
-	cramer cramer
-	gauss  gauss
-}
-
-// Factor factors the system by Cramer's rule, if it is at most 3×3 and the rule is sure to be accurate.
-// Otherwise it uses Gaussian elimination.
-func (f *factoring) Factor(s *solve.System) (solve.Factors, error) {
-	if 0 < s.N && s.N <= maxCramer && !s.Rule.HasDropped() && f.cramer.factorNormal(s) {
-		return &f.cramer, nil
-	}
-	return &f.gauss, f.gauss.factorNormal(s)
-}
-
-// solvers is the pool of solvers, which bound the rounding error of a factoring and refine its answers.
-// Package solve cannot import this one, so it is passed the factoring.
-var solvers = solve.NewPool(func() solve.Factoring { return new(factoring) })
-
 // NormalEquations sums MᵀM and Mᵀy, in about twice the precision of a float64,
 // so that rows can be fitted without being kept. Its memory depends only on
 // the number of columns. The zero value is empty and ready.

@@ -92,7 +92,7 @@ func quickFit(form model.Form, degree int, points *gram.Points, choice *rows.Cho
 
 	// Solve MᵀM·c = Mᵀy, and bound the error.
 	var rule cramer
-	rule.FactorSquare(e.Matrix[:columns*columns], columns)
+	rule.factor(e.Matrix[:columns*columns], columns)
 	for k := range columns {
 		solution.Gamma[k] = e.Right[k]
 	}

@@ -28,7 +28,7 @@ type square struct {
 }
 
 // Square solves the square system a·x = b in double-double, with the given factoring. It takes the systems that
-// SolveCramer and SolveGauss cannot settle in less: those that are ill-conditioned, extreme in scale, or not valid.
+// SolveGauss cannot settle in float64: those that are ill-conditioned, extreme in scale, or not valid.
 func Square(a [][]float64, b []float64, s SquareFactoring) ([]float64, error) {
 	if err := CheckSquare(a, b); err != nil {
 		return nil, err

@@ -96,7 +96,7 @@ func (s *System) factor(x *Solution, rule RankRule) error {
 	return nil
 }
 
-// factorInDoubleDouble lays out G, and hands it to Cramer's rule or elimination, in the root package's normal.go.
+// factorInDoubleDouble lays out G, and hands it to Cramer's rule or elimination, in the root's factoring.go.
 func (s *System) factorInDoubleDouble() (err error) {
 	n := s.N
 	s.G = slices.Grow(s.G[:0], n*n)[:n*n]

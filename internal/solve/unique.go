@@ -150,7 +150,7 @@ func (s *Solver) findNullMove(basis *model.Basis, free []int, directions []float
 
 // changesFit reports whether ‖Z·move‖ is more than the sums' resolution and the rounding of the values account for.
 // leaderSquare is the squared length of the largest held term in the move. The test is that for a dependent column, in
-// the root package's gauss.go.
+// the root package's factoring.go.
 func changesFit(basis *model.Basis, move []dd.Num, leaderSquare float64) bool {
 	const mostRounding = 1.0 / 64 // of leaderSquare: rounding may account for an eighth of the term's length at most
 	sums := &basis.Sums
