@@ -12,13 +12,23 @@ import (
 // converged is the relative change at which a series or a continued fraction stops.
 const converged = 1e-19
 
+var logGammaOfHalf = LogGamma(dd.Of(0.5))
+
+// logGammaOfShape returns ln Γ(a). Every tail of Student's t and of the normal has a shape of ½.
+func logGammaOfShape(a float64) dd.Num {
+	if a == 0.5 {
+		return logGammaOfHalf
+	}
+	return LogGamma(dd.Of(a))
+}
+
 // gammaTails evaluates the incomplete gamma function of shape a at x.
 func gammaTails(a float64, x, logX dd.Num) tails {
 	const (
 		largeShape = 1e7 // from which the power series, with about √a terms, is too long
 		nearMean   = 20  // standard deviations
 	)
-	density := logX.Times(a).Sub(x).Sub(LogGamma(dd.Of(a)))
+	density := logX.Times(a).Sub(x).Sub(logGammaOfShape(a))
 	switch {
 	case a >= largeShape && math.Abs(x.Hi-a) < nearMean*math.Sqrt(a):
 		return temme(a, x, density)
@@ -106,7 +116,7 @@ func betaTails(a, b float64, scale dd.Num, v, p float64) tails {
 		odds = odds.Mul(base)
 	}
 	total := odds.Plus(1)
-	logBeta := LogGamma(dd.Of(a)).Add(LogGamma(dd.Of(b))).Sub(LogGamma(dd.Sum(a, b)))
+	logBeta := logGammaOfShape(a).Add(logGammaOfShape(b)).Sub(LogGamma(dd.Sum(a, b)))
 	density := logOdds.Times(a).Sub(total.Log().Mul(dd.Sum(a, b))).Sub(logBeta)
 
 	x := odds.Div(total)
