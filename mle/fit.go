@@ -157,7 +157,7 @@ func (m *model) likelihood(s *sample, f *frame) (logLik func(theta []float64) (d
 	if s.truncated {
 		ranges.others = append(ranges.others, interval{s.window.lo, s.window.hi, -s.totals.weight})
 	}
-	onlyExact := len(ranges.others)+len(ranges.above.x)+len(ranges.below.x) == 0
+	onlyExact := len(ranges.others)+len(ranges.runs) == 0
 	return func(theta []float64) (dd.Num, float64) {
 		inRange := gram.Largest(theta) < maxTheta && !(m.positive[0] && math.Abs(theta[0]) > maxLogShape)
 		if !inRange || s.limits.Watch.Err() != nil {

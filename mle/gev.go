@@ -47,11 +47,12 @@ func gevLikelihood(s *sample, f *frame) (logLikelihood, float64) {
 		kernel.Exps(out, minusL[:len(out)])
 		kernel.AddScaled(out, -1-xi, minusL[:])
 	}
+	sum := s.smoothSum(terms)
 	varying := func(theta []float64) dd.Num {
 		location = f.units[0] * theta[0]
 		perScale = kernel.Exp(-theta[1]) / f.units[1]
 		xi = cmp.Or(theta[2], negligibleXi)
-		return s.sum(s.exact, terms).Plus(s.exactWeight * theta[1]).Neg()
+		return sum(-1).Plus(-s.exactWeight * theta[1])
 	}
 	return varying, -s.exactWeight * kernel.Log(f.units[1])
 }

@@ -144,31 +144,55 @@ func (d *Distribution) bootstrapDistance(draw resampler, size float64, number in
 	return kolmogorovDistance(m, l, s)
 }
 
-// kolmogorovDistance returns the greatest distance between the CDF of l, within the sample's window,
-// and the sample's own CDF. The latter is Kaplan and Meier's estimate, which allows for censoring.
+// kolmogorovDistance returns the greatest distance between the CDF of l, within the sample's window, and the sample's
+// own CDF. Both only rise, so their values at two corners bound the distance at all those between. It halves only the
+// stretches that could hold a greater distance, which takes the CDF of l at few of the corners.
 func kolmogorovDistance(m *model, l law, s *sample) (greatest float64, err error) {
 	cdf := m.truncatedCDF(l, s.window)
-	atRisk, surviving := s.totals.weight, 1.0
-	for _, r := range s.ordered() {
+	corners := s.corners(m)
+	fitted := make([]float64, len(corners))
+	measure := func(i int) {
+		fitted[i] = cdf(corners[i].x)
+		greatest = max(greatest, math.Abs(corners[i].level-fitted[i]))
+	}
+	type stretch struct{ first, last int }
+	measure(0)
+	measure(len(corners) - 1)
+	for queue := []stretch{{0, len(corners) - 1}}; len(queue) > 0; queue = queue[1:] {
 		if err := s.limits.Watch.Err(); err != nil {
 			return 0, err
 		}
+		first, last := queue[0].first, queue[0].last
+		bound := max(corners[last].level-fitted[first], fitted[last]-corners[first].level)
+		if middle := (first + last) / 2; middle > first && bound > greatest {
+			measure(middle)
+			queue = append(queue, stretch{first, middle}, stretch{middle, last})
+		}
+	}
+	return greatest, nil
+}
+
+// A cdfCorner is a point at the foot or the top of a step in a sample's own CDF.
+type cdfCorner struct{ x, level float64 }
+
+// corners returns, in order, the corners of Kaplan and Meier's estimate of the CDF, which allows for censoring.
+func (s *sample) corners(m *model) []cdfCorner {
+	observed := s.ordered()
+	corners := make([]cdfCorner, 0, 2*len(observed))
+	atRisk, surviving := s.totals.weight, 1.0
+	for _, r := range observed {
 		start := r.lo
 		if m.discrete && r.lo == r.hi {
 			start--
 		}
-		below := cdf(start)
-		greatest = max(greatest, math.Abs(1-surviving-below))
+		corners = append(corners, cdfCorner{start, 1 - surviving})
 		if !s.isCensored(r) {
 			surviving *= 1 - r.weight/atRisk
-			if r.hi != start {
-				below = cdf(r.hi)
-			}
-			greatest = max(greatest, math.Abs(1-surviving-below))
+			corners = append(corners, cdfCorner{r.hi, 1 - surviving})
 		}
 		atRisk -= r.weight
 	}
-	return greatest, nil
+	return corners
 }
 
 // truncatedCDF returns the CDF of l, among the values in a window.
@@ -184,11 +208,7 @@ func (m *model) truncatedCDF(l law, window interval) func(x float64) float64 {
 
 // ordered returns every distinct observation in the order of its lower end. An exact value has equal ends.
 func (s *sample) ordered() []interval {
-	all := s.distinctRanges(true)
-	for i, x := range s.exact.x {
-		all = append(all, interval{x, x, s.exact.weight(i)})
-	}
-	return mergeEqual(all, s.limits.Watch)
+	return mergeEqual(append(s.distinctRanges(true), s.exact.intervals()...), s.limits.Watch)
 }
 
 // isCensored reports whether an observation is a range that reaches the top of the window.

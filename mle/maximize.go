@@ -21,7 +21,8 @@ import (
 //
 // X may be any type. It needs no derivatives and no scaling, and it checks that it ends at an isolated
 // maximum, which need not be the highest. Where b is not allowed, logDensity may return NaN or −Inf.
-// It runs on one goroutine unless [lsq.Workers] allows more.
+// It runs on one goroutine unless [lsq.Workers] allows more. Among float64 data with many ties, one call of
+// logDensity serves all the rows that are equal.
 //
 // With up to 8 free parameters, the maximum need not be smooth. At a kink, such as Laplace's likelihood has at the
 // median, the standard errors are NaN, and [Profile] gives intervals. A parameter at the edge of what the data allows,
@@ -147,7 +148,35 @@ func (t *rowTerms[X]) chooseRows(choice *rows.Choice, start []float64) (totals r
 	if len(t.kept) == 0 {
 		return totals, errNoRows
 	}
+	if numbers != nil {
+		t.mergeTies(numbers)
+	}
 	return totals, nil
+}
+
+// mergeTies keeps only the first of the rows that hold each number, with the weight of them all.
+// It does nothing unless the distinct numbers are few.
+func (t *rowTerms[X]) mergeTies(numbers []float64) {
+	const mostDistinct = 4096 // so that looking costs less than one evaluation of a large sample
+	limit := min(len(t.kept)/4, mostDistinct)
+	places := map[uint64]int{}
+	var kept []int
+	var weights []float64
+	for k, i := range t.kept {
+		bits := math.Float64bits(numbers[i])
+		place, seen := places[bits]
+		if !seen {
+			if len(kept) == limit {
+				return
+			}
+			place = len(kept)
+			places[bits] = place
+			kept = append(kept, i)
+			weights = append(weights, 0)
+		}
+		weights[place] += t.weights[k]
+	}
+	t.kept, t.weights = kept, weights
 }
 
 // logLik is the log-likelihood of an [objective]. It asks the watch before

@@ -60,6 +60,21 @@ func (b *batch) add(x, w float64, weighted bool) {
 	}
 }
 
+// intervals returns each value as both ends of an interval, for mergeEqual. Plain numbers sort in half the time that
+// intervals do, so it sorts them first where it can.
+func (b batch) intervals() []interval {
+	const brief = 1 << 17 // values, whose sort need not look for a cancellation
+	if b.w == nil && len(b.x) <= brief {
+		b.x = slices.Clone(b.x)
+		slices.Sort(b.x)
+	}
+	all := make([]interval, len(b.x))
+	for i, x := range b.x {
+		all[i] = interval{x, x, b.weight(i)}
+	}
+	return all
+}
+
 // An interval is the values above lo and at most hi, with the weight of the observations that are known to lie there.
 type interval struct{ lo, hi, weight float64 }
 
@@ -318,9 +333,8 @@ func (s *sample) distinctRanges(withCensored bool) []interval {
 	return mergeEqual(all, s.limits.Watch)
 }
 
-// mergeEqual sorts intervals in place, and merges those with equal ends by adding their weights.
-// If the call is cancelled it soon returns, with the intervals in no order.
-func mergeEqual(all []interval, watch check.Watch) []interval {
+// sortIntervals sorts intervals in place. If the call is cancelled it soon returns, with the intervals in no order.
+func sortIntervals(all []interval, watch check.Watch, compare func(a, b interval) int) {
 	const perLook = 1 << 14 // comparisons
 	compared, cancelled := 0, false
 	slices.SortFunc(all, func(a, b interval) int {
@@ -328,10 +342,17 @@ func mergeEqual(all []interval, watch check.Watch) []interval {
 		if compared%perLook == 0 {
 			cancelled = watch.Err() != nil
 		}
-		switch {
-		case cancelled: // a sort has little to do where all are equal
+		if cancelled { // a sort has little to do where all are equal
 			return 0
-		case a.lo != b.lo:
+		}
+		return compare(a, b)
+	})
+}
+
+// mergeEqual sorts intervals as sortIntervals does, and merges those with equal ends by adding their weights.
+func mergeEqual(all []interval, watch check.Watch) []interval {
+	sortIntervals(all, watch, func(a, b interval) int {
+		if a.lo != b.lo {
 			return cmp.Compare(a.lo, b.lo)
 		}
 		return cmp.Compare(a.hi, b.hi)

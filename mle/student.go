@@ -48,12 +48,13 @@ func studentLikelihood(s *sample, f *frame) (logLikelihood, float64) {
 		}
 		log1ps(out)
 	}
+	sum := s.smoothSum(terms)
 	w := s.exactWeight
 	varying := func(theta []float64) dd.Num {
 		t := standardStudent{f.units[0] * kernel.Exp(theta[0])}
 		location = f.units[1] * theta[1]
 		perScale = kernel.Exp(-theta[2]) / f.units[2] / math.Sqrt(t.df)
-		return s.sum(s.exact, terms).Times(-(t.df + 1) / 2).Plus(w * t.peak()).Plus(-w * theta[2])
+		return sum(-(t.df + 1) / 2).Plus(w * t.peak()).Plus(-w * theta[2])
 	}
 	return varying, -w * (halfLn2Pi + kernel.Log(f.units[2]))
 }

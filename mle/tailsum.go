@@ -1,6 +1,7 @@
 package mle
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,142 +10,281 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// Each censored value adds w·f(x) to a log-likelihood, where f is the logarithm of a tail. That is costly, and a search
-// needs the sum for some hundred distributions. But f is smooth, so over a run of neighbouring values it is a
-// polynomial to within rounding, and a few values of f give the whole sum:
+// Each range adds w·f to a log-likelihood, where f is the logarithm of its probability. That is costly, and a search
+// needs the sum for some hundred distributions. But f is smooth in the place x and the width h of the range, so over a
+// run of neighbours it is a polynomial to within rounding, and a few values of f give the whole sum:
 //
-//	Σᵢ wᵢ·f(xᵢ) = Σₖ cₖ·Σᵢ wᵢ·pₖ(xᵢ),  where f = Σₖ cₖ·pₖ
+//	Σᵢ wᵢ·f(xᵢ, hᵢ) = Σⱼₖ cⱼₖ·Σᵢ wᵢ·qⱼ(hᵢ)·pₖ(xᵢ),  where f = Σⱼₖ cⱼₖ·qⱼ·pₖ
 //
-// The inner sums do not depend on f. The pₖ are Newton's polynomials on Leja's nodes: pₖ is 0 at the nodes before k,
-// and node k is the xᵢ at which it is largest, where it is scaled to be 1. So cₖ is what the terms before it miss at
-// their worst point. If the last two are not negligible, each half of the run is summed on its own.
+// The inner sums, or moments, do not depend on f. The pₖ and qⱼ are each a [lejaBasis]. Terms are added until they are
+// negligible, and if they shrink too slowly for that, each half of the run is summed on its own. Tails have no width,
+// and so only q₀. For ranges with two ends, ln h is taken out of f, as it is not smooth at 0. Many exact values are
+// summed in the same way, for a family that has no sufficient statistics.
+
+// A rangeKind says which ends of a range vary within a run.
+type rangeKind uint8
 
 const (
-	runNodes    = 20           // the values of f that stand for a run; empirical
-	shortestRun = 2 * runNodes // a run that is no longer is summed term by term
+	upperTail  rangeKind = iota // the range reaches the top of the window
+	lowerTail                   // the range reaches its bottom
+	twoEnded                    // it reaches neither
+	exactValue                  // both ends are the value, and f is its log density
 )
 
-// A run is some distinct values in order, with their positive weights. It is not safe for concurrent use.
-type run struct {
-	x, w []float64
-
-	// These are made on first use.
-	basis  *newtonBasis
-	halves []run
+// place returns the place of a range.
+func (k rangeKind) place(r interval) float64 {
+	if k == lowerTail {
+		return r.hi
+	}
+	return r.lo
 }
 
-// sum returns Σ wᵢ·f(xᵢ), for a smooth f that is monotonic and never positive. It is NaN if the call is cancelled.
-func (r *run) sum(f func(x float64) float64, watch check.Watch) (sum dd.Num) {
-	if len(r.x) <= shortestRun {
-		for i, x := range r.x {
-			sum = sum.Plus(r.w[i] * f(x))
-		}
-		return sum
+// width returns the width of a range, or 1 unless it has two ends.
+func (k rangeKind) width(r interval) float64 {
+	if k == twoEnded {
+		return r.hi - r.lo
 	}
+	return 1
+}
+
+// moved returns the range that is like r, but for its place and width.
+func (k rangeKind) moved(r interval, place, width float64) interval {
+	switch k {
+	case upperTail:
+		r.lo = place
+	case lowerTail:
+		r.hi = place
+	case twoEnded:
+		r.lo, r.hi = place, place+width
+	case exactValue:
+		r.lo, r.hi = place, place
+	}
+	return r
+}
+
+// The lengths up to which a run is summed term by term. Both are empirical.
+const (
+	shortestRun       = 48
+	shortestUnevenRun = 400 // where the widths differ by more than rounding
+)
+
+// A run is some distinct ranges of one kind, with positive weights. It is not safe for concurrent use.
+type run struct {
+	kind   rangeKind
+	ranges []interval
+
+	// These are made on first use.
+	middle         interval // a typical range
+	places, widths *lejaBasis
+	moments        [][mostNodes]float64 // for qⱼ and pₖ, in row j
+	logWidths      float64              // Σᵢ wᵢ·ln(hᵢ/h₀), for the least width h₀
+	halves         []run
+}
+
+// sum returns Σ wᵢ·f(rangeᵢ) over the ranges that can be interpolated, and appends the others to rest.
+// The sum is NaN if the call is cancelled.
+func (r *run) sum(f func(interval) float64, rest *[]interval, watch check.Watch) dd.Num {
 	if watch.Err() != nil {
 		return dd.Of(math.NaN())
 	}
-	if r.basis == nil {
-		r.basis = newNewtonBasis(r.x, r.w)
-		half := len(r.x) / 2
-		r.halves = []run{{x: r.x[:half], w: r.w[:half]}, {x: r.x[half:], w: r.w[half:]}}
+	if !r.prepare() {
+		*rest = append(*rest, r.ranges...)
+		return dd.Num{}
 	}
-	if sum, ok := r.basis.sum(f); ok {
-		return sum
+	typical := f(r.middle)
+	if !dd.Finite(typical) { // and then neither is the sum
+		return dd.Of(typical)
 	}
-	return r.halves[0].sum(f, watch).Add(r.halves[1].sum(f, watch))
+	if c, ok := r.interpolate(f, typical); ok {
+		return r.total(c, watch)
+	}
+	if r.halves == nil {
+		r.split(watch)
+	}
+	return r.halves[0].sum(f, rest, watch).Add(r.halves[1].sum(f, rest, watch))
 }
 
-// A newtonBasis is the polynomials pₖ of a run.
-type newtonBasis struct {
-	nodes   [runNodes]float64
-	atNodes [runNodes][runNodes]float64 // pⱼ at node k, in row k and for j < k
-	moments [runNodes]float64           // Σᵢ wᵢ·pₖ(xᵢ)
+// prepare makes the bases if they are not yet made, and reports whether the run is long enough to gain by them.
+func (r *run) prepare() bool {
+	const even = 1e-6 // the share by which widths may differ and need few terms
+	if len(r.ranges) <= shortestRun {
+		return false
+	}
+	if r.places == nil {
+		places, widths, _ := r.columns(r.ranges)
+		r.places, r.widths = newLejaBasis(places), newLejaBasis(widths)
+		r.middle = r.ranges[len(r.ranges)/2]
+	}
+	return len(r.ranges) > shortestUnevenRun || r.widths.extent() < even*r.widths.nodes[0]
 }
 
-// newNewtonBasis returns the basis for more than runNodes distinct values, which have those weights.
-func newNewtonBasis(x, w []float64) *newtonBasis {
-	b := new(newtonBasis)
-	p := slices.Repeat([]float64{1}, len(x)) // pₖ at each value
-	var largest [runNodes]float64            // of each pₖ, before it was scaled
-	at := 0
-	for k := range b.nodes {
-		node := x[at]
-		b.nodes[k] = node
-		b.moments[k] = kernel.Inner(w, p) / p[at]
-		largest[k] = p[at]
-		b.atNodes[k][0] = 1
-		for j := 1; j < k; j++ {
-			b.atNodes[k][j] = b.atNodes[k][j-1] * (node - b.nodes[j-1]) / largest[j]
+// columns returns the place, width and weight of each of some ranges.
+func (r *run) columns(ranges []interval) (places, widths, weights []float64) {
+	n := len(ranges)
+	places, widths, weights = make([]float64, n), make([]float64, n), make([]float64, n)
+	for i, v := range ranges {
+		places[i] = r.kind.place(v)
+		widths[i] = r.kind.width(v)
+		weights[i] = v.weight
+	}
+	return places, widths, weights
+}
+
+// split halves the run by place or by width, whichever varies more.
+func (r *run) split(watch check.Watch) {
+	key := r.kind.place
+	if r.widths.extent() > r.places.extent() {
+		key = r.kind.width
+	}
+	sortIntervals(r.ranges, watch, func(a, b interval) int { return cmp.Compare(key(a), key(b)) })
+	half := len(r.ranges) / 2
+	r.halves = []run{{kind: r.kind, ranges: r.ranges[:half]}, {kind: r.kind, ranges: r.ranges[half:]}}
+}
+
+// interpolate returns the coefficients of f, and reports whether they give it to about its rounding.
+// typical is one value of f, which tells the size of the others.
+func (r *run) interpolate(f func(interval) float64, typical float64) (c [][mostNodes]float64, ok bool) {
+	// A few roundings in each value of f, as the interpolation magnifies them. A difference of tails has more.
+	negligible := 64 * dd.U * (1 + math.Abs(typical))
+	if r.kind == twoEnded {
+		negligible *= 16
+	}
+	c = make([][mostNodes]float64, 0, 2)
+	for j, width := range r.widths.nodes {
+		var known [mostNodes]float64 // the coefficients that the earlier rows give at this width
+		for i := range c {
+			kernel.AddScaled(known[:], r.widths.atNodes[j][i], c[i][:])
 		}
-		most := 0.0
-		for i, v := range x {
-			p[i] = p[i] / largest[k] * (v - node)
-			if size := math.Abs(p[i]); size > most {
-				most, at = size, i
+		row, largest := r.places.correct(known, negligible, func(place float64) float64 {
+			at := r.kind.moved(r.middle, place, width)
+			return f(at) - r.logWidth(r.kind.width(at))
+		})
+		if isHopeless(j, largest, negligible) {
+			return nil, false
+		}
+		c = append(c, row)
+		if j > 0 && largest <= negligible {
+			return c, true
+		}
+	}
+	return c, r.widths.whole
+}
+
+// logWidth returns the part of f that is not interpolated, for a range of that width.
+func (r *run) logWidth(width float64) float64 { return kernel.Log(width / r.widths.nodes[0]) }
+
+// total returns the sum for the coefficients c.
+func (r *run) total(c [][mostNodes]float64, watch check.Watch) dd.Num {
+	if r.moments == nil {
+		r.findMoments(watch)
+	}
+	sum := dd.Of(r.logWidths)
+	for j := range c {
+		for k, moment := range r.moments[j] {
+			sum = sum.Add(dd.Product(c[j][k], moment))
+		}
+	}
+	return sum
+}
+
+// findMoments sets the sums over the run that do not depend on f. logWidths is NaN if the call is cancelled.
+func (r *run) findMoments(watch check.Watch) {
+	r.moments = make([][mostNodes]float64, len(r.widths.nodes))
+	rows := min(len(r.ranges), kernel.Rows)
+	p, q := make([]float64, len(r.places.nodes)*rows), make([]float64, len(r.widths.nodes)*rows)
+	var logWidths dd.Num
+	for block := range slices.Chunk(r.ranges, rows) {
+		if watch.Err() != nil {
+			r.logWidths = math.NaN()
+			return
+		}
+		n := len(block)
+		places, widths, weights := r.columns(block)
+		r.places.tabulate(p, places, kernel.Ones)
+		r.widths.tabulate(q, widths, weights)
+		for j := range r.widths.nodes {
+			for k := range r.places.nodes {
+				r.moments[j][k] += kernel.Inner(q[j*n:][:n], p[k*n:][:n])
 			}
 		}
-	}
-	return b
-}
-
-// sum returns Σ wᵢ·f(xᵢ) from the values of f at the nodes, and reports whether that is good to about its rounding.
-func (b *newtonBasis) sum(f func(x float64) float64) (sum dd.Num, ok bool) {
-	const negligible = 64 * dd.U // a few roundings in each value of f, as the interpolation magnifies them
-	var c [runNodes]float64
-	for k, node := range b.nodes {
-		c[k] = f(node)
-		for j, p := range b.atNodes[k][:k] {
-			c[k] -= c[j] * p
+		for i, width := range widths {
+			logWidths = logWidths.Plus(weights[i] * r.logWidth(width))
 		}
-		sum = sum.Add(dd.Product(c[k], b.moments[k]))
 	}
-	meanSize := 1 + math.Abs(sum.Hi)/b.moments[0]
-	missed := max(math.Abs(c[runNodes-2]), math.Abs(c[runNodes-1]))
-	return sum, dd.Finite(meanSize) && missed <= negligible*meanSize
+	r.logWidths = logWidths.Hi
 }
 
 // rangeTerms are the distinct ranges of a sample, arranged for the sum of their log probabilities.
+// They are not safe for concurrent use.
 type rangeTerms struct {
-	above  run // the lower ends of ranges that reach the top of the window
-	below  run // the upper ends of ranges that reach its bottom
+	runs   []run // one of each kind, or none
 	others []interval
 }
 
-// newRangeTerms arranges distinct ranges that are in order, and reuses their memory.
+// newRangeTerms arranges distinct ranges, and reuses their memory.
 func newRangeTerms(ranges []interval, window interval) *rangeTerms {
-	const few = 256 // ranges, on which the bases that fail would cost about as much as the others save
-	if len(ranges) <= few {
+	if len(ranges) <= shortestRun {
 		return &rangeTerms{others: ranges}
 	}
-	t := &rangeTerms{others: ranges[:0]}
+	t := &rangeTerms{runs: []run{{kind: upperTail}, {kind: lowerTail}, {kind: twoEnded}}, others: ranges[:0]}
 	for _, r := range ranges {
+		list := &t.others
 		switch {
 		case r.hi == window.hi && dd.Finite(r.lo):
-			t.above.x = append(t.above.x, r.lo)
-			t.above.w = append(t.above.w, r.weight)
+			list = &t.runs[upperTail].ranges
 		case r.lo == window.lo && dd.Finite(r.hi):
-			t.below.x = append(t.below.x, r.hi)
-			t.below.w = append(t.below.w, r.weight)
-		default:
-			t.others = append(t.others, r)
+			list = &t.runs[lowerTail].ranges
+		case dd.Finite(r.hi - r.lo):
+			list = &t.runs[twoEnded].ranges
 		}
+		*list = append(*list, r)
 	}
 	return t
 }
 
 // sum returns the weighted sum of the log probabilities under l, and the sum of the sizes of its terms.
 func (t *rangeTerms) sum(m *model, l law, s *sample) (dd.Num, float64) {
-	others, size := sumBlocks(len(t.others), costlyChunk, s.limits, func(from, to int) (sum, size float64) {
-		for _, r := range t.others[from:to] {
+	f := func(r interval) float64 { return m.logProbability(l, r.lo, r.hi) }
+	rest := t.others
+	var interpolated dd.Num
+	for k := range t.runs {
+		interpolated = interpolated.Add(t.runs[k].sum(f, &rest, s.limits.Watch))
+	}
+	t.others = rest[:len(t.others)] // which keeps the room for the next sum
+	direct := rest                  // a copy for the closure, so that rest stays on the stack
+	sum, size := sumBlocks(len(direct), costlyChunk, s.limits, func(from, to int) (sum, size float64) {
+		for _, r := range direct[from:to] {
 			term := r.weight * m.logProbability(l, r.lo, r.hi)
 			sum += term
 			size += math.Abs(term)
 		}
 		return sum, size
 	})
-	above := t.above.sum(func(lo float64) float64 { return m.logProbability(l, lo, s.window.hi) }, s.limits.Watch)
-	below := t.below.sum(func(hi float64) float64 { return m.logProbability(l, s.window.lo, hi) }, s.limits.Watch)
-	open := above.Add(below)
-	return others.Add(open), size + math.Abs(open.Hi)
+	return sum.Add(interpolated), size + math.Abs(interpolated.Hi)
+}
+
+// smoothSum returns a function that gives factor·Σ wᵢ·termᵢ over the exact values, for terms that are smooth in x and
+// may change between its calls. The factor must make them log densities, but for a constant.
+func (s *sample) smoothSum(terms func(out, x []float64)) func(factor float64) dd.Num {
+	const few = 10_000 // values, whose sort and bases would cost about as much as they save
+	if len(s.exact.x) <= few {
+		return func(factor float64) dd.Num { return s.sum(s.exact, terms).Times(factor) }
+	}
+	values := run{kind: exactValue, ranges: mergeEqual(s.exact.intervals(), s.limits.Watch)}
+	var rest []interval
+	var direct batch
+	var x, term [1]float64
+	return func(factor float64) dd.Num {
+		rest = rest[:0]
+		interpolated := values.sum(func(r interval) float64 {
+			x[0] = r.lo
+			terms(term[:], x[:])
+			return factor * term[0]
+		}, &rest, s.limits.Watch)
+		direct = batch{direct.x[:0], direct.w[:0]}
+		for _, r := range rest {
+			direct.add(r.lo, r.weight, true)
+		}
+		return s.sum(direct, terms).Times(factor).Add(interpolated)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/lsq/lsq"
@@ -67,5 +68,34 @@ func TestGoodnessOfFitDoesNotDrawEveryCountedValue(t *testing.T) {
 		if _, err := d.GoodnessOfFit(x, withinLooks(few, poisson)...); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled after %d looks, the test gives %v", few, err)
 		}
+	}
+}
+
+func TestTheDistanceIsTheGreatestAtAnyValue(t *testing.T) {
+	for seed := range expect.Cases(60) {
+		rng := expect.Rand(seed)
+		x := expect.Fill(5+rng.IntN(200), func(int) float64 { return math.Ceil(100 * rng.ExpFloat64()) })
+		d := expect.Must(mle.Fit(mle.Exponential, x))
+		n, want := float64(len(x)), 0.0
+		for i, v := range slices.Sorted(slices.Values(x)) {
+			cdf := -math.Expm1(-d.Coef()[0] * v)
+			want = max(want, cdf-float64(i)/n, float64(i+1)/n-cdf)
+		}
+		expect.Near(t, "the distance", expect.Must(d.GoodnessOfFit(x)).Statistic, want, 1e-12)
+	}
+}
+
+func TestMaximizeEvaluatesTiesOnce(t *testing.T) {
+	const n = 30_000
+	normal := func(x float64, b []float64) float64 { return -math.Log(b[1]) - (x-b[0])*(x-b[0])/(2*b[1]*b[1]) }
+	x := expect.Fill(n, func(i int) float64 { return float64(1 + i%3) })
+	fit := expect.Must(mle.Maximize(normal, x, []float64{3, 1}, withinLooks(3*n)...))
+	expect.Near(t, "the mean", fit.Coef()[0], 2, 1e-12)
+	expect.Near(t, "the sd", fit.Coef()[1], math.Sqrt(2.0/3), 1e-12)
+	expect.Near(t, "the standard error of the mean", fit.StdErr()[0], math.Sqrt(2.0/3/n), 1e-7)
+
+	_, err := mle.Maximize(normal, slices.Repeat([]float64{1}, n), []float64{3, 1}, withinLooks(10*n)...)
+	if !errors.Is(err, lsq.ErrNoConvergence) {
+		t.Errorf("constant data gives %v", err)
 	}
 }
