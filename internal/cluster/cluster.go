@@ -100,7 +100,7 @@ type Target struct {
 // MostPooled is the largest size of a target for which a problem that is not small has any use for the directions.
 const MostPooled = 32
 
-// A Problem is what the accumulators of one fit share. It does not change once [Problem.Prepare] has been called.
+// A Problem is what the accumulators of one fit share. Once [Problem.Prepare] has been called, only its series changes.
 type Problem struct {
 	Shape
 	Inverse []float64 // (ZᵀZ)⁻¹ by rows, if the rows are sparse; nil if they are whitened, so that it is the identity
@@ -110,6 +110,7 @@ type Problem struct {
 	Watch   check.Watch
 
 	small      bool
+	series     series        // only of a small problem, for NeweyWest
 	directions kernel.Matrix // those that are followed through every unit, as its columns
 	count      int           // of those directions
 	spans      [][2]int      // by target: its columns of directions, or column count alone for all of Z
@@ -118,6 +119,9 @@ type Problem struct {
 // Prepare gathers the directions of the targets into one matrix.
 func (p *Problem) Prepare() {
 	p.small = p.Small()
+	if p.small && p.Estimator == NeweyWest {
+		p.series = newSeries(p.Shape)
+	}
 	pooled := func(t Target) bool {
 		return t.Directions == nil || t.Size > MostPooled || t.Size > 1 && t.Size == p.Width
 	}
@@ -175,7 +179,6 @@ type Accumulator struct {
 
 	// What a small problem keeps.
 	modes      keptModes
-	series     keptRows
 	incomplete bool // some unit was too large to be kept
 
 	*scratch
@@ -211,8 +214,8 @@ func (a *Accumulator) Release() { a.scratch = nil }
 // Add adds a row to the current unit.
 func (a *Accumulator) Add(row *Row) {
 	a.unit.add(row)
-	if a.problem.small && a.problem.Estimator == NeweyWest {
-		a.series.add(row)
+	if a.problem.series != nil {
+		a.problem.series.add(row)
 	}
 }
 
@@ -292,7 +295,6 @@ func (a *Accumulator) Merge(o *Accumulator) {
 	}
 	a.memory.merge(&o.memory)
 	a.modes.merge(&o.modes)
-	a.series.merge(&o.series)
 	a.incomplete = a.incomplete || o.incomplete
 }
 
@@ -335,7 +337,7 @@ func (a *Accumulator) refine(all []Moments) error {
 	case !p.small || a.incomplete:
 		return nil
 	case p.Estimator == NeweyWest:
-		return a.series.refine(p, all)
+		return p.series.refine(p, all)
 	default:
 		return a.modes.refine(p, all)
 	}

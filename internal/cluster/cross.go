@@ -29,7 +29,7 @@ func (a *projections) crossTerms(watch check.Watch) (sum float64, err error) {
 			together = true
 			continue
 		}
-		sum += float64((1 - 1/u.times) * a.pair(g, g)) // its copies with each other
+		sum += float64((1 - 1/u.times) * a.selfPair(g)) // its copies with each other
 		for h := range a.units {
 			if h < g || !a.apart[h] {
 				sum += float64(2 * a.pair(g, h))
@@ -43,7 +43,7 @@ func (a *projections) crossTerms(watch check.Watch) (sum float64, err error) {
 		if a.apart[g] {
 			clear(a.values[g*a.size*a.columns:][:a.size*a.columns])
 		} else {
-			sum -= a.pair(g, g) / u.times
+			sum -= a.selfPair(g) / u.times
 		}
 	}
 	all, err := a.allPairs(watch)
@@ -63,6 +63,22 @@ func (a *projections) pair(g, h int) float64 {
 	for s := range q {
 		for t := range q {
 			square += float64(a.products[s*q+t] * a.products[t*q+s])
+		}
+	}
+	return float64(trace*trace) + square
+}
+
+// selfPair returns pair(g, g), for which P is symmetric.
+func (a *projections) selfPair(g int) float64 {
+	var trace, square float64
+	for s := range a.size {
+		v := a.of(g, s)
+		own := squares(v)
+		trace += own
+		square += float64(own * own)
+		for t := range s {
+			entry := kernel.Inner(v, a.of(g, t))
+			square += float64(2 * entry * entry)
 		}
 	}
 	return float64(trace*trace) + square

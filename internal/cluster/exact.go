@@ -80,6 +80,7 @@ func (k *keptModes) refine(p *Problem, all []Moments) error {
 	)
 
 	columns := k.numberLevels(p.Width)
+	weighted := k.weightedColumns(p.Width)
 	units, left := float64(len(k.units)), float64(mostWork)
 	for i, t := range p.Targets {
 		q := float64(t.Size)
@@ -91,7 +92,7 @@ func (k *keptModes) refine(p *Problem, all []Moments) error {
 			return err
 		}
 		left -= work
-		e := k.influences(t.Directions, p.Width)
+		e := influencesOn(t.Directions, weighted, len(k.modes))
 		total, bound := k.ownTerms(e)
 		work = q * q * units * float64(columns) * min(units, float64(columns))
 		if work > min(left, mostForTarget) || q*units*float64(columns) > mostProjected {
@@ -111,14 +112,25 @@ func (k *keptModes) refine(p *Problem, all []Moments) error {
 	return nil
 }
 
-// influences returns the weighted influence of every mode on each direction.
+// weightedColumns returns the rows of the modes, times their weights, as a matrix that has a row for each column.
+func (k *keptModes) weightedColumns(width int) kernel.Matrix {
+	columns := kernel.ByRows(make([]float64, width*len(k.modes)), len(k.modes))
+	k.each(width, func(_, mode int, row, _ []float64, _ []int32) {
+		for j, v := range row {
+			columns.Data[j*columns.Stride+mode] = k.modes[mode].weight * v
+		}
+	})
+	return columns
+}
+
+// influencesOn returns the influence of every mode on each direction, from [keptModes.weightedColumns].
 // They are made orthonormal, so that ΣΩ_gg is the identity.
-func (k *keptModes) influences(directions [][]float64, width int) (all [][]float64) {
+func influencesOn(directions [][]float64, columns kernel.Matrix, modes int) (all [][]float64) {
 	for _, direction := range directions {
-		e := make([]float64, len(k.modes))
-		k.each(width, func(_, mode int, row, _ []float64, _ []int32) {
-			e[mode] = k.modes[mode].weight * kernel.Inner(row, direction)
-		})
+		e := make([]float64, modes)
+		for j, c := range direction {
+			kernel.AddScaled(e, c, columns.Row(j, modes))
+		}
 		deflate(e, all)
 		scale(e, 1/math.Sqrt(squares(e)))
 		all = append(all, e)
@@ -165,8 +177,9 @@ func (k *keptModes) project(e [][]float64, width, columns int) *projections {
 	k.each(width, func(g, mode int, _, image []float64, levels []int32) {
 		spare := k.modes[mode].spare
 		a.apart[g] = a.apart[g] || spare < leastSummedSpare
+		gain := 1 / math.Sqrt(spare)
 		for s := range e {
-			multiple := e[s][mode] / math.Sqrt(spare)
+			multiple := e[s][mode] * gain
 			dst := a.of(g, s)
 			kernel.AddScaled(dst[:width], multiple, image)
 			for l, j := range levels {

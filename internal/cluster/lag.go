@@ -45,52 +45,39 @@ func lagWork(rows, width, all float64) float64 {
 	return directions * width * rows * all * (all + filter)
 }
 
-// keptRows are the rows of a small problem, for NeweyWest.
-type keptRows struct {
-	rows   []Row // without their values
-	values []float64
-}
+// A series is the orthonormal columns of a small problem, and then those of its absorbed levels, in the order of time.
+// A row that is left out has zeros. All the accumulators write to one series, as no two rows have the same place.
+type series [][]float64
 
-func (k *keptRows) add(row *Row) {
-	k.rows = append(k.rows, Row{Root: row.Root, Level: row.Level, Loading: row.Loading, Place: row.Place})
-	k.values = append(k.values, row.Values...)
-}
-
-func (k *keptRows) merge(o *keptRows) {
-	k.rows = append(k.rows, o.rows...)
-	k.values = append(k.values, o.values...)
-}
-
-// columns returns the orthonormal columns of the fit, and of its absorbed levels, in the order of time.
-// A row that was left out has zeros.
-func (k *keptRows) columns(p *Problem) [][]float64 {
-	columns := make([][]float64, p.Width+p.Levels)
+func newSeries(s Shape) series {
+	columns := make(series, s.Width+s.Levels)
 	for j := range columns {
-		columns[j] = make([]float64, p.Rows)
-	}
-	for i, row := range k.rows {
-		for j, v := range k.values[i*p.Width:][:p.Width] {
-			columns[j][row.Place] = v * row.Root
-		}
-		if p.Levels > 0 {
-			columns[p.Width+int(row.Level)][row.Place] = row.Loading
-		}
+		columns[j] = make([]float64, s.Rows)
 	}
 	return columns
 }
 
+func (columns series) add(row *Row) {
+	for j, v := range row.Values {
+		columns[j][row.Place] = v * row.Root
+	}
+	if levels := columns[len(row.Values):]; len(levels) > 0 {
+		levels[row.Level][row.Place] = row.Loading
+	}
+}
+
 // refine replaces the moments of each target with those of the overlapping windows. They are exact for one estimate.
 // For several, the degrees of freedom are those without H, changed by the ratio by which H changes those of each.
-func (k *keptRows) refine(p *Problem, all []Moments) error {
-	columns := k.columns(p)
+func (columns series) refine(p *Problem, all []Moments) error {
 	w := bartlett{span: p.Lag + 1, sums: make([]float64, p.Rows+p.Lag), product: make([]float64, p.Rows)}
+	total := make([]float64, p.Rows) // of the squared influences
 	for i, t := range p.Targets {
 		if t.Directions == nil {
 			continue
 		}
 		var influences [][]float64
 		var mean, withH, withoutH, between float64
-		total := make([]float64, p.Rows) // of the squared influences
+		clear(total)
 		for _, direction := range t.Directions {
 			if err := p.Watch.Err(); err != nil {
 				return err
@@ -151,21 +138,25 @@ func (w *bartlett) project(e []float64, columns [][]float64) (trace, change floa
 func (w *bartlett) smooth(x []float64) {
 	sum := 0.0
 	for t := range w.sums {
+		change := 0.0 // is found apart, so that the sum waits for only one addition
 		if t < len(x) {
-			sum += x[t]
+			change = x[t]
 		}
 		if t >= w.span {
-			sum -= x[t-w.span]
+			change -= x[t-w.span]
 		}
+		sum += change
 		w.sums[t] = sum
 	}
 	sum = 0
-	for t, v := range w.sums {
+	for _, v := range w.sums[:w.span-1] {
 		sum += v
-		if i := t + 1 - w.span; i >= 0 {
-			x[i] = sum / float64(w.span)
-			sum -= w.sums[i]
-		}
+	}
+	step, leaving := 1/float64(w.span), 0.0
+	for i, entering := range w.sums[w.span-1:] {
+		sum += entering - leaving
+		x[i] = sum * step
+		leaving = w.sums[i]
 	}
 }
 
