@@ -24,7 +24,7 @@ import (
 const (
 	addMulError     = 12 * dd.U2 // dd.Num.AddMul
 	accumulateError = 4 * dd.U2  // Accumulate
-	timesError      = 2 * dd.U2  // dd.Num.Times
+	mulError        = 6 * dd.U2  // dd.Num.Mul
 )
 
 // Ones is the hidden column of ones, which is there whether or not the model has
@@ -197,26 +197,34 @@ func (s *Sums) alignShifts(o *Sums) {
 }
 
 // Fade multiplies every weight, and the count, by a factor in (0, 1].
-func (s *Sums) Fade(factor float64) {
+func (s *Sums) Fade(factor dd.Num) {
 	// The floors keep the sums alive, at a weight that any new row swamps.
 	const (
 		leastCount     = 0x1p-1000
 		leastWeightExp = -1 << 16
 	)
-	s.Count = max(s.Count*factor, leastCount)
-	s.LogWeight *= factor
-	if dd.Exponent(factor)+dd.Exponent(s.Weight()) < lightExp {
+	s.Count = max(s.Count*factor.Hi, leastCount)
+	s.LogWeight = float64(s.LogWeight * factor.Hi)
+	if dd.Exponent(factor.Hi)+dd.Exponent(s.Weight()) < lightExp {
 		// The factor's exponent goes into the scale of the weights, and leaves the sums as large as they were.
 		s.setWeightExp(floorEven(s.weightMagnitude()))
-		exp := floorEven(dd.Exponent(factor))
+		exp := floorEven(dd.Exponent(factor.Hi))
 		s.WeightExp = max(s.WeightExp+exp, leastWeightExp)
-		factor = dd.Ldexp(factor, -exp)
+		factor = factor.Ldexp(-exp)
 	}
 	for k := range s.G {
-		s.G[k] = s.G[k].Times(factor)
+		s.G[k] = s.G[k].Mul(factor)
 	}
 	for j := range s.Axes {
-		s.Axes[j].Err = float64(s.Axes[j].Err*factor) + float64(timesError*s.Square(j))
+		s.Axes[j].Err = float64(s.Axes[j].Err * factor.Hi)
+	}
+	s.AllowWeightError(mulError)
+}
+
+// AllowWeightError widens the error bounds, for weights that may each be off by that share.
+func (s *Sums) AllowWeightError(share float64) {
+	for j := range s.Axes {
+		s.Axes[j].Err += float64(share * s.Square(j))
 	}
 }
 

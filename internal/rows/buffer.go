@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 )
 
@@ -90,7 +91,11 @@ func (b *Buffer) Append(o *Buffer, from int) {
 }
 
 // AddTo moves the rows, which are at most a block, to the sums. For a trend, a row is the two parts of a time.
-func (b *Buffer) AddTo(s *gram.Sums, form model.Form) {
+func (b *Buffer) AddTo(s *gram.Sums, form model.Form) { b.AddSharesTo(s, form, nil) }
+
+// AddSharesTo is [Buffer.AddTo] for rows that have faded: each counts as its share of an observation, and has that
+// share of its weight. Nil shares are all 1.
+func (b *Buffer) AddSharesTo(s *gram.Sums, form model.Form, shares []dd.Num) {
 	if b.Rows == 0 {
 		return
 	}
@@ -109,9 +114,31 @@ func (b *Buffer) AddTo(s *gram.Sums, form model.Form) {
 		block.W = b.Field(b.Width + 1)
 	}
 	block.Weigh(ByWeights)
+	if shares != nil {
+		block.fade(shares)
+	}
 	s.AddBlock(&block.Block, &block.panel) // cannot fail, as the rows are finite
 	block.Close()
 	b.Rows = 0
+}
+
+// fade multiplies the weight and the count of each row of a weighed block by its share.
+func (b *Block) fade(shares []dd.Num) {
+	weighted := b.Weights != nil
+	if !weighted {
+		b.Weights = b.arena.Strip()
+		clear(b.Weights.Hi[b.Rows:kernel.Padded(b.Rows)])
+		clear(b.Weights.Lo[b.Rows:kernel.Padded(b.Rows)])
+	}
+	b.Count, b.LogWeight = 0, 0
+	for i, share := range shares {
+		b.Count += share.Hi
+		if weighted {
+			b.LogWeight += float64(share.Hi * kernel.Log(b.W[i]))
+			share = share.Times(b.Weights.Hi[i])
+		}
+		b.Weights.Hi[i], b.Weights.Lo[i] = share.Hi, share.Lo
+	}
 }
 
 // exponentPlusOne carries into the top bit only for NaN and the infinities, whose exponent is all ones.

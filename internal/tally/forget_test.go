@@ -103,3 +103,35 @@ func TestForgetFadesTheLikelihoodOfWeights(t *testing.T) {
 	want := expect.Must(lsq.FitLine(fixture.X, fixture.Y, weights)).LogLik()
 	expect.Near(t, "log-likelihood", got, want, 1e-14)
 }
+
+func TestWaitingFactorsAreAppliedInTheirTurn(t *testing.T) {
+	// A stream that is saved and loaded after each call has no pending rows, and so applies each factor at once.
+	rng := expect.Rand(2)
+	var lazy, other lsq.NormalEquations
+	eager := new(lsq.NormalEquations)
+	expect.OK(errors.Join(other.Add([]float64{1, 2}, 3), other.Add([]float64{1, -1}, 0)))
+	for i := range 600 {
+		x, y := rng.NormFloat64(), rng.NormFloat64()
+		w, factor := 0.5+rng.Float64(), 1-rng.Float64()/20
+		choice := rng.IntN(100)
+		for _, n := range []*lsq.NormalEquations{&lazy, eager} {
+			switch {
+			case choice < 30:
+				expect.OK(n.Forget(factor))
+			case choice < 32:
+				expect.OK(n.Merge(&other))
+			case choice < 50 && i > 300:
+				expect.OK(n.AddWeighted([]float64{1, x}, y, w))
+			default:
+				expect.OK(n.Add([]float64{1, x}, y))
+			}
+		}
+		eager = fixture.Shipped(eager)
+		if i%50 == 49 {
+			got, want := expect.Must(lazy.Solve()), expect.Must(eager.Solve())
+			expect.AllNear(t, "coefficients", got.Coef(), want.Coef(), 1e-15)
+			expect.AllNear(t, "standard errors", got.StdErr(), want.StdErr(), 1e-13)
+			expect.Near(t, "log-likelihood", got.LogLik(), want.LogLik(), 1e-13)
+		}
+	}
+}

@@ -15,11 +15,15 @@ func (t *Tally) room(byTerm bool) int {
 		busy          = 1 << 14 // rows, after which a stream may keep a whole block
 		least         = 16
 		leastByTerm   = 64
+		leastFaded    = 64 // for a stream that fades, whose count may never show it to be busy
 		rowsPerColumn = 4
 		sumsPerValue  = 4 // the most sums that a pass may touch for each pending value
 	)
 	m := t.sums.faded.Model
 	room := min(max(least, rowsPerColumn*m.Width()), gram.BlockRows)
+	if t.sums.faded.Faded && t.sums.faded.Sums.Count >= leastFaded {
+		room = max(room, leastFaded)
+	}
 	if t.sums.faded.Sums.Count >= busy {
 		room = gram.BlockRows
 	}
@@ -28,6 +32,9 @@ func (t *Tally) room(byTerm bool) int {
 	}
 	return room
 }
+
+// count returns the number of observations, the pending ones included.
+func (t *Tally) count() float64 { return t.fading.count(t.sums.faded.Sums.Count, t.pending.Rows) }
 
 // hasRoom reports whether that many more rows, held in that way, can join the pending ones as they are.
 func (t *Tally) hasRoom(count int, byTerm bool) bool {
@@ -44,7 +51,6 @@ func (t *Tally) makeRoom(count int, byTerm bool) error {
 	}
 	if room := t.room(byTerm); t.pending.ByTerm != byTerm || room > t.pending.Room {
 		t.pending = rows.NewPending(t.sums.faded.Model, byTerm, room)
-		t.takesBare = !byTerm
 	}
 	return nil
 }
@@ -55,18 +61,20 @@ func (t *Tally) flush() error {
 		return nil
 	}
 	t.owner.claim()
-	if err := t.sums.addRows(&t.pending); err != nil {
+	if err := t.fading.addRows(&t.sums, &t.pending); err != nil {
 		return err
 	}
 	t.pending.Rows = 0
+	t.fading.reset()
 	return nil
 }
 
 // beginChange comes before a change that may add levels, or close a factor.
 // Pending labels are summed first, as they might afterwards be refused.
+// So are rows with factors that wait, as those must not fade what is merged afterwards.
 func (t *Tally) beginChange() error {
 	t.owner.claim()
-	if t.pending.ByTerm {
+	if t.pending.ByTerm || t.fading.waiting() {
 		return t.flush()
 	}
 	return nil

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/parallel"
 	"github.com/lsq/lsq/internal/rows"
@@ -33,9 +34,9 @@ func (s *sums) addRows(p *rows.Pending) error {
 	if p.ByTerm {
 		return s.addByTerm(p)
 	}
-	addBare(&s.faded, p.Buffer)
+	addBare(&s.faded, p.Buffer, nil)
 	if s.squared != nil {
-		addBare(s.squared, p.Buffer)
+		addBare(s.squared, p.Buffer, nil)
 	}
 	return nil
 }
@@ -54,10 +55,11 @@ func (s *sums) addByTerm(p *rows.Pending) error {
 	return s.merge(&summed)
 }
 
-// addBare adds bare rows to e. It takes a copy of their buffer, as summing empties one.
-func addBare(e *model.Equations, buffer rows.Buffer) {
+// addBare adds bare rows to e, each as its share of an observation, or whole if the shares are nil.
+// It takes a copy of their buffer, as summing empties one.
+func addBare(e *model.Equations, buffer rows.Buffer, shares []dd.Num) {
 	e.SetOrigins(nil) // a bare row's powers and products are about 0
-	buffer.AddTo(&e.Sums, model.DesignForm)
+	buffer.AddSharesTo(&e.Sums, model.DesignForm, shares)
 }
 
 // merge adds o, which it may change. If it fails, s is as it was.
@@ -94,14 +96,14 @@ func (s *sums) startFading() {
 }
 
 // fade multiplies the weight of every row by a factor.
-func (s *sums) fade(factor float64) {
+func (s *sums) fade(factor dd.Num) {
 	s.faded.Faded = true
 	s.startFading()
 	s.faded.Sums.Fade(factor)
 	s.squared.Sums.Fade(factor) // twice, as the square might underflow
 	s.squared.Sums.Fade(factor)
 	for t := range s.beyond {
-		s.beyond[t] *= factor
+		s.beyond[t] *= factor.Hi
 	}
 }
 

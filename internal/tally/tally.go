@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
@@ -18,10 +19,10 @@ import (
 // A Tally is the sums of all the rows that it has been given. The latest rows wait among the pending ones, until there
 // are enough to sum quickly. It is the root package's NormalEquations, which documents its methods.
 type Tally struct {
-	owner     owner
-	sums      sums
-	pending   rows.Pending
-	takesBare bool // the pending rows are by column, and the model is closed
+	owner   owner
+	sums    sums
+	pending rows.Pending
+	fading  *fading // nil until a factor could wait
 }
 
 var (
@@ -49,8 +50,9 @@ func (t *Tally) Add(row []float64, y, w float64) error {
 }
 
 // readyForBare reports whether a bare row can go straight among the pending ones.
+// Those have room by column only once the model is closed.
 func (t *Tally) readyForBare() bool {
-	return t != nil && t.owner.current() && t.takesBare && t.pending.Rows < t.pending.Room
+	return t != nil && t.owner.current() && !t.pending.ByTerm && t.pending.Rows < t.pending.Room
 }
 
 // addSlowly takes a row that has no room yet, or is bad, or has weight 0.
@@ -58,7 +60,7 @@ func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if err := t.usable(); err != nil {
 		return err
 	}
-	number := int(t.sums.faded.Sums.Count) + t.pending.Rows
+	number := int(t.count())
 	if err := rows.ByWeights.Check(number, w); err != nil || w == 0 {
 		return err
 	}
@@ -139,7 +141,7 @@ func (t *Tally) checkJoin(o *model.Equations) error {
 	}
 	all := t.sums.faded
 	all.Model = m
-	all.Sums.Count += float64(t.pending.Rows)
+	all.Sums.Count = t.count()
 	_, err = jointModel(&all, o)
 	return err
 }
@@ -155,11 +157,19 @@ func (t *Tally) Forget(factor float64) error {
 	if t.sums.faded.Model == nil || factor == 1 {
 		return nil
 	}
+	t.owner.claim()
+	if t.sums.squared != nil && !t.pending.ByTerm {
+		if t.fading == nil {
+			t.fading = new(fading)
+		}
+		if t.fading.postpone(factor, t.pending.Rows) {
+			return nil
+		}
+	}
 	if err := t.flush(); err != nil {
 		return err
 	}
-	t.owner.claim()
-	t.sums.fade(factor)
+	t.sums.fade(dd.Of(factor))
 	return nil
 }
 
@@ -171,7 +181,7 @@ func (t *Tally) copyTo(s *sums) error {
 		s.squared = new(model.Equations)
 		s.squared.Set(t.sums.squared)
 	}
-	return s.addRows(&t.pending)
+	return t.fading.addRows(s, &t.pending)
 }
 
 // Snapshot returns the sums as they stand, coded as a fit of all the rows would be.
