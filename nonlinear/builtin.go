@@ -30,14 +30,14 @@ func fitFamily(call string, x, y []float64, opts []Option, f *family) (*Result, 
 		return nil, err
 	}
 	p := &problem{ // whose model must wait until the start has chosen an origin
-		data:    data,
-		builtIn: true,
-		x:       x,
-		names:   f.names,
-		box:     box,
-		loss:    set.loss,
-		limits:  set.limits,
-		solver:  refit.OpenColumns(set.limits),
+		data:   data,
+		family: f,
+		x:      x,
+		names:  f.names,
+		box:    box,
+		loss:   set.loss,
+		limits: set.limits,
+		solver: refit.OpenColumns(set.limits),
 	}
 	defer p.solver.Close()
 	if err := p.checkEnoughRows(); err != nil {

@@ -1,6 +1,9 @@
 package nonlinear
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // Where the data does not show a built-in curve, its best fit is often a limit, such as a step function or a power.
 // Damped steps would creep towards that for thousands of iterations. This file speeds them up, and ends them once they
@@ -24,6 +27,19 @@ func (t *region) stiffen(from, to *point) {
 
 // errCreeping ends a descent whose steps gain nothing that the data could tell from noise.
 var errCreeping = errors.New("creeping along a level valley")
+
+// runsOff reports whether the latest step raised the height of a curve that already dwarfs the data. The rows then see
+// only the far tail of its shape, and more steps would end in overflow. The scale of an exponential may be of any size.
+// A profile goes on, as a fit that stopped short of its target would give it a false end.
+func (s *search) runsOff() bool {
+	const farAbove = 1e100 // times the largest y
+
+	f := s.problem.family
+	height, _, _ := f.split(s.at.b)
+	before, _, _ := f.split(s.trial.b)
+	dwarfs := math.Abs(height)*s.problem.sketch.unit > farAbove
+	return f.toUsualOrigin == nil && s.target == 0 && dwarfs && math.Abs(height) > math.Abs(before)
+}
 
 // A pace measures the gain of a descent over each stretch of steps.
 type pace struct {

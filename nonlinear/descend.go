@@ -17,12 +17,13 @@ type search struct {
 	at, trial *point
 	onStep    func(at *point) error // is called after each step, and may stop the search
 
-	jacobian jacobian
-	linear   linear  // the problem at the latest derivatives
-	latest   survey  // what the latest derivatives said, once the polishing has begun
-	stride   float64 // ‖Jδ‖ of the last step, if that was a full Gauss-Newton one, and otherwise 0
-	target   float64 // see settle
-	crept    bool    // the latest descent ended with errCreeping
+	jacobian  jacobian
+	linear    linear  // the problem at the latest derivatives
+	latest    survey  // what the latest derivatives said, once the polishing has begun
+	stride    float64 // ‖Jδ‖ of the last step, if that was a full Gauss-Newton one, and otherwise 0
+	target    float64 // see settle
+	crept     bool    // the latest descent ended with errCreeping
+	separated bool    // the descent has turned to variable projection: see separate.go
 
 	// Scratch memory.
 	points                         [2]point
@@ -130,8 +131,9 @@ func (s *search) descend(how strategy) error {
 		order = forward
 	}
 	pace := pace{norm: s.at.norm}
-	for {
-		if err := d.update(s.at, order); err != nil {
+	s.separated = false
+	for steps := 0; ; steps++ {
+		if err := d.updateForDescent(s.at, order); err != nil {
 			return err
 		}
 		if err := l.linearise(d, s.at); err != nil {
@@ -143,7 +145,13 @@ func (s *search) descend(how strategy) error {
 		if err := s.problem.solver.Sum(&l.normal, l.columns, s.at.r); err != nil {
 			return cancellation(err)
 		}
+		if steps == slowSteps && s.problem.canSeparate() {
+			s.separated = true
+		}
 		t.rescale(how, l, d.spans)
+		if s.separated {
+			t.undampLinear(l)
+		}
 
 		outcome, err := s.advance(&t)
 		switch {
@@ -159,10 +167,10 @@ func (s *search) descend(how strategy) error {
 		if err := s.onStep(s.at); err != nil || outcome == lastStep {
 			return err
 		}
-		if s.problem.builtIn && pace.creeps(s) {
+		if s.problem.builtIn() && (pace.creeps(s) || s.runsOff()) {
 			return errCreeping
 		}
-		if s.problem.builtIn && s.stride == 0 {
+		if s.problem.builtIn() && s.stride == 0 {
 			t.stiffen(s.trial, s.at)
 		}
 		order = central
@@ -239,7 +247,7 @@ func (s *search) advance(t *region) (outcome, error) {
 			return stuck, err
 		}
 		ratio := gain / predicted
-		if ratio < goodRatio && dd.Finite(s.trial.norm) {
+		if ratio < goodRatio && !s.separated && dd.Finite(s.trial.norm) {
 			gain, err = s.bend(t, step, change, full)
 			if err != nil {
 				return stuck, err
@@ -285,6 +293,11 @@ func (s *search) takeStep(full bool, predicted, ratio float64) outcome {
 func (s *search) try(step []float64) (gain float64, err error) {
 	if err := s.problem.moveTo(s.trial, s.at.b, step); err != nil {
 		return 0, err
+	}
+	if s.separated && dd.Finite(s.trial.norm) {
+		if err := s.refitLinear(); err != nil {
+			return 0, err
+		}
 	}
 	if !(s.trial.norm < 2*s.at.norm) {
 		return math.Inf(-1), nil

@@ -59,13 +59,7 @@ func newJacobian(p *problem) jacobian {
 
 // update takes the derivatives at a point. A column is 0 if the model shows no slope in that parameter.
 func (d *jacobian) update(at *point, order int) error {
-	// A model that subtracts has more rounding error than its values show, so its terms count too.
-	size := norm(at.f)
-	for j, length := range d.lengths {
-		size += length * min(math.Abs(at.b[j]), 10*d.spans[j])
-	}
-	d.noise = max(2*dd.U, d.roughness) * size
-
+	size := d.updateNoise(at)
 	if gradient := d.problem.gradient; gradient != nil {
 		if err := gradient(at.b, d.columns); err != nil {
 			return err
@@ -77,6 +71,17 @@ func (d *jacobian) update(at *point, order int) error {
 		}
 	}
 	return nil
+}
+
+// updateNoise sets the noise at a point, and returns the size of the model's values and terms.
+func (d *jacobian) updateNoise(at *point) float64 {
+	// A model that subtracts has more rounding error than its values show, so its terms count too.
+	size := norm(at.f)
+	for j, length := range d.lengths {
+		size += length * min(math.Abs(at.b[j]), 10*d.spans[j])
+	}
+	d.noise = max(2*dd.U, d.roughness) * size
+	return size
 }
 
 // updateColumn takes column j in the cheapest way that works. The model's values and terms have that size.

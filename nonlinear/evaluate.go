@@ -94,18 +94,20 @@ type curveValues struct {
 	limits parallel.Limits
 }
 
+// curveBlockRows stay in the cache between the passes that a shape makes, and repay a goroutine.
+const curveBlockRows = 1 << 12
+
 func (m *curveValues) evaluate(b, out []float64) error {
-	const blockRows = 1 << 12 // which stay in the cache between the passes that a shape makes
 	type job struct {
 		model  *curveValues
 		b, out []float64
 	}
-	return parallel.Try(len(m.x), blockRows, m.limits.Workers, job{m, b, out}, func(j job, from, to int) error {
-		for ; from < to; from += blockRows {
+	return parallel.Try(len(m.x), curveBlockRows, m.limits.Workers, job{m, b, out}, func(j job, from, to int) error {
+		for ; from < to; from += curveBlockRows {
 			if err := j.model.limits.Watch.Err(); err != nil {
 				return err
 			}
-			end := min(to, from+blockRows)
+			end := min(to, from+curveBlockRows)
 			j.model.curve.values(j.b, j.model.x[from:end], j.out[from:end])
 		}
 		return nil

@@ -64,6 +64,12 @@ func (f *family) linearParameters() (height, offset int) {
 	return 0, len(f.names) - 1
 }
 
+// isLinear reports whether parameter j multiplies the shape or adds to it.
+func (f *family) isLinear(j int) bool {
+	jHeight, jOffset := f.linearParameters()
+	return j == jHeight || f.offset && j == jOffset
+}
+
 // split returns the height and the offset in b, and the parameters as the shape numbers them.
 func (f *family) split(b []float64) (height, offset float64, ofShape []float64) {
 	jHeight, jOffset := f.linearParameters()

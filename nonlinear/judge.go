@@ -85,7 +85,7 @@ func (s *search) judgeByCurvature(flat []int, stationary bool, sizes []float64) 
 			lsq.ErrSingular, report.List(p.names, flat))
 		return Flat, p.advise(err, "try a start nearer the data")
 	}
-	if undetermined == nil && p.builtIn && !stationary { // a built-in curve is singular only on its way to a limit
+	if undetermined == nil && p.builtIn() && !stationary { // a built-in curve is singular only on its way to a limit
 		undetermined = s.linear.moving
 	}
 	if len(undetermined) > 0 {

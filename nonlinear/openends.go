@@ -40,7 +40,7 @@ func (r *Result) hasOpenEnd() bool {
 // be run for that after the fit. Nor may the rows be many, as they are kept, and as the work cannot then be cancelled.
 func (p *problem) mayMatchLater() bool {
 	const mostRows = 1 << 10
-	return p.builtIn && len(p.data.y) <= mostRows
+	return p.builtIn() && len(p.data.y) <= mostRows
 }
 
 // withTrueEndsLater returns a result like r, which calls withTrueEnds when it first needs its intervals. Until then it

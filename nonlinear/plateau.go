@@ -48,7 +48,11 @@ func (t trace) staysLevel(value float64) bool {
 // The loss may then rise only because that parameter can go no further.
 func (t trace) hasRunOut(b []float64) bool {
 	const mostLog = 600 // of the factor by which a parameter has changed, where a change from 1 overflows at 710
+	f := t.problem.family
 	for j, v := range b {
+		if f.isLinear(j) && f.isLinear(t.j) { // a height runs out as the shape nears a limit, which suits any offset
+			continue
+		}
 		if v != 0 && t.b[j] != 0 && math.Abs(math.Log(math.Abs(v))-math.Log(math.Abs(t.b[j]))) > mostLog {
 			return true
 		}

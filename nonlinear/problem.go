@@ -17,7 +17,7 @@ type problem struct {
 	data     observations
 	model    evaluator
 	gradient gradientFunc // nil unless the caller gave one
-	builtIn  bool         // the model is one of this package's curves
+	family   *family      // nil unless the model is one of this package's curves
 	names    []string
 	box      box
 	loss     loss
@@ -28,6 +28,9 @@ type problem struct {
 	x      []float64
 	sketch *sketch
 }
+
+// builtIn reports whether the model is one of this package's curves.
+func (p *problem) builtIn() bool { return p.family != nil }
 
 // A box is the range of each parameter. The ends are equal for a fixed parameter, and infinite where there is no bound.
 type box struct {
@@ -139,7 +142,7 @@ func eachRow[T any](p *problem, operands T, run func(operands T, from, to int)) 
 
 // advise ends an error with what the caller can do about a model of their own. A built-in curve has one advice for all.
 func (p *problem) advise(err error, advice string) error {
-	if p.builtIn {
+	if p.builtIn() {
 		advice = "this curve may not suit the data, or the data may not reach far enough to show it"
 	}
 	return fmt.Errorf("%w; %s", err, advice)

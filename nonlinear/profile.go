@@ -31,6 +31,10 @@ func (p *problem) traceOf(r *Result, j int) trace {
 	if f == nil {
 		return trace{problem: p, fit: r, b: b, j: j}
 	}
+	if p.sketch.complete && p.sketch.reduces(p) {
+		// The spread among rows that have the same x adds a constant to the loss, and so nothing to its rise.
+		p = p.sketch.onPoints(p, r.model.curve)
+	}
 	if f.toUsualOrigin != nil && j == 0 {
 		// A scale is profiled about the origin at which it is reported.
 		reported := *p

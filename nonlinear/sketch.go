@@ -18,6 +18,7 @@ type sketch struct {
 	level       float64 // the median of y if the curve has an offset, from which a robust gain is counted
 	unit        float64 // a power of two that brings y to about 1
 	usualOrigin bool    // the curve must be fitted about its usual origin
+	complete    bool    // each point is the mean of rows that have the same x, so that least squares loses nothing
 }
 
 // newSketch returns the sketch of a problem whose rows have those x, for curves of a family.
@@ -38,8 +39,10 @@ func newSketch(p *problem, f *family, x []float64) (*sketch, error) {
 		roots:       vector(),
 		heaviest:    all.heaviest,
 		usualOrigin: f.needsUsualOrigin(&p.box),
+		complete:    !p.loss.robust(),
 	}
 	for k, g := range groups {
+		s.complete = s.complete && g.least == g.most
 		s.x[k] = g.x
 		s.roots[k] = math.Sqrt(g.weight)
 		s.y[k] = s.roots[k] * g.y
@@ -50,6 +53,19 @@ func newSketch(p *problem, f *family, x []float64) (*sketch, error) {
 		s.level = groups[len(groups)/2].y
 	}
 	return s, nil
+}
+
+// onPoints returns the problem p for the curve c, with the points of the sketch in place of its rows.
+func (s *sketch) onPoints(p *problem, c curve) *problem {
+	small := *p
+	small.x = s.x
+	small.model = &curveValues{curve: c, x: s.x, limits: p.limits}
+	small.data = observations{y: slices.Clone(s.y), roots: slices.Clone(s.roots), span: p.data.span}
+	for i := range s.y {
+		small.data.y[i] *= s.heaviest
+		small.data.roots[i] *= s.heaviest
+	}
+	return &small
 }
 
 // most returns the greatest x.

@@ -65,6 +65,9 @@ func (p *problem) tryStrategies(start []float64, count *progress) (best ending, 
 			best.stop = end.stop
 			return best, err
 		}
+		if s.crept { // towards a limit of the curve, to which the other strategies would only follow it
+			break
+		}
 	}
 	return best, failure
 }
@@ -163,7 +166,7 @@ func (s *search) attempt(how strategy, sizes []float64) (end ending, failure err
 			return end, failure
 		case s.at.norm != end.norm: // the judging has moved on
 			continue
-		case smoothMinimum, s.problem.builtIn: // a built-in curve has no kinks
+		case smoothMinimum, s.problem.builtIn(): // a built-in curve has no kinks
 			return end, failure
 		}
 

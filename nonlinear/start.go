@@ -53,14 +53,7 @@ func (s *sketch) reduces(p *problem) bool { return len(s.x) < len(p.data.y) }
 
 // descend fits a curve to the sketch from b. It returns a start in that valley, and ‖r‖ at the bottom of the valley.
 func (s *sketch) descend(p *problem, c curve, b []float64) (start []float64, norm float64, err error) {
-	small := *p
-	small.model = &curveValues{curve: c, x: s.x, limits: p.limits}
-	small.data = observations{y: slices.Clone(s.y), roots: slices.Clone(s.roots)}
-	for i := range s.y {
-		small.data.y[i] *= s.heaviest
-		small.data.roots[i] *= s.heaviest
-	}
-	search, err := small.searchFrom(b)
+	search, err := s.onPoints(p, c).searchFrom(b)
 	if err != nil || !dd.Finite(search.at.norm) {
 		return b, math.Inf(1), err
 	}
