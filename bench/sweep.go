@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,15 +85,18 @@ const (
 // A sample has all the forms of data that the calls take.
 type sample struct {
 	n       int
-	context lsq.Option
+	context lsq.Option // only for fits that iterate, as it keeps the others off their quick paths
 
 	x       []float64 // positive, and one of the columns
 	columns [][]float64
+	rows    [][]float64 // the same values as the columns
 	design  *lsq.Design // a constant and the three columns
 	times   []time.Time
 
 	y, binary, counted []float64 // y is positive, and saturates in x
 	weights            []float64
+	shares             []float64 // between 0 and 1
+	ceiling            float64   // is above every y and every count
 	counts             []int
 	groups, clusters   []string // of a few levels, and of a few rows each
 	running            []bool
@@ -118,6 +122,8 @@ func newSample(k kind, n int) *sample {
 	s.binary = fill(n, func(i int) float64 { return drawBinary(s.x[i]/10 - 0.5) })
 	s.counted = fill(n, func(i int) float64 { return drawNegativeBinomial(s.x[i] / 5) })
 	s.weights = fill(n, func(int) float64 { return 0.5 + rng.Float64() })
+	s.shares = fill(n, func(i int) float64 { return s.y[i] / (4 + s.y[i]) })
+	s.ceiling = max(50, slices.Max(s.y)+1, slices.Max(s.counted)+1)
 	for i := range n {
 		minute := i * max(1, 5000/n) // so that the samples span some days
 		switch k {
@@ -127,13 +133,16 @@ func newSample(k kind, n int) *sample {
 			minute = 0
 		}
 		s.times = append(s.times, time.Unix(1.7e9+60*int64(minute), 0))
+		s.rows = append(s.rows, []float64{s.x[i], s.columns[1][i], s.columns[2][i]})
 		s.counts = append(s.counts, 1+i%7)
 		s.groups = append(s.groups, fmt.Sprint(i%min(8, n/5)))
 		s.clusters = append(s.clusters, fmt.Sprint(i/3))
 		s.running = append(s.running, i%4 == 0)
 	}
 	if k == missing {
-		s.y[n-1], s.binary[n-1], s.counted[n-1] = math.NaN(), math.NaN(), math.NaN()
+		for _, response := range [][]float64{s.y, s.binary, s.counted, s.shares} {
+			response[n-1] = math.NaN()
+		}
 	}
 	return s
 }
