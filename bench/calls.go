@@ -185,7 +185,9 @@ func linearCalls() []call {
 				smaller := must(lsq.Fit(lsq.NewDesign().Intercept().Column("a", s.x), s.y))
 				return func() error { return errorOf(larger.Compare(smaller)) }
 			}},
-			fit.then("MeanIntervals", func(s *sample, r *lsq.Result) error { return errorOfPair(r.MeanIntervals(s.design, 0.95)) }),
+			fit.then("MeanIntervals", func(s *sample, r *lsq.Result) error {
+				return errorOfPair(r.MeanIntervals(s.design, 0.95))
+			}),
 			fit.then("Predict", func(s *sample, r *lsq.Result) error { return errorOf(r.Predict(s.design)) }),
 			fit.then("Residuals", func(s *sample, r *lsq.Result) error { return errorOf(r.Residuals(s.design, s.y)) }),
 			fit.then("Diagnose", func(s *sample, r *lsq.Result) error { return errorOf(r.Diagnose(s.design, s.y)) }),
