@@ -6,8 +6,10 @@
 //
 // [FitPolynomial], [FitExponential] and [FitPower] fit other curves. For any
 // model that is linear in its coefficients, describe the columns with a
-// [Design] and call [Fit]. [PoissonMLE] and [NormalMLE] estimate
-// distributions. [NormalEquations] fits rows that are never all in memory.
+// [Design] and call [Fit]. If the rows are structs, a [Formula] builds the
+// design, and its [Predictor] predicts one row at a time.
+// [PoissonMLE] and [NormalMLE] estimate distributions.
+// [NormalEquations] fits rows that are never all in memory.
 //
 // A fit's [Result] has standard errors, tests, intervals and diagnostics. [FitTrend]
 // and [Window] follow data over time. Packages nonlinear, glm, robust, mle and plot

@@ -34,6 +34,7 @@ var sections = []struct {
 	{"inference", inference},
 	{"curves", curves},
 	{"short", short},
+	{"predictor", predictor},
 	{"splines", splines},
 	{"paths", paths},
 	{"factors", factors},

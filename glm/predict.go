@@ -60,6 +60,19 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64, opts ...Option) (lo
 	return lo, hi, err
 }
 
+// ForPredictor makes the result an [lsq.Regression], from which an [lsq.Formula] can predict one row at a time.
+func (r *Result) ForPredictor() infer.Regression {
+	if r.orNone() == none {
+		return infer.Regression{}
+	}
+	return infer.Regression{
+		Kind:        "generalised linear",
+		Values:      r.widened,
+		Uncertainty: r.widened,
+		InverseLink: r.family.inverseLink,
+	}
+}
+
 // readPrediction reads the options of a prediction, and checks them against the fit.
 func (r *Result) readPrediction(opts []Option) (*predictionSettings, error) {
 	if r.orNone() == none {

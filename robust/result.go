@@ -97,6 +97,14 @@ func (r *Result) Predict(d *lsq.Design) ([]float64, error) {
 	return r.orNone().fit.Predict((*rows.Design)(d), check.Watch{})
 }
 
+// ForPredictor makes the result an [lsq.Regression], from which an [lsq.Formula] can predict one row at a time.
+func (r *Result) ForPredictor() infer.Regression {
+	if r.orNone() == none {
+		return infer.Regression{}
+	}
+	return infer.Regression{Kind: "robust", Values: r.fit, Uncertainty: r.covariance.fit}
+}
+
 // Residuals is [lsq.Result.Residuals] for this fit.
 func (r *Result) Residuals(d *lsq.Design, y []float64, opts ...Option) ([]float64, error) {
 	choice, limits, err := readResidualsOptions(opts)

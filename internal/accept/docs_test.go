@@ -40,7 +40,9 @@ func TestTheManualRuns(t *testing.T) {
 		}
 		return code
 	}
-	run(strings.Join(blocks("../../README.md"), ""))
+	for _, program := range blocks("../../README.md") {
+		run(program)
+	}
 
 	program := "package main\n"
 	for _, path := range strings.Fields("bytes context encoding/json errors fmt log math time . ./glm ./mle ./nonlinear ./plot ./robust") {

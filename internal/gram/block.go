@@ -75,10 +75,10 @@ type Entry struct {
 	Value  dd.Num
 }
 
-// everyColumn is the list 1, 2, 3, …, which blocks without sparse columns share.
-var everyColumn = func() (columns [check.MaxColumns + 1]int) {
-	for k := range columns {
-		columns[k] = k + 1
+// allColumns is the list 0, 1, 2, …, which blocks and vectors without sparse columns share.
+var allColumns = func() (columns [check.MaxColumns + 2]int) {
+	for j := range columns {
+		columns[j] = j
 	}
 	return columns
 }()
@@ -86,7 +86,7 @@ var everyColumn = func() (columns [check.MaxColumns + 1]int) {
 // Filled returns the columns that have values. y is among them, if the block has it.
 func (b *Block) Filled() []int {
 	if b.Dense == nil {
-		return everyColumn[:len(b.Columns)-1]
+		return allColumns[1:len(b.Columns)]
 	}
 	if last := len(b.Dense) - 1; b.Dense[last] == len(b.Columns) {
 		return b.Dense[:last]

@@ -49,6 +49,25 @@ func (v *Vector) Add(j int, x dd.Num) {
 	Accumulate(&v.Values[j], x.Hi, x.Lo)
 }
 
+// Fill puts every column in the Support, if there is one, so that Values can then be changed directly.
+func (v *Vector) Fill() {
+	if v.Support == nil {
+		return
+	}
+	v.Support = append(v.Support[:0], allColumns[:len(v.Values)]...)
+	for j := range v.listed {
+		v.listed[j] = true
+	}
+}
+
+// Filled returns the columns that may not be 0. The list is only to be read.
+func (v *Vector) Filled() []int {
+	if v.Support == nil {
+		return allColumns[:len(v.Values)]
+	}
+	return v.Support
+}
+
 // Prune sets each entry j to 0 for which goes(j) is true, and takes it out of the Support.
 func (v *Vector) Prune(goes func(j int) bool) {
 	v.Support = slices.DeleteFunc(v.Support, func(j int) bool {

@@ -103,12 +103,17 @@ const valueRounding = 16 * dd.U2
 // fitted returns the value of the fit at a working row, plus a constant that is in the units of the sums. A
 // value that is lost in the rounding error of its own terms is 0.
 func (f *Fit) fitted(row *gram.Vector, constant dd.Num) dd.Num {
-	y := f.solution.YAxis()
+	return fittedAt(&f.solution.Basis, f.solution.Gamma, row, constant)
+}
+
+// fittedAt is [Fit.fitted] for any working coefficients gamma. It reads only the filled entries of the row.
+func fittedAt(basis *model.Basis, gamma []dd.Num, row *gram.Vector, constant dd.Num) dd.Num {
+	y := basis.YAxis()
 	z := row.Values
 	sum := constant.Plus(y.Shift)
 	terms := 0.0
-	for j, g := range f.solution.Gamma {
-		if g.Hi != 0 && z[j].Hi != 0 {
+	for _, j := range row.Filled() {
+		if g := gamma[j]; g.Hi != 0 && z[j].Hi != 0 {
 			sum = sum.AddMul(g, z[j])
 			terms += math.Abs(g.Hi * z[j].Hi)
 		}
@@ -152,8 +157,7 @@ func (f *Fit) interval(t dd.Num, level float64, scatter Scatter) (lo, hi float64
 		return math.NaN(), math.NaN()
 	}
 	v := f.fitted(&z, dd.Num{})
-	widening := f.newWidener(level).at(&z)
-	sd := widening * u.fittedStdErr(&f.solution, &z, dd.Num{}, &work)
+	sd := f.widenedStdErr(&z, dd.Num{}, level, &work)
 	if scatter != nil {
 		sd = f.newSampleSD(&z, sd, scatter(0), &work)
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/kernel"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/solve"
 )
@@ -78,7 +77,10 @@ func (f *Fit) findFreedom(watch check.Watch) (*freedom, error) {
 }
 
 // dfAt returns the degrees of freedom of the estimate at the working row z.
-func (f *Fit) dfAt(z *gram.Vector) float64 {
+func (f *Fit) dfAt(z *gram.Vector) float64 { return f.dfUsing(z, new([]dd.Num)) }
+
+// dfUsing is [Fit.dfAt] with scratch memory that the caller lends.
+func (f *Fit) dfUsing(z *gram.Vector, work *[]dd.Num) float64 {
 	const (
 		plenty    = 100  // degrees of freedom, beyond which a 95% interval narrows by only 1%
 		mostSlack = 0.06 // with which a 95% interval still covers 90%, should the bound be exact for this estimate
@@ -91,13 +93,12 @@ func (f *Fit) dfAt(z *gram.Vector) float64 {
 	fr, _ := f.findFreedom(check.Watch{}) // which cannot fail without a context
 	bound := 0.0
 	if fr.bound != nil {
-		var work []dd.Num
-		bound = fr.bound.Leverage(z, &work).Hi / u.classical.Leverage(z, &work).Hi
+		bound = fr.bound.Leverage(z, work).Hi / u.classical.Leverage(z, work).Hi
 	}
 	if u.df >= plenty && bound < 1.0/plenty {
 		return u.df
 	}
-	slack, same := fr.slackAt(u.classical.covariancesWith(&f.solution, z))
+	slack, same := fr.slackAt(u.classical.covariancesWith(&f.solution, z, work))
 	if same >= 0 {
 		return f.covariance.df[same]
 	}
@@ -134,16 +135,11 @@ func (fr *freedom) slackAt(covariances []dd.Num, variance float64) (slack float6
 }
 
 // covariancesWith returns the covariance of the estimate at the working row z with each of the caller's columns, and
-// the estimate's own variance. The columns are in the same units as for Diagonal.
-func (v *inverse) covariancesWith(x *solve.Solution, z *gram.Vector) ([]dd.Num, float64) {
-	y, matrix := x.Y(), v.Matrix()
-	covariances := make([]dd.Num, y)
-	for j, value := range z.Values[:y] {
-		if value.Hi != 0 {
-			kernel.AddMul(covariances, value, matrix[j*y:])
-		}
-	}
-	variance := dd.Dot(covariances, z.Values[:y]).Hi
+// the estimate's own variance. The columns are in the same units as for Diagonal. The list is in the memory of work.
+func (v *inverse) covariancesWith(x *solve.Solution, z *gram.Vector, work *[]dd.Num) ([]dd.Num, float64) {
+	v.Influence(z, work)
+	covariances := *work
+	variance := dd.Dot(covariances, z.Values).Hi
 	for j, c := range covariances {
 		covariances[j] = c.Ldexp(-model.Headroom)
 	}
@@ -169,9 +165,9 @@ func (f *Fit) newWidener(level float64) widener {
 }
 
 // at returns the factor for the fitted value at the working row z.
-func (w widener) at(z *gram.Vector) float64 {
+func (w widener) at(z *gram.Vector, work *[]dd.Num) float64 {
 	if w.fit == nil {
 		return 1
 	}
-	return dist.Critical(w.level, w.fit.dfAt(z)) / w.usual
+	return dist.Critical(w.level, w.fit.dfUsing(z, work)) / w.usual
 }

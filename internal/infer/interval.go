@@ -16,30 +16,49 @@ type Scatter func(row int) float64
 
 // NewScatter returns the scatter of n new rows that have the choice's weights or sigmas, after a fit with this σ.
 func NewScatter(choice *rows.Choice, n int, knownScale, skipsMissing bool, sigma float64) (Scatter, error) {
-	weighting, weights := choice.Weighting, choice.Weights
-	if (weighting == rows.BySigmas) != knownScale {
-		return nil, fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", check.ErrDomain)
-	}
-	if err := choice.CheckLengths(n); err != nil {
+	if err := checkScatter(choice, n, knownScale, skipsMissing); err != nil {
 		return nil, err
 	}
-	for i, w := range weights {
+	weighting, weights := choice.Weighting, choice.Weights
+	return func(row int) float64 { return scatterOf(row, weighting, weights, sigma) }, nil
+}
+
+// scatterOfOne returns the standard deviation of one new observation, whose weight or sigma the choice may hold.
+func (f *Fit) scatterOfOne(choice *rows.Choice) (float64, error) {
+	if err := checkScatter(choice, 1, f.solution.KnownScale, f.solution.SkipsMissing); err != nil {
+		return math.NaN(), err
+	}
+	return scatterOf(0, choice.Weighting, choice.Weights, f.noiseSigma()), nil
+}
+
+// checkScatter requires the choice's weights or sigmas to suit n new rows of a fit.
+func checkScatter(choice *rows.Choice, n int, knownScale, skipsMissing bool) error {
+	if (choice.Weighting == rows.BySigmas) != knownScale {
+		return fmt.Errorf("%w: new rows need Sigmas if the fit had them, and only then", check.ErrDomain)
+	}
+	if err := choice.CheckLengths(n); err != nil {
+		return err
+	}
+	for i, w := range choice.Weights {
 		if skipsMissing && math.IsNaN(w) {
 			continue
 		}
-		if err := weighting.Check(i, w); err != nil {
-			return nil, err
+		if err := choice.Weighting.Check(i, w); err != nil {
+			return err
 		}
 	}
-	return func(row int) float64 {
-		switch weighting {
-		case rows.BySigmas:
-			return weights[row]
-		case rows.ByWeights:
-			return sigma / math.Sqrt(weights[row])
-		}
-		return sigma
-	}, nil
+	return nil
+}
+
+// scatterOf returns the standard deviation of a row that has these weights or sigmas, after a fit with this σ.
+func scatterOf(row int, weighting rows.Weighting, weights []float64, sigma float64) float64 {
+	switch weighting {
+	case rows.BySigmas:
+		return weights[row]
+	case rows.ByWeights:
+		return sigma / math.Sqrt(weights[row])
+	}
+	return sigma
 }
 
 // Intervals turns fitted values and their standard errors into the two ends of their intervals, in place.

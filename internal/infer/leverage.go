@@ -146,14 +146,21 @@ func (l *leverageFinder) fittedStdErrs(b *rows.Block) ([]float64, error) {
 	return stdErr, nil
 }
 
+// widenedStdErr is [uncertainty.fittedStdErr] for an interval at a level, which is to have [Fit.ErrorDF] degrees of
+// freedom: see [widener].
+func (f *Fit) widenedStdErr(z *gram.Vector, extra dd.Num, level float64, work *[]dd.Num) float64 {
+	widening := f.newWidener(level).at(z, work) // first, as the standard error rescales z
+	return widening * f.uncertainty().fittedStdErr(&f.solution, z, extra, work)
+}
+
 // fittedStdErr returns the standard error of the fitted value at the working row z, which it rescales. extra
 // is any leverage that the row has apart from its columns.
 func (u *uncertainty) fittedStdErr(x *solve.Solution, z *gram.Vector, extra dd.Num, work *[]dd.Num) float64 {
 	const mostExp = 100 // a row is scaled down to 2¹⁰⁰, which keeps its square in range
 
 	largest := 0.0
-	for _, v := range z.Values {
-		largest = max(largest, math.Abs(v.Hi))
+	for _, j := range z.Filled() {
+		largest = max(largest, math.Abs(z.Values[j].Hi))
 	}
 	excess := max(0, dd.Exponent(largest)-mostExp)
 	z.Scale(-excess)

@@ -87,7 +87,7 @@ func (f *Fit) evaluateWithStdErr(s *rows.Sample, fitted []float64, w widener) ([
 		}
 		if w.fit != nil {
 			for i := range blockStdErr {
-				blockStdErr[i] *= w.at(b.WorkingRow(&f.solution.Basis, i))
+				blockStdErr[i] *= w.at(b.WorkingRow(&f.solution.Basis, i), &b.Scratch)
 			}
 		}
 		b.Scatter(stdErr, blockStdErr)

@@ -107,6 +107,16 @@ func (terms Terms) Unnamed() bool {
 	return !slices.ContainsFunc(terms, func(t Term) bool { return t.Kind != Number || t.Power != 1 || t.Name != "" })
 }
 
+// UnnamedFields counts the terms that are columns of a table without names.
+func (terms Terms) UnnamedFields() (count int) {
+	for t := range terms {
+		if term := &terms[t]; term.Kind == Number && term.Source == Unstated && term.Name == "" {
+			count++
+		}
+	}
+	return count
+}
+
 // Name returns the name of term t. One that the caller has not named is x1, x2, …, by its place.
 func (terms Terms) Name(t int) string {
 	term := &terms[t]

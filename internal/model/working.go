@@ -8,12 +8,18 @@ import (
 // Row sets v to row i of a block, in the working columns.
 func (b *Basis) Row(v *gram.Vector, block *gram.Block, i int) {
 	b.Sums.Row(v, block, i)
+	b.FollowConstant(v)
+}
+
+// FollowConstant completes a row of scaled and shifted columns,
+// in which the column that z₀ stands for may hold another value than it did in the fit.
+func (b *Basis) FollowConstant(v *gram.Vector) {
 	axes := b.Sums.Axes
 	z := v.Values
 	if !b.ConstantColumn() || z[b.Constant].Hi == 0 {
 		return
 	}
-	v.Support = nil
+	v.Fill()
 	// The caller's constant column has moved. That adds a multiple of the
 	// working row of the point where every other column is 0.
 	moved := z[b.Constant].Div(dd.Of(axes[b.Constant].Shift))

@@ -38,6 +38,17 @@ func NewDesign() *Design {
 	return d
 }
 
+// NewDesignOf returns a design with no columns, which has that many rows even if no term brings data.
+func NewDesignOf(rows int) *Design {
+	d := NewDesign()
+	d.rows = rows
+	d.sized = true
+	return d
+}
+
+// FailedDesign returns a design whose mistake is err.
+func FailedDesign(err error) *Design { return NewDesign().fail(err) }
+
 // Clone returns a design that can grow without changing d.
 func (d *Design) Clone() *Design {
 	if d == nil {

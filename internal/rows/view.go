@@ -9,6 +9,7 @@
 // [Reduce] makes any other.
 //
 // A stream's rows arrive too few at a time to repay a pass, and wait in a [Buffer] or in [Pending].
+// A predictor's one row is read by a [Single].
 package rows
 
 import (
@@ -91,14 +92,11 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 	switch t.Kind {
 	case model.Number:
 		value := in.through(t.Spline)
-		x, e := math.Frexp(value.at(i))
+		x := value.at(i)
 		if !dd.Finite(x) {
 			return dd.Of(math.Pow(x, float64(t.Power))), 0
 		}
-		for range t.Power {
-			v = v.Times(x)
-			exp += e
-		}
+		return timesPower(v, 0, dd.Of(x), t.Power)
 	case model.Factor:
 		if in.labels[i] == "" && t.Codes.Code("") == label.Unknown {
 			v.Hi = math.NaN()
@@ -111,6 +109,16 @@ func entry(m *model.Model, inputs []input, i, j int) (v dd.Num, exp int) {
 		return a.Mul(b), e + f
 	}
 	return v, exp
+}
+
+// timesPower returns v·2^exp·xᵏ, with its power of two apart again.
+func timesPower(v dd.Num, exp int, x dd.Num, k int) (dd.Num, int) {
+	_, e := math.Frexp(x.Hi)
+	x = x.Ldexp(-e)
+	for range k {
+		v = v.Mul(x)
+	}
+	return v, exp + k*e
 }
 
 // String shows M under the names of its columns, without the middle of a large one.
