@@ -190,7 +190,7 @@ func (f *Formula[T]) Design(rows []T) *Design {
 		return len(s.numbers(rows[0]))
 	})
 	for i := range rows {
-		if err := f.read(data, i, &rows[i]); err != nil {
+		if err := f.read(data, i, rows[i]); err != nil {
 			return failedDesign(err)
 		}
 	}
@@ -239,15 +239,17 @@ func newTable(n, width int) [][]float64 {
 }
 
 // read stores what each function gives for a row, as row i of the data.
-func (f *Formula[T]) read(data []stepData, i int, row *T) error {
-	for k := range f.steps {
-		switch s := &f.steps[k]; {
+func (f *Formula[T]) read(data []stepData, i int, row T) error {
+	steps := f.steps[:len(data)]
+	for k := range steps {
+		switch s := &steps[k]; {
 		case s.number != nil:
-			data[k].x[i] = s.number(*row)
+			x := &data[k].x[i] // found first, so that the call has less to keep
+			*x = s.number(row)
 		case s.label != nil:
-			data[k].labels[i] = s.label(*row)
+			data[k].labels[i] = s.label(row)
 		case s.numbers != nil:
-			numbers, room := s.numbers(*row), data[k].table[i]
+			numbers, room := s.numbers(row), data[k].table[i]
 			if len(numbers) != len(room) {
 				return fmt.Errorf("%w: row %d has %d values, and Rows has %d columns",
 					check.ErrShape, i, len(numbers), len(room))

@@ -141,7 +141,7 @@ func (p *Predictor[T]) read(row *T) (*workspace, error) {
 		return nil, fmt.Errorf("%w: the predictor is empty; get one from Formula.Predictor", check.ErrShape)
 	}
 	w := p.workspaces.Get().(*workspace)
-	if err := p.formula.read(w.data, 0, row); err != nil {
+	if err := p.formula.read(w.data, 0, *row); err != nil {
 		p.workspaces.Put(w)
 		return nil, err
 	}

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -24,15 +26,18 @@ import (
 func everyFormula() map[string]*lsq.Formula[sale] {
 	line := func() *lsq.Formula[sale] { return newFormula().Intercept().Column("x", sale.X) }
 	parabola := func() *lsq.Formula[sale] { return newFormula().Column("t", sale.When).Power("t", sale.When, 2) }
-	tiny := func(s sale) float64 { return s.x * 1e-200 }
+	tiny := func(s sale) float64 { return s.x * 1e-140 }
+	ofTown := func(s sale) float64 { return 1.7e9 + math.Sqrt(float64(len(s.town)+strings.Count(s.town, "1"))) }
+	byTown := parabola().Intercept().Factor("town", sale.Town)
+	byUser := func() *lsq.Formula[sale] { return newFormula().Absorb("user", sale.User).Column("x", sale.X) }
 	return map[string]*lsq.Formula[sale]{
 		"constant":        newFormula().Power("x", sale.X, 0),
 		"factors":         line().Factor("town", sale.Town).Factor("shop", sale.Shop).Reference("shop", "shop 3"),
 		"no constant":     newFormula().Column("x", sale.X).Power("x", sale.X, 3),
 		"whole factor":    newFormula().Factor("shop", sale.Shop).Column("x", sale.X).Interaction("shop", "x"),
 		"own ones":        parabola().Column("one", sale.One).Factor("shop", sale.Shop),
-		"far origin":      parabola().Intercept().Factor("town", sale.Town).Interaction("t", "town").Interaction("t^2", "town"),
-		"tiny units":      newFormula().Intercept().Column("x", tiny).Func("ln x", sale.X, math.Log),
+		"far origin":      byTown.Interaction("t", "town").Interaction("t^2", "town"),
+		"tiny units":      newFormula().Intercept().Column("x", tiny).Power("x", tiny, 2).Func("ln x", sale.X, math.Log),
 		"two numbers":     line().Column("t", sale.When).Interaction("x", "t"),
 		"two factors":     line().Factor("town", sale.Town).Factor("shop", sale.Shop).Interaction("town", "shop"),
 		"bases":           line().Spline("t", sale.When, 4).Harmonics("cycle", sale.When, 7, 2).Interaction("t", "x"),
@@ -40,7 +45,8 @@ func everyFormula() map[string]*lsq.Formula[sale] {
 		"bare table":      newFormula().Rows(sale.Features),
 		"dependent":       line().Factor("town", sale.Town).Factor("user", sale.User),
 		"absorbed":        parabola().Absorb("user", sale.User).Factor("shop", sale.Shop).Column("x", sale.X),
-		"absorbed, nests": newFormula().Absorb("user", sale.User).Factor("town", sale.Town).Column("x", sale.X),
+		"absorbed, nests": byUser().Factor("town", sale.Town),
+		"absorbed power":  byUser().Column("v", ofTown).Power("v", ofTown, 2),
 	}
 }
 
@@ -189,8 +195,13 @@ func leastAllocations(f func()) float64 {
 func TestAPredictorGivesWhatAPassGivesWithoutAllocating(t *testing.T) {
 	rows := newRows()
 	level := 0.5
+	formulas := map[string]int{} // by kind of fit
 	for name, f := range everyFormula() {
+		if testing.Short() && name != "far origin" && name != "absorbed power" { // the fits are slow without FMA
+			continue
+		}
 		for kind, b := range everyFit(f) {
+			formulas[kind]++
 			p := expect.Must(f.Predictor(b.fit))
 			for i, row := range rows {
 				what := fmt.Sprintf("%s, %s, row %d", name, kind, i)
@@ -199,7 +210,9 @@ func TestAPredictorGivesWhatAPassGivesWithoutAllocating(t *testing.T) {
 					continue
 				}
 				allocations := leastAllocations(func() {
-					level += 1e-6 // which no cache has seen
+					if i == 0 {
+						level += 1e-6 // which no cache has seen
+					}
 					p.At(row)
 					p.MeanInterval(row, level)
 					if b.observations != nil {
@@ -210,6 +223,28 @@ func TestAPredictorGivesWhatAPassGivesWithoutAllocating(t *testing.T) {
 					t.Errorf("%s: %v allocations", what, allocations)
 				}
 			}
+		}
+	}
+	for _, kind := range []string{"ridge", "bounds", "clusters", "stream", "rate", "logistic"} {
+		if formulas[kind] < 10 && !testing.Short() {
+			t.Errorf("only %d formulas had a fit of the kind %q", formulas[kind], kind)
+		}
+	}
+}
+
+func TestAWidePredictorDoesNotAllocate(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	sales := expect.Fill(2000, func(i int) sale {
+		features := expect.Fill(100, func(int) float64 { return 5 + random.NormFloat64() })
+		return sale{features: features, shop: fmt.Sprint(i % 200), y: random.NormFloat64()}
+	})
+	f := newFormula().Intercept().Rows(sale.Features).Factor("shop", sale.Shop)
+	fit := expect.Must(lsq.Fit(f.Design(sales), lsq.Values(sales, sale.Y)))
+	p := expect.Must(f.Predictor(fit))
+	for _, row := range sales[:3] {
+		compareRow(t, "wide", f, p, linearBatch(fit), row)
+		if n := leastAllocations(func() { p.PredictionInterval(row, 0.95) }); n > 0 {
+			t.Errorf("%v allocations", n)
 		}
 	}
 }

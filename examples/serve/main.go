@@ -4,7 +4,8 @@
 //	go run ./examples/serve -model houses.json
 //	curl 'localhost:8080/price?area=95&age=30&town=Brill'
 //
-// The first line of the file names the columns area, age, town and price, in any order. The sales in houses.csv are made up.
+// The first line of the file names the columns area, age, town and price, in any order. Towns that differ in
+// more than case are different towns, so look for misspelt ones in the summary. The sales in houses.csv are made up.
 package main
 
 import (

@@ -31,7 +31,7 @@ func TestASavedFitAnswersRequests(t *testing.T) {
 		{"GET /price?area=0&age=30&town=Brill", 400, "above 0"},
 		{"GET /price?area=95&age=NaN&town=Brill", 400, "plain number"},
 		{"GET /price?area=%zz", 400, "escape"},
-		{"GET /price?area=95&age=30&town=Crewe", 422, "Crewe"},
+		{"GET /price?area=95&age=30&town=Crewe", 422, "crewe"},
 		{"GET /price?area=95&age=30&town=Brill&level=95", 422, "between 0 and 1"},
 		{"GET /price?area=95&age=1e300&town=Brill&level=0.9999999999999999", 422, "no limit"},
 		{"POST /price", 405, "Not Allowed"},
@@ -55,15 +55,16 @@ func TestAModelThatIsMissingOrEmptyIsRefused(t *testing.T) {
 }
 
 func TestASpreadsheetsFileIsRead(t *testing.T) {
-	houses := expect.Must(readHouses(strings.NewReader("\ufeffTown, Price,Note,Age,Area\r\n,,,,\r\nBrill ,1e5,,3,70.5\r\n")))
-	if want := (house{area: 70.5, age: 3, town: "Brill", price: 1e5}); len(houses) != 1 || houses[0] != want {
+	const text = "\ufeffTown, Price,Note,Age,Area\r\n,,,,\r\n  \r\nBrill ,1e5,,3,70.5\r\n"
+	houses := expect.Must(readHouses(strings.NewReader(text)))
+	if want := (house{area: 70.5, age: 3, town: "brill", price: 1e5}); len(houses) != 1 || houses[0] != want {
 		t.Errorf("got %v, want %v", houses, want)
 	}
 }
 
 func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                      "first line",
+		"":                      "empty",
 		"area;age;town;price\n": "commas",
 		"area,age,town,price\n70,3,Brill,\"100,000\"\n": `line 2: price is "100,000"`,
 		"area,age,town,price\n70,3,Brill\n":             "line 2",

@@ -16,9 +16,13 @@ import (
 func readHouses(r io.Reader) ([]house, error) {
 	lines := csv.NewReader(r)
 	lines.TrimLeadingSpace = true
+	lines.FieldsPerRecord = -1 // as a blank line may have fewer
 	header, err := lines.Read()
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("the file is empty")
+	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the first line: %w", err)
+		return nil, err
 	}
 	columns, err := findColumns(header)
 	if err != nil {
@@ -33,12 +37,15 @@ func readHouses(r io.Reader) ([]house, error) {
 		if err != nil {
 			return nil, err
 		}
+		line, _ := lines.FieldPos(0)
 		if strings.Join(record, "") == "" { // as a spreadsheet saves an empty row
 			continue
 		}
+		if len(record) != len(header) {
+			return nil, fmt.Errorf("line %d has %d fields, and the first line has %d", line, len(record), len(header))
+		}
 		h, err := parseSale(func(name string) string { return record[columns[name]] })
 		if err != nil {
-			line, _ := lines.FieldPos(0)
 			return nil, fmt.Errorf("line %d: %w", line, err)
 		}
 		houses = append(houses, h)
@@ -84,14 +91,15 @@ func parseHouse(field func(name string) string) (h house, err error) {
 	if err != nil {
 		return h, err
 	}
-	h.town = strings.TrimSpace(field("town"))
+	town := strings.TrimSpace(field("town"))
+	h.town = strings.ToLower(town) // as each spelling would otherwise be a level of its own
 	switch {
 	case h.age < 0:
 		return h, fmt.Errorf("age is %v, and must be 0 or more", h.age)
-	case h.town == "":
+	case town == "":
 		return h, errors.New("town is missing")
-	case !utf8.ValidString(h.town):
-		return h, fmt.Errorf("town is %q, which is not UTF-8", h.town)
+	case !utf8.ValidString(town):
+		return h, fmt.Errorf("town is %q, which is not UTF-8", town)
 	}
 	return h, nil
 }

@@ -31,11 +31,16 @@ func (v *Vector) Reset(columns int) {
 		v.listed = Zeroed(v.listed, columns)
 		v.Support = make([]int, 0, 16)
 	}
-	for _, j := range v.Support {
+	v.Truncate(0)
+}
+
+// Truncate keeps the first n entries of the Support, and sets the others to 0.
+func (v *Vector) Truncate(n int) {
+	for _, j := range v.Support[n:] {
 		v.Values[j] = dd.Num{}
 		v.listed[j] = false
 	}
-	v.Support = v.Support[:0]
+	v.Support = v.Support[:n]
 }
 
 // Add adds x to entry j, within 4u² of the larger.
@@ -54,9 +59,10 @@ func (v *Vector) Fill() {
 	if v.Support == nil {
 		return
 	}
-	v.Support = append(v.Support[:0], allColumns[:len(v.Values)]...)
-	for j := range v.listed {
-		v.listed[j] = true
+	for j, listed := range v.listed {
+		if !listed {
+			v.Add(j, dd.Num{})
+		}
 	}
 }
 

@@ -107,17 +107,24 @@ func (f *Fit) fitted(row *gram.Vector, constant dd.Num) dd.Num {
 }
 
 // fittedAt is [Fit.fitted] for any working coefficients gamma. It reads only the filled entries of the row.
+//
+// The sum is in float64, with a second one beside it for what each step loses and for the low parts. The two are joined
+// only at the end, so that no step waits for the rounding error of the one before.
 func fittedAt(basis *model.Basis, gamma []dd.Num, row *gram.Vector, constant dd.Num) dd.Num {
 	y := basis.YAxis()
 	z := row.Values
 	sum := constant.Plus(y.Shift)
 	terms := 0.0
 	for _, j := range row.Filled() {
-		if g := gamma[j]; g.Hi != 0 && z[j].Hi != 0 {
-			sum = sum.AddMul(g, z[j])
-			terms += math.Abs(g.Hi * z[j].Hi)
+		if g := gamma[j]; g.Hi != 0 {
+			product := dd.Product(g.Hi, z[j].Hi)
+			lows := float64(g.Lo*z[j].Hi) + float64(g.Hi*z[j].Lo)
+			next := dd.Sum(sum.Hi, product.Hi)
+			sum = dd.Num{Hi: next.Hi, Lo: sum.Lo + (next.Lo + (product.Lo + lows))}
+			terms += math.Abs(product.Hi)
 		}
 	}
+	sum = dd.Sum(sum.Hi, sum.Lo)
 	if math.Abs(sum.Hi) < valueRounding*terms {
 		return dd.Num{}
 	}

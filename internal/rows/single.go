@@ -81,8 +81,13 @@ func (r *Reader) match(d *Design) (err error) {
 // isPlain reports whether term t is a number that only its axis changes. Such a column takes its shift at once, which
 // is exact, and so has no entry in the base.
 func (r *Reader) isPlain(t int) bool {
-	term := &r.model.Terms[t]
-	return term.Kind == model.Number && term.Power == 1 && !r.model.Centred(r.starts[t])
+	const largestExp = 1022 // of a scale that one float64 can hold, either way
+	term, j := &r.model.Terms[t], r.starts[t]
+	if term.Kind != model.Number || term.Power != 1 || r.model.Centred(j) {
+		return false
+	}
+	exp := r.basis.Sums.Axes[j].Exp
+	return max(exp, -exp) <= largestExp
 }
 
 // Bare reports whether the design stands for the fit's columns by their order alone.
@@ -131,9 +136,9 @@ type Single struct {
 
 // A plainColumn is a column for which [Reader.isPlain] holds.
 type plainColumn struct {
-	x      *float64
-	column int
-	axis   gram.Axis
+	x            *float64
+	column       int
+	scale, shift float64 // of its axis
 }
 
 // NewSingle returns the Single for a design of one row, which was built as the reader's own was.
@@ -145,6 +150,7 @@ func (r *Reader) NewSingle(d *Design) *Single {
 		x:      make([]*float64, len(terms)),
 		levels: make([]int, len(terms)),
 	}
+	s.Z.Reset(r.model.Y())
 	for t, place := range r.places {
 		term, in := &terms[t], &s.inputs[t]
 		if place >= 0 {
@@ -162,7 +168,9 @@ func (r *Reader) NewSingle(d *Design) *Single {
 			s.x[t] = &in.x[0]
 		}
 		if j := r.starts[t]; r.isPlain(t) {
-			s.plain = append(s.plain, plainColumn{x: s.x[t], column: j, axis: r.basis.Sums.Axes[j]})
+			axis := r.basis.Sums.Axes[j]
+			s.plain = append(s.plain, plainColumn{x: s.x[t], column: j, scale: dd.Pow2(-axis.Exp), shift: axis.Shift})
+			s.Z.Add(j, dd.Num{}) // these stay at the start of the Support
 			continue
 		}
 		if s.x[t] != nil {
@@ -172,7 +180,6 @@ func (r *Reader) NewSingle(d *Design) *Single {
 			s.compound = append(s.compound, t)
 		}
 	}
-	s.Z.Reset(r.model.Y())
 	return s
 }
 
@@ -181,21 +188,26 @@ func (s *Single) Read() bool {
 	for _, t := range s.computed {
 		*s.x[t] = s.inputs[t].at(0)
 	}
-	s.Z.Reset(s.reader.model.Y())
-	for k := range s.plain {
-		c := &s.plain[k]
-		if !dd.Finite(*c.x) {
-			return false
-		}
-		s.Z.Add(c.column, dd.Sum(dd.Ldexp(*c.x, -c.axis.Exp), -c.axis.Shift))
-	}
-	if !s.checkNumbers() || !s.readLevels() {
+	s.Z.Truncate(len(s.plain))
+	if !s.readPlain() || !s.checkNumbers() || !s.readLevels() {
 		return false
 	}
 	for _, t := range s.compound {
 		s.addCompound(t)
 	}
 	return true
+}
+
+// readPlain sets the entries of the plain columns, and reports whether their numbers are all finite.
+func (s *Single) readPlain() bool {
+	z := s.Z.Values
+	zero := 0.0 // a NaN or an infinity times 0 is NaN
+	for _, c := range s.plain {
+		x := *c.x
+		z[c.column] = dd.Sum(float64(x*c.scale), -c.shift)
+		zero += x * 0
+	}
+	return zero == 0
 }
 
 // checkNumbers reports whether the numbers that are not plain are finite,
