@@ -31,11 +31,16 @@ func (v *Vector) Reset(columns int) {
 		v.listed = Zeroed(v.listed, columns)
 		v.Support = make([]int, 0, 16)
 	}
-	for _, j := range v.Support {
+	v.Truncate(0)
+}
+
+// Truncate keeps the first n entries of the Support, and sets the others to 0.
+func (v *Vector) Truncate(n int) {
+	for _, j := range v.Support[n:] {
 		v.Values[j] = dd.Num{}
 		v.listed[j] = false
 	}
-	v.Support = v.Support[:0]
+	v.Support = v.Support[:n]
 }
 
 // Add adds x to entry j, within 4u² of the larger.
@@ -47,6 +52,26 @@ func (v *Vector) Add(j int, x dd.Num) {
 		return
 	}
 	Accumulate(&v.Values[j], x.Hi, x.Lo)
+}
+
+// Fill puts every column in the Support, if there is one, so that Values can then be changed directly.
+func (v *Vector) Fill() {
+	if v.Support == nil {
+		return
+	}
+	for j, listed := range v.listed {
+		if !listed {
+			v.Add(j, dd.Num{})
+		}
+	}
+}
+
+// Filled returns the columns that may not be 0. The list is only to be read.
+func (v *Vector) Filled() []int {
+	if v.Support == nil {
+		return allColumns[:len(v.Values)]
+	}
+	return v.Support
 }
 
 // Prune sets each entry j to 0 for which goes(j) is true, and takes it out of the Support.
