@@ -59,7 +59,7 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 
 // Solve returns the least-squares fit of the rows so far. It uses Cramer's rule up to 3×3, and Gaussian
 // elimination for a larger system or a determinant that is too small for the rule to be accurate. It takes
-// the options [DropDependent], [Ridge] and [Bounds].
+// the options [DropDependent], [Ridge], [Bounds] and [Workers].
 //
 // Unlike [Fit], Solve cannot go back to the rows to refine its answer, so it loses digits once the condition
 // number passes 5e5. [Result.Digits] says how many are left. If none would be, Solve returns [ErrSingular].
@@ -70,7 +70,7 @@ func (n *NormalEquations) Forget(factor float64) error { return n.sums().Forget(
 // outside those knots, the fit would be poor, and Solve returns [ErrDomain].
 func (n *NormalEquations) Solve(opts ...Option) (*Result, error) {
 	var options option.Set
-	if err := options.Parse(opts, option.Solving, "Solve"); err != nil {
+	if err := options.Parse(opts, option.Solving|option.Workers, "Solve"); err != nil {
 		return nil, err
 	}
 	sums, err := n.sums().Snapshot()

@@ -25,7 +25,7 @@ func (w *Window) Add(row []float64, y float64) error { return (*tally.Window)(w)
 // Solve fits the rows in the window, as [NormalEquations.Solve] does.
 func (w *Window) Solve(opts ...Option) (*Result, error) {
 	var options option.Set
-	if err := options.Parse(opts, option.Solving, "Solve"); err != nil {
+	if err := options.Parse(opts, option.Solving|option.Workers, "Solve"); err != nil {
 		return nil, err
 	}
 	sums, err := (*tally.Window)(w).Snapshot(options.Limits.Watch)

@@ -69,12 +69,19 @@ func (r *Result) readPrediction(opts []Option) (*predictionSettings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.offsets.any() != r.hasOffset {
-		return nil, fmt.Errorf("%w: new rows need an Offset or an Exposure if the fit had one, and only then",
-			lsq.ErrDomain)
+	if err := r.checkOffsets(&s.offsets); err != nil {
+		return nil, err
 	}
 	s.offsets.skipMissing = r.linear.Solution().SkipsMissing
 	return s, nil
+}
+
+// checkOffsets requires new rows to have offsets just when the fit had some.
+func (r *Result) checkOffsets(o *offsets) error {
+	if o.any() != r.hasOffset {
+		return fmt.Errorf("%w: new rows need an Offset or an Exposure if the fit had one, and only then", lsq.ErrDomain)
+	}
+	return nil
 }
 
 // addOffsets turns the values of Mc into those of η.

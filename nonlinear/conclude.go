@@ -119,7 +119,7 @@ func (p *problem) conclude(end ending, failure error, model fittedModel) (*Resul
 func (p *problem) score(end ending) infer.Score {
 	length, exp := math.Frexp(end.length)
 	estimated := len(p.box.free) - len(p.box.atBound(end.b))
-	score := infer.NewScore(dd.Product(length, length), exp, float64(len(p.data.y)), estimated, p.data.knownScale)
+	score := infer.NewScore(dd.Product(length, length), exp, p.data.count(), estimated, p.data.knownScale)
 	score.Tolerance = 1e-6 * score.Dispersion.Hi
 	return score
 }
@@ -150,8 +150,10 @@ func (p *problem) describe(end ending) record {
 	case end.uncertainty.fit != nil:
 		found.sigma = end.uncertainty.robustSigma
 	}
-	for roots := range slices.Chunk(p.data.roots, kernel.Rows) {
-		found.logWeight += 2 * kernel.SumOfLogs(roots)
+	if !p.data.counted() { // as each observation then has the weight 1
+		for roots := range slices.Chunk(p.data.roots, kernel.Rows) {
+			found.logWeight += 2 * kernel.SumOfLogs(roots)
+		}
 	}
 	return found
 }

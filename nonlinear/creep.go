@@ -61,5 +61,5 @@ func (p *pace) creeps(s *search) bool {
 	gain := p.norm - s.at.norm
 	*p = pace{norm: s.at.norm}
 	mayReachTarget := s.target > 0 && s.at.norm-s.target < patience*gain
-	return 2*gain/s.at.norm*float64(len(s.at.r)) < leastGain && !mayReachTarget
+	return 2*gain/s.at.norm*s.problem.data.count() < leastGain && !mayReachTarget
 }

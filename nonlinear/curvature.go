@@ -122,7 +122,7 @@ func (m *bendMeter) subsample() (sample *bendMeter, growth float64) {
 		return nil, 0
 	}
 	small.data = p.data.onRows(chosen)
-	return &bendMeter{problem: &small, b: m.b}, math.Sqrt(float64(len(p.data.y)) / subsampleRows)
+	return &bendMeter{problem: &small, b: m.b}, math.Sqrt(p.data.count() / small.data.count())
 }
 
 // measure returns the bend along v, and ‖f′‖. It shortens its step until the model is nearly linear over it. If there

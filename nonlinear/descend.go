@@ -216,7 +216,8 @@ func (s *search) advance(t *region) (outcome, error) {
 	)
 	l := &s.linear
 	undamped := l.solve(s.newton, &l.normal, 0, t.scales)
-	leastGain := max(1e-15, s.problem.data.rms(2*s.jacobian.noise/s.at.norm)) // that rounding error does not hide
+	// Rounding error hides a smaller gain. It averages out over the rows, however often each was seen.
+	leastGain := max(1e-15, 2*s.jacobian.noise/s.at.norm/math.Sqrt(float64(len(s.at.r))))
 	rejected := false
 	for range mostTries {
 		step := s.newton
@@ -279,7 +280,7 @@ func (s *search) takeStep(full bool, predicted, ratio float64) outcome {
 	nextStride := s.stride * (s.stride / before) // if they go on shrinking at this rate
 	asPredicted := ratio > 0.8 && ratio < 1.2
 	switch {
-	case predicted < tinyGain && (!asPredicted || predicted*float64(len(s.at.r)) < tinyInRows):
+	case predicted < tinyGain && (!asPredicted || predicted*s.problem.data.count() < tinyInRows):
 		return lastStep
 	case asPredicted && nextStride < leastStride*s.at.norm:
 		return lastStep

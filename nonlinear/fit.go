@@ -11,7 +11,7 @@
 // A fit that fails once it has evaluated its start on all the rows returns an error and also a result, with
 // the best point so far and no standard errors.
 //
-// Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas], [lsq.SkipMissing], [lsq.Bounds],
+// Besides the options here, a fit takes [lsq.Weights], [lsq.Sigmas], [lsq.Counts], [lsq.SkipMissing], [lsq.Bounds],
 // [lsq.MaxIterations], [lsq.Callback], [lsq.Context] and [lsq.Workers], and Profile of package mle. The model runs on
 // one goroutine unless Workers allows more. The built-in curves take [FixedAt] in place of [Fixed], and no [Names] or
 // [Gradient].

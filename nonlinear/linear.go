@@ -72,7 +72,7 @@ func (l *linear) robustColumn(k int, plain []float64) []float64 {
 	}
 	column := l.robustColumns[k*n:][:n]
 	for i, v := range plain {
-		_, slope, _ := p.loss.at(p.data.y[i] - l.at.f[i])
+		_, slope, _ := p.lossOf(i).at(p.data.y[i] - l.at.f[i])
 		column[i] = v * slope
 	}
 	return column

@@ -12,6 +12,16 @@ type loss struct {
 
 func (l loss) robust() bool { return l.constant > 0 }
 
+// repeated returns the loss of a row that was seen n times, as a function of its weighted residual √n·r.
+// Both losses have n·ρ(r; c) = ρ(√n·r; √n·c), so only the constant changes.
+func (l loss) repeated(rootTimes float64) loss {
+	l.constant = min(l.constant*rootTimes, math.MaxFloat64)
+	return l
+}
+
+// lossOf returns the loss of row i.
+func (p *problem) lossOf(i int) loss { return p.loss.repeated(p.data.rootTimes(i)) }
+
 // at returns ±√ρ(r), the derivative of that root, and ρ″(r)/2. The loss must be robust.
 func (l loss) at(r float64) (root, slope, curvature float64) {
 	const (

@@ -16,6 +16,7 @@ import (
 type observations struct {
 	y     []float64  // weighted
 	roots []float64  // √w, or nil
+	total float64    // of the Counts, which are then the w, or 0 without that option
 	kept  []int      // the caller's numbers for the rows, or nil if all take part
 	span  [2]float64 // of x, if that is a float64
 
@@ -67,7 +68,10 @@ func newObservations(choice *rows.Choice, limits parallel.Limits, x, y []float64
 		skipsMissing: choice.SkipMissing,
 		missing:      sample.Missing(),
 	}
-	if err := model.Mean.CheckCount(float64(len(data.y)), false); err != nil {
+	for _, times := range pick(choice.Counts, kept) {
+		data.total += float64(times)
+	}
+	if err := model.Mean.CheckCount(data.count(), false); err != nil {
 		return observations{}, err
 	}
 	if choice.Weighting == rows.Unweighted {
@@ -75,7 +79,8 @@ func newObservations(choice *rows.Choice, limits parallel.Limits, x, y []float64
 	}
 
 	data.roots = make([]float64, len(data.y))
-	for i, w := range pick(choice.Weights, kept) {
+	for i := range data.roots {
+		w := choice.Weight(data.callersRow(i))
 		if data.knownScale {
 			data.roots[i] = 1 / w
 		} else {
@@ -85,6 +90,31 @@ func newObservations(choice *rows.Choice, limits parallel.Limits, x, y []float64
 	data.y = slices.Clone(data.y)
 	data.weigh(data.y, 0)
 	return data, nil
+}
+
+// counted reports whether each row stands for a number of observations.
+func (o *observations) counted() bool { return o.total > 0 }
+
+// count returns the number of observations.
+func (o *observations) count() float64 {
+	if o.counted() {
+		return o.total
+	}
+	return float64(len(o.y))
+}
+
+// rootTimes returns the square root of the number of times that row i was seen.
+func (o *observations) rootTimes(i int) float64 {
+	if o.counted() {
+		return o.roots[i]
+	}
+	return 1
+}
+
+// countFromRoots makes the weights count as numbers of observations.
+func (o *observations) countFromRoots() {
+	length := norm(o.roots)
+	o.total = length * length
 }
 
 // callersRow returns the caller's number for row i.
@@ -102,9 +132,9 @@ func (o *observations) weigh(v []float64, from int) {
 	}
 }
 
-// rms returns the root mean square of a vector that has a value for each row, and that length.
+// rms returns the root mean square, over the observations, of a weighted vector that has that length.
 func (o *observations) rms(length float64) float64 {
-	return length / math.Sqrt(float64(len(o.y)))
+	return length / math.Sqrt(o.count())
 }
 
 // onRows returns the y and the weights of some of the rows.
@@ -112,6 +142,9 @@ func (o *observations) onRows(chosen []int) observations {
 	some := observations{y: pick(o.y, chosen)}
 	if o.roots != nil {
 		some.roots = pick(o.roots, chosen)
+	}
+	if o.counted() {
+		some.countFromRoots()
 	}
 	return some
 }

@@ -37,6 +37,7 @@ func Gradient[X any](f func(x X, b, gradient []float64)) Option {
 
 // HuberLoss replaces r² with 2c·|r| − c² where |r| > c, which limits the pull of an
 // outlier. The residuals r are weighted, so under [lsq.Sigmas] c counts standard deviations.
+// Under [lsq.Counts] the loss is that of each observation.
 func HuberLoss(c float64) Option {
 	return option.Own(option.Loss, func(s *settings) { s.loss = loss{constant: c} })
 }
@@ -49,7 +50,7 @@ func CauchyLoss(c float64) Option {
 
 // The options that each entry point takes.
 const (
-	commonOptions = option.Weights | option.Sigmas | option.Iterating | option.Loss | option.Bounds |
+	commonOptions = option.Weighting | option.Iterating | option.Loss | option.Bounds |
 		option.Fixed | option.FixedAt | option.Profile
 	curveOptions    = commonOptions | option.SkipMissing | option.Workers
 	residualOptions = commonOptions | option.Names | option.Gradient

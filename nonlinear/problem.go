@@ -127,7 +127,7 @@ func (p *problem) moveTo(at *point, from, step []float64) error {
 	eachRow(p, subtraction{out: at.r, x: p.data.y, y: at.f}, subtraction.run)
 	if p.loss.robust() {
 		for i, r := range at.r {
-			at.r[i], _, _ = p.loss.at(r)
+			at.r[i], _, _ = p.lossOf(i).at(r)
 		}
 	}
 	at.norm = norm(at.r)

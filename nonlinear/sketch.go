@@ -65,6 +65,9 @@ func (s *sketch) onPoints(p *problem, c curve) *problem {
 		small.data.y[i] *= s.heaviest
 		small.data.roots[i] *= s.heaviest
 	}
+	if p.data.counted() {
+		small.data.countFromRoots()
+	}
 	return &small
 }
 

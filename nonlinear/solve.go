@@ -53,7 +53,7 @@ func (p *problem) tryStrategies(start []float64, count *progress) (best ending, 
 
 		if err == nil {
 			// A minimum will not do if an earlier attempt got lower, by more than a hundredth of σ².
-			if k == 0 || end.norm <= best.norm*(1+0.005/float64(len(p.data.y))) {
+			if k == 0 || end.norm <= best.norm*(1+0.005/p.data.count()) {
 				return s.converged()
 			}
 			continue

@@ -75,6 +75,7 @@ type guessFitter struct {
 	family   *family
 	box      *box
 	loss     loss
+	counted  bool // the weights are numbers of observations
 	confined bool // some parameter is bounded or fixed
 
 	b     []float64 // all the parameters, for the latest guess
@@ -89,6 +90,7 @@ func newGuessFitter(s *sketch, p *problem) guessFitter {
 		family:   s.family,
 		box:      &p.box,
 		loss:     p.loss,
+		counted:  p.data.counted(),
 		confined: p.box.bounded || len(p.box.free) < n,
 		b:        memory[:n:n],
 		shape:    memory[n:],
@@ -191,6 +193,14 @@ func (t *guessFitter) fit(g guess) (gain float64) {
 	return gain
 }
 
+// lossOf returns the loss of point i of the sketch.
+func (t *guessFitter) lossOf(i int) loss {
+	if t.counted {
+		return t.loss.repeated(t.sketch.heaviest * t.sketch.roots[i])
+	}
+	return t.loss
+}
+
 // slopeHasOneSign reports whether the bounds set the sign of the slope, in a curve with plateaus.
 func (t *guessFitter) slopeHasOneSign() bool {
 	const jSlope = 3
@@ -213,7 +223,7 @@ func (t *guessFitter) regress(shape, y, roots []float64) (height, offset, gain f
 			target := y[i] * s.unit / roots[i]
 			if round > 0 {
 				if r := s.heaviest * (y[i] - roots[i]*(height*v+offset)); r != 0 {
-					root, slope, _ := t.loss.at(r)
+					root, slope, _ := t.lossOf(i).at(r)
 					w *= root * slope / r
 				}
 			}
@@ -243,8 +253,8 @@ func (t *guessFitter) regress(shape, y, roots []float64) (height, offset, gain f
 func (t *guessFitter) robustGain(shape, y, roots []float64, height, offset float64) (gain float64) {
 	s := t.sketch
 	for i, v := range shape {
-		before, _, _ := t.loss.at(s.heaviest * (y[i] - roots[i]*s.level))
-		after, _, _ := t.loss.at(s.heaviest * (y[i] - roots[i]*(height*v+offset)))
+		before, _, _ := t.lossOf(i).at(s.heaviest * (y[i] - roots[i]*s.level))
+		after, _, _ := t.lossOf(i).at(s.heaviest * (y[i] - roots[i]*(height*v+offset)))
 		gain += ((before - after) * s.unit / s.heaviest) * ((before + after) * s.unit / s.heaviest)
 	}
 	return max(gain, 0)
@@ -295,7 +305,7 @@ func (t *guessFitter) stepIn(j int, shape []float64) (step, loss float64) {
 		root := r
 		weight := 1.0
 		if t.loss.robust() && r != 0 {
-			root, weight, _ = t.loss.at(r)
+			root, weight, _ = t.lossOf(i).at(r)
 			weight *= root / r
 		}
 		r = r / s.heaviest * s.unit

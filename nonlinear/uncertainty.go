@@ -133,13 +133,13 @@ func (s *search) workingResiduals() []float64 {
 	residuals := make([]float64, len(p.data.y))
 	curvatures := 0.0
 	for i, y := range p.data.y {
-		root, slope, curvature := p.loss.at(y - s.at.f[i])
+		root, slope, curvature := p.lossOf(i).at(y - s.at.f[i])
 		residuals[i] = root * slope
-		curvatures += curvature
+		curvatures += curvature * p.data.rootTimes(i) * p.data.rootTimes(i)
 	}
 	if curvatures > 0 { // and otherwise there will be no standard errors
 		for i := range residuals {
-			residuals[i] *= float64(len(residuals)) / curvatures
+			residuals[i] *= p.data.count() / curvatures
 		}
 	}
 	return residuals
@@ -168,8 +168,9 @@ func (s *search) robustUncertainty(u uncertainty, score *infer.Score) (uncertain
 		if err := p.limits.Watch.Err(); err != nil {
 			return u, err
 		}
-		root, slope, curvature := p.loss.at(y - s.at.f[i])
-		psi.Add(0, root*slope/unit, curvature)
+		root, slope, curvature := p.lossOf(i).at(y - s.at.f[i])
+		rootTimes := p.data.rootTimes(i)
+		psi.Add(0, root*slope/unit/rootTimes, curvature, rootTimes*rootTimes)
 		for k, column := range columns {
 			curved[k] = append(curved[k], column[i]*math.Sqrt(max(curvature, infer.LeastSlope)))
 		}

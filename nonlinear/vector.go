@@ -4,19 +4,11 @@ import (
 	"math"
 
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/rows"
 )
 
 // pick returns the values with those numbers, or all of them for nil.
-func pick[T any](all []T, numbers []int) []T {
-	if numbers == nil {
-		return all
-	}
-	some := make([]T, len(numbers))
-	for i, k := range numbers {
-		some[i] = all[k]
-	}
-	return some
-}
+func pick[T any](all []T, numbers []int) []T { return rows.Pick(all, numbers) }
 
 // vectors returns a source of count vectors of length n, which share one allocation.
 func vectors(count, n int) func() []float64 {

@@ -40,7 +40,7 @@ func (s *search) warmStart(how strategy) error {
 	if err := p.moveTo(s.trial, warm.at.b, nil); err != nil {
 		return err
 	}
-	growth := math.Sqrt(float64(len(p.data.y)) / subsampleRows) // of a length, from the subsample to all the rows
+	growth := math.Sqrt(p.data.count() / small.data.count()) // of a length, from the subsample to all the rows
 	if !(s.trial.norm < min(s.at.norm, aboutAsGood*growth*warm.at.norm)) {
 		return nil
 	}

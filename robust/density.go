@@ -19,10 +19,10 @@ import (
 
 // covariance returns the covariance of q.fit, or the reason why it has none. Its weighted residuals
 // have the scale sigma, and so many are 0.
-func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (covariance, error) {
+func (q *quantileFit) covariance(residuals []float64, sigma float64, ties float64) (covariance, error) {
 	const leastBeyond = 2.5 // rows for each coefficient, below which intervals cover less than 90% in simulations
 	p := q.problem
-	n, rank := float64(p.count), float64(p.rank())
+	n, rank := p.observations, float64(p.rank())
 	if n*min(q.tau, 1-q.tau) < leastBeyond*rank {
 		reason := fmt.Sprintf("they need about %.0f rows on each side of the quantile", leastBeyond*rank)
 		return p.noCovariance(reason), nil
@@ -33,7 +33,7 @@ func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (
 	g := findGrid(sample)
 	meanWeight := p.typicalRootWeight() * p.typicalRootWeight()
 	coarse := g.tied && g.step > 0 && !p.roundingAveragesOut(g.step, g.step*meanWeight*math.Sqrt(n)/sigma)
-	manyTies := float64(ties)-rank > math.Sqrt(n*q.tau*(1-q.tau))/2
+	manyTies := ties-rank > math.Sqrt(n*q.tau*(1-q.tau))/2
 	if g.step > 0 && (coarse || manyTies) {
 		noisy, err := p.noisyRows(q.fit, g)
 		if err != nil {
@@ -46,7 +46,7 @@ func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (
 	if manyTies {
 		return p.noCovariance("too many rows tie on the fit"), nil
 	}
-	rounding := dd.U * meanWeight * new(ranker).medianSize(sample, len(sample))
+	rounding := dd.U * meanWeight * medianSize(sample)
 	if isRoundingError(sigma, rounding, residuals) {
 		return p.noCovariance(mostlyExact), nil
 	}
@@ -58,7 +58,6 @@ func (q *quantileFit) covariance(residuals []float64, sigma float64, ties int) (
 // Spreading y evenly over each step gives it one, and the quantile of that y has a sandwich. But q.fit keeps
 // to the rounded values, and may be half a step from that quantile however many rows there are.
 // So the difference d between the two fits counts as a bias, and adds d·dᵀ to the covariance.
-// It overwrites the residuals.
 func (q *quantileFit) roundedCovariance(residuals []float64, step float64) (covariance, error) {
 	p := q.problem
 	fitted := p.perRow()
@@ -73,7 +72,7 @@ func (q *quantileFit) roundedCovariance(residuals []float64, step float64) (cova
 		return covariance{}, err
 	}
 	unresolved := q.unresolved(fitted, residuals, step)
-	spread, err := openProblem(p.design, p.spreadY(residuals, step), p.settings)
+	spread, fitted, err := p.spreadOver(step, residuals, fitted)
 	if err != nil {
 		return covariance{}, err
 	}
@@ -82,6 +81,7 @@ func (q *quantileFit) roundedCovariance(residuals []float64, step float64) (cova
 	if smooth.minimise() != nil {
 		return p.noCovariance("too many rows tie on the fit"), p.linear.Cancelled()
 	}
+	residuals = spread.perRow()
 	if _, err := smooth.measure(residuals); err != nil {
 		return covariance{}, err
 	}
@@ -110,23 +110,27 @@ func (q *quantileFit) unresolved(fitted, residuals []float64, step float64) floa
 	inStep := 0.0
 	for i, r := range residuals {
 		if !math.IsNaN(r) && math.Abs(p.y[i]-fitted[i]) < step/2 {
-			inStep++
+			inStep += p.times(i)
 		}
 	}
-	inTail := float64(p.count) * min(q.tau, 1-q.tau)
+	inTail := p.observations * min(q.tau, 1-q.tau)
 	return step * min(inStep/inTail/8, 1/math.Sqrt(12))
 }
 
 // sandwich returns the covariance of q.fit, whose weighted residuals have the scale sigma.
 func (q *quantileFit) sandwich(sigma float64, rounding roundingEffect) (covariance, error) {
 	p := q.problem
-	h := q.bandwidth()
+	resolved := p.observations
+	if rounding.bias != nil { // a spread y has a density only as finely as its rows were divided
+		resolved = float64(p.count)
+	}
+	h := q.bandwidth(resolved)
 	lower, upper, err := q.neighbours(h)
 	if err != nil {
 		return p.noCovariance("the fits of the neighbouring quantiles fail"), p.linear.Cancelled()
 	}
 	sums := &p.leastSquares.Sums
-	unit := sigma * float64(p.count) / sums.Weight() // a typical residual, in some unit of the weights
+	unit := sigma * p.observations / sums.Weight() // a typical residual, in some unit of the weights
 	unit = dd.Ldexp(cmp.Or(unit, 1), -sums.WeightExp)
 	bread, meat, err := p.sandwichSums(byDensity(lower, upper, unit, rounding.bias))
 	if err != nil {
@@ -139,12 +143,12 @@ func (q *quantileFit) sandwich(sigma float64, rounding roundingEffect) (covarian
 	meat.Sums.WeightExp += 2 * shift
 	scale := infer.Scale{
 		Sigma: dd.Ldexp(math.Sqrt(q.tau*(1-q.tau))*unit/(2*h), -shift),
-		DF:    min(p.df(), math.Ceil(4*h*float64(p.count)/float64(p.rank()))),
+		DF:    min(p.df(), math.Ceil(4*h*p.observations/float64(p.rank()))),
 	}
 	if rounding.unresolved > 0 {
 		// The bread's total weight is that of the rows over the typical gap between the neighbouring fits.
 		gap := unit * dd.Ldexp(sums.Weight()/bread.Sums.Weight(), sums.WeightExp-bread.Sums.WeightExp)
-		fittedStdErr := math.Sqrt(q.tau*(1-q.tau)*float64(p.rank())/float64(p.count)) * gap / (2 * h)
+		fittedStdErr := math.Sqrt(q.tau*(1-q.tau)*float64(p.rank())/p.observations) * gap / (2 * h)
 		scale.Sigma *= math.Hypot(1, rounding.unresolved/fittedStdErr)
 	}
 	form := infer.Reweighted(&bread.Solution, meat).Scaled(scale)
@@ -163,11 +167,11 @@ func (q *quantileFit) sandwich(sigma float64, rounding roundingEffect) (covarian
 	return c, nil
 }
 
-// bandwidth returns Hall and Sheather's h for 95% intervals, held well within the nearer tail.
-func (q *quantileFit) bandwidth() float64 {
+// bandwidth returns Hall and Sheather's h for 95% intervals from n observations, held well within the nearer tail.
+func (q *quantileFit) bandwidth(n float64) float64 {
 	const z95 = 1.959963984540054
 	z := math.Sqrt2 * math.Erfinv(2*q.tau-1)
-	h := math.Cbrt(z95 * z95 * 1.5 * math.Exp(-z*z) / (2 * math.Pi) / (2*z*z + 1) / float64(q.problem.count))
+	h := math.Cbrt(z95 * z95 * 1.5 * math.Exp(-z*z) / (2 * math.Pi) / (2*z*z + 1) / n)
 	return min(h, 0.75*min(q.tau, 1-q.tau))
 }
 
@@ -203,7 +207,7 @@ func (p *problem) sandwichSums(density refit.Weighted) (*refit.Predictor, *model
 		return nil, nil, err
 	}
 	meat := new(model.Equations)
-	if p.linear.Rows.Choice().Weighting == rows.Unweighted {
+	if p.linear.Rows.Choice().Weighting != rows.ByWeights { // each observation has w² = w
 		meat.Set(&p.leastSquares.Equations)
 		return bread, meat, nil
 	}

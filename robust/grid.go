@@ -127,20 +127,20 @@ func decimalStep(distinct []float64) float64 {
 const leastNoisyRows = 3
 
 // noisyRows counts the rows that miss a fit by a few steps of a grid: from one to four, or to twice its least scale.
-func (p *problem) noisyRows(fit *refit.Predictor, g grid) (int, error) {
+func (p *problem) noisyRows(fit *refit.Predictor, g grid) (float64, error) {
 	const fiveStars = 4 // steps
 	mostSteps := max(fiveStars, 2*g.leastScale/g.step) + 0.25
-	return rows.Reduce(p.linear.Rows, rows.Pass{}, rows.Reduction[int]{
-		Add: func(count *int, b *rows.Block) error {
+	return rows.Reduce(p.linear.Rows, rows.Pass{}, rows.Reduction[float64]{
+		Add: func(count *float64, b *rows.Block) error {
 			residuals, err := fit.Residuals(b)
-			for _, r := range residuals {
+			for i, r := range residuals {
 				if steps := math.Abs(r) / g.step; steps >= 0.5 && steps < mostSteps {
-					*count++
+					*count += p.times(b.Row(i))
 				}
 			}
 			return err
 		},
-		Merge: func(total, part *int) { *total += *part },
+		Merge: func(total, part *float64) { *total += *part },
 	})
 }
 
@@ -155,40 +155,4 @@ func (p *problem) roundingAveragesOut(step, coarseness float64) bool {
 	x := &p.leastSquares.Solution
 	crossed := dd.Ldexp(math.Sqrt(max(0, x.TSS.Sub(x.RSS).Hi)/x.Sums.Weight()), x.YAxis().Exp) / step
 	return crossed > many || coarseness <= 1+perStep*crossed
-}
-
-// An evenSequence gives the multiples of the golden ratio, modulo 1.
-// They fill the range from 0 to 1 evenly, and have no period that a design could share.
-type evenSequence uint64
-
-func (s *evenSequence) next() float64 {
-	const golden = 0x9e3779b97f4a7c15 // the ratio's fractional part, times 2⁶⁴
-	*s += golden
-	return float64(float64(int64(*s>>11)) * 0x1p-53)
-}
-
-// sampleY returns y for a few hundred rows, or all if there are fewer. A row takes part unless its residual is NaN.
-func (p *problem) sampleY(residuals []float64) []float64 {
-	const size = 256
-	share := size / float64(p.count)
-	sample := make([]float64, 0, min(size, p.count))
-	var even evenSequence
-	for i, r := range residuals {
-		if !math.IsNaN(r) && even.next() < share {
-			sample = append(sample, p.y[i])
-		}
-	}
-	return sample
-}
-
-// spreadY returns a copy of y that is spread evenly over each step. A row takes part unless its residual is NaN.
-func (p *problem) spreadY(residuals []float64, step float64) []float64 {
-	y := slices.Clone(p.y)
-	var even evenSequence
-	for i, r := range residuals {
-		if !math.IsNaN(r) {
-			y[i] += float64(step * (even.next() - 0.5))
-		}
-	}
-	return y
 }

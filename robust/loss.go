@@ -24,3 +24,10 @@ func (l *loss) at(z float64) (value, weight, curvature float64) {
 	}
 	return 2*z - 1, 1 / z, 0
 }
+
+// slopes returns ψ and ψ′ at z.
+func (l *loss) slopes(z float64) (psi, curvature float64) {
+	z = min(z, 1e300) // as an infinite z times a weight of 0 would be NaN
+	_, weight, curvature := l.at(z)
+	return z * weight, curvature
+}

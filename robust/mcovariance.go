@@ -13,9 +13,9 @@ import (
 // This file finishes an M-estimate: it finds the covariance by Huber's formula, or the reason why there is none.
 
 // result returns the finished fit, once the search has ended.
-func (e *mEstimate) result() (*Result, error) {
+func (e *mEstimate) result(spread infer.Spread) (*Result, error) {
 	m := e.objective
-	covariance, loss, err := e.covariance()
+	covariance, loss, err := e.covariance(spread)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (e *mEstimate) result() (*Result, error) {
 }
 
 // covariance returns the estimate's covariance, and the loss, which is 0 where the scale says nothing.
-func (e *mEstimate) covariance() (c covariance, loss float64, err error) {
+func (e *mEstimate) covariance(spread infer.Spread) (c covariance, loss float64, err error) {
 	m := e.objective
 	p := m.problem
 	offTheFit := func(r float64) bool { return math.Abs(r) > m.limit }
@@ -44,7 +44,7 @@ func (e *mEstimate) covariance() (c covariance, loss float64, err error) {
 	case p.df() == 0:
 		return p.noCovariance("no rows are spare"), 0, nil
 	case e.noisyRows > 0:
-		c, loss, err = m.huberCovariance(e.noisyRows)
+		c, loss, err = m.huberCovariance(spread, e.noisyRows)
 		c.addNote("y is tied, so the scale is set by its range and its rounding step of " + report.Number(e.grid.step))
 		return c, loss, err
 	case m.scale > 0 && isRoundingError(m.scale, m.rounding, m.residuals):
@@ -52,7 +52,7 @@ func (e *mEstimate) covariance() (c covariance, loss float64, err error) {
 	case m.scale > 0 && !spansGrid && m.lumped():
 		return p.noCovariance("most rows have the same y, so the scale says nothing of the rest"), 0, nil
 	case m.scale > 0:
-		return m.huberCovariance(0)
+		return m.huberCovariance(spread, 0)
 	case slices.ContainsFunc(m.residuals, offTheFit):
 		return p.noCovariance(mostlyExact), 0, nil
 	case e.grid.tied:
@@ -65,45 +65,46 @@ func (e *mEstimate) covariance() (c covariance, loss float64, err error) {
 // It then measures how the fit leans across that lump, and not how y varies.
 func (m *reweighting) lumped() bool {
 	lump := m.majorityY()
-	count, gap := 0, math.Inf(1)
+	count, gap := 0.0, math.Inf(1)
 	for i, y := range m.problem.y {
 		if math.IsNaN(m.residuals[i]) {
 			continue
 		}
 		if y == lump {
-			count++
+			count += m.problem.times(i)
 		} else if distance := math.Abs(y - lump); distance < gap {
 			gap = distance
 		}
 	}
-	return 2*count >= m.problem.count && m.scale < gap*m.problem.typicalRootWeight()
+	return 2*count >= m.problem.observations && m.scale < gap*m.problem.typicalRootWeight()
 }
 
 // majorityY returns the y that most rows have, if there is one, by Boyer and Moore's vote.
 func (m *reweighting) majorityY() (leader float64) {
-	lead := 0
+	lead := 0.0
 	for i, y := range m.problem.y {
-		switch {
+		switch votes := m.problem.times(i); {
 		case math.IsNaN(m.residuals[i]):
-		case lead == 0:
-			leader = y
-			lead = 1
 		case y == leader:
-			lead++
+			lead += votes
+		case votes > lead:
+			leader = y
+			lead = votes - lead
 		default:
-			lead--
+			lead -= votes
 		}
 	}
 	return leader
 }
 
 // huberCovariance returns the covariance and the loss of an estimate whose scale is positive.
+// The covariance is by Huber's formula, unless the spread calls for a sandwich.
 //
 // If a grid has set the scale, noisyRows is the number of rows that miss the fit, and otherwise 0. Those rows carry all
 // the variance, and a sample that lacks its share of them would have both a wrong estimate and a small error. So the
 // sums gain one row that is two scales from the fit, much as Agresti and Coull's interval for a proportion gains some
 // successes and failures. And the variance is known only as well as that count, which limits its degrees of freedom.
-func (m *reweighting) huberCovariance(noisyRows int) (c covariance, loss float64, err error) {
+func (m *reweighting) huberCovariance(spread infer.Spread, noisyRows float64) (c covariance, loss float64, err error) {
 	p := m.problem
 	unit := m.loss.c * m.scale
 	psi, err := m.sumPsi(unit)
@@ -111,11 +112,11 @@ func (m *reweighting) huberCovariance(noisyRows int) (c covariance, loss float64
 		return covariance{}, 0, err
 	}
 	df := p.df()
+	observed := psi
 	if noisyRows > 0 {
-		df = min(df, 2*float64(noisyRows)) // Satterthwaite's, for a Poisson count
-		z := 2 / m.loss.c
-		_, weight, curvature := m.loss.at(z)
-		psi.Add(0, z*weight, curvature)
+		df = min(df, 2*noisyRows) // Satterthwaite's, for a Poisson count
+		pull, curvature := m.loss.slopes(2 / m.loss.c)
+		psi.Add(0, pull, curvature, 1)
 	}
 	curved := new(refit.Predictor)
 	solution := &curved.Solution
@@ -128,6 +129,12 @@ func (m *reweighting) huberCovariance(noisyRows int) (c covariance, loss float64
 	c.fit, c.scale, err = psi.Fit(&p.leastSquares.Solution, solution, unit, df, p.linear.Limits().Watch)
 	if err != nil {
 		return covariance{}, 0, err
+	}
+	if spread.Kind != infer.Uniform && !math.IsNaN(c.scale.Sigma) {
+		widening := psi.Overstatement() * psi.Scale(p.rank()) / observed.Scale(p.rank())
+		if c, err = m.sandwich(spread, widening, c.scale); err != nil {
+			return covariance{}, 0, err
+		}
 	}
 	if c.scale.Unknown != nil {
 		c.note = "no standard errors for " + report.List(c.fit.Names(), c.scale.Unknown) +
@@ -143,8 +150,9 @@ func (m *reweighting) sumPsi(unit float64) (infer.Psi, error) {
 			psi := *part
 			for i := range b.Rows {
 				z := math.Abs(m.residuals[b.Row(i)]) / unit
-				value, weight, curvature := m.loss.at(z)
-				psi.Add(value, min(z, 1e300)*weight, curvature) // an infinite z times a weight of 0 would be NaN
+				value, _, _ := m.loss.at(z)
+				pull, curvature := m.loss.slopes(z)
+				psi.Add(value, pull, curvature, m.problem.times(b.Row(i)))
 			}
 			*part = psi
 			return nil

@@ -2,18 +2,34 @@ package robust
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/order"
 	"github.com/lsq/lsq/internal/rows"
 )
 
 // A ranker finds medians, and keeps its memory from one to the next.
-type ranker struct{ room []float64 }
+type ranker struct {
+	counts  []int // how often each value was seen, or nil for once
+	room    []float64
+	counted []order.Counted
+}
 
-// medianSize returns the median magnitude of the count values that are not NaN, and leaves them as they are.
+// ranker returns a ranker for lists that have an entry for each of the caller's rows.
+func (p *problem) ranker() *ranker { return &ranker{counts: p.settings.Rows.Counts} }
+
+// medianSize returns the median magnitude of some values, of which none is NaN.
+func medianSize(values []float64) float64 {
+	return new(ranker).medianSize(values, float64(len(values)))
+}
+
+// medianSize returns the median magnitude of the values that are not NaN, which stand for count observations.
 // Among many, the fixed subsample brackets it, so that only a few need be copied and ordered.
-func (r *ranker) medianSize(values []float64, count int) float64 {
-	place := float64(count-1) / 2
+func (r *ranker) medianSize(values []float64, count float64) float64 {
+	place := (count - 1) / 2
+	if r.counts != nil {
+		return r.countedSize(values, place)
+	}
 	if lo, hi, ok := r.bracket(values); ok {
 		inside := place - float64(r.collect(values, lo, hi))
 		if inside >= 0 && inside <= float64(len(r.room)-1) {
@@ -22,6 +38,17 @@ func (r *ranker) medianSize(values []float64, count int) float64 {
 	}
 	r.collect(values, 0, math.Inf(1))
 	return order.Between(r.room, place)
+}
+
+// countedSize returns the magnitude at a place among the values that are not NaN, each repeated by its count.
+func (r *ranker) countedSize(values []float64, place float64) float64 {
+	r.counted = slices.Grow(r.counted[:0], len(values))
+	for i, v := range values {
+		if !math.IsNaN(v) {
+			r.counted = append(r.counted, order.Counted{Value: math.Abs(v), Times: float64(r.counts[i])})
+		}
+	}
+	return order.BetweenCounted(r.counted, place)
 }
 
 // bracket returns two magnitudes that very likely have the median between them, unless

@@ -59,15 +59,15 @@ func fitMEstimate(d *lsq.Design, y []float64, l loss, opts []Option, call string
 	if err != nil {
 		return nil, err
 	}
-	return e.result()
+	return e.result(settings.spread)
 }
 
 // An mEstimate is the search for an M-estimate: an objective, and the driver that minimises it.
 type mEstimate struct {
 	objective *reweighting
 	driver    newton.Driver
-	grid      grid // of y
-	noisyRows int  // those that miss the fit by a few steps, if the grid has set the scale, and otherwise 0
+	grid      grid    // of y
+	noisyRows float64 // those that miss the fit by a few steps, if the grid has set the scale, and otherwise 0
 }
 
 // mostReweightings is the default limit on iterations. It is high because reweighting converges only linearly.
@@ -85,6 +85,7 @@ func newMEstimate(p *problem, l loss, control iterate.Control) (*mEstimate, erro
 		at:        newton.At(p.leastSquares),
 		residuals: p.perRow(),
 		pauseAt:   patience - 1,
+		ranker:    p.ranker(),
 	}
 	if _, err := m.store(func(b *rows.Block) ([]float64, error) { return b.Y, nil }); err != nil {
 		return nil, err
@@ -265,7 +266,7 @@ func (m *reweighting) fitKeptRowsByAbsoluteErrors() (*refit.Predictor, error) {
 	p := m.problem
 	weights := make([]float64, len(p.y))
 	err := p.fill(weights, func(b *rows.Block, i int) float64 {
-		return math.Sqrt(weightOf(b, i)) * max(m.discount(b, i), slight)
+		return p.times(b.Row(i)) * math.Sqrt(p.precisionOf(b, i)) * max(m.discount(b, i), slight)
 	})
 	if err != nil {
 		return nil, err

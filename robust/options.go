@@ -2,6 +2,7 @@ package robust
 
 import (
 	"github.com/lsq/lsq"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/iterate"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/parallel"
@@ -21,11 +22,13 @@ func Tuning(c float64) Option {
 type settings struct {
 	problem refit.Settings
 	control iterate.Control
+	spread  infer.Spread
 	tuning  float64 // or 0 for the loss's own constant
 }
 
 // fitOptions are those that every fit takes.
-const fitOptions = option.Weights | option.SkipMissing | option.DropDependent | option.Workers | option.Iterating
+const fitOptions = option.Weights | option.Counts | option.SkipMissing | option.DropDependent | option.Workers |
+	option.Iterating
 
 // readQuantileOptions reads the options of a quantile fit, which call names.
 func readQuantileOptions(opts []Option, call string) (*settings, error) {
@@ -34,7 +37,7 @@ func readQuantileOptions(opts []Option, call string) (*settings, error) {
 
 // readMEstimateOptions reads the options of an M-estimate, which call names.
 func readMEstimateOptions(opts []Option, call string) (*settings, error) {
-	return readOptions(opts, fitOptions|option.Tuning, call)
+	return readOptions(opts, fitOptions|option.Tuning|option.Errors, call)
 }
 
 func readOptions(opts []Option, takes option.Kind, call string) (*settings, error) {
@@ -50,6 +53,7 @@ func readOptions(opts []Option, takes option.Kind, call string) (*settings, erro
 	}
 	s.problem = refit.Settings{Rows: set.Rows, Solving: set.Solving, Limits: set.Limits}
 	s.control = set.Iteration
+	s.spread = set.Spread
 	return s, nil
 }
 

@@ -106,7 +106,7 @@ func (p *problem) tiedSpread() (median, spread float64, err error) {
 	}
 	x := p.leastSquares
 	rootMeanSquare := dd.Ldexp(math.Sqrt(x.RSS.Hi/x.Sums.Weight()), x.YAxis().Exp)
-	typical := new(ranker).medianSize(distinct, len(distinct))
+	typical := medianSize(distinct)
 	return median, min(cmp.Or(typical, rootMeanSquare), rootMeanSquare), nil
 }
 

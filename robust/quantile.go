@@ -147,12 +147,13 @@ func roundingThrough(y []float64, basis []int) (size float64) {
 // A measure is what the residuals of a quantile fit come to.
 type measure struct {
 	loss dd.Num
-	ties int // the rows that lie on the fit
+	ties float64 // the observations that lie on the fit
 }
 
 // measure returns the loss and the ties of q.fit. Unless weighted is nil, it also sets each row's entry there to w·r.
 func (q *quantileFit) measure(weighted []float64) (measure, error) {
-	return rows.Reduce(q.problem.linear.Rows, rows.Pass{}, rows.Reduction[measure]{
+	p := q.problem
+	return rows.Reduce(p.linear.Rows, rows.Pass{}, rows.Reduction[measure]{
 		Add: func(part *measure, b *rows.Block) error {
 			residuals, err := q.fit.Residuals(b)
 			if err != nil {
@@ -160,13 +161,14 @@ func (q *quantileFit) measure(weighted []float64) (measure, error) {
 			}
 			m := *part
 			for i, r := range residuals {
+				times := p.times(b.Row(i))
 				if size := math.Abs(r); size <= residualRounding*math.Abs(b.Y[i]) || size <= q.onFit {
 					r = 0
-					m.ties++
+					m.ties += times
 				}
-				residuals[i] = weightOf(b, i) * r
+				residuals[i] = p.precisionOf(b, i) * r
 				slope := 0.5 + math.Copysign(1, r)*(q.tau-0.5) // τ above the fit, and 1 − τ below
-				m.loss = m.loss.Plus(math.Abs(residuals[i]) * slope)
+				m.loss = m.loss.Plus(times * math.Abs(residuals[i]) * slope)
 			}
 			*part = m
 			if weighted != nil {
@@ -186,7 +188,7 @@ func (p *problem) scaleOf(residuals []float64) float64 {
 	if p.df() <= 1 {
 		return math.NaN()
 	}
-	return new(ranker).medianSize(residuals, p.count) / normalMedian
+	return p.ranker().medianSize(residuals, p.observations) / normalMedian
 }
 
 // result returns the finished fit, whose loss has that name.

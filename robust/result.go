@@ -71,7 +71,7 @@ func (r *Result) orNone() *Result {
 	return r
 }
 
-// DF returns the residual degrees of freedom: the rows, less the coefficients that were estimated.
+// DF returns the residual degrees of freedom: the observations, less the coefficients that were estimated.
 func (r *Result) DF() int { return r.orNone().covariance.fit.Score().DF() }
 
 // Dropped returns the numbers of the columns that [lsq.DropDependent] removed.
@@ -112,7 +112,7 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 	if err != nil {
 		return nil, nil, err
 	}
-	_, stdErr, err := r.covariance.fit.PredictWithStdErr((*rows.Design)(d), check.Watch{})
+	_, stdErr, err := r.covariance.fit.PredictForIntervals((*rows.Design)(d), level, check.Watch{})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -140,6 +140,7 @@ func (r Result) String() string {
 		fmt.Sprintf("%s: loss %s, scale %s on %d degrees of freedom",
 			r.method, report.Number(r.loss), report.Number(r.sigma), r.DF()),
 		r.discountedLine(),
+		r.covariance.fit.CovarianceLine(),
 		r.covariance.note,
 	}
 	return infer.Estimates(r.Estimates).Summary(append(lines, r.fit.LeftOutLines()...)...)

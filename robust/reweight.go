@@ -23,7 +23,7 @@ type reweighting struct {
 
 	at        newton.Point // whose residuals these are
 	residuals []float64    // times √w, for each of the caller's rows, and NaN for those that were not read
-	count     int          // of the others
+	count     float64      // of the observations in the others
 	exact     bool         // they were not found in plain float64
 	subsample bool         // they are of a subsample
 	moves     int          // how often the point has changed since the search for this loss began
@@ -35,7 +35,7 @@ type reweighting struct {
 	pauseAt int           // the number of moves at which followResiduals returns errSlow
 	jumps   extrapolation // the memory of the exact steps
 	secant  secant        // the memory of the float64 steps
-	ranker  ranker
+	ranker  *ranker
 }
 
 // Start implements [newton.Objective]. Reweighting can begin anywhere, so it goes on from where it stands,
@@ -77,10 +77,10 @@ func (m *reweighting) Solve() (*refit.Predictor, error) {
 func (m *reweighting) Loss(newton.Point) (float64, error) {
 	unit := m.loss.c * m.scale
 	sum := 0.0
-	for _, r := range m.residuals {
+	for i, r := range m.residuals {
 		if !math.IsNaN(r) {
 			value, _, _ := m.loss.at(math.Abs(r) / unit)
-			sum += value
+			sum += m.problem.times(i) * value
 		}
 	}
 	return sum * unit * unit, nil
@@ -93,10 +93,11 @@ func (m *reweighting) Slopes(b *rows.Block, base float64, fitted []float64) (sco
 	reweights := m.secant.newtonSteps == 0
 	score = toResiduals(b, base, fitted)
 	curvature = b.Buffer()
+	precisions := m.problem.precisions(b)
 	for i, r := range score {
 		z := math.Abs(r) * perUnit
-		if b.W != nil {
-			z *= math.Sqrt(b.W[i])
+		if precisions != nil {
+			z *= math.Sqrt(precisions[i])
 		}
 		_, weight, bend := m.loss.at(z)
 		score[i] = r * weight
@@ -143,7 +144,7 @@ func (m *reweighting) moveTo(to newton.Point) (change float64, err error) {
 // storeSums are what store finds in some of the rows.
 type storeSums struct {
 	change float64
-	count  int
+	count  float64
 }
 
 // store sets the residuals to √w times what residualsOf returns, and returns the largest change, as moveTo does.
@@ -155,9 +156,10 @@ func (m *reweighting) store(residualsOf func(*rows.Block) ([]float64, error)) (c
 				return err
 			}
 			change := part.change
+			precisions := m.problem.precisions(b)
 			for i, r := range residuals {
-				if b.W != nil {
-					r *= math.Sqrt(b.W[i])
+				if precisions != nil {
+					r *= math.Sqrt(precisions[i])
 				}
 				old := &m.residuals[b.Row(i)]
 				if moved, unit := math.Abs(r-*old), m.scale+math.Abs(r); moved > change*unit {
@@ -166,7 +168,7 @@ func (m *reweighting) store(residualsOf func(*rows.Block) ([]float64, error)) (c
 				*old = r
 			}
 			part.change = change
-			part.count += b.Rows
+			part.count += m.problem.observationsIn(b)
 			return nil
 		},
 		Merge: func(total, part *storeSums) {
@@ -185,7 +187,7 @@ func (m *reweighting) discount(b *rows.Block, i int) float64 {
 		_, weight, _ := m.loss.at(size / (m.loss.c * m.scale))
 		return weight
 	}
-	ownRounding := dd.U * math.Sqrt(weightOf(b, i)) * math.Abs(b.Y[i])
+	ownRounding := dd.U * math.Sqrt(m.problem.precisionOf(b, i)) * math.Abs(b.Y[i])
 	if size <= max(m.limit, onFitRoundings*ownRounding) {
 		return 1
 	}
@@ -213,7 +215,7 @@ func (m *reweighting) response(leak float64) refit.Weighted {
 						return err
 					}
 				}
-				y = fitted[i] + r/math.Sqrt(weightOf(b, i))*discount/leastDiscount
+				y = fitted[i] + r/math.Sqrt(m.problem.precisionOf(b, i))*discount/leastDiscount
 				discount = leastDiscount
 			}
 			z[i] = y

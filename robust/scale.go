@@ -33,7 +33,7 @@ func (m *reweighting) residualScale() float64 {
 // absoluteErrorsScale is the residualScale of a fit of absolute errors.
 // Such a fit passes through a row for each coefficient, so those rows are left out.
 func (m *reweighting) absoluteErrorsScale() float64 {
-	return m.ranker.medianSize(m.residuals, m.count+m.at.Latest().Rank()) / normalMedian
+	return m.ranker.medianSize(m.residuals, m.count+float64(m.at.Latest().Rank())) / normalMedian
 }
 
 // vanishes reports whether a scale is no more than the rounding of y.
@@ -153,21 +153,21 @@ func (m *reweighting) moveInFloat64(step newton.Float64Step) error {
 	m.exact = false
 	m.subsample = m.problem.linear.Subsampled()
 	m.moves++
-	count, err := rows.Reduce(m.problem.linear.Rows, rows.Pass{}, rows.Reduction[int]{
-		Add: func(count *int, b *rows.Block) error {
+	count, err := rows.Reduce(m.problem.linear.Rows, rows.Pass{}, rows.Reduction[float64]{
+		Add: func(count *float64, b *rows.Block) error {
 			z, err := fit.Rounded(b, columns, nil)
 			if err != nil {
 				return err
 			}
 			residuals := toResiduals(b, base, fit.Combine(b, columns, z))
-			for i, w := range b.W {
+			for i, w := range m.problem.precisions(b) {
 				residuals[i] *= math.Sqrt(w)
 			}
 			b.Scatter(m.residuals, residuals)
-			*count += b.Rows
+			*count += m.problem.observationsIn(b)
 			return nil
 		},
-		Merge: func(total, part *int) { *total += *part },
+		Merge: func(total, part *float64) { *total += *part },
 	})
 	m.count = count
 	return err

@@ -92,7 +92,7 @@ func (r *reduction) chooseDither(residuals []float64) (dither float64, aboveRoun
 	x := r.problem.leastSquares
 	rootMean := func(squares float64) float64 { return dd.Ldexp(math.Sqrt(squares/x.Sums.Weight()), x.YAxis().Exp) }
 	typical := rootMean(x.RSS.Hi)
-	if median := new(ranker).medianSize(residuals, len(residuals)); median > 0 {
+	if median := medianSize(residuals); median > 0 {
 		typical = min(typical, median)
 	}
 	dither = tiny * r.problem.finestScale(typical)

@@ -36,7 +36,7 @@ func TestHuberScale(t *testing.T) {
 	// Σψ² = 3, and ψ′ has the mean 3/4 and the variance 1/4, so κ = 1 + 1/9.
 	var psi Psi
 	for i, value := range []float64{1, -1, 0, 1} {
-		psi.Add(0, value, []float64{1, 1, 1, 0}[i])
+		psi.Add(0, value, []float64{1, 1, 1, 0}[i], 1)
 	}
 	expect.Near(t, "scale", psi.Scale(1), 10.0/9*4/3, 1e-15)
 }

@@ -17,15 +17,17 @@ type Psi struct {
 	squares      float64 // Σψ²
 	slopes       float64 // Σψ′
 	slopeSquares float64 // Σψ′²
+	rising       float64 // Σ max(ψ′, 0)
 }
 
-// Add takes a row's loss, ψ and ψ′.
-func (p *Psi) Add(loss, psi, slope float64) {
-	p.Loss += loss
-	p.count++
-	p.squares += psi * psi
-	p.slopes += slope
-	p.slopeSquares += slope * slope
+// Add takes the loss, ψ and ψ′ of a row that was seen so many times.
+func (p *Psi) Add(loss, psi, slope, times float64) {
+	p.Loss += times * loss
+	p.count += times
+	p.squares += times * psi * psi
+	p.slopes += times * slope
+	p.slopeSquares += times * slope * slope
+	p.rising += times * max(slope, 0)
 }
 
 // Merge adds the sums of some more rows.
@@ -35,6 +37,7 @@ func (p *Psi) Merge(o *Psi) {
 	p.squares += o.squares
 	p.slopes += o.slopes
 	p.slopeSquares += o.slopeSquares
+	p.rising += o.rising
 }
 
 // Scale returns the σ that gives Huber's standard errors, for p = rank parameters:
@@ -48,6 +51,9 @@ func (p Psi) Scale(rank int) float64 {
 	kappa := 1 + float64(rank)*(p.slopeSquares-n*mean*mean)/(n-1)/(n*mean*mean)
 	return kappa * math.Sqrt(p.squares/(n-float64(rank))) / mean
 }
+
+// Overstatement returns the factor by which Σψ′ grows if a negative ψ′ is taken as 0, as a weight must be.
+func (p Psi) Overstatement() float64 { return p.rising / p.slopes }
 
 // LeastSlope is the ψ′ by which a discounted row is weighted, which keeps the equations regular.
 const LeastSlope = 1e-12

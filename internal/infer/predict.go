@@ -112,6 +112,18 @@ func (f *Fit) open(choice rows.Choice, limits parallel.Limits) *rows.Sample {
 
 // Residuals returns y less the fitted value for each row of d, and NaN for a row that the choice leaves out.
 func (f *Fit) Residuals(d *rows.Design, y []float64, choice *rows.Choice, limits parallel.Limits) ([]float64, error) {
+	return f.observe((*rows.Block).Residuals, d, y, choice, limits)
+}
+
+// Fitted returns the fitted value for each row of d, and NaN for a row that the choice leaves out.
+func (f *Fit) Fitted(d *rows.Design, y []float64, choice *rows.Choice, limits parallel.Limits) ([]float64, error) {
+	return f.observe((*rows.Block).Fitted, d, y, choice, limits)
+}
+
+// observe returns a value for each row of d that the choice takes, and NaN for the others.
+func (f *Fit) observe(
+	of blockValues, d *rows.Design, y []float64, choice *rows.Choice, limits parallel.Limits,
+) ([]float64, error) {
 	if f == None {
 		return nil, check.ErrNoFit
 	}
@@ -122,8 +134,8 @@ func (f *Fit) Residuals(d *rows.Design, y []float64, choice *rows.Choice, limits
 	}
 	s.UseFit(&f.solution.Basis, f.solution.Offsets)
 	all := NaNs(s.Len())
-	err := f.evaluate(s, (*rows.Block).Residuals, func(b *rows.Block, residuals []float64) error {
-		b.Scatter(all, residuals)
+	err := f.evaluate(s, of, func(b *rows.Block, values []float64) error {
+		b.Scatter(all, values)
 		return nil
 	})
 	if err != nil {
