@@ -17,7 +17,7 @@ type extrapolation struct {
 }
 
 // observe sees the residuals after each step, and after every third it moves them on.
-func (e *extrapolation) observe(residuals []float64, scale float64) {
+func (e *extrapolation) observe(p *problem, residuals []float64, scale float64) {
 	e.steps++
 	switch e.steps % 3 {
 	case 1:
@@ -29,7 +29,7 @@ func (e *extrapolation) observe(residuals []float64, scale float64) {
 		}
 		copy(e.previous, residuals)
 	default:
-		e.lastJump = e.jump(e.rate(residuals, scale))
+		e.lastJump = e.jump(e.rate(p, residuals, scale))
 		if e.lastJump == 0 {
 			return
 		}
@@ -40,14 +40,14 @@ func (e *extrapolation) observe(residuals []float64, scale float64) {
 }
 
 // rate returns ρ, which is the slope of d₂ on d₁ by least squares.
-func (e *extrapolation) rate(residuals []float64, scale float64) float64 {
+func (e *extrapolation) rate(p *problem, residuals []float64, scale float64) float64 {
 	const gross = 1e6 // in scales; the change in such an outlier is only its rounding
 	var across, along float64
 	for i, r := range residuals {
 		if math.Abs(r) < gross*scale {
 			d := e.first[i] / scale
-			across += d * (r - e.previous[i]) / scale
-			along += d * d
+			across += p.times(i) * d * (r - e.previous[i]) / scale
+			along += p.times(i) * d * d
 		}
 	}
 	return across / along

@@ -131,8 +131,8 @@ func (m *reweighting) huberCovariance(spread infer.Spread, noisyRows float64) (c
 		return covariance{}, 0, err
 	}
 	if spread.Kind != infer.Uniform && !math.IsNaN(c.scale.Sigma) {
-		widening := psi.Overstatement() * psi.Scale(p.rank()) / observed.Scale(p.rank())
-		if c, err = m.sandwich(spread, widening, c.scale); err != nil {
+		widening := psi.Scale(p.rank()) / observed.Scale(p.rank())
+		if c, err = m.sandwich(spread, curved, widening, c.scale); err != nil {
 			return covariance{}, 0, err
 		}
 	}

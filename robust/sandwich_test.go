@@ -103,3 +103,21 @@ func TestOneTreatedClusterHasNoStandardError(t *testing.T) {
 		expect.Contains(t, fit.String(), "no standard errors for")
 	}
 }
+
+// Where y spreads widest, most rows are on the concave part of the bisquare, or beyond it.
+func TestUnequalSpreadCoversWhereTheLossIsConcave(t *testing.T) {
+	trials, misses := expect.Trials(600), 0
+	for seed := range trials {
+		rng := expect.Rand(seed)
+		x := expect.Normal(rng, 100, 0, 1)
+		y := expect.Fill(len(x), func(i int) float64 { return (0.2 + x[i]*x[i]) * rng.NormFloat64() })
+		fit := expect.Must(robust.FitBisquare(lsq.NewDesign().Intercept().Column("x", x), y, lsq.UnequalSpread()))
+		if lo, hi := fit.CoefIntervals(0.95); !(lo[1] < 0 && hi[1] > 0) {
+			misses++
+		}
+	}
+	t.Logf("%d misses of %d", misses, trials)
+	if !testing.Short() && misses > trials/10 {
+		t.Error("the interval of the slope covers too seldom")
+	}
+}

@@ -57,7 +57,7 @@ func (m *reweighting) followResiduals(moved float64) (change float64, err error)
 		noise      = 1e-11 // a smaller move may be rounding, and so has no steady rate
 	)
 	if m.moves >= plainMoves && moved > noise {
-		m.jumps.observe(m.residuals, m.scale)
+		m.jumps.observe(m.problem, m.residuals, m.scale)
 	}
 	before := m.scale
 	m.scale = m.residualScale()

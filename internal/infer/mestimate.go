@@ -6,6 +6,8 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 )
 
@@ -17,7 +19,6 @@ type Psi struct {
 	squares      float64 // Σψ²
 	slopes       float64 // Σψ′
 	slopeSquares float64 // Σψ′²
-	rising       float64 // Σ max(ψ′, 0)
 }
 
 // Add takes the loss, ψ and ψ′ of a row that was seen so many times.
@@ -27,7 +28,6 @@ func (p *Psi) Add(loss, psi, slope, times float64) {
 	p.squares += times * psi * psi
 	p.slopes += times * slope
 	p.slopeSquares += times * slope * slope
-	p.rising += times * max(slope, 0)
 }
 
 // Merge adds the sums of some more rows.
@@ -37,7 +37,6 @@ func (p *Psi) Merge(o *Psi) {
 	p.squares += o.squares
 	p.slopes += o.slopes
 	p.slopeSquares += o.slopeSquares
-	p.rising += o.rising
 }
 
 // Scale returns the σ that gives Huber's standard errors, for p = rank parameters:
@@ -51,9 +50,6 @@ func (p Psi) Scale(rank int) float64 {
 	kappa := 1 + float64(rank)*(p.slopeSquares-n*mean*mean)/(n-1)/(n*mean*mean)
 	return kappa * math.Sqrt(p.squares/(n-float64(rank))) / mean
 }
-
-// Overstatement returns the factor by which Σψ′ grows if a negative ψ′ is taken as 0, as a weight must be.
-func (p Psi) Overstatement() float64 { return p.rising / p.slopes }
 
 // LeastSlope is the ψ′ by which a discounted row is weighted, which keeps the equations regular.
 const LeastSlope = 1e-12
@@ -102,6 +98,37 @@ func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Wa
 	}
 	scale.Sigma *= math.Sqrt(meanSlope)
 	return weighted.Scaled(scale), scale, nil
+}
+
+// Shares returns the share of the sums G of x that some other sums B of the same columns make up, as each row of s sees
+// it: zᵀG⁻¹·B·G⁻¹z over zᵀG⁻¹z. If the columns are a factor, that is the ratio of the weights in the row's level.
+func Shares(x *solve.Solution, other *model.Equations, s *rows.Sample) ([]float64, error) {
+	whole := New(x, Classical.Scaled(UnitScale))
+	part := New(x, Reweighted(x, other).Scaled(UnitScale))
+	for _, fit := range []*Fit{whole, part} {
+		if err := fit.Prepare(s.Limits().Watch); err != nil {
+			return nil, err
+		}
+	}
+	ofWhole, ofPart := whole.uncertainty().inverse, part.uncertainty().inverse
+	shares := make([]float64, s.Len())
+	err := s.Each(func(b *rows.Block) error {
+		if err := b.Expand(x.Model); err != nil {
+			return err
+		}
+		var work []dd.Num
+		for i := range b.Rows {
+			if err := b.Watch().Err(); err != nil {
+				return err
+			}
+			z := b.WorkingRow(&x.Basis, i)
+			if leverage := ofWhole.Leverage(z, &work).Hi; leverage > 0 {
+				shares[b.Row(i)] = ofPart.Leverage(z, &work).Hi / leverage
+			}
+		}
+		return nil
+	})
+	return shares, err
 }
 
 // WithBias returns c, a scaled sandwich for x, with d·dᵀ added to the covariance, where d is the coefficients of x.
