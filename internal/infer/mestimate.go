@@ -6,6 +6,8 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/model"
+	"github.com/lsq/lsq/internal/rows"
 	"github.com/lsq/lsq/internal/solve"
 )
 
@@ -19,13 +21,13 @@ type Psi struct {
 	slopeSquares float64 // Σψ′²
 }
 
-// Add takes a row's loss, ψ and ψ′.
-func (p *Psi) Add(loss, psi, slope float64) {
-	p.Loss += loss
-	p.count++
-	p.squares += psi * psi
-	p.slopes += slope
-	p.slopeSquares += slope * slope
+// Add takes the loss, ψ and ψ′ of a row that was seen so many times.
+func (p *Psi) Add(loss, psi, slope, times float64) {
+	p.Loss += times * loss
+	p.count += times
+	p.squares += times * psi * psi
+	p.slopes += times * slope
+	p.slopeSquares += times * slope * slope
 }
 
 // Merge adds the sums of some more rows.
@@ -96,6 +98,37 @@ func (p Psi) Fit(plain, curved *solve.Solution, unit, df float64, watch check.Wa
 	}
 	scale.Sigma *= math.Sqrt(meanSlope)
 	return weighted.Scaled(scale), scale, nil
+}
+
+// Shares returns the share of the sums G of x that some other sums B of the same columns make up, as each row of s sees
+// it: zᵀG⁻¹·B·G⁻¹z over zᵀG⁻¹z. If the columns are a factor, that is the ratio of the weights in the row's level.
+func Shares(x *solve.Solution, other *model.Equations, s *rows.Sample) ([]float64, error) {
+	whole := New(x, Classical.Scaled(UnitScale))
+	part := New(x, Reweighted(x, other).Scaled(UnitScale))
+	for _, fit := range []*Fit{whole, part} {
+		if err := fit.Prepare(s.Limits().Watch); err != nil {
+			return nil, err
+		}
+	}
+	ofWhole, ofPart := whole.uncertainty().inverse, part.uncertainty().inverse
+	shares := make([]float64, s.Len())
+	err := s.Each(func(b *rows.Block) error {
+		if err := b.Expand(x.Model); err != nil {
+			return err
+		}
+		var work []dd.Num
+		for i := range b.Rows {
+			if err := b.Watch().Err(); err != nil {
+				return err
+			}
+			z := b.WorkingRow(&x.Basis, i)
+			if leverage := ofWhole.Leverage(z, &work).Hi; leverage > 0 {
+				shares[b.Row(i)] = ofPart.Leverage(z, &work).Hi / leverage
+			}
+		}
+		return nil
+	})
+	return shares, err
 }
 
 // WithBias returns c, a scaled sandwich for x, with d·dᵀ added to the covariance, where d is the coefficients of x.
