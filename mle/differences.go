@@ -178,37 +178,23 @@ func (s *search) chooseLowOrderStep(j int) bool {
 // chooseHighOrderStep evaluates the stencil of highOrder in parameter j, with shorter and shorter
 // steps, until its truncation error is lost in the rounding error. It reports whether any stencil was finite.
 func (s *search) chooseHighOrderStep(j int) bool {
-	const maxTries = 12
 	a := &s.axes[j]
-	rounding := 4 * dd.U * s.size
-	best, leastError := *a, math.Inf(1)
-	for h, tries := a.span/64, 0; tries < maxTries; h, tries = h/4, tries+1 {
+	best := *a
+	try := func(h float64) (step, truncation float64, ok bool) {
 		if !s.evaluateStencil(j, highOrder, h) {
-			continue
+			return 0, 0, false
 		}
-		truncation := a.truncationError()
-		if total := (truncation + rounding) / math.Abs(a.step); total < leastError {
-			best, leastError = *a, total
-		} else if total > 30*leastError { // rounding has taken over
-			break
-		}
-		if truncation <= 4*rounding {
-			break
-		}
+		return a.step, a.truncationError(), true
 	}
+	leastError := trust.ShortenStep(a.span/64, 4*dd.U*s.size, try, func() { best = *a })
 	*a = best
 	return dd.Finite(leastError)
 }
 
 // truncationError estimates the error of the first derivative of highOrder.
-// The errors of successive orders fall by about a fixed factor, which the lower orders show.
 func (a *axis) truncationError() float64 {
 	d4, _ := a.derivatives(4)
 	d6, _ := a.derivatives(6)
 	d8, _ := a.derivatives(8)
-	estimate := math.Abs(d8 - d6)
-	if ratio := 2 * estimate / math.Abs(d6-d4); ratio < 1 {
-		estimate *= ratio
-	}
-	return estimate
+	return trust.Truncation(d4, d6, d8)
 }
