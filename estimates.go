@@ -55,6 +55,14 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 	return infer.Estimates(e).CoefIntervals(level)
 }
 
+// Derive estimates a function of the coefficients, as [Result.Derive] does. Estimates have their covariance only in
+// float64, so they refuse more functions whose terms cancel. Under a sandwich, the answer has the least degrees of
+// freedom among the coefficients that f uses.
+func (e Estimates) Derive(f func(coef []float64) float64) (Estimates, error) {
+	derived, err := infer.Estimates(e).Derive(f)
+	return Estimates(derived), err
+}
+
 // String returns the estimates as an aligned table.
 func (e Estimates) String() string { return infer.Estimates(e).Summary() }
 

@@ -381,6 +381,35 @@ func ExampleResult_Combine() {
 	// c against b: [4.00] ± [1.41] <nil>
 }
 
+// The half-life of a decay, with an interval that follows its skew.
+func ExampleResult_Derive() {
+	decay, err := lsq.FitExponential([]float64{0, 1, 2, 3, 4}, []float64{100, 74, 66, 45, 39})
+	if err != nil {
+		log.Fatal(err)
+	}
+	halfLife, err := decay.Derive(func(c []float64) float64 { return -math.Ln2 / c[1] })
+	if err != nil {
+		log.Fatal(err)
+	}
+	lo, hi := halfLife.CoefIntervals(0.95)
+	fmt.Printf("%.2f, from %.2f to %.2f, with %d points\n", halfLife.Coef()[0], lo[0], hi[0], decay.N())
+	// Output: 2.91, from 2.26 to 4.08, with 5 points
+}
+
+// Do x and z together add anything to the intercept and the group?
+func ExampleResult_TestTerm() {
+	d := lsq.NewDesign().Intercept().
+		Factor("g", []string{"a", "a", "a", "a", "b", "b", "b", "b"}).
+		Column("x", []float64{1, 2, 3, 4, 1, 2, 3, 4}).
+		Column("z", []float64{0, 1, 1, 0, 1, 0, 0, 1})
+	fit, err := lsq.Fit(d, []float64{1, 3, 5, 4, 4, 4, 6, 8})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(fit.TestTerm("x", "z"))
+	// Output: F 37.5 on 2 and 4 degrees of freedom, p 0.002564 <nil>
+}
+
 // Shards merge if their splines have the same knots.
 func ExampleDesign_Knots() {
 	design := func(hour ...float64) *lsq.Design {

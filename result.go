@@ -66,7 +66,12 @@ func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.fit().Table().CoefIntervals(level)
 }
 
-// DF returns the residual degrees of freedom: the observations, less the coefficients that were estimated.
+// N returns the number of observations that the fit used. A row of weight 0, or one that [SkipMissing] left out, is
+// none, and a row with [Counts] is that many. After [NormalEquations.Forget], N is the sum of what remains of each
+// row, rounded down.
+func (r *Result) N() int { return r.handle().Values(solvers).N() }
+
+// DF returns the residual degrees of freedom: [Result.N], less the coefficients that were estimated.
 func (r *Result) DF() int { return r.fit().Score().DF() }
 
 // RSS returns the residual sum of squares, Σ wᵢrᵢ². Under [Sigmas] that is χ².
@@ -111,15 +116,16 @@ func (r *Result) Compare(other *Result) (Test, error) {
 	return Test(test), err
 }
 
-// TestTerm tests whether all the coefficients of a term are 0, given the other terms. The name is that of a
-// numeric column, such as "x" or "x^2", or of a whole factor, spline or interaction, such as "x:g". The test
-// is Wald's, with the fit's own covariance. For a plain fit it equals the F test of R's drop1.
+// TestTerm tests whether all the coefficients of one or more terms are 0, given the other terms. A name is that of a
+// numeric column, such as "x" or "x^2", or of a whole factor, spline or interaction, such as "x:g". A name that is
+// repeated counts once, and no names give [ErrShape]. The test is Wald's, with the fit's own covariance. For a plain
+// fit it equals the F test of R's anova, against the fit without those terms.
 //
-// After [DropDependent], it tests only what the term adds to all the other columns, the dropped ones
-// included. The test can then have fewer degrees of freedom than the term has coefficients. If it would have
+// After [DropDependent], it tests only what the terms add to all the other columns, the dropped ones
+// included. The test can then have fewer degrees of freedom than the terms have coefficients. If it would have
 // none, the error is [ErrSingular].
-func (r *Result) TestTerm(name string) (Test, error) {
-	test, err := r.fit().TestTerm(name, r.Coef())
+func (r *Result) TestTerm(names ...string) (Test, error) {
+	test, err := r.fit().TestTerm(names, r.Coef())
 	return Test(test), err
 }
 
@@ -128,6 +134,24 @@ func (r *Result) TestTerm(name string) (Test, error) {
 // depends on which column was dropped, the error is [ErrSingular].
 func (r *Result) Combine(weights []float64) (Estimates, error) {
 	e, err := r.fit().Combine(weights, r.fit())
+	return Estimates(e), err
+}
+
+// Derive estimates a function of the coefficients, such as a ratio, a half-life or a parabola's vertex. The answer has
+// one entry: the value of f, with the delta method's standard error and Wald's test of its being 0. Its interval is the
+// range of f over the coefficients that the data allows at that level. So it follows any skew, and is infinite if f
+// has a pole there, as a ratio has whose denominator may be 0.
+//
+// f gets a copy of the coefficients, in the order of [Result.Coef], and is not kept. It is called about a dozen times
+// for each coefficient that it uses, some standard errors away and perhaps beyond any [Bounds]. It may return NaN where
+// it is not defined.
+//
+// The standard error and the interval are NaN if f uses a coefficient that has no standard error, or has no slope at
+// the estimate, and the answer's String says why. The error is [ErrNotFinite] if the value is not finite, and
+// [ErrSingular] if rounding hides how f varies, as when coefficients cancel at a far origin.
+func (r *Result) Derive(f func(coef []float64) float64) (Estimates, error) {
+	table := r.fit().Table().Named(r.Names())
+	e, err := r.fit().Derive(table, f)
 	return Estimates(e), err
 }
 

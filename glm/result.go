@@ -93,6 +93,10 @@ func (r *Result) scoreWithSize() infer.Score {
 	return s
 }
 
+// N returns the number of observations that the fit used, as [lsq.Result.N] does. A row is one observation however
+// many [Trials] it has.
+func (r *Result) N() int { return r.score().N() }
+
 // DF returns the residual degrees of freedom: the observations, less the coefficients that were estimated.
 func (r *Result) DF() int { return r.score().DF() }
 
@@ -138,8 +142,8 @@ func (r *Result) BIC() float64 { return r.scoreWithSize().BIC(r.LogLik()) }
 
 // TestTerm is [lsq.Result.TestTerm] for this fit. It is Wald's test, where
 // [Result.Compare] is the likelihood-ratio test.
-func (r *Result) TestTerm(name string) (lsq.Test, error) {
-	test, err := r.orNone().widened.TestTerm(name, r.Coef())
+func (r *Result) TestTerm(names ...string) (lsq.Test, error) {
+	test, err := r.orNone().widened.TestTerm(names, r.Coef())
 	return lsq.Test(test), err
 }
 
@@ -149,6 +153,13 @@ func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
 	if err == nil {
 		e = r.small.Widen(e)
 	}
+	return lsq.Estimates(e), err
+}
+
+// Derive is [lsq.Result.Derive] for this fit. The coefficients are on the scale of the link, so the exponential of
+// one is an odds ratio or a rate ratio.
+func (r *Result) Derive(f func(coef []float64) float64) (lsq.Estimates, error) {
+	e, err := r.orNone().linear.Derive(infer.Estimates(r.orNone().Estimates), f)
 	return lsq.Estimates(e), err
 }
 

@@ -105,6 +105,9 @@ func (r *Result) score() infer.Score {
 	return s
 }
 
+// N returns the number of observations that the fit used, as [lsq.Result.N] does. It includes the censored ones.
+func (r *Result) N() int { return r.score().N() }
+
 // LogLik returns the log-likelihood at the maximum.
 func (r *Result) LogLik() float64 { return r.orNone().logLik }
 
@@ -248,4 +251,10 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 // CoefIntervals returns a confidence interval for each parameter, at a level such as 0.95.
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
+}
+
+// Derive estimates a function of the parameters, as [lsq.Result.Derive] does. Its interval allows for the shape of
+// each parameter's own.
+func (r *Result) Derive(f func(coef []float64) float64) (lsq.Estimates, error) {
+	return r.orNone().Estimates.Derive(f)
 }

@@ -50,6 +50,10 @@ func (r *Result) AtBound() []int { return slices.Clone(r.orNone().found.atBound)
 // point among the data: y = scale·exp(rate·(x − Origin)), or scale·(x/Origin)^exponent.
 func (r *Result) Origin() float64 { return r.orNone().origin }
 
+// N returns the number of observations that the fit used, as [lsq.Result.N] does. For [FitResiduals] it is the number
+// of residuals.
+func (r *Result) N() int { return r.orNone().found.score.N() }
+
 // DF returns the residual degrees of freedom: the rows, less the parameters that are neither fixed nor at a bound.
 func (r *Result) DF() int { return r.orNone().found.score.DF() }
 
@@ -204,4 +208,10 @@ func (r *Result) PValues() []float64 { return r.orNone().Estimates.PValues() }
 // first asked for an interval, printed or saved, and keeps a copy of its rows until then.
 func (r *Result) CoefIntervals(level float64) (lo, hi []float64) {
 	return r.orNone().Estimates.CoefIntervals(level)
+}
+
+// Derive estimates a function of the parameters, as [lsq.Result.Derive] does. Its interval allows for the shape of
+// each parameter's own.
+func (r *Result) Derive(f func(coef []float64) float64) (lsq.Estimates, error) {
+	return r.orNone().Estimates.Derive(f)
 }

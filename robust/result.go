@@ -71,6 +71,9 @@ func (r *Result) orNone() *Result {
 	return r
 }
 
+// N returns the number of observations that the fit used, as [lsq.Result.N] does. It includes the outliers.
+func (r *Result) N() int { return r.orNone().covariance.fit.N() }
+
 // DF returns the residual degrees of freedom: the rows, less the coefficients that were estimated.
 func (r *Result) DF() int { return r.orNone().covariance.fit.Score().DF() }
 
@@ -120,14 +123,20 @@ func (r *Result) MeanIntervals(d *lsq.Design, level float64) (lo, hi []float64, 
 }
 
 // TestTerm is [lsq.Result.TestTerm] for this fit.
-func (r *Result) TestTerm(name string) (lsq.Test, error) {
-	test, err := r.orNone().covariance.fit.TestTerm(name, r.Coef())
+func (r *Result) TestTerm(names ...string) (lsq.Test, error) {
+	test, err := r.orNone().covariance.fit.TestTerm(names, r.Coef())
 	return lsq.Test(test), err
 }
 
 // Combine is [lsq.Result.Combine] for this fit.
 func (r *Result) Combine(weights []float64) (lsq.Estimates, error) {
 	e, err := r.orNone().fit.Combine(weights, r.orNone().covariance.fit)
+	return lsq.Estimates(e), err
+}
+
+// Derive is [lsq.Result.Derive] for this fit.
+func (r *Result) Derive(f func(coef []float64) float64) (lsq.Estimates, error) {
+	e, err := r.orNone().covariance.fit.Derive(infer.Estimates(r.orNone().Estimates), f)
 	return lsq.Estimates(e), err
 }
 

@@ -12,7 +12,7 @@ import (
 // standard error. A fit may change it in these ways, which apply in this order:
 //
 //	its degrees of freedom, and a widening:  SmallSample.Widen, or each coefficient's own from a sandwich
-//	its scale, and a bend in its profile:    Shaped
+//	its scale, and a bend in its profile:    Shaped, or the reach of a derived estimate
 //	a second centre:                         WithFree
 //	the values that are possible:            Within
 
@@ -121,6 +121,10 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 		lower, upper := e.boundsOf(j)
 		lo[j] = shape.end(e.coef[j], stdErr, -critical, lower, upper)
 		hi[j] = shape.end(e.coef[j], stdErr, critical, lower, upper)
+		if e.reach.below != nil {
+			lo[j] = e.coef[j] - distanceAt(e.reach.below, critical, e.df)
+			hi[j] = e.coef[j] + distanceAt(e.reach.above, critical, e.df)
+		}
 		if e.free != nil {
 			least, most := e.span(j)
 			lo[j], hi[j] = lo[j]+(least-e.coef[j]), hi[j]+(most-e.coef[j])

@@ -102,3 +102,9 @@ func (f *Fit) usesUnknownStdErr(weights []float64, u *uncertainty) bool {
 	}
 	return false
 }
+
+// dfOfWeights returns the degrees of freedom of the combination Σ weights[j]·cⱼ.
+func (f *Fit) dfOfWeights(weights []float64) float64 {
+	row, _ := unitRow(f.solution.ContrastRow(weights))
+	return f.combinedDF(weights, row)
+}

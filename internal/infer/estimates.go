@@ -20,6 +20,8 @@ type Estimates struct {
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
 	free         []float64 // nil, or the coefficients of the fit without its bounds
 	shapes       []Shape   // nil, or how each interval departs from Wald's
+	reach        reach     // the zero value, or what takes the place of the shape of a single, derived estimate
+	note         string    // why a derived estimate has no standard error or interval
 
 	later func() Estimates // nil, or what gives the estimates that have the true shapes
 }
@@ -28,6 +30,12 @@ type Estimates struct {
 // freedom of Student's t, or +Inf for the normal distribution.
 func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64, df float64) Estimates {
 	return Estimates{names: names, coef: coef, stdErr: stdErr, covariance: covariance, df: df}
+}
+
+// Named returns e with these names, which it keeps.
+func (e Estimates) Named(names []string) Estimates {
+	e.names = names
+	return e
 }
 
 // Names returns a copy of the names.
@@ -64,7 +72,7 @@ func (e Estimates) Summary(lines ...string) string {
 		}
 		rows = append(rows, row[:len(rows[0])])
 	}
-	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	lines = slices.DeleteFunc(append(lines, e.note), func(line string) bool { return line == "" })
 	return report.Table(rows, 2) + strings.Join(lines, "\n")
 }
 

@@ -23,6 +23,9 @@ type savedEstimates struct {
 	Widening   float64     `json:"widening,omitempty"`
 	Free       []float64   `json:"free,omitempty"`
 	Shapes     []Shape     `json:"shapes,omitempty"`
+	Below      []float64   `json:"below,omitempty"`
+	Above      []float64   `json:"above,omitempty"`
+	Note       string      `json:"note,omitempty"`
 }
 
 // Save returns the JSON encoding of e.
@@ -43,6 +46,9 @@ func (e Estimates) Save() ([]byte, error) {
 		Widening:   e.widening,
 		Free:       e.free,
 		Shapes:     e.shapes,
+		Below:      e.reach.below,
+		Above:      e.reach.above,
+		Note:       e.note,
 	})
 }
 
@@ -69,6 +75,8 @@ func (e *Estimates) Load(data []byte) error {
 			widening:   s.Widening,
 			free:       s.Free,
 			shapes:     s.shapes(),
+			reach:      reach{below: s.Below, above: s.Above},
+			note:       s.Note,
 		}, nil
 	})
 }
@@ -91,8 +99,9 @@ func (s *savedEstimates) shapes() []Shape {
 func (s *savedEstimates) lengthsAgree() bool {
 	n := len(s.Coef)
 	ragged := slices.ContainsFunc(s.Covariance, func(row []float64) bool { return len(row) != n })
+	hasReach := n == 1 && len(s.Below) == len(reachLevels) && len(s.Above) == len(reachLevels)
 	return len(s.Names) == n && len(s.StdErr) == n && len(s.Covariance) == n && !ragged &&
 		(s.EachDF == nil || len(s.EachDF) == n) && (s.Positive == nil || len(s.Positive) == n) &&
 		(s.Free == nil || len(s.Free) == n) && (s.Shapes == nil || len(s.Shapes) == n) &&
-		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n)
+		(s.Lower == nil || len(s.Lower) == n && len(s.Upper) == n) && (s.Below == nil && s.Above == nil || hasReach)
 }

@@ -131,6 +131,9 @@ func (f *Fit) Coef() []float64 {
 	return c
 }
 
+// N returns the number of observations, as [Score.N] does.
+func (f *Fit) N() int { return wholeCount(f.solution.Sums.Count) }
+
 // Names returns the names of the columns.
 func (f *Fit) Names() []string { return f.solution.Model.Names() }
 

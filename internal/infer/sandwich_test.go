@@ -26,7 +26,7 @@ type sandwichReference struct {
 type questioned interface {
 	Coef() []float64
 	StdErr() []float64
-	TestTerm(string) (lsq.Test, error)
+	TestTerm(...string) (lsq.Test, error)
 	Combine([]float64) (lsq.Estimates, error)
 }
 

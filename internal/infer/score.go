@@ -49,8 +49,19 @@ var NoScore = NewScore(dd.Of(math.NaN()), 0, 0, 0, false)
 // df returns the residual degrees of freedom as a float64, which holds them even where an int has 32 bits.
 func (s Score) df() float64 { return s.Count - float64(s.Rank) }
 
+// N returns the number of observations. It is rounded down if rows have faded, as the degrees of freedom are.
+func (s Score) N() int { return wholeCount(s.Count) }
+
 // DF returns the residual degrees of freedom.
-func (s Score) DF() int { return int(max(0, min(s.df(), math.MaxInt))) }
+func (s Score) DF() int { return wholeCount(s.df()) }
+
+// wholeCount rounds a count down, to an int that is not negative.
+func wholeCount(count float64) int {
+	if count >= math.MaxInt {
+		return math.MaxInt
+	}
+	return int(max(0, count))
+}
 
 // ErrorDF returns the degrees of freedom of the t distribution, or +Inf for the normal distribution if the
 // scale is known.

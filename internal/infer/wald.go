@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -14,25 +16,29 @@ import (
 	"github.com/lsq/lsq/internal/solve"
 )
 
-// TestTerm is Wald's test that the named term adds nothing to the other terms. It takes the coefficients from
+// TestTerm is Wald's test that the named terms add nothing to the other terms. It takes the coefficients from
 // coef, and their covariance from f.
-func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
+func (f *Fit) TestTerm(names []string, coef []float64) (Test, error) {
 	if f == None {
 		return NoTest, check.ErrNoFit
 	}
 	if free := f.free(); free != nil {
-		return free.TestTerm(name, free.Coef())
+		return free.TestTerm(names, free.Coef())
 	}
-	kept, dropped, err := f.columnsOfTerm(name)
+	terms, err := f.findTerms(names)
 	if err != nil {
 		return NoTest, err
 	}
+	kept, dropped := f.columnsOfTerms(terms)
 	routes := f.solution.Confounded(append(dropped, kept...))
 	if len(routes) == len(dropped)+len(kept) {
-		return NoTest, fmt.Errorf("%w: %q cannot be tested, as the other terms can explain all that it does",
-			check.ErrSingular, name)
+		return NoTest, fmt.Errorf("%w: %s cannot be tested, as the other terms can explain all that it does",
+			check.ErrSingular, sumOfTerms(names))
 	}
 	test := f.waldOfColumns(kept, routes, coef)
+	if math.IsNaN(test.P) && f.areAllSlopes(kept) && slices.Equal(coef, f.solution.OwnCoef()) {
+		test = f.waldOfAll() // in the working columns, which do not cancel at a far origin
+	}
 	if math.IsNaN(test.P) {
 		reason := "lack standard errors, as the summary explains"
 		switch {
@@ -40,26 +46,50 @@ func (f *Fit) TestTerm(name string, coef []float64) (Test, error) {
 			reason += ", or are too many for the clusters that bear on them"
 		case f.HasSandwich():
 			reason += ", or are too many for the rows that bear on them"
+		case len(names) > 1:
+			reason += ", or cancel beyond their digits, as at a far origin"
 		}
-		return NoTest, fmt.Errorf("%w: %q cannot be tested, as its coefficients %s", check.ErrSingular, name, reason)
+		return NoTest, fmt.Errorf("%w: %s cannot be tested, as its coefficients %s",
+			check.ErrSingular, sumOfTerms(names), reason)
 	}
 	return test, nil
 }
 
-// columnsOfTerm returns the columns of the named term that the fit kept, and those that it dropped as dependent.
-func (f *Fit) columnsOfTerm(name string) (kept, dropped []int, err error) {
-	x := &f.solution
-	terms := x.Model.Terms.Find(name)
-	if terms == nil {
-		if k := slices.Index(f.Names(), name); k >= 0 {
-			return nil, nil, fmt.Errorf("%w: %q is one coefficient of the term %q; test that, or see PValues",
-				check.ErrShape, name, x.Model.Terms.Group(x.Model.Columns[k+1].Term))
+// sumOfTerms writes the names of some terms for a message, as in "x" + "g".
+func sumOfTerms(names []string) string {
+	quoted := make([]string, len(names))
+	for k, name := range names {
+		quoted[k] = strconv.Quote(name)
+	}
+	return strings.Join(quoted, " + ")
+}
+
+// findTerms returns the numbers of the terms that have any of the names.
+func (f *Fit) findTerms(names []string) (all []int, err error) {
+	if len(names) == 0 {
+		return nil, fmt.Errorf("%w: TestTerm needs the name of at least one term", check.ErrShape)
+	}
+	m := f.solution.Model
+	for _, name := range names {
+		terms := m.Terms.Find(name)
+		if terms == nil {
+			if k := slices.Index(f.Names(), name); k >= 0 {
+				return nil, fmt.Errorf("%w: %q is one coefficient of the term %q; test that, or see PValues",
+					check.ErrShape, name, m.Terms.Group(m.Columns[k+1].Term))
+			}
+			return nil, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
 		}
-		return nil, nil, fmt.Errorf("%w: the fit has no term called %q", check.ErrShape, name)
+		if err := f.checkTestable(terms[0], name); err != nil {
+			return nil, err
+		}
+		all = append(all, terms...)
 	}
-	if err := f.checkTestable(terms[0], name); err != nil {
-		return nil, nil, err
-	}
+	return all, nil
+}
+
+// columnsOfTerms returns the columns of some terms that the fit kept, and those that it dropped as dependent.
+func (f *Fit) columnsOfTerms(terms []int) (kept, dropped []int) {
+	x := &f.solution
 	for j := 1; j < x.Y(); j++ {
 		if !slices.Contains(terms, x.Model.Columns[j].Term) {
 			continue
@@ -70,10 +100,10 @@ func (f *Fit) columnsOfTerm(name string) (kept, dropped []int, err error) {
 			kept = append(kept, j)
 		}
 	}
-	return kept, dropped, nil
+	return kept, dropped
 }
 
-// waldOfColumns tests that the kept columns of a term add nothing to the rest of the model.
+// waldOfColumns tests that the kept columns of some terms add nothing to the rest of the model.
 //
 // A route is a linear dependence that leads from one of the term's columns to columns of other terms. Those
 // could take over its coefficient, so the data cannot say that the coefficient is not 0. It is therefore moved
@@ -109,16 +139,16 @@ func (f *Fit) waldOfColumns(kept []int, routes []model.Route, coef []float64) Te
 	if len(kept) == 0 {
 		return NoTest
 	}
-	return f.wald(covariance, kept, ratios, x.Model.Columns[kept[0]].Term)
+	return f.wald(covariance, kept, ratios, f.jointOf(kept))
 }
 
 // wald tests that the coefficients of some columns are all 0. It takes each coefficient over its standard
-// error, in ratios, and any multiple of the covariance matrix of all the columns. The columns are those of the given
-// term, or all the slopes if that is the number of terms.
+// error, in ratios, and any multiple of the covariance matrix of all the columns. It reads joint only if the
+// covariance has degrees of freedom for joint tests.
 //
 // Where a sandwich has η degrees of freedom for q coefficients, the statistic is taken for Hotelling's T², so that
 // (η − q + 1)/(η·q) times it is F on q and η − q + 1 degrees of freedom.
-func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num, term int) Test {
+func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num, joint jointDF) Test {
 	n := len(columns)
 	correlations := make([]dd.Num, n*n)
 	for k, j := range columns {
@@ -135,7 +165,6 @@ func (f *Fit) wald(covariance []dd.Num, columns []int, ratios []dd.Num, term int
 	case n == 1 && c.df != nil:
 		df = c.df[columns[0]-1]
 	case c.joint != nil:
-		joint := c.joint[term]
 		df = joint.df - q + 1
 		if !(df > 0) {
 			return NoTest
@@ -190,10 +219,16 @@ func (f *Fit) waldOfAll() Test {
 	if x.HasImpliedConstant() || u.hidesSome() || lacksStdErr {
 		return NoTest
 	}
-	return f.wald(u.inverse.Matrix(), columns, ratios, len(x.Model.Terms))
+	return f.wald(u.inverse.Matrix(), columns, ratios, f.keptJoint(len(x.Model.Terms)))
 }
 
 // slopeColumns returns the working columns that were solved for, apart from the constant.
 func slopeColumns(x *solve.Solution) []int {
 	return slices.DeleteFunc(x.Unknowns(), func(j int) bool { return j == gram.Ones })
+}
+
+// areAllSlopes reports whether some columns, in rising order, are those that [Fit.waldOfAll] tests.
+func (f *Fit) areAllSlopes(columns []int) bool {
+	x := &f.solution
+	return len(x.Dropped) == 0 && slices.Equal(columns, slices.Sorted(slices.Values(slopeColumns(x))))
 }
