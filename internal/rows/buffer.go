@@ -17,18 +17,21 @@ import (
 type Buffer struct {
 	Rows, Room int       // how many rows it holds, and can hold
 	Width      int       // of a row
-	values     []float64 // the row's fields, then y, then the weights
+	values     []float64 // the row's fields, then y, then any weights
 	stride     int       // from one field to the next
 	weighted   bool      // some weight is not 1
 }
 
 // NewBuffer returns an empty buffer for that many rows of that width.
-func NewBuffer(width, rows int) Buffer {
+func NewBuffer(width, rows int) Buffer { return newBuffer(width, width+2, rows) }
+
+// newBuffer is [NewBuffer] with room for a number of fields, which may leave out that of the weights.
+func newBuffer(width, fields, rows int) Buffer {
 	stride := rows + rows/32 // the padding puts the fields in different sets of the cache
 	return Buffer{
 		Room:   rows,
 		Width:  width,
-		values: make([]float64, (width+2)*stride),
+		values: make([]float64, fields*stride),
 		stride: stride,
 	}
 }
@@ -53,7 +56,8 @@ func CheckRow(m *model.Model, row []float64, y float64, number int) error {
 	return nil
 }
 
-// Add stores a row, unless it returns false: the width is not the buffer's, or a value is not finite.
+// Add stores a row, unless it returns false: the width is not the buffer's, a value is not finite, or the weight has no
+// room, which happens only among [Pending] rows.
 func (b *Buffer) Add(row []float64, y, w float64) bool {
 	if len(row) != b.Width || b.values == nil {
 		return false
@@ -70,7 +74,11 @@ func (b *Buffer) Add(row []float64, y, w float64) bool {
 		return false
 	}
 	values[at] = y
-	values[at+stride] = w
+	if at+stride < len(values) {
+		values[at+stride] = w
+	} else if w != 1 {
+		return false
+	}
 	b.weighted = w != 1 || b.weighted && b.Rows > 0
 	b.Rows++
 	return true

@@ -21,18 +21,27 @@ type Pending struct {
 	newLabels int        // how many of the labels are no level yet, at most
 }
 
-// NewPending returns room for that many rows of m.
+// NewPending returns room for that many rows of m, but none for weights: see [Pending.AllowWeight].
 func NewPending(m *model.Model, byTerm bool, rows int) Pending {
 	if !byTerm {
-		return Pending{Buffer: NewBuffer(m.Width(), rows)}
+		return Pending{Buffer: newBuffer(m.Width(), m.Width()+1, rows)}
 	}
-	p := Pending{Buffer: NewBuffer(len(m.Terms), rows), ByTerm: true, labels: make([][]string, len(m.Terms))}
+	terms := len(m.Terms)
+	p := Pending{Buffer: newBuffer(terms, terms+1, rows), ByTerm: true, labels: make([][]string, terms)}
 	for t := range m.Terms {
 		if m.Terms[t].Kind == model.Factor {
 			p.labels[t] = make([]string, rows)
 		}
 	}
 	return p
+}
+
+// AllowWeight makes room for a row of weight w, and must come before that row is added.
+// A stream may be one of millions, so it has no field of weights until it needs one.
+func (p *Pending) AllowWeight(w float64) {
+	if w != 1 && len(p.values) == (p.Width+1)*p.stride {
+		p.values = slices.Concat(p.values, slices.Repeat([]float64{1}, p.stride))
+	}
 }
 
 // Repeats reports whether d has the terms of m, in their order, and y has its rows.
@@ -123,6 +132,7 @@ func (p *Pending) addRow(m *model.Model, d *Design, i int, y, w float64) bool {
 			return false
 		}
 	}
+	p.AllowWeight(w)
 	return p.Add(row, y, w)
 }
 

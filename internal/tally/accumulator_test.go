@@ -41,6 +41,22 @@ func TestAddWeightedWeighsItsRow(t *testing.T) {
 	expect.AllNear(t, "slope and DF", []float64{r.Coef()[1], float64(r.DF())}, []float64{15.0 / 7, 1}, 0)
 }
 
+func TestTheFirstWeightMayComeAtAnyRow(t *testing.T) {
+	x, y := fixture.Grid(40, 0, 1), expect.Normal(expect.Rand(1), 40, 0, 1)
+	for heavy := range x {
+		weights := slices.Repeat([]float64{1}, len(x))
+		weights[heavy] = 3
+		want := expect.Must(lsq.Fit(fixture.LineDesign(x), y, lsq.Weights(weights))).Coef()
+		var rows, designs lsq.NormalEquations
+		for i, w := range weights {
+			expect.OK(rows.AddWeighted([]float64{1, x[i]}, y[i], w))
+			expect.OK(designs.AddDesign(fixture.LineDesign(x[i:i+1]), y[i:i+1], lsq.Weights(weights[i:i+1])))
+		}
+		expect.AllNear(t, "rows", expect.Must(rows.Solve()).Coef(), want, 1e-15)
+		expect.AllNear(t, "designs", expect.Must(designs.Solve()).Coef(), want, 1e-15)
+	}
+}
+
 func TestRowsAndDesignsMix(t *testing.T) {
 	x := []float64{2000, 2001, 2003}
 	n := fixture.Accumulate(fixture.LineDesign(x).Power("x", x, 2), []float64{1, 2, 10})

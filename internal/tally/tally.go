@@ -55,7 +55,7 @@ func (t *Tally) readyForBare() bool {
 	return t != nil && t.owner.current() && !t.pending.ByTerm && t.pending.Rows < t.pending.Room
 }
 
-// addSlowly takes a row that has no room yet, or is bad, or has weight 0.
+// addSlowly takes a row that has no room yet for itself or its weight, or is bad, or has weight 0.
 func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if err := t.usable(); err != nil {
 		return err
@@ -79,6 +79,7 @@ func (t *Tally) addSlowly(row []float64, y, w float64) error {
 	if err := t.makeRoom(1, false); err != nil {
 		return err
 	}
+	t.pending.AllowWeight(w)
 	t.pending.Add(row, y, w)
 	return nil
 }
