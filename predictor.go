@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/lsq/lsq/internal/check"
@@ -25,6 +26,9 @@ func (r *Result) ForPredictor() infer.Regression {
 	return infer.Regression{Kind: "linear", Values: r.fit(), Uncertainty: r.fit(), HasScatter: true}
 }
 
+// nilFits are the regressions on which no method can be called: a nil curve has no [Result] to reach.
+var nilFits = []Regression{nil, (*Line)(nil), (*Polynomial)(nil), (*Exponential)(nil), (*Power)(nil), (*Trend)(nil)}
+
 // A Predictor predicts from a fit, one row at a time. Its values and errors are those that the fit's Predict,
 // MeanIntervals and PredictionIntervals give for a design of that one row. With an error, the values are NaN.
 //
@@ -43,12 +47,15 @@ type workspace struct {
 
 // Predictor returns the predictor for a fit of this formula, which may have been loaded or have come from a stream.
 // If their terms differ, the error is [ErrShape]. Adding to the formula later does not change the predictor.
+//
+// An [Exponential] or a [Power] is a fit of ln y, and a [Trend] takes times. They have their own At, and give
+// [ErrDomain] here.
 func (f *Formula[T]) Predictor(fit Regression) (*Predictor[T], error) {
 	if err := f.Err(); err != nil {
 		return nil, err
 	}
 	var regression infer.Regression
-	if fit != nil {
+	if !slices.Contains(nilFits, fit) {
 		regression = fit.ForPredictor()
 	}
 	if regression.Values == nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
@@ -291,6 +292,8 @@ func TestAPredictorRefusesAnotherFit(t *testing.T) {
 	fit := expect.Must(lsq.Fit(f.Design(sales), lsq.Values(sales, sale.Y)))
 	for _, empty := range []lsq.Regression{
 		nil, (*lsq.Result)(nil), new(lsq.Result), (*glm.Result)(nil), new(glm.Result), (*robust.Result)(nil),
+		(*lsq.Line)(nil), new(lsq.Line), (*lsq.Polynomial)(nil),
+		(*lsq.Exponential)(nil), (*lsq.Power)(nil), (*lsq.Trend)(nil),
 	} {
 		expect.Error(t, expect.Err(f.Predictor(empty)), lsq.ErrShape, "empty")
 	}
@@ -306,6 +309,25 @@ func TestAPredictorRefusesAnotherFit(t *testing.T) {
 
 	unpaired := newFormula().Intercept().Func("f", sale.X, math.Log).Column("t", sale.When).Power("t", sale.X, 2)
 	expect.Error(t, expect.Err(expect.Must(unpaired.Predictor(fit)).At(sales[0])), lsq.ErrShape, "same x")
+}
+
+func TestAPredictorOfACurveIsRightOrRefuses(t *testing.T) {
+	x, y := []float64{1, 2, 3, 5}, []float64{2, 3, 7, 9}
+	itself := func(x float64) float64 { return x }
+	formula := func(name string) *lsq.Formula[float64] {
+		return lsq.NewFormula[float64]().Intercept().Column(name, itself)
+	}
+	line := expect.Must(lsq.FitLine(x, y))
+	expect.Near(t, "line", expect.Must(expect.Must(formula("x").Predictor(line)).At(4)), line.At(4), 1e-15)
+
+	times := expect.Fill(len(x), func(i int) time.Time { return time.Unix(int64(x[i]), 0) })
+	for _, fit := range []*lsq.Result{
+		&expect.Must(lsq.FitExponential(x, y)).Result,
+		&expect.Must(lsq.FitPower(x, y)).Result,
+		&expect.Must(lsq.FitTrend(times, y)).Result,
+	} {
+		expect.Error(t, expect.Err(formula(fit.Names()[1]).Predictor(fit)), lsq.ErrDomain, "own At")
+	}
 }
 
 func TestGoroutinesShareAPredictorWhileItsFormulaGrows(t *testing.T) {

@@ -47,6 +47,10 @@ type evaluator struct {
 
 // NewPredictor checks a design of one row against a regression. The row may hold any values.
 func NewPredictor(r Regression, d *rows.Design) (*Predictor, error) {
+	if form := r.Values.solution.Model.Form; form.LogY() || form == model.TrendForm {
+		return nil, fmt.Errorf("%w: a formula does not describe this %s fit; use the fit's own At",
+			check.ErrDomain, form)
+	}
 	values, err := newEvaluator(r.Values, d, r.IgnoresNewLabels)
 	if err != nil {
 		return nil, err
