@@ -150,8 +150,7 @@ func (r *Result) Combine(weights []float64) (Estimates, error) {
 // the estimate, and the answer's String says why. The error is [ErrNotFinite] if the value is not finite, and
 // [ErrSingular] if rounding hides how f varies, as when coefficients cancel at a far origin.
 func (r *Result) Derive(f func(coef []float64) float64) (Estimates, error) {
-	table := r.fit().Table().Named(r.Names())
-	e, err := r.fit().Derive(table, f)
+	e, err := r.fit().Derive(r.fit().Table(), f)
 	return Estimates(e), err
 }
 

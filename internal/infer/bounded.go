@@ -100,6 +100,21 @@ func (b *bounds) table(e Estimates, coef []float64) Estimates {
 	return e.Within(b.lower, b.upper)
 }
 
+// withoutFixed returns the weights of a combination with 0 for each coefficient that has equal bounds.
+// Nil bounds fix none.
+func (b *bounds) withoutFixed(weights []float64) []float64 {
+	if b == nil {
+		return weights
+	}
+	varying := slices.Clone(weights)
+	for j := range varying {
+		if b.lower[j] == b.upper[j] {
+			varying[j] = 0
+		}
+	}
+	return varying
+}
+
 // combination returns the estimate Σ weights[j]·cⱼ of a fit that has these bounds, from its value, and from the same
 // combination e in the free fit.
 func (b *bounds) combination(e Estimates, weights []float64, value float64) Estimates {

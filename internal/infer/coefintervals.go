@@ -117,19 +117,26 @@ func (e Estimates) CoefIntervals(level float64) (lo, hi []float64) {
 		if e.eachDF != nil {
 			critical = dist.Critical(level, e.eachDF[j])
 		}
-		shape, stdErr := e.shapeOf(j), e.stdErr[j]*cmp.Or(e.widening, 1)
-		lower, upper := e.boundsOf(j)
-		lo[j] = shape.end(e.coef[j], stdErr, -critical, lower, upper)
-		hi[j] = shape.end(e.coef[j], stdErr, critical, lower, upper)
-		if e.reach.below != nil {
-			lo[j] = e.coef[j] - distanceAt(e.reach.below, critical, e.df)
-			hi[j] = e.coef[j] + distanceAt(e.reach.above, critical, e.df)
-		}
+		lo[j], hi[j] = e.endAt(j, -critical), e.endAt(j, critical)
 		if e.free != nil {
 			least, most := e.span(j)
 			lo[j], hi[j] = lo[j]+(least-e.coef[j]), hi[j]+(most-e.coef[j])
 		}
+		lower, upper := e.boundsOf(j)
 		lo[j], hi[j] = max(lo[j], lower), min(hi[j], upper)
 	}
 	return lo, hi
+}
+
+// endAt returns the end of the interval of coefficient j at a critical value, which is negative for the lower end.
+// It allows for the widening and the shape, but not for a free fit, and may be beyond the bounds.
+func (e Estimates) endAt(j int, critical float64) float64 {
+	switch {
+	case e.reach.below != nil && critical < 0:
+		return e.coef[j] - distanceAt(e.reach.below, -critical, e.df)
+	case e.reach.above != nil && critical > 0:
+		return e.coef[j] + distanceAt(e.reach.above, critical, e.df)
+	}
+	lower, upper := e.boundsOf(j)
+	return e.shapeOf(j).end(e.coef[j], e.stdErr[j]*cmp.Or(e.widening, 1), critical, lower, upper)
 }

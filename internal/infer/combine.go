@@ -14,13 +14,13 @@ import (
 // Combine returns the estimate Σ weights[j]·cⱼ. The coefficients c are those of f, and the standard error
 // comes from the covariance of withCovariance, which may be f itself.
 func (f *Fit) Combine(weights []float64, withCovariance *Fit) (Estimates, error) {
-	e, err := f.combine(weights, withCovariance)
+	e, err := f.combine(weights, withCovariance, f.bounds)
 	if err != nil || f.bounds == nil {
 		return e, err
 	}
 	value := e.coef[0]
 	if free := f.free(); free != nil {
-		e, err = free.combine(weights, free)
+		e, err = free.combine(weights, free, f.bounds)
 		if err != nil {
 			return Estimates{}, err
 		}
@@ -28,8 +28,9 @@ func (f *Fit) Combine(weights []float64, withCovariance *Fit) (Estimates, error)
 	return f.bounds.combination(e, weights, value), nil
 }
 
-// combine is [Fit.Combine] without regard to any bounds.
-func (f *Fit) combine(weights []float64, withCovariance *Fit) (Estimates, error) {
+// combine returns the estimate Σ weights[j]·cⱼ, with Wald's interval. The bounds, which may be nil, serve only to say
+// which coefficients are fixed, and so add to the value and not to its variance.
+func (f *Fit) combine(weights []float64, withCovariance *Fit, b *bounds) (Estimates, error) {
 	if f == None {
 		return Estimates{}, check.ErrNoFit
 	}
@@ -42,6 +43,7 @@ func (f *Fit) combine(weights []float64, withCovariance *Fit) (Estimates, error)
 	}
 	z := x.ContrastRow(weights)
 	value := dd.Dot(z, x.Gamma).AddMul(z[gram.Ones], dd.Of(x.YAxis().Shift)).Ldexp(x.YAxis().Exp).Hi + 0
+	weights = b.withoutFixed(weights)
 
 	// A dependence among the columns holds up to the rounding of a row of the usual size, so test a row of that size.
 	row, exp := unitRow(withCovariance.solution.ContrastRow(weights))

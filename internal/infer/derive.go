@@ -29,9 +29,7 @@ func (f *Fit) Derive(e Estimates, function func([]float64) float64) (Estimates, 
 	if f == None {
 		return Estimates{}, check.ErrNoFit
 	}
-	if f.solution.Model.ThroughOrigin { // the constant is fixed
-		e.stdErr = slices.Concat([]float64{0}, e.stdErr[1:])
-	}
+	e.names = f.Names()
 	return e.derive(function, cmp.Or(f.free(), f))
 }
 
@@ -83,21 +81,24 @@ func (e Estimates) dfOfWeights(weights []float64) float64 {
 }
 
 // derive returns the estimate of a function of the coefficients of e, which vary together as source says.
-func (e Estimates) derive(callers func([]float64) float64, source covariant) (Estimates, error) {
+func (e Estimates) derive(call func([]float64) float64, source covariant) (Estimates, error) {
 	switch {
 	case len(e.coef) == 0:
 		return Estimates{}, check.ErrNoFit
-	case callers == nil:
+	case call == nil:
 		return Estimates{}, fmt.Errorf("%w: the function is nil", check.ErrShape)
 	case e.later != nil:
 		e = e.later()
 	}
-	f := newFunction(callers, e.coef)
+	f := newFunction(call, e.coef)
 	if !dd.Finite(f.value) {
 		return Estimates{}, fmt.Errorf("%w: the function is %v at the coefficients", check.ErrNotFinite, f.value)
 	}
 
 	used := f.uses(e)
+	if len(used) == 0 { // a function of fixed coefficients alone has a standard error only if they have
+		used = f.uses(e.Within(nil, nil))
+	}
 	if unknown := slices.DeleteFunc(slices.Clone(used), e.hasStdErr); len(unknown) > 0 {
 		return e.withoutStdErr(f.value, "there is none for "+report.List(e.names, unknown)+", which the function uses"), nil
 	}
@@ -165,7 +166,7 @@ func (e Estimates) withInterval(derived Estimates, s *slope) Estimates {
 	if !dd.Finite(outermost) { // no degrees of freedom are left
 		return derived
 	}
-	shaped := slices.ContainsFunc(used, func(j int) bool { return e.shapeOf(j) != Shape{} })
+	shaped := e.reach.below != nil || slices.ContainsFunc(used, func(j int) bool { return e.shapeOf(j) != Shape{} })
 	if !shaped && s.isLinear(outermost) {
 		return e.withLinearBounds(derived, s)
 	}

@@ -158,24 +158,30 @@ func TestDeriveOfALinearFunctionIsCombine(t *testing.T) {
 	counts := expect.Fill(40, func(i int) float64 { return math.Floor(math.Exp(y[i])) })
 	when := expect.Fill(40, func(i int) time.Time { return time.Unix(1.7e9+3600*int64(i), 0) })
 	d, inf := lsq.NewDesign().Intercept().Column("x", x).Column("z", z), math.Inf(1)
+	fixed := lsq.Bounds([]float64{-inf, 0.75, -inf}, []float64{inf, 0.75, inf})
 	for name, r := range map[string]interface {
 		deriver
 		Coef() []float64
 		Combine([]float64) (lsq.Estimates, error)
 	}{
-		"plain":        expect.Must(lsq.Fit(d, y)),
-		"huge":         expect.Must(lsq.Fit(d, times(y, 1e200, 0))),
-		"tiny":         expect.Must(lsq.Fit(d, times(y, 1e-200, 0))),
-		"clusters":     expect.Must(lsq.Fit(d, y, lsq.Clusters(labels))),
-		"two clusters": expect.Must(lsq.Fit(d, y, lsq.Clusters(pair))),
-		"unequal":      expect.Must(lsq.Fit(d, y, lsq.UnequalSpread())),
-		"bounds":       expect.Must(lsq.Fit(d, y, lsq.Bounds([]float64{-inf, 0, 0}, []float64{inf, 0.5, inf}))),
-		"origin":       expect.Must(lsq.FitLine(x, y, lsq.ThroughOrigin())),
-		"trend":        expect.Must(lsq.FitTrend(when, y)),
-		"negative":     expect.Must(glm.FitNegativeBinomial(d, counts)),
-		"Poisson":      expect.Must(glm.FitPoisson(d, counts, lsq.Clusters(labels))),
-		"Huber":        expect.Must(robust.FitHuber(d, y)),
-		"median":       expect.Must(robust.FitLAD(d, y)),
+		"plain":           expect.Must(lsq.Fit(d, y)),
+		"huge":            expect.Must(lsq.Fit(d, times(y, 1e200, 0))),
+		"tiny":            expect.Must(lsq.Fit(d, times(y, 1e-200, 0))),
+		"clusters":        expect.Must(lsq.Fit(d, y, lsq.Clusters(labels))),
+		"two clusters":    expect.Must(lsq.Fit(d, y, lsq.Clusters(pair))),
+		"unequal":         expect.Must(lsq.Fit(d, y, lsq.UnequalSpread())),
+		"bounds":          expect.Must(lsq.Fit(d, y, lsq.Bounds([]float64{-inf, 0, 0}, []float64{inf, 0.5, inf}))),
+		"fixed":           expect.Must(lsq.Fit(d, y, fixed)),
+		"fixed, clusters": expect.Must(lsq.Fit(d, y, fixed, lsq.Clusters(labels))),
+		"fixed and held":  expect.Must(lsq.Fit(d, y, lsq.Bounds([]float64{2, -inf, 1}, []float64{2, inf, inf}))),
+		"fixed square":    expect.Must(lsq.FitPolynomial(x, y, 2, fixed)),
+		"Huber, clusters": expect.Must(robust.FitHuber(d, y, lsq.Clusters(labels))),
+		"origin":          expect.Must(lsq.FitLine(x, y, lsq.ThroughOrigin())),
+		"trend":           expect.Must(lsq.FitTrend(when, y)),
+		"negative":        expect.Must(glm.FitNegativeBinomial(d, counts)),
+		"Poisson":         expect.Must(glm.FitPoisson(d, counts, lsq.Clusters(labels))),
+		"Huber":           expect.Must(robust.FitHuber(d, y)),
+		"median":          expect.Must(robust.FitLAD(d, y)),
 	} {
 		for _, weights := range [][]float64{{0, 1, 0}, {0, -2, 3}, {1, 0.5, -1}} {
 			weights = weights[:len(r.Coef())]
@@ -204,6 +210,19 @@ func TestDeriveOfOneParameterHasItsInterval(t *testing.T) {
 			expect.AllNear(t, e.Names()[j], intervalOf(loaded), numbersOf(e, j, 0.95)[3:], 1e-9)
 		}
 	}
+}
+
+func TestDeriveOfADerivedEstimateKeepsItsInterval(t *testing.T) {
+	const z = 1.959963984540054
+	odds := expect.Must(independent(0.5).Derive(func(c []float64) float64 { return math.Exp(c[0]) }))
+	percent := expect.Must(odds.Derive(func(c []float64) float64 { return 100 * c[0] }))
+	expect.AllNear(t, "percent", intervalOf(percent), []float64{100 * math.Exp(0.5-z), 100 * math.Exp(0.5+z)}, 1e-9)
+	back := expect.Must(odds.Derive(func(c []float64) float64 { return math.Log(c[0]) }))
+	expect.AllNear(t, "logarithm", intervalOf(back), []float64{0.5 - z, 0.5 + z}, 1e-9)
+
+	open := expect.Must(independent(2, 1).Derive(func(c []float64) float64 { return c[0] / c[1] }))
+	doubled := expect.Must(open.Derive(func(c []float64) float64 { return 2 * c[0] }))
+	expect.AllNear(t, "a pole", intervalOf(doubled), []float64{math.Inf(-1), math.Inf(1)}, 0)
 }
 
 func TestDeriveSurvivesAwkwardFunctions(t *testing.T) {
@@ -272,6 +291,7 @@ func TestDeriveGoesByTheCoefficientsThatAreUsed(t *testing.T) {
 	fixed := lsq.Bounds([]float64{1, -inf}, []float64{1, inf})
 	line := expect.Must(lsq.Fit(d, y, fixed))
 	expect.Near(t, "fixed", expect.Must(line.Derive(sum)).StdErr()[0], line.StdErr()[1], 1e-9)
+	expect.Near(t, "fixed in Combine", expect.Must(line.Combine([]float64{1, 1})).StdErr()[0], line.StdErr()[1], 1e-9)
 	model := func(x float64, b []float64) float64 { return b[0] * math.Exp(b[1]*x) }
 	curve := expect.Must(nonlinear.Fit(model, x, y, []float64{1, 1}, fixed))
 	expect.Near(t, "fixed in a curve", expect.Must(curve.Derive(sum)).StdErr()[0], curve.StdErr()[1], 1e-9)

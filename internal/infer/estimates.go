@@ -32,12 +32,6 @@ func NewEstimates(names []string, coef, stdErr []float64, covariance [][]float64
 	return Estimates{names: names, coef: coef, stdErr: stdErr, covariance: covariance, df: df}
 }
 
-// Named returns e with these names, which it keeps.
-func (e Estimates) Named(names []string) Estimates {
-	e.names = names
-	return e
-}
-
 // Names returns a copy of the names.
 func (e Estimates) Names() []string { return slices.Clone(e.names) }
 

@@ -9,25 +9,25 @@ import (
 
 // A function is the caller's function of the coefficients, while an estimate is derived from it.
 type function struct {
-	callers func([]float64) float64
-	coef    []float64
-	value   float64 // at coef
+	call  func([]float64) float64
+	coef  []float64
+	value float64 // at coef
 }
 
-func newFunction(callers func([]float64) float64, coef []float64) *function {
-	f := &function{callers: callers, coef: coef}
+func newFunction(call func([]float64) float64, coef []float64) *function {
+	f := &function{call: call, coef: coef}
 	f.value = f.at(coef)
 	return f
 }
 
 // at returns the function's value at a point. The caller's function gets a new copy, which it may change or keep.
-func (f *function) at(point []float64) float64 { return f.callers(slices.Clone(point)) }
+func (f *function) at(point []float64) float64 { return f.call(slices.Clone(point)) }
 
 // atChanged returns the function's value at a point, with c in place of coefficient j.
 func (f *function) atChanged(point []float64, j int, c float64) float64 {
 	changed := slices.Clone(point)
 	changed[j] = c
-	return f.callers(changed)
+	return f.call(changed)
 }
 
 // uses returns the coefficients of e that change the function, and are not fixed. It moves each one alone in both

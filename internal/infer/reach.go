@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -34,13 +35,11 @@ func reachRadii(df, widening float64) []float64 {
 	return radii
 }
 
-// distanceAt returns the distance to an end at any critical value, on a line through the nearest two that are known.
+// distanceAt returns the distance to an end at a positive critical value, on a line through the nearest two that are
+// known.
 func distanceAt(distances []float64, critical, df float64) float64 {
 	radii := reachRadii(df, 1)
 	k, found := slices.BinarySearch(radii, critical)
-	if math.IsNaN(critical) {
-		return critical
-	}
 	k = min(k, len(radii)-1)
 	if found || math.IsInf(distances[k], 1) {
 		return distances[k]
@@ -119,17 +118,18 @@ type ball struct {
 }
 
 // at returns the function's value at a multiple of the point t. Each coefficient moves as the end of its own interval
-// does, so that one which must be positive stays so. A lone coefficient also stays within its bounds. Several do not,
-// since the truth may lie outside the ball, and only the function's value there is likely to be matched within it.
+// does, so that one which must be positive stays so. A lone coefficient also stays within its bounds. Several are not
+// held to theirs: the ball may lack the true coefficients, and the points in it that give the true value of the function
+// may all be beyond the bounds.
 func (b *ball) at(t []float64, multiple float64) float64 {
 	e, a := &b.estimates, b.slope.axes
 	t = scaled(t, multiple)
 	point := e.Coef()
 	for k, move := range a.moves(t) {
 		j := a.used[k]
-		lower, upper := e.boundsOf(j)
-		point[j] = e.shapeOf(j).end(e.coef[j], e.stdErr[j], move.Hi, lower, upper) + (b.centre[j] - e.coef[j])
+		point[j] = e.endAt(j, move.Hi/cmp.Or(e.widening, 1)) + (b.centre[j] - e.coef[j])
 		if len(a.used) == 1 {
+			lower, upper := e.boundsOf(j)
 			point[j] = max(lower, min(point[j], upper))
 		}
 	}
