@@ -68,7 +68,7 @@ func (f *fitter) linearFit(pearson dd.Num) (*infer.Fit, error) {
 	// The steps were solved with scaled weights, and the fit is to be in the caller's.
 	x.Sums.WeightExp += f.data.summary.weightExp()
 	if f.settings.ridge > 0 {
-		x.Constraints = &solve.Constraints{Ridge: f.settings.ridge}
+		x.Constraints = &solve.Constraints{Ridge: f.settings.ridge, Penalty: x.Penalty()}
 	}
 	// A sandwich has t values where the dispersion is estimated. Any other covariance is scaled by withEstimates.
 	x.KnownScale = !(sandwiched && f.likelihood.family.estimatesDispersion(f.settings.response.quasi))

@@ -3,21 +3,29 @@ package glm
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/newton"
 	"github.com/lsq/lsq/internal/refit"
 )
 
-// ridgePenalty returns λ·Σc² at a point. Like the solver, it spares the column that serves as the constant.
+// ridgePenalty returns the ridge penalty at a point. Like the solver, it spares the column that serves as the constant.
 func (l *likelihood) ridgePenalty(at newton.Point) (sum float64) {
 	if l.ridge == 0 || at == nil {
 		return 0
 	}
-	for k, c := range at.Coef() {
-		if column := k + 1; column != at.Latest().Constant {
+	coef, levels := at.Coef(), at.Latest().Penalty()
+	for k, c := range coef {
+		if column := k + 1; column != at.Latest().Constant && !levels.Covers(column) {
 			sum += l.ridge * c * c
 		}
 	}
+	var squares dd.Num // whose signs differ
+	for _, square := range levels.Squares() {
+		v := square.At(coef)
+		squares = squares.AddMul(v.Mul(square.Weight), v)
+	}
+	sum += l.ridge * squares.Hi
 	return sum
 }
 

@@ -55,7 +55,8 @@ func (f *Fit) inDoubleDouble(s *rows.Sample) (*Fit, error) {
 	e.Precision = model.DoubleDouble
 	solver := f.solution.Pool.Open()
 	defer solver.Close()
-	solved, err := solver.Solve(&e, s, &solve.Settings{Ridge: f.solution.Ridge(), Limits: s.Limits()})
+	settings := solve.Settings{Ridge: f.solution.Ridge(), KeepReferences: f.solution.Penalty() == nil, Limits: s.Limits()}
+	solved, err := solver.Solve(&e, s, &settings)
 	if err != nil {
 		return nil, err
 	}

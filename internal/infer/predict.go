@@ -142,6 +142,7 @@ type blockValues func(b *rows.Block, basis *model.Basis, gamma []dd.Num) []float
 func (f *Fit) evaluate(s *rows.Sample, of blockValues, visit func(*rows.Block, []float64) error) error {
 	x := &f.solution
 	gamma := x.GammaForNewRows(nil, s.Model() != x.Model)
+	s.AllowNewLabels(x.NewLabels())
 	if len(x.Dropped) > 0 {
 		if err := f.Prepare(s.Limits().Watch); err != nil { // once, before the goroutines start
 			return err

@@ -43,6 +43,8 @@ type evaluator struct {
 	reader *rows.Reader
 	gamma  []dd.Num
 	bases  []dd.Num // see [rows.Reader.BaseValues]
+
+	newLabels *model.NewLabels // nil unless a new label needs a correction
 }
 
 // NewPredictor checks a design of one row against a regression. The row may hold any values.
@@ -66,7 +68,8 @@ func NewPredictor(r Regression, d *rows.Design) (*Predictor, error) {
 // newEvaluator checks a design of one row against a fit.
 func newEvaluator(f *Fit, d *rows.Design, ignoresNewLabels bool) (*evaluator, error) {
 	x := &f.solution
-	reader, err := rows.NewReader(&x.Basis, d, ignoresNewLabels)
+	newLabels := x.NewLabels()
+	reader, err := rows.NewReader(&x.Basis, d, ignoresNewLabels || newLabels != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +79,7 @@ func newEvaluator(f *Fit, d *rows.Design, ignoresNewLabels bool) (*evaluator, er
 		}
 	}
 	gamma := x.GammaForNewRows(nil, reader.Bare())
-	return &evaluator{fit: f, reader: reader, gamma: gamma, bases: reader.BaseValues(gamma)}, nil
+	return &evaluator{fit: f, reader: reader, gamma: gamma, bases: reader.BaseValues(gamma), newLabels: newLabels}, nil
 }
 
 // A Row predicts for whatever a design of one row holds at the time. It is for one goroutine at a time.
@@ -126,7 +129,11 @@ func (r *Row) fitted(e *evaluator, s *rows.Single, complete bool) (float64, erro
 		}
 		return r.byPass(e.fit)
 	}
-	v := fittedAt(&x.Basis, e.gamma, &s.Z, e.bases[s.Level]).Hi + 0 // adding 0 turns −0 into 0
+	base := e.bases[s.Level]
+	if e.newLabels != nil {
+		base = base.Add(s.NewLabelCorrection(e.newLabels))
+	}
+	v := fittedAt(&x.Basis, e.gamma, &s.Z, base).Hi + 0 // adding 0 turns −0 into 0
 	hasDropped := len(x.Dropped) > 0
 	if complete || hasDropped {
 		r.levelLeverage = s.Complete()

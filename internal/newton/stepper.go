@@ -113,14 +113,14 @@ func (s *stepper) sum(from *refit.Predictor, columns []int, chord bool) (slopeSu
 	})
 }
 
-// addRidge adds the slope and curvature of the penalty λ·Σc² to the sums.
+// addRidge adds the slope and curvature of the ridge penalty to the sums.
 func (s *stepper) addRidge(sums slopeSums, from *refit.Predictor, columns []int, chord bool) {
 	if s.ridge == 0 {
 		return
 	}
 	gradient := sums.gradient()
 	for k, j := range columns {
-		if j == gram.Ones { // the constant has no penalty
+		if j == gram.Ones || from.Penalty().Covers(j) { // the constant has no penalty, and the squares come below
 			continue
 		}
 		// A ridge fit takes its powers about 0, so a step of 1 in working column j adds 2^exp to the caller's cⱼ alone.
@@ -128,6 +128,38 @@ func (s *stepper) addRidge(sums slopeSums, from *refit.Predictor, columns []int,
 		gradient[k] -= dd.Ldexp(s.ridge*from.Coef[j], exp)
 		if !chord {
 			sums.triangle[gram.Triangle(k)+k] += dd.Ldexp(s.ridge, 2*exp)
+		}
+	}
+	s.addSquares(sums, from, columns, chord)
+}
+
+// addSquares adds the slope and curvature of the ridge penalty on the terms that have a factor.
+func (s *stepper) addSquares(sums slopeSums, from *refit.Predictor, columns []int, chord bool) {
+	if from.Penalty() == nil {
+		return
+	}
+	places := make([]int, from.Y()) // among the columns, which under a penalty are all but the constant
+	for k, j := range columns {
+		places[j] = k
+	}
+	gradient := sums.gradient()
+	var values []float64 // of a square's entries, for the working columns
+	for _, square := range from.Penalty().Squares() {
+		weight := s.ridge * square.Weight.Hi
+		slope := weight * square.At(from.OwnCoef()).Hi
+		values = values[:0]
+		for _, e := range square.Entries {
+			value := dd.Ldexp(e.Value.Hi, -from.Sums.Axes[e.Column].Exp)
+			values = append(values, value)
+			k := places[e.Column]
+			gradient[k] -= slope * value
+			if chord {
+				continue
+			}
+			for i, earlier := range values {
+				l := places[square.Entries[i].Column]
+				sums.triangle[gram.Triangle(max(k, l))+min(k, l)] += weight * value * earlier
+			}
 		}
 	}
 }

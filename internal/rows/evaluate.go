@@ -18,7 +18,9 @@ func (b *Block) ExactResiduals(basis *model.Basis, gamma []dd.Num) *kernel.Strip
 
 // Residuals returns y − Σ γⱼ·zⱼ in the caller's units, rounded once. They last until the next block.
 func (b *Block) Residuals(basis *model.Basis, gamma []dd.Num) []float64 {
-	return b.Scaled(b.ExactResiduals(basis, gamma).Hi[:], basis.YAxis().Exp)
+	r := b.ExactResiduals(basis, gamma)
+	b.subtractNewLabels(basis, r)
+	return b.Scaled(r.Hi[:], basis.YAxis().Exp)
 }
 
 // Fitted returns the fitted values in the caller's units, rounded once. They last until the next block.
@@ -28,6 +30,7 @@ func (b *Block) Fitted(basis *model.Basis, gamma []dd.Num) []float64 {
 	withoutY.Columns = b.Columns[:basis.Y()]
 	r := b.panel.Residuals(&withoutY, basis.Sums.Axes, gamma)
 	b.subtractLevelConstants(basis, r)
+	b.subtractNewLabels(basis, r)
 	shift := basis.YAxis().Shift
 	for i := range b.Rows {
 		r.Hi[i] = -dd.Num{Hi: r.Hi[i], Lo: r.Lo[i]}.Plus(-shift).Hi + 0 // adding 0 turns −0 into 0

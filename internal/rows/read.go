@@ -209,8 +209,13 @@ func (b *Block) levelsOf(t int) ([]int32, error) {
 		term.Codes.Find(levels, b.labels(t))
 	}
 	i := slices.Index(levels, label.Unknown)
+	if i >= 0 && b.sample.newLabels != nil { // only an empty label is refused
+		for i < len(levels) && (levels[i] != label.Unknown || in.labels[b.Row(i)] != "") {
+			i++
+		}
+	}
 	switch {
-	case i < 0:
+	case i < 0 || i == len(levels):
 		return levels, nil
 	case in.labels[b.Row(i)] == "":
 		return nil, b.NotFinite()

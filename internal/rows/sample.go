@@ -34,6 +34,7 @@ type Sample struct {
 	layout     *layout       // nil if every column is dense
 	demands    model.Demands // of the solver
 	absorption absorption
+	newLabels  *model.NewLabels // see AllowNewLabels
 
 	// What the passes have found.
 	missing   float64         // see Missing

@@ -42,7 +42,7 @@ func TestSparseTermsAreTheirMatrices(t *testing.T) {
 			}
 		}
 		for _, more := range []lsq.Option{
-			lsq.Clusters(p.User), lsq.UnequalSpread(), lsq.Autocorrelated(3), lsq.Ridge(0.5),
+			lsq.Clusters(p.User), lsq.UnequalSpread(), lsq.Autocorrelated(3),
 		} {
 			if want, err := lsq.Fit(matrix, p.Y, append(opts, more)...); err == nil {
 				got := expect.Must(lsq.Fit(d, p.Y, append(opts, more)...))

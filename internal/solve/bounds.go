@@ -105,8 +105,8 @@ func (s *Solver) constrainedAnswer(e *model.Equations) error {
 		}
 	}
 	constant := e.FindConstant()
-	if axis := e.Sums.Axes[constant]; ridge > 0 && dd.Ldexp(axis.Shift, axis.Exp) != 1 {
-		constant = model.NoColumn // only a column of ones is spared the penalty
+	if ridge > 0 {
+		constant = s.choosePenalty(e, constant)
 	}
 	if s.settings.Bounds.Given() {
 		if err := s.search(e, b, constant); err != nil {
@@ -163,7 +163,7 @@ func (s *Solver) search(e *model.Equations, b *box, constant int) error {
 // beginSearch prepares the sums for the start of the search, at which each coefficient is as near to 0 as it may be.
 func (s *Solver) beginSearch(e *model.Equations, b *box, constant int) error {
 	s.fixed = fixed{exempt: constant}
-	start := &Constraints{Ridge: s.settings.Ridge}
+	start := &Constraints{Ridge: s.settings.Ridge, Penalty: s.levels}
 	for j := range b.side {
 		if value := clamp(0, b.lower[j], b.upper[j]); value != 0 {
 			start.Held = append(start.Held, j)
@@ -219,7 +219,7 @@ func (s *Solver) outside(b *box, surely bool) (columns []int) {
 // solveHeld solves from the sums alone, with the penalty, and with the box's sides held.
 func (s *Solver) solveHeld(e *model.Equations, b *box, constant int) error {
 	s.fixed = fixed{exempt: constant, flatY: e.Sums.Square(e.Model.Y()) == 0}
-	c := &Constraints{Ridge: s.settings.Ridge}
+	c := &Constraints{Ridge: s.settings.Ridge, Penalty: s.levels}
 	for j, side := range b.side {
 		if side != between {
 			c.Held = append(c.Held, j)

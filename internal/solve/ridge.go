@@ -3,19 +3,61 @@ package solve
 import (
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/model"
 )
 
 // A ridge penalty adds λ times the square of each of the caller's coefficients to the loss, but spares a constant.
-// In the working columns that is γᵀΛγ for a diagonal Λ, so the equations become (G + Λ)γ = ZᵀWy.
+// In the working columns that is γᵀΛγ, so the equations become (G + Λ)γ = ZᵀWy. Λ is diagonal, except in the columns
+// that a [model.Penalty] covers so that no level is the reference. There it is a sum of squares.
 
-// lambda returns Λⱼⱼ, the penalty on γⱼ² in the units of the sums.
+// choosePenalty sets s.levels. Given the column that never varies, it returns the one that the penalty spares.
+// Only a column of ones is spared, and not if it is a level, since all levels are treated alike.
+func (s *Solver) choosePenalty(e *model.Equations, constant int) (spared int) {
+	m, axis := e.Model, e.Sums.Axes[constant]
+	if constant != model.NoColumn && dd.Ldexp(axis.Shift, axis.Exp) == 1 {
+		if s.settings.KeepReferences || !m.Terms.HasFactor(m.Columns[constant].Term) {
+			spared = constant
+		}
+	}
+	if !s.settings.KeepReferences {
+		s.levels = model.NewPenalty(m, spared)
+	}
+	return spared
+}
+
+// eachSquare calls visit for each of the squares in Λ, in the units of the sums. The entries last only for the call.
+func (s *Solver) eachSquare(visit func(weight dd.Num, entries []gram.Entry)) {
+	x := &s.solution
+	// The entries take the root of λ's power of 2, which keeps them and the weight in range.
+	half := (dd.Exponent(x.Ridge()) - x.Sums.WeightExp) / 2
+	lambda := dd.Ldexp(x.Ridge(), -2*half-x.Sums.WeightExp)
+	var entries []gram.Entry
+	for _, square := range x.Penalty().Squares() {
+		entries = append(entries[:0], square.Entries...)
+		for k, e := range entries {
+			entries[k].Value = e.Value.Ldexp(half - x.Sums.Axes[e.Column].Exp)
+		}
+		visit(square.Weight.Times(lambda), entries)
+	}
+}
+
+// combine returns Σ Value·v[Column].
+func combine(entries []gram.Entry, v []dd.Num) (sum dd.Num) {
+	for _, e := range entries {
+		sum = sum.AddMul(e.Value, v[e.Column])
+	}
+	return sum
+}
+
+// lambda returns the penalty on γⱼ² alone, in the units of the sums. It is 0 for a column that is in the squares.
 func (s *Solver) lambda(j int) float64 {
 	x := &s.solution
-	if x.Ridge() == 0 || s.fixed.spares(j) {
+	if x.Ridge() == 0 || s.fixed.spares(j) || x.Penalty().Covers(j) {
 		return 0
 	}
 	return dd.Ldexp(x.Ridge(), -2*x.Sums.Axes[j].Exp-x.Sums.WeightExp)
@@ -35,6 +77,15 @@ func (s *Solver) addPenalty() {
 		}
 		sums.Put(j, j, sums.At(j, j).Plus(s.lambda(j)))
 	}
+	s.eachSquare(func(weight dd.Num, entries []gram.Entry) {
+		for k, a := range entries {
+			row := sums.G[gram.Triangle(a.Column):]
+			weighted := a.Value.Mul(weight)
+			for _, b := range entries[:k+1] {
+				row[b.Column] = row[b.Column].AddMul(weighted, b.Value)
+			}
+		}
+	})
 }
 
 // penalty returns γᵀΛγ.
@@ -46,6 +97,10 @@ func (s *Solver) penalty() (sum dd.Num) {
 	for j := 1; j < x.Y(); j++ {
 		sum = sum.AddMul(x.Gamma[j].Times(s.lambda(j)), x.Gamma[j])
 	}
+	s.eachSquare(func(weight dd.Num, entries []gram.Entry) {
+		fitted := combine(entries, x.Gamma)
+		sum = sum.AddMul(fitted.Mul(weight), fitted)
+	})
 	return sum
 }
 
@@ -59,6 +114,12 @@ func (s *Solver) penalise(g gram.Gradient) {
 	for j, gamma := range x.Gamma {
 		add(j, gamma.Times(-s.lambda(j)))
 	}
+	s.eachSquare(func(weight dd.Num, entries []gram.Entry) {
+		slope := combine(entries, x.Gamma).Mul(weight.Neg())
+		for _, e := range entries {
+			add(e.Column, e.Value.Mul(slope))
+		}
+	})
 	penalty := s.penalty()
 	for _, row := range s.fixed.extraRows {
 		fitted := dd.Dot(row, x.Gamma)
@@ -77,24 +138,27 @@ func (s *Solver) penaliseExactly(g, gamma []*big.Float) {
 		return
 	}
 	for j := 1; j < x.Y(); j++ {
-		unit := make([]dd.Num, j+1)
-		unit[j] = dd.Of(1)
-		addRowExactly(g, gamma, unit, s.lambda(j))
+		addRowExactly(g, gamma, dd.Of(s.lambda(j)), []gram.Entry{{Column: j, Value: dd.Of(1)}})
 	}
+	s.eachSquare(func(weight dd.Num, entries []gram.Entry) { addRowExactly(g, gamma, weight, entries) })
 	for _, row := range s.fixed.extraRows {
-		addRowExactly(g, gamma, row, 1)
+		entries := make([]gram.Entry, len(row))
+		for j, a := range row {
+			entries[j] = gram.Entry{Column: j, Value: a}
+		}
+		addRowExactly(g, gamma, dd.Of(1), entries)
 	}
 }
 
 // addRowExactly adds to the gradient g, at the coefficients gamma, a row with the given weight and a y of 0.
-func addRowExactly(g, gamma []*big.Float, row []dd.Num, weight float64) {
+func addRowExactly(g, gamma []*big.Float, weight dd.Num, row []gram.Entry) {
 	fitted := bigOf(dd.Num{}, 0)
-	for j, a := range row {
-		fitted.Add(fitted, new(big.Float).Mul(bigOf(a, 0), gamma[j]))
+	for _, e := range row {
+		fitted.Add(fitted, new(big.Float).Mul(bigOf(e.Value, 0), gamma[e.Column]))
 	}
-	weighted := new(big.Float).Mul(fitted, big.NewFloat(weight))
-	for j, a := range row {
-		g[j].Sub(g[j], new(big.Float).Mul(bigOf(a, 0), weighted))
+	weighted := new(big.Float).Mul(fitted, bigOf(weight, 0))
+	for _, e := range row {
+		g[e.Column].Sub(g[e.Column], new(big.Float).Mul(bigOf(e.Value, 0), weighted))
 	}
 	rss := g[len(gamma)]
 	rss.Add(rss, weighted.Mul(weighted, fitted))
@@ -131,18 +195,35 @@ func (s *Solver) regulariseDependent() error {
 }
 
 // timesPenalty replaces n with a multiple of Λn whose largest entry is near 1.
-// Λⱼⱼ goes as 4^−Exp, and may itself be below the range of float64, so only the exponents are used.
+// Λ may itself be below the range of float64, so the columns' scales are applied by their exponents alone.
 func (s *Solver) timesPenalty(n []dd.Num) {
-	axes := s.solution.Sums.Axes
-	largest := dd.NoExponent
+	n[gram.Ones], n[s.fixed.exempt] = dd.Num{}, dd.Num{}
+	s.overScales(n)
+	penalty := s.solution.Penalty()
+	coef := slices.Clone(n)
 	for j := range n {
-		if s.fixed.spares(j) {
+		if penalty.Covers(j) {
 			n[j] = dd.Num{}
 		}
-		largest = max(largest, dd.Exponent(n[j].Hi)-2*axes[j].Exp)
 	}
-	for j := range n {
-		n[j] = n[j].Ldexp(-2*axes[j].Exp - largest - 1)
+	for _, square := range penalty.Squares() {
+		slope := combine(square.Entries, coef).Mul(square.Weight)
+		for _, e := range square.Entries {
+			n[e.Column] = n[e.Column].AddMul(e.Value, slope)
+		}
+	}
+	s.overScales(n)
+}
+
+// overScales divides each entry of v by the scale of its column, and then all by a power of 2 near the largest.
+func (s *Solver) overScales(v []dd.Num) {
+	axes := s.solution.Sums.Axes
+	largest := dd.NoExponent
+	for j := range v {
+		largest = max(largest, dd.Exponent(v[j].Hi)-axes[j].Exp)
+	}
+	for j := range v {
+		v[j] = v[j].Ldexp(-axes[j].Exp - largest - 1)
 	}
 }
 

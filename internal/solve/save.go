@@ -62,6 +62,26 @@ func (x *Solution) codeConstraints(c *wire.Codec) {
 	}
 	c.Finite(&x.Constraints.Ridge)
 	x.codeColumns(c, &x.Constraints.Held)
+	if c.Since(3) && x.Ridge() > 0 && x.Model.Terms.Has(model.Factor) {
+		x.codePenalty(c)
+	}
+}
+
+// codePenalty writes or reads whether every level has a penalty, and if so which column has none.
+func (x *Solution) codePenalty(c *wire.Codec) {
+	everyLevel := x.Penalty() != nil
+	c.Bool(&everyLevel)
+	if !everyLevel {
+		return
+	}
+	var spared int
+	if !c.Reading() {
+		spared = x.Penalty().Spared
+	}
+	c.Int(&spared, model.NoColumn, x.Model.Width())
+	if c.Reading() && c.OK() {
+		x.Constraints.Penalty = model.NewPenalty(x.Model, spared)
+	}
 }
 
 // codeColumns writes or reads a list of the model's own columns.

@@ -16,6 +16,9 @@ type Settings struct {
 	Ridge         float64 // the penalty λ on each squared coefficient, or 0
 	Bounds        Bounds
 	Limits        parallel.Limits
+
+	// KeepReferences makes the penalty λ·Σc² on a factor's own columns, to solve again for a fit that was saved with that.
+	KeepReferences bool
 }
 
 // constrained reports whether there is a penalty or a bound.

@@ -31,6 +31,9 @@ type Solution struct {
 type Constraints struct {
 	Ridge float64 // the penalty λ on each squared coefficient
 	Held  []int   // the columns whose coefficients are at a bound
+
+	// Penalty says what λ multiplies in the terms that have a factor. If it is nil, that is Σc² there too.
+	Penalty *model.Penalty
 }
 
 // Set makes x a copy of o, in x's memory if it fits. The sums and the coefficients are copied, and the rest is shared.
@@ -68,6 +71,22 @@ func (x *Solution) Ridge() float64 {
 		return 0
 	}
 	return x.Constraints.Ridge
+}
+
+// Penalty returns the form of the penalty on the terms that have a factor, which may be nil.
+func (x *Solution) Penalty() *model.Penalty {
+	if x.Constraints == nil {
+		return nil
+	}
+	return x.Constraints.Penalty
+}
+
+// NewLabels returns what the fit makes of a label that it has not seen, or nil if it has no value for one.
+func (x *Solution) NewLabels() *model.NewLabels {
+	if x.Penalty() == nil {
+		return nil
+	}
+	return x.Penalty().NewLabels(func(j int) dd.Num { return x.Gamma[j].Ldexp(x.Exp(j)) })
 }
 
 // Held returns the columns whose coefficients are at a bound.

@@ -48,6 +48,7 @@ type Solver struct {
 	solution    Solution // under construction
 	system      System
 	fixed       fixed
+	levels      *model.Penalty // the ridge penalty on the terms that have a factor, or nil
 	bound       errorBound
 	caller      callerCoef
 	lightest    lightest
@@ -113,6 +114,7 @@ func (s *Solver) reset(rows Rows, settings *Settings) {
 	s.exactPowers = false
 	s.lightest = lightest{}
 	s.fixed = fixed{}
+	s.levels = nil
 }
 
 // firstAnswer solves from the sums alone. If the model has origins and nothing to take them up, it first sums the rows
