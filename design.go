@@ -64,7 +64,7 @@ func (d *Design) Absorb(name string, labels []string) *Design {
 }
 
 // Levels sets the levels of the named factor, with the reference level first. Any other label is then an
-// error.
+// error, except in a prediction from a fit with [Ridge].
 func (d *Design) Levels(name string, levels ...string) *Design {
 	return (*Design)(d.data().Levels(name, levels))
 }

@@ -69,6 +69,11 @@ func Workers(n int) Option {
 // Ridge adds the penalty λ·Σ cⱼ² to what a linear fit minimises, for every
 // column but the constant. With λ > 0 the columns may be dependent, or more than the rows.
 // The penalty depends on the columns' units, so give them comparable ones.
+//
+// With λ > 0 no level of a factor is the reference. The fit is that of a design with a penalised column for every
+// level, in interactions too, so its values do not depend on the order of the levels. The list of coefficients is the
+// usual one, in which each level is a difference from the first. A label that the fit has not seen has no effect on a
+// prediction, and is no error.
 func Ridge(lambda float64) Option {
 	return option.New(option.Ridge, func(s *option.Set) { s.Solving.Ridge = lambda })
 }

@@ -94,7 +94,7 @@ func (f *Formula[T]) unnamedTables() (count int) {
 //
 // The error is [ErrDomain] for a label that the fit never saw, [ErrNotFinite] for an infinity or a missing value, and
 // [ErrSingular] for a row whose value depends on which column was dropped. If the fit had [SkipMissing], a missing
-// value gives NaN and no error.
+// value gives NaN and no error. If it had [Ridge], a new label is no error, and has no effect.
 func (p *Predictor[T]) At(row T) (float64, error) {
 	w, err := p.read(&row)
 	if err != nil {

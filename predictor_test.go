@@ -337,7 +337,10 @@ func (c coefficientsOnly) ForPredictor() infer.Regression {
 func TestAKindOfFitMayHaveOnlyCoefficients(t *testing.T) {
 	sales := newSales()
 	f := everyFormula()["whole factor"]
-	fit := expect.Must(lsq.Fit(f.Design(sales), lsq.Values(sales, sale.Y), lsq.Ridge(1)))
+	d := f.Design(sales)
+	_, width := d.Dims()
+	atMostOne := lsq.Bounds(nil, slices.Repeat([]float64{1}, width)) // which acts, so that no column is centred
+	fit := expect.Must(lsq.Fit(d, lsq.Values(sales, sale.Y), atMostOne))
 	p := expect.Must(f.Predictor(coefficientsOnly{fit}))
 	slope := fit.Coef()[slices.Index(fit.Names(), "x")]
 	expect.Near(t, "a new label", expect.Must(p.At(sale{x: 2, shop: "new"})), 2*slope, 1e-15)

@@ -135,7 +135,7 @@ func (r *Result) Combine(weights []float64) (Estimates, error) {
 // columns may come in any order, and factors keep the fit's levels, so d may have any number of rows.
 //
 // The error is [ErrDomain] for a label that the fit never saw, and [ErrSingular] for a row whose value
-// depends on which column was dropped.
+// depends on which column was dropped. After a fit with [Ridge], a new label is no error, and has no effect.
 func (r *Result) Predict(d *Design) ([]float64, error) {
 	return r.fit().Predict(d.data(), check.Watch{})
 }

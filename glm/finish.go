@@ -74,6 +74,9 @@ func (f *fitter) linearFit(pearson dd.Num) (*infer.Fit, error) {
 	x.KnownScale = !(sandwiched && f.likelihood.family.estimatesDispersion(f.settings.response.quasi))
 
 	linear := infer.New(&x, covariance)
+	if f.settings.ridge > 0 && linear.InFloat64() { // the inverse is put off, and only Diagnose will need it
+		return linear, nil
+	}
 	return linear, linear.Prepare(f.problem.Limits().Watch)
 }
 

@@ -169,6 +169,10 @@ func (f *Fit) Covariance() [][]float64 {
 		return free.Covariance()
 	}
 	x, u := &f.solution, f.uncertainty()
+	n := len(u.stdErr)
+	if x.Ridge() > 0 && n > 0 { // there are no standard errors, so a wide fit is spared its inverse
+		return slices.Collect(slices.Chunk(NaNs(n*n), n))
+	}
 	unscaled := x.CovarianceToCaller(nil, u.inverse.Matrix())
 	variance := u.scale.Mul(u.scale)
 	exps := make([]int, x.Y())
@@ -176,7 +180,6 @@ func (f *Fit) Covariance() [][]float64 {
 		exps[j] = x.Exp(j) + u.exp + model.Headroom
 	}
 
-	n := len(u.stdErr)
 	all := make([]float64, 0, n*n)
 	for i := 1; i < x.Y(); i++ {
 		for j := 1; j < x.Y(); j++ {

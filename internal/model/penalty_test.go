@@ -3,9 +3,11 @@ package model_test
 // These tests hold Ridge against the full design, in which every level has a column.
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -191,6 +193,17 @@ func TestRidgeHasNoReference(t *testing.T) {
 	}
 }
 
+// The file is the fit of TestRidgeHasNoReference as version 2 saved it, with the penalty 2·Σc².
+func TestASavedRidgeKeepsItsReference(t *testing.T) {
+	saved := new(lsq.Result)
+	expect.OK(json.Unmarshal(expect.Must(os.ReadFile("testdata/ridge-v2.json")), saved))
+	for _, fit := range []*lsq.Result{saved, fixture.Reloaded(saved)} {
+		values := expect.Must(fit.Predict(lsq.NewDesign().Intercept().Factor("g", []string{"a", "b"})))
+		expect.AllNear(t, "values", values, []float64{5, 2.5}, 0)
+		expect.Error(t, expect.Err(fit.Predict(lsq.NewDesign().Intercept().Factor("g", []string{"new"}))), lsq.ErrDomain)
+	}
+}
+
 func TestRidgeIsThatOfTheFullDesign(t *testing.T) {
 	for seed := range max(len(layouts), expect.Cases(60)) {
 		rng := expect.Rand(seed)
@@ -198,7 +211,7 @@ func TestRidgeIsThatOfTheFullDesign(t *testing.T) {
 		visits := l.draw(rng, fixture.Pick(rng, 2, 9, 50), fixture.Pick(rng, 0.0, 1000))
 		y := expect.Normal(rng, len(visits), 5, 1)
 		w := expect.Fill(len(y), func(int) float64 { return 0.1 + rng.Float64() })
-		lambda := fixture.Pick(rng, 1e-30, 1e-9, 0.3, 2, 1e20)
+		lambda := fixture.Pick(rng, 1e-60, 1e-9, 0.3, 2, 1e20)
 		what := fmt.Sprint("seed ", seed, ", ", l.terms, ", λ ", lambda, ": ")
 
 		columns, penalty := l.full(visits, lambda)
@@ -210,7 +223,7 @@ func TestRidgeIsThatOfTheFullDesign(t *testing.T) {
 		}
 		for j, c := range l.listed(want.Coef) {
 			got := fit.Coef()[j]
-			if !exact.WithinUlp(got, c) && math.Abs(got-exact.Float(c)) > 1e-22 {
+			if !exact.WithinUlp(got, c) && math.Abs(got-exact.Float(c)) > 1e-18 { // the contract, as T is above 1
 				t.Errorf("%s%s is %v, want %v", what, fit.Names()[j], got, exact.Float(c))
 			}
 		}
@@ -234,11 +247,12 @@ func TestRidgeIsThatOfTheFullDesign(t *testing.T) {
 			expect.Within(t, what+way, expect.Must(fit.Predict(formula.Design(grid))), values, 1e-14)
 			residuals := expect.Must(fit.Residuals(formula.Design(grid), make([]float64, len(grid))))
 			predictor := expect.Must(formula.Predictor(fit))
+			singly := make([]float64, len(grid))
 			for i, v := range grid {
 				residuals[i] = -residuals[i]
-				expect.Within(t, what+way+", one row", []float64{expect.Must(predictor.At(v)), slices.Max(values)},
-					[]float64{values[i], slices.Max(values)}, 1e-12)
+				singly[i] = expect.Must(predictor.At(v))
 			}
+			expect.Within(t, what+way+", one row", singly, values, 1e-14)
 			expect.Within(t, what+way+", residuals", residuals, values, 1e-14)
 		}
 	}
@@ -301,6 +315,25 @@ func TestRidgeOfTheFullDesignInEveryKindOfFit(t *testing.T) {
 	}
 }
 
+// Among many levels, a rare reference inflates the variance of the constant.
+func TestRidgeWithARareReference(t *testing.T) {
+	rng := expect.Rand(1)
+	labels := make([]string, 20000)
+	for i := range labels {
+		labels[i] = fmt.Sprint("level", rng.IntN(100))
+	}
+	labels[0] = "first"
+	y := expect.Fill(len(labels), func(int) float64 { return fixture.Poisson(rng, 3) })
+	var leverages, means [2][]float64
+	for k, reference := range []string{"first", "level7"} {
+		d := lsq.NewDesign().Intercept().Factor("g", labels).Reference("g", reference)
+		found := expect.Must(expect.Must(glm.FitPoisson(d, y, lsq.Ridge(0.1))).Diagnose(d, y))
+		leverages[k], means[k] = found.Leverage, found.Fitted
+	}
+	expect.AllNear(t, "means", means[0], means[1], 1e-11)
+	expect.AllNear(t, "leverages", leverages[0], leverages[1], 1e-10)
+}
+
 func TestRidgeWithASplineInEachLevel(t *testing.T) {
 	rng := expect.Rand(1)
 	x, y := expect.Normal(rng, 30, 0, 1), expect.Normal(rng, 30, 5, 1)
@@ -322,7 +355,8 @@ func TestRidgeWithASplineInEachLevel(t *testing.T) {
 		}
 		return d
 	}
-	got, want := expect.Must(lsq.Fit(design(labels), y, lsq.Ridge(0.5))), expect.Must(lsq.Fit(full(labels), y, lsq.Ridge(0.5)))
+	got := expect.Must(lsq.Fit(design(labels), y, lsq.Ridge(0.5)))
+	want := expect.Must(lsq.Fit(full(labels), y, lsq.Ridge(0.5)))
 	others := slices.Repeat([]string{"new", "a", "c"}, 10)
 	expect.Within(t, "values", expect.Must(got.Predict(design(others))), expect.Must(want.Predict(full(others))), 1e-14)
 }

@@ -13,6 +13,16 @@ import (
 // factor's columns, and [Block.Fitted] and [Block.Residuals] correct for that.
 func (s *Sample) AllowNewLabels(n *model.NewLabels) { s.newLabels = n }
 
+// firstMissingLabel returns the first row of the block whose label in term t is empty and is no level, or −1.
+func (b *Block) firstMissingLabel(t int, levels []int32) int {
+	for i, level := range levels {
+		if level == label.Unknown && b.sample.inputs[t].labels[b.Row(i)] == "" {
+			return i
+		}
+	}
+	return -1
+}
+
 // subtractNewLabels takes the corrections for new labels from the residuals r, which are in the units of the sums.
 func (b *Block) subtractNewLabels(basis *model.Basis, r *kernel.Strip) {
 	n := b.sample.newLabels

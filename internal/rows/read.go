@@ -209,13 +209,11 @@ func (b *Block) levelsOf(t int) ([]int32, error) {
 		term.Codes.Find(levels, b.labels(t))
 	}
 	i := slices.Index(levels, label.Unknown)
-	if i >= 0 && b.sample.newLabels != nil { // only an empty label is refused
-		for i < len(levels) && (levels[i] != label.Unknown || in.labels[b.Row(i)] != "") {
-			i++
-		}
+	if i >= 0 && b.sample.newLabels != nil {
+		i = b.firstMissingLabel(t, levels)
 	}
 	switch {
-	case i < 0 || i == len(levels):
+	case i < 0:
 		return levels, nil
 	case in.labels[b.Row(i)] == "":
 		return nil, b.NotFinite()

@@ -20,12 +20,17 @@ type fixed struct {
 	values       []float64  // of the held coefficients, in the order of Constraints.Held
 	exempt       int        // the caller's constant, which the penalty spares, or model.NoColumn
 	extraRows    [][]dd.Num // that make penalised equations regular: see regulariseDependent
+	empty        []int      // the columns of zeros that the penalty ties to others
 	constantHeld bool       // the constant is at a bound
 	flatY        bool       // y never varies
 }
 
 // spares reports whether the penalty spares column j.
 func (f *fixed) spares(j int) bool { return j == gram.Ones || j == f.exempt }
+
+// isEmpty reports whether column j is all zeros, and tied to others by the penalty. Its term is always too small to
+// matter in the rows of the fit, but its coefficient does matter in a prediction.
+func (f *fixed) isEmpty(j int) bool { return slices.Contains(f.empty, j) }
 
 // A side is where a coefficient lies in its bounds. Its sign is the direction that leads out of them.
 type side int

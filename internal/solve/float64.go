@@ -53,12 +53,15 @@ func (s *System) factorInFloat64() error {
 	}
 	diagonal := s.Sensitivity // holds G⁻¹ₖₖ until its root is taken
 	eigenvalue := s.float64s.matrix.Diagonal(diagonal)
-	inflation := 0.0
+	s.inflation = 0
 	for k, j := range s.unknowns {
-		inflation = max(inflation, diagonal[k]*sums.Square(j))
+		s.inflation = max(s.inflation, diagonal[k]*sums.Square(j))
 		s.Sensitivity[k] = math.Sqrt(diagonal[k])
 	}
-	if s.Rule.Settled || inflation <= MostInflation && s.provesVariances(eigenvalue) && s.provesIndependence() {
+	// A penalised fit has no standard errors, and [Solver.invert] can factor its sums again for the leverages. Its
+	// constant is inflated wherever the reference is a rare level among many.
+	tolerable := s.inflation <= MostInflation || s.penalised && s.sumsOutdoFactors()
+	if s.Rule.Settled || tolerable && s.provesVariances(eigenvalue) && s.provesIndependence() {
 		return nil
 	}
 	return errNeedsDoubleDouble
@@ -171,10 +174,14 @@ func subtractProduct(r, g, v []dd.Num) {
 	for j := range v {
 		row := g[gram.Triangle(j):][:j+1]
 		kernel.AddMul(r[:j+1], v[j].Neg(), row)
+		var sums [4]dd.Num // which need not wait for each other
 		for i, entry := range row[:j] {
 			if entry.Hi != 0 {
-				r[j] = r[j].AddMul(entry.Neg(), v[i])
+				sums[i%len(sums)] = sums[i%len(sums)].AddMul(entry, v[i])
 			}
+		}
+		for _, sum := range sums {
+			r[j] = r[j].Sub(sum)
 		}
 	}
 }

@@ -97,6 +97,10 @@ func (s *Solver) invert(v *Inverse, x *Solution) error {
 		return nil
 	case err != nil:
 		return err
+	case system.penalised && system.sumsOutdoFactors() && system.inflation > MostInflation:
+		precise := *x
+		precise.Precision = model.DoubleDouble
+		return s.invert(v, &precise)
 	case system.inFloat64():
 		return system.float64s.invertInto(v.g, y, system.unknowns, system.Limits)
 	}

@@ -75,6 +75,9 @@ func (s *Solver) addPenalty() {
 		if magnitude > sums.Magnitude(j) && !s.fixed.spares(j) {
 			sums.SetExp(j, magnitude)
 		}
+		if x.Penalty().Covers(j) && sums.Square(j) == 0 {
+			s.fixed.empty = append(s.fixed.empty, j)
+		}
 		sums.Put(j, j, sums.At(j, j).Plus(s.lambda(j)))
 	}
 	s.eachSquare(func(weight dd.Num, entries []gram.Entry) {
@@ -175,6 +178,7 @@ func (s *Solver) regulariseDependent() error {
 		if err := s.confirm(row, d); err != nil {
 			return err
 		}
+		s.freeEmptyColumns(row)
 		s.timesPenalty(row)
 		// The rows must not be nearly parallel, as they are where several relations share a heavily penalised column.
 		orthonormalise(row, s.fixed.extraRows)
@@ -194,11 +198,36 @@ func (s *Solver) regulariseDependent() error {
 	return nil
 }
 
+// freeEmptyColumns gives a relation n its least penalty, by changing it in the columns that are all zeros, such as a
+// level that has no rows. Zn stays 0, and Λn becomes 0 in those columns, whose small scales would otherwise make them
+// the whole of the extra row.
+func (s *Solver) freeEmptyColumns(n []dd.Num) {
+	if len(s.fixed.empty) == 0 {
+		return
+	}
+	change := make([]dd.Num, len(n))
+	for _, j := range s.fixed.empty {
+		for i, v := range n {
+			change[j] = change[j].AddMul(v, s.solution.Sums.At(i, j))
+		}
+	}
+	s.system.solve(change)
+	for _, j := range s.fixed.empty {
+		n[j] = n[j].Sub(change[j])
+	}
+}
+
 // timesPenalty replaces n with a multiple of Λn whose largest entry is near 1.
 // Λ may itself be below the range of float64, so the columns' scales are applied by their exponents alone.
 func (s *Solver) timesPenalty(n []dd.Num) {
 	n[gram.Ones], n[s.fixed.exempt] = dd.Num{}, dd.Num{}
 	s.overScales(n)
+	s.timesSquares(n)
+	s.overScales(n)
+}
+
+// timesSquares replaces the coefficients n with Pn, in the columns that a [model.Penalty] covers.
+func (s *Solver) timesSquares(n []dd.Num) {
 	penalty := s.solution.Penalty()
 	coef := slices.Clone(n)
 	for j := range n {
@@ -206,13 +235,24 @@ func (s *Solver) timesPenalty(n []dd.Num) {
 			n[j] = dd.Num{}
 		}
 	}
+	sizes := make([]float64, len(n)) // of what is added up in each entry
 	for _, square := range penalty.Squares() {
 		slope := combine(square.Entries, coef).Mul(square.Weight)
+		size := 0.0
+		for _, e := range square.Entries {
+			size += math.Abs(e.Value.Hi * coef[e.Column].Hi * square.Weight.Hi)
+		}
 		for _, e := range square.Entries {
 			n[e.Column] = n[e.Column].AddMul(e.Value, slope)
+			sizes[e.Column] += math.Abs(e.Value.Hi) * size
 		}
 	}
-	s.overScales(n)
+	const rounding = 1e-28 // what is left of an entry that [Solver.freeEmptyColumns] has cancelled; empirical
+	for _, j := range s.fixed.empty {
+		if math.Abs(n[j].Hi) <= rounding*sizes[j] {
+			n[j] = dd.Num{}
+		}
+	}
 }
 
 // overScales divides each entry of v by the scale of its column, and then all by a power of 2 near the largest.

@@ -40,7 +40,7 @@ func (s *Solver) zeroNegligible() {
 	zeroed := false
 	for _, j := range s.system.unknowns {
 		size := math.Abs(x.Gamma[j].Hi)
-		mayBeZero := size != 0 && size <= s.gammaError(j)
+		mayBeZero := size != 0 && size <= s.gammaError(j) && !s.fixed.isEmpty(j)
 		if mayBeZero && size*x.centredLength(j) <= s.tolerance()*s.caller.centredT {
 			x.Gamma[j] = dd.Num{}
 			zeroed = true
@@ -110,7 +110,13 @@ func (s *Solver) roundCoef() error {
 }
 
 // coefOf returns the coefficient of the caller's column j, in the caller's units.
-func (s *Solver) coefOf(j int) float64 { return dd.Ldexp(s.caller.rounded(j), s.solution.Exp(j)) }
+func (s *Solver) coefOf(j int) float64 {
+	coef := s.caller.rounded(j)
+	if coef == 0 && s.fixed.isEmpty(j) {
+		coef = s.caller.coef[j].Hi
+	}
+	return dd.Ldexp(coef, s.solution.Exp(j))
+}
 
 // rounded returns coefficient j as a float64, or 0 if it is within its error bound and its term is too small to matter.
 func (c *callerCoef) rounded(j int) float64 {

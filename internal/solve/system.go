@@ -48,6 +48,7 @@ type System struct {
 	factoring Factoring
 	factors   Factors        // in double-double
 	float64s  float64Factors // used in their place if the basis asks for float64
+	inflation float64        // the largest variance inflation, if the factors are in float64
 	right     []dd.Num       // scratch for a right-hand side
 }
 
