@@ -45,6 +45,7 @@ var sections = []struct {
 	{"regressions", regressions},
 	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
+	{"theilsen", theilSen},
 	{"mle", likelihoods},
 	{"mlecliffs", likelihoodCliffs},
 	{"sweep", sweep},

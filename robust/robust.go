@@ -8,6 +8,8 @@
 // A fit takes [lsq.Weights], [lsq.Counts], [lsq.SkipMissing], [lsq.DropDependent], [lsq.Workers],
 // [lsq.Context], [lsq.MaxIterations] and [lsq.Callback]. The M-estimates also take [lsq.Clusters],
 // [lsq.UnequalSpread] and [lsq.Autocorrelated].
+//
+// [FitTheilSen] fits a straight line that outliers in x cannot bend either. It lists its own options.
 package robust
 
 import (

@@ -68,6 +68,9 @@ func TestContextCancelsEveryCall(t *testing.T) {
 		},
 		"FitGamma": func(ctx lsq.Option) error { return expect.Err(glm.FitGamma(d, positive, ctx)) },
 		"FitHuber": func(ctx lsq.Option) error { return expect.Err(robust.FitHuber(d, p.Y, ctx)) },
+		"FitTheilSen": func(ctx lsq.Option) error {
+			return expect.Err(robust.FitTheilSen(p.X, p.Y, ctx))
+		},
 		"FitLAD": func(ctx lsq.Option) error {
 			return expect.Err(robust.FitLAD(fixture.LineDesign(fixture.Grid(9000, 0, 1)),
 				expect.Normal(expect.Rand(1), 9000, 0, 1), ctx))

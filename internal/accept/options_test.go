@@ -140,6 +140,8 @@ func callsByColumn() map[string][]tableCall {
 			callOn(robust.FitLAD, d, y, 2),
 			{2, func(o lsq.Option) error { return expect.Err(robust.FitQuantile(d, y, 0.7, o)) }},
 		},
+		"Theil-Sen": {callOn(robust.FitTheilSen, x, y, 2)},
+
 		"Model": {{2, func(o lsq.Option) error { return expect.Err(nonlinear.Fit(line, numbers, y, start, o)) }}},
 		"Residuals": {
 			{2, func(o lsq.Option) error { return expect.Err(nonlinear.FitResiduals(residuals, tableRows, start, o)) }},

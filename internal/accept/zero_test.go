@@ -69,6 +69,7 @@ func TestNilAndZeroResultsBehaveAlike(t *testing.T) {
 	for _, zero := range []fmt.Stringer{
 		new(lsq.Result), new(glm.Result), new(robust.Result), new(nonlinear.Result), new(mle.Result),
 		new(mle.Distribution), new(lsq.Line), new(lsq.Polynomial), new(lsq.Exponential), new(lsq.Power), new(lsq.Trend),
+		new(robust.Line),
 	} {
 		kind := reflect.TypeOf(zero)
 		for _, r := range []reflect.Value{reflect.ValueOf(zero), reflect.Zero(kind)} {
