@@ -24,21 +24,22 @@ func theilSen() {
 		name    string
 		n       int
 		round   func(float64) float64
+		peer    *peer
 		repeats int // of the peer's call, whose clock counts milliseconds
 	}{
-		{"1,000,000 points", 1e6, unrounded, 1},
-		{"the same, rounded to whole numbers", 1e6, math.Round, 1},
-		{"30 points", 30, unrounded, 5000},
+		{"1,000,000 points", 1e6, unrounded, r, 1},
+		{"the same, rounded to whole numbers", 1e6, math.Round, nil, 1}, // where robslopes tries all the pairs
+		{"30 points", 30, unrounded, r, 5000},
 	} {
 		x := fill(c.n, func(int) float64 { return c.round(10 * rng.NormFloat64()) })
 		y := fill(c.n, func(i int) float64 { return c.round(0.7*x[i] + 10*rng.NormFloat64()) })
-		r.load(x, y)
+		c.peer.load(x, y)
 		var ours, theirs []float64
 		times := race(
 			timed(func() { must(lsq.Fit(d, plainY)).StdErr() }),
 			timed(func() { ours = []float64{must(robust.FitTheilSen(x, y)).Slope()} }),
 			timed(func() { must(robust.FitTheilSen(x, y)).SlopeInterval(0.95) }),
-			r.job("theilsen "+strconv.Itoa(c.repeats), &theirs),
+			c.peer.job("theilsen "+strconv.Itoa(c.repeats), &theirs),
 		)
 		agree(ours, theirs, 1e-2) // robslopes takes the upper of two middle slopes
 		plain, own, other := times[0], times[1], times[3]/float64(c.repeats)

@@ -12,7 +12,7 @@ import (
 const lineMagic = "lsqS"
 
 // MarshalJSON saves the line, as [lsq.Result.MarshalJSON] does. In place of the points it saves the test, and the
-// intervals that [Line.SlopeInterval] lists. The first call finds those, which takes several times as long as the fit.
+// intervals that [Line.SlopeInterval] lists. The first call finds those, which takes about 7 times as long as the fit.
 func (l Line) MarshalJSON() ([]byte, error) {
 	if l.inference == nil {
 		return []byte("null"), nil

@@ -30,7 +30,7 @@ type Line struct {
 
 // FitTheilSen fits the Theil-Sen line to the points (x[i], y[i]). Up to 29% of them may be outliers, in x or in y.
 // The slope is the exact median of the slopes between all points with different x, rounded once, and the intercept is
-// the median of y − slope·x. It takes O(n) memory and expected O(n log n) time, and the order of the points has no effect.
+// the median of y − slope·x. It takes O(n) memory and expected O(n log n) time. The points may be in any order.
 //
 // The interval and the test take the points to be independent. For a time series, use [lsq.FitTrend].
 // The options are [lsq.SkipMissing], [lsq.Workers] and [lsq.Context].
@@ -148,7 +148,7 @@ func (l *Line) At(x float64) float64 {
 }
 
 // SlopeInterval returns Sen's confidence interval for the slope, at a level such as 0.95, as scipy's theilslopes does.
-// Its ends are two of the slopes between the points. Finding them takes a little longer than the fit did, and the
+// Its ends are two of the slopes between the points. Finding them takes about twice as long as the fit did, and the
 // fit's Context does not cancel it. It is wider than scipy's if y is rounded so coarsely that scipy's would not cover.
 //
 // The ends are NaN if the level is not between 0 and 1, if there are too few points to reach it, or if so many slopes

@@ -133,6 +133,23 @@ func TestSensIntervalCovers(t *testing.T) {
 	}
 }
 
+// Here a third of the slopes are 0, and scipy's interval misses the true slope in most trials.
+func TestSensIntervalCoversCoarselyRoundedValues(t *testing.T) {
+	const n, slope = 300, 2.3
+	rng := expect.Rand(1)
+	trials, misses := expect.Trials(200), 0
+	for range trials {
+		x := expect.Fill(n, func(int) float64 { return rng.Float64() })
+		y := expect.Fill(n, func(i int) float64 { return math.Round(0.2 + slope*x[i] + 0.3*rng.NormFloat64()) })
+		if lo, hi := expect.Must(robust.FitTheilSen(x, y)).SlopeInterval(0.95); !(lo <= slope && slope <= hi) {
+			misses++
+		}
+	}
+	if misses > trials/10 {
+		t.Errorf("%d of %d intervals miss", misses, trials)
+	}
+}
+
 func TestTheilSenRefusesBadInput(t *testing.T) {
 	good := []float64{1, 2, 3}
 	fit := func(x, y []float64, opts ...lsq.Option) error { return expect.Err(robust.FitTheilSen(x, y, opts...)) }

@@ -69,7 +69,8 @@ func (s *sampler) chooseNext() {
 	}
 }
 
-// merge joins the sorted runs before and after place middle. A value from the right overtakes all that remain on the left.
+// merge joins the sorted runs before and after place middle.
+// A value that is taken from the right undoes an inversion with each that remains on the left.
 func (s *sampler) merge(values []int32, middle int, scratch []int32) {
 	out := middle
 	for out > 0 && values[out-1] > values[middle] { // the values before those stay where they are

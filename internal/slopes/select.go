@@ -10,7 +10,7 @@ import (
 
 // A selector finds exact order statistics of items whose values are known only by their keys.
 type selector[T any] struct {
-	// relativeTo returns the function that gives the key of an item's value less the pivot's, times a positive constant.
+	// relativeTo returns the function that gives the key of an item's value less the pivot's, in any fixed unit.
 	relativeTo func(pivot T) func(T) float64
 	limits     parallel.Limits
 }
