@@ -1,6 +1,6 @@
 // Bench times lsq against its peers, and prints the tables of docs/performance.md.
 //
-//	go run . [-python path] [-fixest path] [section ...]
+//	go run . [-python path] [-fixest path] [-deming path] [section ...]
 //
 // The contestants of a row take turns on the same data. Each one's time is that
 // of its best stretch, as other load on the machine only ever adds to a time.
@@ -18,6 +18,7 @@ var (
 	pythonPath = flag.String("python", "python3",
 		"a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
 	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
+	demingPath = flag.String("deming", "Rscript", "an Rscript that has deming")
 	only       = flag.String("only", "", "time only the calls of the sweep whose names have this text")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
@@ -45,6 +46,7 @@ var sections = []struct {
 	{"regressions", regressions},
 	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
+	{"orthogonal", orthogonalFits},
 	{"mle", likelihoods},
 	{"mlecliffs", likelihoodCliffs},
 	{"sweep", sweep},

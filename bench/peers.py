@@ -120,6 +120,11 @@ def censored(x, y, family):
     return lambda: getattr(stats, family).fit(data, **fixed)[:1]
 
 
+def plane(x, y):
+    points = np.column_stack([x, y])
+    return lambda: np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[1] / np.sqrt(len(y) - 1)
+
+
 def leverages(x, y):
     inverse = np.linalg.inv(x.T @ x)
     return lambda: np.einsum("ij,ij->i", x @ inverse, x)[:5]

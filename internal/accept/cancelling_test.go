@@ -15,6 +15,7 @@ import (
 	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
+	"github.com/lsq/lsq/orthogonal"
 	"github.com/lsq/lsq/robust"
 )
 
@@ -71,6 +72,15 @@ func TestContextCancelsEveryCall(t *testing.T) {
 		"FitLAD": func(ctx lsq.Option) error {
 			return expect.Err(robust.FitLAD(fixture.LineDesign(fixture.Grid(9000, 0, 1)),
 				expect.Normal(expect.Rand(1), 9000, 0, 1), ctx))
+		},
+		"York": func(ctx lsq.Option) error {
+			return expect.Err(orthogonal.FitLine(p.X, p.Y, orthogonal.Sigmas(positive, positive), ctx))
+		},
+		"Deming": func(ctx lsq.Option) error {
+			return expect.Err(orthogonal.FitLine(p.X, p.Y, orthogonal.VarianceRatio(1), ctx))
+		},
+		"FitPlane": func(ctx lsq.Option) error {
+			return expect.Err(orthogonal.FitPlane([][]float64{{0, 1}, {2, 4}, {5, 9}}, ctx))
 		},
 		"mle.Fit": func(ctx lsq.Option) error {
 			return expect.Err(mle.Fit(mle.Weibull, positive, ctx, mle.Profile(0.9)))

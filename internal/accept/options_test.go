@@ -20,6 +20,7 @@ import (
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
+	"github.com/lsq/lsq/orthogonal"
 	"github.com/lsq/lsq/robust"
 )
 
@@ -55,6 +56,9 @@ func everyOption(parameters int) map[string]lsq.Option {
 		"glm.Overdispersed": glm.Overdispersed(),
 		"glm.Firth":         glm.Firth(),
 		"robust.Tuning":     robust.Tuning(3),
+
+		"orthogonal.VarianceRatio": orthogonal.VarianceRatio(1),
+		"orthogonal.Sigmas":        orthogonal.Sigmas(ones, ones),
 
 		"nonlinear.HuberLoss":  nonlinear.HuberLoss(2),
 		"nonlinear.CauchyLoss": nonlinear.CauchyLoss(2),
@@ -119,8 +123,20 @@ func callsByColumn() map[string][]tableCall {
 		}
 	}
 	logDensity := func(i int, b []float64) float64 { return -math.Pow(y[i]-line(i, b), 2) / 8 }
+	errorsInBoth := func(o lsq.Option) error {
+		if name := o.String(); name == "VarianceRatio" || name == "orthogonal.Sigmas" {
+			return expect.Err(orthogonal.FitLine(x, y, o))
+		}
+		return expect.Err(orthogonal.FitLine(x, y, o, orthogonal.VarianceRatio(1)))
+	}
+	points := expect.Fill(tableRows, func(i int) []float64 { return []float64{x[i], y[i]} })
 
 	return map[string][]tableCall{
+		"Orthogonal": {{2, errorsInBoth}},
+		"Plane": {
+			{2, func(o lsq.Option) error { return expect.Err(orthogonal.FitPlane(points, o)) }},
+			{2, func(o lsq.Option) error { return expect.Err(orthogonal.FitAxes(points, o)) }},
+		},
 		"Linear": {callOn(lsq.Fit, d, y, 2)},
 		"Curve": {
 			callOn(lsq.FitLine, x, y, 2),
@@ -217,7 +233,7 @@ func TestTheTableOfOptionsHasEveryOption(t *testing.T) {
 		listed = append(listed, strings.Split(row[0], ", ")...)
 	}
 	makesOption := regexp.MustCompile(`(?m)^func ([A-Z]\w*).*\) (lsq\.)?Option \{`)
-	for _, prefix := range []string{"", "glm.", "robust.", "nonlinear.", "mle."} {
+	for _, prefix := range []string{"", "glm.", "robust.", "nonlinear.", "mle.", "orthogonal."} {
 		for _, file := range expect.Must(filepath.Glob(filepath.Join("../..", strings.TrimSuffix(prefix, "."), "*.go"))) {
 			for _, match := range makesOption.FindAllSubmatch(expect.Must(os.ReadFile(file)), -1) {
 				if name := prefix + string(match[1]); !slices.Contains(listed, name) {

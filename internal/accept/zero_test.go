@@ -17,6 +17,7 @@ import (
 	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
+	"github.com/lsq/lsq/orthogonal"
 	"github.com/lsq/lsq/robust"
 )
 
@@ -69,6 +70,7 @@ func TestNilAndZeroResultsBehaveAlike(t *testing.T) {
 	for _, zero := range []fmt.Stringer{
 		new(lsq.Result), new(glm.Result), new(robust.Result), new(nonlinear.Result), new(mle.Result),
 		new(mle.Distribution), new(lsq.Line), new(lsq.Polynomial), new(lsq.Exponential), new(lsq.Power), new(lsq.Trend),
+		new(orthogonal.Line), new(orthogonal.Plane),
 	} {
 		kind := reflect.TypeOf(zero)
 		for _, r := range []reflect.Value{reflect.ValueOf(zero), reflect.Zero(kind)} {

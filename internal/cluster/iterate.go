@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/lsq/lsq/internal/eigen"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -209,7 +210,7 @@ func (a *Accumulator) applyGain(dst, v []float64, tolerance float64) error {
 		return err
 	}
 	y := kernel.ByRows(rows, k+1)
-	if err := diagonaliseTridiagonal(diagonal, append(off, 0), y, a.problem.Watch); err != nil {
+	if err := eigen.DiagonaliseTridiagonal(diagonal, append(off, 0), y, a.problem.Watch); err != nil {
 		return err
 	}
 	for i, lambda := range diagonal {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq/internal/eigen"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -29,7 +30,7 @@ func (a *Accumulator) adjustByModes(times float64) error {
 	}
 	a.eigenvalues = zeroed(a.eigenvalues, count)
 	a.offDiagonal = zeroed(a.offDiagonal, count)
-	if err := diagonalise(a.hat, a.eigenvalues, a.offDiagonal, y, p.Watch); err != nil {
+	if err := eigen.Diagonalise(a.hat, a.eigenvalues, a.offDiagonal, y, p.Watch); err != nil {
 		return err
 	}
 

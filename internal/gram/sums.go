@@ -79,6 +79,16 @@ func (s *Sums) Centred(j int) float64 {
 	return max(0, s.Square(j)-float64(s.G[Triangle(j)].Hi/s.Weight()*s.G[Triangle(j)].Hi))
 }
 
+// CentredProduct returns the sum of the products of columns i and j about their means, in double-double.
+func (s *Sums) CentredProduct(i, j int) dd.Num {
+	return s.At(i, j).Sub(s.At(i, Ones).Div(s.G[0]).Mul(s.At(j, Ones)))
+}
+
+// Centre returns the weighted mean of column j in the caller's units, in double-double.
+func (s *Sums) Centre(j int) dd.Num {
+	return s.At(j, Ones).Div(s.G[0]).Plus(s.Axes[j].Shift).Ldexp(s.Axes[j].Exp)
+}
+
 // Uncentred returns column j's sum of squares about the caller's origin.
 func (s *Sums) Uncentred(j int) float64 {
 	if s.Axes[j].Shift == 0 {

@@ -11,10 +11,16 @@ import (
 // This file turns estimates into tests and intervals. Wald's interval is a coefficient ± a critical value times its
 // standard error. A fit may change it in these ways, which apply in this order:
 //
-//	its degrees of freedom, and a widening:  SmallSample.Widen, or each coefficient's own from a sandwich
+//	its degrees of freedom, and a widening:  Widened, SmallSample.Widen, or each coefficient's own from a sandwich
 //	its scale, and a bend in its profile:    Shaped, or the reach of a derived estimate
 //	a second centre:                         WithFree
 //	the values that are possible:            Within
+
+// Widened returns e with tests and intervals that take each standard error times a factor, which may be +Inf.
+func (e Estimates) Widened(factor float64) Estimates {
+	e.widening = factor
+	return e
+}
 
 // Shaped returns e with a shape for the interval of each coefficient, or with nil for none. It keeps the list.
 func (e Estimates) Shaped(shapes []Shape) Estimates {

@@ -33,6 +33,26 @@ func (f *Fit) Derive(e Estimates, function func([]float64) float64) (Estimates, 
 	return e.derive(function, cmp.Or(f.free(), f))
 }
 
+// DerivePair is [Estimates.Derive] for two coefficients whose correlation is known in double-double. The intercept and
+// the slope of a line need that, if its points are far from 0.
+func (e Estimates) DerivePair(correlation dd.Num, function func([]float64) float64) (Estimates, error) {
+	return e.derive(function, pair{e, correlation})
+}
+
+// A pair is two estimates, with their correlation to more digits than their covariance has.
+type pair struct {
+	Estimates
+	correlation dd.Num
+}
+
+func (p pair) correlations(coefficients []int) (matrix []dd.Num, rounding float64) {
+	one := dd.Of(1)
+	if len(coefficients) == 1 {
+		return []dd.Num{one}, 0
+	}
+	return []dd.Num{one, p.correlation, p.correlation, one}, 100 * dd.U2
+}
+
 // A covariant knows how some coefficients vary together.
 type covariant interface {
 	// correlations returns the correlation matrix of some coefficients by rows, and the rounding error of an entry.

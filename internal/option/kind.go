@@ -39,6 +39,8 @@ const (
 	Censored
 	Between
 	Truncated
+	VarianceRatio
+	BothSigmas
 	KnownScale
 	Profile
 	Against
@@ -95,6 +97,8 @@ var names = map[Kind]string{
 	Censored:       "Censored",
 	Between:        "Between",
 	Truncated:      "Truncated",
+	VarianceRatio:  "VarianceRatio",
+	BothSigmas:     "orthogonal.Sigmas",
 	KnownScale:     "KnownScale",
 	Profile:        "Profile",
 	Against:        "Against",
@@ -121,6 +125,7 @@ var conflicts = [...]struct {
 }{
 	{Weights, Sigmas | Counts, giveOne},
 	{Sigmas, Counts, giveOne},
+	{VarianceRatio, BothSigmas, giveOne},
 	{Ridge, Errors, giveOne},
 	{Independent, Errors, giveOne},
 	{Clusters, UnequalSpread | Autocorrelated, giveOne},

@@ -81,6 +81,10 @@ type Pass struct {
 	// A chunk has at least as many rows, to repay them.
 	Sums int
 
+	// Costly says that the visitor works on a row for as long as it takes to sum many columns.
+	// Shorter chunks then repay their goroutines.
+	Costly bool
+
 	// Model, unless it is nil, has the blocks made ready as they are for the normal equations:
 	// with its columns, and weighed.
 	Model *model.Model
@@ -97,6 +101,9 @@ func (s *Sample) Visit(how Pass, visit func(*Block) error) error {
 		p.chunk = max(s.rows, 1)
 	case how.Sums > 0:
 		p.chunk = s.costlyChunk(how.Sums)
+	case how.Costly:
+		const manyColumns = 16
+		p.chunk = gram.ChunkRows(s.rows, manyColumns)
 	}
 	return s.run(p)
 }

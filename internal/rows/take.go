@@ -118,6 +118,29 @@ func (s *Sample) TakeValues(y []float64) error {
 	return s.takeY(y)
 }
 
+// TakeTable reads rows that have no y, as the columns of a bare model. The sums of y are then 0.
+func (s *Sample) TakeTable(rows [][]float64) error {
+	if len(rows) == 0 {
+		return errNoData
+	}
+	t := &table{width: len(rows[0]), rows: rows}
+	if t.width == 0 {
+		return fmt.Errorf("%w: row 0 has no values", check.ErrShape)
+	}
+	if err := check.Columns(t.width); err != nil {
+		return err
+	}
+	s.model = model.Bare(t.width)
+	s.rows = len(rows)
+	s.inputs = make([]input, t.width)
+	for k := range s.inputs {
+		s.inputs[k] = input{table: t, field: k}
+	}
+	return s.choice.CheckLengths(s.rows)
+}
+
+var errNoData = fmt.Errorf("%w: there is no data", check.ErrTooFewRows)
+
 // TakeTimes reads the samples of a trend that has these harmonics for its seasons, or none.
 func (s *Sample) TakeTimes(seasons model.Terms, t []time.Time, y []float64) error {
 	s.lineInputs[1].times = t
@@ -178,7 +201,7 @@ func (s *Sample) takeY(y []float64) error {
 		return err
 	}
 	if s.rows == 0 {
-		return fmt.Errorf("%w: there is no data", check.ErrTooFewRows)
+		return errNoData
 	}
 	return nil
 }

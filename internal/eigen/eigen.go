@@ -1,4 +1,6 @@
-package cluster
+// Package eigen finds the eigenvalues and eigenvectors of symmetric matrices, by Householder's reflections and the QL
+// method. That is accurate to a rounding of the largest eigenvalue, and [Graded] repeats it for the smaller ones.
+package eigen
 
 import (
 	"math"
@@ -8,9 +10,9 @@ import (
 	"github.com/lsq/lsq/internal/kernel"
 )
 
-// diagonalise finds h = QΛQᵀ for a symmetric matrix whose eigenvalues lie from 0 to 1. It sets eigenvalues to Λ, and
+// Diagonalise finds h = QΛQᵀ for a symmetric matrix whose eigenvalues lie from 0 to 1. It sets eigenvalues to Λ, and
 // replaces y with Qᵀy. It overwrites h, and off, which is as long as eigenvalues.
-func diagonalise(h, eigenvalues, off []float64, y kernel.Matrix, watch check.Watch) error {
+func Diagonalise(h, eigenvalues, off []float64, y kernel.Matrix, watch check.Watch) error {
 	n := len(eigenvalues)
 	if n == 1 {
 		eigenvalues[0] = h[0]
@@ -25,20 +27,22 @@ func diagonalise(h, eigenvalues, off []float64, y kernel.Matrix, watch check.Wat
 		off[k] = reflect(kernel.ByRows(h, n), k, n, y, eigenvalues[k+1:], combined)
 		eigenvalues[k] = h[k*n+k]
 	}
-	return diagonaliseTridiagonal(eigenvalues, off, y, watch)
+	return DiagonaliseTridiagonal(eigenvalues, off, y, watch)
 }
 
 // reflect applies the Householder reflection that clears row k of the n×n matrix h beyond entry k + 1, and returns that
 // entry. It reflects the rows of y too. w and combined are scratch.
 func reflect(h kernel.Matrix, k, n int, y kernel.Matrix, w, combined []float64) float64 {
+	const negligible = 1e-250 // a squared length that counts as 0, since its terms may have underflowed
+
 	v := h.Row(k, n)[k+1:]
 	if len(v) == 0 {
 		return 0
 	}
-	if squares(v[1:]) < negligible {
+	if kernel.Inner(v[1:], v[1:]) < negligible {
 		return v[0]
 	}
-	square := squares(v)
+	square := kernel.Inner(v, v)
 	entry := -math.Copysign(math.Sqrt(square), v[0])
 	beta := 1 / (square - float64(entry*v[0]))
 	v[0] -= entry
@@ -58,9 +62,9 @@ func reflect(h kernel.Matrix, k, n int, y kernel.Matrix, w, combined []float64) 
 	return entry
 }
 
-// diagonaliseTridiagonal is [diagonalise] for a tridiagonal matrix, whose diagonal d it replaces with the eigenvalues.
+// DiagonaliseTridiagonal is [Diagonalise] for a tridiagonal matrix, whose diagonal d it replaces with the eigenvalues.
 // off[k] joins rows k and k + 1. It is the QL method with implicit shifts.
-func diagonaliseTridiagonal(d, off []float64, y kernel.Matrix, watch check.Watch) error {
+func DiagonaliseTridiagonal(d, off []float64, y kernel.Matrix, watch check.Watch) error {
 	const mostSweeps = 50 // for one eigenvalue, which usually takes two
 	for first := range d {
 		if err := watch.Err(); err != nil {
