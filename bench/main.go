@@ -43,6 +43,7 @@ var sections = []struct {
 	{"trends", trends},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
+	{"mm", mmEstimates},
 	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
 	{"mle", likelihoods},

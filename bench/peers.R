@@ -17,6 +17,10 @@ jobs <- list(
   profile = function(x, y, ...) suppressMessages(confint(glm(y ~ x - 1, binomial)))[, 1],
   dose = function(x, y, ...) with(as.list(coef(nls(y ~ SSfpl(log(x), A, B, xmid, scal)))), c(A, B, exp(xmid), 1 / scal)),
   dip = function(x, y, ...) coef(nls(y ~ a * exp(-((x - b) / c)^2 / 2) + d, start = c(a = -2, b = 0, c = 1, d = 4))),
+  mm = function(x, y, times) {
+    seconds <<- system.time(for (i in seq_len(times)) fit <- robustbase::lmrob(y ~ x - 1))[["elapsed"]] / times
+    coef(fit)
+  },
   interior = function(x, y, tau) quantreg::rq.fit(x, y, tau = tau, method = "fn")$coefficients,
   quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
 needed <- tail(commandArgs(), 1)

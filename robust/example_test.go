@@ -35,6 +35,19 @@ func Example() {
 	// bisquare:      slope 2.0
 }
 
+// A slip in x puts a row far out, where it draws the other fits to itself.
+func ExampleFitMM() {
+	x := []float64{0, 1, 2, 3, 4, 5, 6, 70, 8, 9}
+	y := []float64{1.1, 2.9, 5.0, 7.2, 8.9, 11.0, 13.1, 14.8, 17.0, 19.1}
+	d := lsq.NewDesign().Intercept().Column("x", x)
+	fmt.Printf("Huber: slope %.1f\n", must(robust.FitHuber(d, y)).Coef()[1])
+	fit := must(robust.FitMM(d, y))
+	fmt.Printf("MM:    slope %.1f, and row 7 has the weight %g\n", fit.Coef()[1], fit.Weights()[7])
+	// Output:
+	// Huber: slope 0.1
+	// MM:    slope 2.0, and row 7 has the weight 0
+}
+
 func ExampleFitLAD() {
 	fit := must(robust.FitLAD(lsq.NewDesign().Intercept(), []float64{3, 1, 100, 4, 2}))
 	fmt.Println("the median is", fit.Coef()[0], "and the absolute errors sum to", fit.Loss())

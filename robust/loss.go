@@ -5,13 +5,20 @@ type loss struct {
 	name       string
 	c          float64 // the tuning constant
 	redescends bool    // it is Tukey's bisquare, and otherwise Huber's
+
+	// highBreakdown means that the fit begins at an S-estimate, and so also discounts rows that are far out in the columns.
+	highBreakdown bool
 }
 
 // The default constants give 95% of the efficiency of least squares, for normal errors.
 var (
 	huber    = loss{name: "Huber", c: 1.345}
 	bisquare = loss{name: "bisquare", c: 4.685, redescends: true}
+	mmLoss   = loss{name: "MM-estimate, bisquare", c: 4.685061, redescends: true, highBreakdown: true}
 )
+
+// sLoss is the loss of an S-estimate. At this constant, its mean for normal errors is half its greatest value.
+var sLoss = loss{c: 1.54764, redescends: true}
 
 // at returns the loss at z, and its slopes. With ψ half its derivative, the weight is ψ/z and the curvature is ψ′.
 func (l *loss) at(z float64) (value, weight, curvature float64) {

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq/internal/refit"
 	"github.com/lsq/lsq/internal/report"
 	"github.com/lsq/lsq/internal/rows"
+	"github.com/lsq/lsq/internal/solve"
 )
 
 // This file finishes an M-estimate: it finds the covariance by Huber's formula, or the reason why there is none.
@@ -57,6 +58,8 @@ func (e *mEstimate) covariance(spread infer.Spread) (c covariance, loss float64,
 		return p.noCovariance(mostlyExact), 0, nil
 	case e.grid.tied:
 		return p.noCovariance("y is tied and every row lies on the fit, so rounding may hide the noise"), 0, nil
+	case m.loss.highBreakdown:
+		return p.noCovariance("every row lies exactly on the fit, so the scale is 0"), 0, nil
 	}
 	return p.plainCovariance(0), 0, nil // a perfect fit
 }
@@ -111,7 +114,11 @@ func (m *reweighting) huberCovariance(spread infer.Spread, noisyRows float64) (c
 	if err != nil {
 		return covariance{}, 0, err
 	}
-	df := p.df()
+	design, err := m.effectiveDesign()
+	if err != nil {
+		return covariance{}, 0, err
+	}
+	df := design.df
 	observed := psi
 	if noisyRows > 0 {
 		df = min(df, 2*noisyRows) // Satterthwaite's, for a Poisson count
@@ -126,12 +133,12 @@ func (m *reweighting) huberCovariance(spread infer.Spread, noisyRows float64) (c
 			return covariance{}, 0, err
 		}
 	}
-	c.fit, c.scale, err = psi.Fit(&p.leastSquares.Solution, solution, unit, df, p.linear.Limits().Watch)
+	c.fit, c.scale, err = psi.Fit(design.solution, solution, design.widening*unit, df, p.linear.Limits().Watch)
 	if err != nil {
 		return covariance{}, 0, err
 	}
 	if spread.Kind != infer.Uniform && !math.IsNaN(c.scale.Sigma) {
-		widening := psi.Scale(p.rank()) / observed.Scale(p.rank())
+		widening := design.widening * psi.Scale(p.rank()) / observed.Scale(p.rank())
 		if c, err = m.sandwich(spread, curved, widening, c.scale); err != nil {
 			return covariance{}, 0, err
 		}
@@ -141,6 +148,52 @@ func (m *reweighting) huberCovariance(spread infer.Spread, noisyRows float64) (c
 			": every row that bears on that is discounted"
 	}
 	return c, psi.Loss * unit * unit, nil
+}
+
+// An effectiveDesign is what Huber's formula takes from the columns.
+type effectiveDesign struct {
+	solution *solve.Solution // whose normal equations it inverts
+	df       float64
+	widening float64 // of each standard error
+}
+
+// effectiveDesign returns the design of least squares, unless the estimate can discount rows that are far out in the
+// columns. Those would seem to pin the fit, so each row is then weighted by its discount over the mean one, as Yohai,
+// Stahel and Zamar propose. With few rows to a coefficient, an S-estimate can choose rows that
+// agree by chance, and so be both farther out and surer of itself. The allowance for that is empirical.
+func (m *reweighting) effectiveDesign() (effectiveDesign, error) {
+	p := m.problem
+	if !m.loss.highBreakdown {
+		return effectiveDesign{solution: &p.leastSquares.Solution, df: p.df(), widening: 1}, nil
+	}
+	kept := 0.0
+	for i, r := range m.residuals {
+		if !math.IsNaN(r) {
+			_, weight, _ := m.loss.at(math.Abs(r) / (m.loss.c * m.scale))
+			kept += p.times(i) * weight
+		}
+	}
+	fit := new(refit.Predictor)
+	err := p.solve(fit, refit.Weighted(func(b *rows.Block, z, w []float64) error {
+		clear(z)
+		for i := range w {
+			w[i] = weightOf(b, i) * max(m.discount(b, i)*p.observations/kept, m.leastSlope(m.residuals[b.Row(i)]))
+		}
+		return nil
+	}))
+	rank := float64(p.rank())
+	return effectiveDesign{solution: &fit.Solution, df: max(1, kept-rank), widening: 1 + rank/(2*kept)}, err
+}
+
+// leastSlope returns the weight that keeps the equations regular, for a discounted row with the residual r.
+// If the row may be far out in the columns, the weight falls as 1/r², so that it stays slight beside their squares.
+func (m *reweighting) leastSlope(r float64) float64 {
+	const farthest = 1e50 // in scales
+	if !m.loss.highBreakdown {
+		return infer.LeastSlope
+	}
+	z := min(max(1, math.Abs(r)/m.scale), farthest)
+	return infer.LeastSlope / (z * z)
 }
 
 // sumPsi sums the loss and its slopes over the rows, with the residuals in the given unit.
@@ -166,8 +219,9 @@ func (m *reweighting) byCurvature(unit float64) refit.Weighted {
 	return func(b *rows.Block, z, w []float64) error {
 		clear(z)
 		for i := range w {
-			_, _, curvature := m.loss.at(math.Abs(m.residuals[b.Row(i)]) / unit)
-			w[i] = weightOf(b, i) * max(curvature, infer.LeastSlope)
+			r := m.residuals[b.Row(i)]
+			_, _, curvature := m.loss.at(math.Abs(r) / unit)
+			w[i] = weightOf(b, i) * max(curvature, m.leastSlope(r))
 		}
 		return nil
 	}

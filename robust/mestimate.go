@@ -81,6 +81,7 @@ func newMEstimate(p *problem, l loss, control iterate.Control) (*mEstimate, erro
 	m := &reweighting{
 		problem:   p,
 		loss:      l,
+		measure:   (*reweighting).medianScale,
 		rescale:   (*reweighting).followResiduals,
 		at:        newton.At(p.leastSquares),
 		residuals: p.perRow(),
@@ -108,6 +109,9 @@ func newMEstimate(p *problem, l loss, control iterate.Control) (*mEstimate, erro
 func (e *mEstimate) search() error {
 	const roundsBeforeBracket = 3
 	m := e.objective
+	if m.loss.highBreakdown {
+		return e.searchFromSEstimate()
+	}
 	if m.loss.redescends {
 		if err := m.startFromAbsoluteErrors(); err != nil {
 			return err
@@ -262,11 +266,11 @@ func (m *reweighting) fitKeptRows() error {
 
 // fitKeptRowsByAbsoluteErrors returns the fit of absolute errors in which the discounted rows have a slight weight.
 func (m *reweighting) fitKeptRowsByAbsoluteErrors() (*refit.Predictor, error) {
-	const slight = 1e-6
+	const leastDiscount = 1e-6
 	p := m.problem
 	weights := make([]float64, len(p.y))
 	err := p.fill(weights, func(b *rows.Block, i int) float64 {
-		return p.times(b.Row(i)) * math.Sqrt(p.precisionOf(b, i)) * max(m.discount(b, i), slight)
+		return p.times(b.Row(i)) * math.Sqrt(p.precisionOf(b, i)) * max(m.discount(b, i), leastDiscount)
 	})
 	if err != nil {
 		return nil, err

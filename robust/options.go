@@ -13,7 +13,8 @@ import (
 // An Option is the module's one option type.
 type Option = lsq.Option
 
-// Tuning sets the constant of [FitHuber] or [FitBisquare], in units of the scale. A smaller one discounts more rows.
+// Tuning sets the constant of [FitHuber], [FitBisquare] or [FitMM], in units of the scale.
+// A smaller one discounts more rows.
 func Tuning(c float64) Option {
 	return option.Own(option.Tuning, func(s *settings) { s.tuning = c })
 }

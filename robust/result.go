@@ -88,10 +88,11 @@ func (r *Result) Loss() float64 { return r.orNone().loss }
 
 // Sigma returns the scale: the median absolute residual over 0.6745,
 // which for normal errors estimates their standard deviation.
+// For [FitMM] it is the scale of the S-estimate, which estimates the same.
 // In an M-estimate of tied values, it is at least their rounding step. Ratings may raise it to half their range.
 func (r *Result) Sigma() float64 { return r.orNone().sigma }
 
-// Weights returns how much each row counts in an M-estimate, from 1 down to 0
+// Weights returns how much each row counts in an M- or MM-estimate, from 1 down to 0
 // for an outlier, and NaN for a row that was left out. It is nil for a quantile fit.
 func (r *Result) Weights() []float64 { return slices.Clone(r.orNone().weights) }
 

@@ -18,6 +18,9 @@ type reweighting struct {
 	problem *problem
 	loss    loss
 
+	// measure returns the scale that the residuals now show.
+	measure func(m *reweighting) float64
+
 	// rescale sets the scale after an exact step that has moved the residuals so far. It returns its relative change.
 	rescale func(m *reweighting, moved float64) (change float64, err error)
 
@@ -32,6 +35,8 @@ type reweighting struct {
 	rounding float64 // of a typical √w·y
 	limit    float64 // once the scale is 0, the rows within this count in full, and the rest not at all
 
+	nearMinimum bool // the float64 steps may take the true curvature from the first
+
 	pauseAt int           // the number of moves at which followResiduals returns errSlow
 	jumps   extrapolation // the memory of the exact steps
 	secant  secant        // the memory of the float64 steps
@@ -42,6 +47,9 @@ type reweighting struct {
 // unless that is where a warm start has failed.
 func (m *reweighting) Start() (*refit.Predictor, newton.Trial, error) {
 	m.secant = secant{}
+	if m.nearMinimum {
+		m.secant.newtonSteps = 1
+	}
 	if m.subsample {
 		m.at = newton.At(m.problem.leastSquares)
 		m.moves = 0

@@ -1,13 +1,16 @@
-// Package robust fits linear models that outliers in y cannot bend.
+// Package robust fits linear models that outliers cannot bend.
+//
+// [FitMM] is the one to try first. It ignores outliers in y and rows
+// that are far out in the columns, up to nearly half of all the rows.
 //
 // [FitLAD] and [FitQuantile] minimise absolute errors, exactly. [FitHuber] and
 // [FitBisquare] are M-estimates: nearly as precise as least squares for normal
-// errors, with weights that show which rows were discounted. None of them
-// guards against a row that is also far out in the columns.
+// errors, with weights that show which rows were discounted. Those four are
+// quicker than FitMM, but guard only against outliers in y.
 //
 // A fit takes [lsq.Weights], [lsq.Counts], [lsq.SkipMissing], [lsq.DropDependent], [lsq.Workers],
-// [lsq.Context], [lsq.MaxIterations] and [lsq.Callback]. The M-estimates also take [lsq.Clusters],
-// [lsq.UnequalSpread] and [lsq.Autocorrelated].
+// [lsq.Context], [lsq.MaxIterations] and [lsq.Callback]. FitMM and the M-estimates also take
+// [lsq.Clusters], [lsq.UnequalSpread] and [lsq.Autocorrelated].
 package robust
 
 import (

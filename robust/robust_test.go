@@ -18,7 +18,12 @@ import (
 
 type robustFit = func(*lsq.Design, []float64, ...lsq.Option) (*robust.Result, error)
 
-var robustFits = map[string]robustFit{"LAD": robust.FitLAD, "huber": robust.FitHuber, "bisquare": robust.FitBisquare}
+var robustFits = map[string]robustFit{
+	"LAD":      robust.FitLAD,
+	"huber":    robust.FitHuber,
+	"bisquare": robust.FitBisquare,
+	"MM":       robust.FitMM,
+}
 
 func TestRobustFitsAgreeWithR(t *testing.T) {
 	reference := expect.JSON[struct {

@@ -64,8 +64,9 @@ func (m *reweighting) concaveShares(curved *refit.Predictor, unit float64) ([]fl
 	err := linear.Sum(refit.Weighted(func(b *rows.Block, z, w []float64) error {
 		clear(z)
 		for i := range w {
-			_, curvature := m.loss.slopes(math.Abs(m.residuals[b.Row(i)]) / unit)
-			w[i] = weightOf(b, i) * max(-curvature, infer.LeastSlope*infer.LeastSlope)
+			r := m.residuals[b.Row(i)]
+			_, curvature := m.loss.slopes(math.Abs(r) / unit)
+			w[i] = weightOf(b, i) * max(-curvature, infer.LeastSlope*m.leastSlope(r))
 		}
 		return nil
 	}))
@@ -87,7 +88,7 @@ func (m *reweighting) newtonResponse(unit float64, concave []float64) refit.Weig
 				left := max(0, 1-concave[b.Row(i)])
 				curvature = max(curvature, 0) * left * left
 			}
-			curvature = max(curvature, infer.LeastSlope)
+			curvature = max(curvature, m.leastSlope(r))
 			z[i] = math.Copysign(psi, r) / curvature / math.Sqrt(m.problem.precisionOf(b, i))
 			w[i] = weightOf(b, i) * curvature
 		}

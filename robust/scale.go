@@ -22,15 +22,21 @@ var (
 	errSlow      = errors.New("the scale and the fit are slow to settle")
 )
 
-// residualScale returns the scale that the residuals now show: their median size over 0.6745.
-func (m *reweighting) residualScale() float64 {
+// residualScale returns the scale that the residuals now show.
+func (m *reweighting) residualScale() float64 { return m.measure(m) }
+
+// fixedScale is the reweighting.measure of a fit whose scale is settled.
+func (m *reweighting) fixedScale() float64 { return m.scale }
+
+// medianScale is the usual reweighting.measure: the median size of the residuals over 0.6745.
+func (m *reweighting) medianScale() float64 {
 	if m.loss.redescends && m.moves == 0 {
 		return m.absoluteErrorsScale()
 	}
 	return m.ranker.medianSize(m.residuals, m.count) / normalMedian
 }
 
-// absoluteErrorsScale is the residualScale of a fit of absolute errors.
+// absoluteErrorsScale is the medianScale of a fit of absolute errors.
 // Such a fit passes through a row for each coefficient, so those rows are left out.
 func (m *reweighting) absoluteErrorsScale() float64 {
 	return m.ranker.medianSize(m.residuals, m.count+float64(m.at.Latest().Rank())) / normalMedian

@@ -211,7 +211,7 @@ func runScript(t *testing.T, data []byte) {
 	case 12, 13, 14, 15:
 		usable(t, useGLM)(oneOf(entry, glm.FitPoisson, glm.FitLogistic, glm.FitGamma)(d, y, opts...))
 	case 16, 17, 18, 19:
-		usable(t, useRobust)(oneOf(entry, robust.FitLAD, robust.FitHuber, robust.FitBisquare)(d, y, opts...))
+		usable(t, useRobust)(oneOf(entry, robust.FitLAD, robust.FitHuber, robust.FitBisquare, robust.FitMM)(d, y, opts...))
 	case 20:
 		useNonlinear(nonlinear.Fit(fixture.Growth, x, y, s.values(2), append(opts, lsq.MaxIterations(100))...))
 	case 21:

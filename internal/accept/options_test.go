@@ -136,6 +136,7 @@ func callsByColumn() map[string][]tableCall {
 		"Poisson":      {callOn(glm.FitPoisson, d, y, 2)},
 		"Other GLM":    {callOn(glm.FitNegativeBinomial, d, y, 2), callOn(glm.FitGamma, d, y, 2)},
 		"M":            {callOn(robust.FitHuber, d, y, 2), callOn(robust.FitBisquare, d, y, 2)},
+		"MM":           {callOn(robust.FitMM, d, y, 2)},
 		"Quantile": {
 			callOn(robust.FitLAD, d, y, 2),
 			{2, func(o lsq.Option) error { return expect.Err(robust.FitQuantile(d, y, 0.7, o)) }},
