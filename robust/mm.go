@@ -96,7 +96,7 @@ func (m *reweighting) lowerSScale(start newton.Point, settled bool) error {
 		Objective: m,
 		Scale:     m,
 		Float64:   newton.Float64Rules{Tolerance: tolerance},
-		Exact:     newton.ExactRules{Relative: tolerance, Noise: 1e-3, StallRate: 2},
+		Exact:     newton.ExactRules{Relative: tolerance},
 		MostSteps: mostReweightings,
 	}
 	if _, err := m.Try(nil, start); err != nil {

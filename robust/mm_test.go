@@ -162,6 +162,28 @@ func TestMMFindsAScaleAsLowAsThatOfTheGoodRows(t *testing.T) {
 	}
 }
 
+// The columns are so correlated that the cluster is far out in none of them.
+func TestMMFindsAClusterAcrossCorrelatedColumns(t *testing.T) {
+	const n, p, bad = 500, 20, 150
+	for seed := range expect.Cases(6) {
+		rng := expect.Rand(seed)
+		v := cleanTable(rng, n, p)
+		for i, common := range expect.Normal(rng, n, 0, 10) {
+			for j, x := range v.Columns {
+				x[i] += common
+				v.Y[i] += common
+				if i < bad {
+					x[i] += float64(j%2*6 - 3)
+					v.Y[i] += 50.0 / p
+				}
+			}
+		}
+		if got, want := v.fit().Sigma(), v.cleanScale(bad); got > want*(1+1e-3) {
+			t.Errorf("seed %d: the scale is %v, and the good rows lead to %v", seed, got, want)
+		}
+	}
+}
+
 func TestMMIsTheSameInAnyUnitsAndOrder(t *testing.T) {
 	for seed := range expect.Cases(12) {
 		rng := expect.Rand(seed)

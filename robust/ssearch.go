@@ -95,7 +95,7 @@ func (s *sSearch) run() ([]candidate, error) {
 	return slices.DeleteFunc(rivals, beaten), nil
 }
 
-// stopped reports whether more starts would be of no use. The search always makes one.
+// stopped reports whether more starts would be of no use.
 func (s *sSearch) stopped() bool { return s.exact || s.limits.Watch.Err() != nil }
 
 // start takes the first steps from some coefficients, and keeps the result as a candidate.

@@ -29,40 +29,15 @@ func (s *sSearch) startFromHalves() {
 	}
 	for anchor := range anchors {
 		row := int((float64(anchor) + 0.5) / anchors * float64(len(k.y)))
-		s.startFromBothHalves(k.distancesFrom(row))
-		if anchor%3 == 0 {
-			s.startFromBothHalves(k.alongWidestSplit(row))
-		}
+		distances := k.distancesFrom(row)
+		s.startFromBothHalves(distances)
+		s.startFromBothHalves(k.alongLeastNormal(distances, flatness))
 	}
-}
-
-// distancesFrom returns the squared Mahalanobis distance of each row from one of them.
-func (k *sketch) distancesFrom(row int) []float64 {
-	squares := make([]float64, len(k.y))
-	for _, x := range k.x {
-		for i, v := range x {
-			squares[i] += float64((v - x[row]) * (v - x[row]))
-		}
+	for _, places := range k.alongWidestAxes() {
+		s.startFromBothHalves(places)
+		s.startFromBothHalves(k.alongLeastNormal(places, flatness))
 	}
-	return squares
-}
-
-// alongWidestSplit returns the place of each row along a direction in which the standard columns spread widely,
-// as they do between the good rows and a cluster. It takes a few steps of the power method, beginning at a row.
-func (k *sketch) alongWidestSplit(row int) []float64 {
-	const steps = 4
-	bounded := boundedWeights(k.standard)
-	places, pulls := make([]float64, len(k.y)), make([]float64, len(k.y))
-	pulls[row] = 1
-	for range steps {
-		clear(places)
-		for _, x := range k.standard {
-			kernel.AddScaled(places, kernel.Inner(x, pulls), x)
-		}
-		normalise(places)
-		kernel.Times(pulls, places, bounded)
-	}
-	return places
+	s.startFromBothHalves(k.alongLeastNormal(squaredLengths(k.x), skewness))
 }
 
 // startFromBothHalves starts from the half of the rows that have the lowest values, and from the other half.
@@ -93,7 +68,7 @@ func (s *sSearch) startFromRejectedRows() {
 
 // startFromRows starts from the fit of least squares to some rows, in which far rows have bounded weights.
 func (s *sSearch) startFromRows(chosen func(i int) bool) {
-	if s.stopped() && len(s.candidates)+len(s.minima) > 0 {
+	if s.stopped() {
 		return
 	}
 	k := s.sketch
