@@ -132,6 +132,15 @@ func (v table) cleanScale(bad int) (scale float64) {
 	return scale
 }
 
+// firstIfShort returns some cases, or in the short form only the first. That form
+// runs where a fused multiply-add is done in software, and a large search takes seconds.
+func firstIfShort[T any](cases []T) []T {
+	if testing.Short() {
+		return cases[:1]
+	}
+	return cases
+}
+
 func TestMMAgreesWithLmrob(t *testing.T) {
 	for _, c := range expect.JSON[[]struct {
 		table
@@ -150,8 +159,9 @@ func TestMMAgreesWithLmrob(t *testing.T) {
 }
 
 func TestMMFindsAScaleAsLowAsThatOfTheGoodRows(t *testing.T) {
+	sizes := []struct{ n, p, bad int }{{40, 3, 14}, {500, 20, 150}, {300, 8, 135}, {5000, 5, 2200}}
 	for kind := range contaminations {
-		for _, c := range []struct{ n, p, bad int }{{500, 20, 150}, {300, 8, 135}, {40, 3, 14}, {5000, 5, 2200}} {
+		for _, c := range firstIfShort(sizes) {
 			for seed := range expect.Cases(2) {
 				v := spoiledTable(expect.Rand(seed), c.n, c.p, c.bad, kind)
 				if got, want := v.fit().Sigma(), v.cleanScale(c.bad); got > want*(1+1e-3) {
@@ -208,7 +218,7 @@ func TestMMIsTheSameInAnyUnitsAndOrder(t *testing.T) {
 }
 
 func TestMMIgnoresARowHoweverFarOut(t *testing.T) {
-	for _, n := range []int{30, 3000} {
+	for _, n := range firstIfShort([]int{30, 3000}) {
 		for _, spread := range [][]lsq.Option{nil, {lsq.UnequalSpread()}} {
 			v := cleanTable(expect.Rand(n), n, 2)
 			v.Columns[0][0] = 1e3
@@ -283,7 +293,7 @@ func TestMMNeverHasAStandardErrorOfZero(t *testing.T) {
 }
 
 func TestMMWithCountsIsThatOfTheRepeatedRows(t *testing.T) {
-	for _, n := range []int{40, 2500} {
+	for _, n := range firstIfShort([]int{40, 2500}) {
 		rng := expect.Rand(n)
 		v := spoiledTable(rng, n, 2, n/5, "every column")
 		counts := expect.Fill(n, func(int) int { return rng.IntN(4) })
