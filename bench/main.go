@@ -44,6 +44,7 @@ var sections = []struct {
 	{"trends", trends},
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
+	{"mm", mmEstimates},
 	{"regressioncliffs", regressionCliffs},
 	{"jobs", jobs},
 	{"theilsen", theilSen},

@@ -22,6 +22,10 @@ jobs <- list(
     seconds <<- system.time(for (k in seq_len(repeats)) fit <- deming::deming(y ~ x[, 1], xstd = x[, 2], ystd = x[, 3], jackknife = FALSE))[["elapsed"]] / repeats
     coef(fit)
   },
+  mm = function(x, y, times) {
+    seconds <<- system.time(for (i in seq_len(times)) fit <- robustbase::lmrob(y ~ x - 1))[["elapsed"]] / times
+    coef(fit)
+  },
   interior = function(x, y, tau) quantreg::rq.fit(x, y, tau = tau, method = "fn")$coefficients,
   quantile = function(x, y, tau) suppressWarnings(quantreg::rq.fit(x, y, tau = tau, method = "pfn"))$coefficients)
 needed <- tail(commandArgs(), 1)
