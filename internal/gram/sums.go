@@ -15,6 +15,7 @@ package gram
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/kernel"
@@ -61,6 +62,14 @@ func (s *Sums) Y() int { return len(s.Axes) - 1 }
 
 // At returns the sum for columns i and j.
 func (s *Sums) At(i, j int) dd.Num { return s.G[index(i, j)] }
+
+// CopyRow sets row to the sums of column j with every column.
+func (s *Sums) CopyRow(j int, row []dd.Num) {
+	copy(row, s.G[Triangle(j):][:j+1])
+	for i := j + 1; i < len(row); i++ {
+		row[i] = s.G[Triangle(i)+j]
+	}
+}
 
 // Put sets the sum for columns i and j.
 func (s *Sums) Put(i, j int, v dd.Num) { s.G[index(i, j)] = v }
@@ -156,6 +165,16 @@ func (s *Sums) Merge(o *Sums) {
 	}
 	s.Count += o.Count
 	s.LogWeight += o.LogWeight
+}
+
+// MergeCopy adds o to s, and leaves o as it is. It overwrites scratch.
+func (s *Sums) MergeCopy(o, scratch *Sums) {
+	sameAxis := func(a, b Axis) bool { return a.Exp == b.Exp && a.Shift == b.Shift }
+	if s.Count != 0 && (s.WeightExp != o.WeightExp || !slices.EqualFunc(s.Axes, o.Axes, sameAxis)) {
+		scratch.Set(o)
+		o = scratch
+	}
+	s.Merge(o)
 }
 
 // alignScales gives s and o the same scales, which are those of the larger values wherever they differ.

@@ -189,20 +189,25 @@ func (t *Term) code(c *wire.Codec) {
 }
 
 // codeKind describes the saved form of a term's kind, in which an open factor is a kind of its own.
+// So is a closed one that has a column for every level.
 func (t *Term) codeKind(c *wire.Codec) {
-	const openFactor = Absorbed + 1
+	const openFactor, wholeFactor = Absorbed + 1, Absorbed + 2
 	kind := t.Kind
-	if t.Open {
+	switch {
+	case t.Open:
 		kind = openFactor
+	case t.Whole:
+		kind = wholeFactor
 	}
-	wire.Enum(c, &kind, openFactor)
+	wire.Enum(c, &kind, wholeFactor)
 	if !c.Reading() {
 		return
 	}
 	t.Kind = kind
-	if kind == openFactor {
+	if kind >= openFactor {
 		t.Kind = Factor
-		t.Open = true
+		t.Open = kind == openFactor
+		t.Whole = kind == wholeFactor
 	}
 }
 

@@ -35,7 +35,7 @@ type Term struct {
 	Kind      Kind
 	Source    Source
 	Open      bool         // a stream's factor, which may gain levels
-	Whole     bool         // an open factor that has columns for its first level too
+	Whole     bool         // a factor that has columns for its first level too
 	Name      string       // "" if the caller gave none
 	Power     int          // of a number
 	Levels    []string     // of a factor, with the reference first

@@ -53,6 +53,10 @@ const (
 	Limit
 	Independent
 	Seasons
+	Penalty
+	Mix
+	Folds
+	Sparsest
 
 	Errors    = Clusters | UnequalSpread | Autocorrelated
 	Weighting = Weights | Sigmas | Counts
@@ -62,7 +66,7 @@ const (
 
 	// switches may be given more than once.
 	switches = ThroughOrigin | SkipMissing | DropDependent | LogX | LogY | Overdispersed | UnequalSpread | FixedAt | Firth | PredictionBand |
-		KnownScale | Independent
+		KnownScale | Independent | Sparsest
 )
 
 // names are the functions that make the options.
@@ -109,6 +113,10 @@ var names = map[Kind]string{
 	Limit:          "Limit",
 	Independent:    "Independent",
 	Seasons:        "Seasons",
+	Penalty:        "Penalty",
+	Mix:            "Mix",
+	Folds:          "Folds",
+	Sparsest:       "Sparsest",
 }
 
 // String names the first option of k.
@@ -132,6 +140,7 @@ var conflicts = [...]struct {
 	{Ridge, Firth, giveOne},
 	{Overdispersed, Firth, giveOne},
 	{Errors, Firth, giveOne},
+	{Penalty, Sparsest, giveOne},
 	{Bounds, DropDependent, ", as a dropped column can matter at a bound"},
 }
 

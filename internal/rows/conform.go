@@ -10,6 +10,7 @@ import (
 // conformToFit makes s read a new design as the columns of a finished fit. Powers that the fit centred together must be
 // powers of one x again.
 func (s *Sample) conformToFit(m *model.Model, d *Design) error {
+	s.isFitted = true
 	if err := s.conform(m, d); err != nil {
 		return err
 	}

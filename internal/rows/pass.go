@@ -21,6 +21,7 @@ type pass struct {
 	exactPowers bool          // take powers to three parts
 	inFloat64   bool          // sum in plain float64
 	groups      *label.Groups // take the rows in this order, and cut no group between chunks
+	picked      []int32       // the rows of the next block, counted from the first; nil unless the pass sums folds
 	labelsOnly  bool          // read nothing, as every row takes part
 	stride      int           // take one row from each so many, if it is above 1
 	chunk       int           // the rows in a chunk, or 0 for the usual number

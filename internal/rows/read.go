@@ -24,12 +24,15 @@ func (b *Block) read(from, to int) error {
 		b.readDerived()
 		return nil
 	}
-	if b.pass.groups != nil {
+	switch {
+	case b.pass.groups != nil:
 		b.pickGrouped(from, to)
-	} else if b.pass.stride > 1 {
+	case b.pass.picked != nil:
+		b.pickListed()
+	case b.pass.stride > 1:
 		b.pickSubsample()
 	}
-	if err := b.readTerms(from, to); err != nil {
+	if err := b.readTerms(); err != nil {
 		return err
 	}
 	if s.y != nil {
@@ -100,7 +103,7 @@ func (b *Block) readWeights() {
 }
 
 // readTerms fills the values of each number term.
-func (b *Block) readTerms(from, to int) error {
+func (b *Block) readTerms() error {
 	inputs := b.sample.inputs
 	for t := 0; t < len(inputs); t++ {
 		switch in := &inputs[t]; {
@@ -108,7 +111,7 @@ func (b *Block) readTerms(from, to int) error {
 			t += b.readBasis(t) - 1
 		case in.x != nil && in.f == nil:
 			b.values[t] = b.View(in.x)
-		case in.f != nil || in.table != nil && !b.contiguous():
+		case in.f != nil:
 			if err := b.readOneByOne(t); err != nil {
 				return err
 			}
@@ -117,7 +120,7 @@ func (b *Block) readTerms(from, to int) error {
 			for k := range columns {
 				columns[k] = b.Buffer()
 			}
-			if err := in.table.read(columns, in.field, from, to, &b.copied, b.Watch()); err != nil {
+			if err := in.table.read(columns, in.field, b); err != nil {
 				return err
 			}
 			t += len(columns) - 1
@@ -210,6 +213,10 @@ func (b *Block) levelsOf(t int) ([]int32, error) {
 	}
 	i := slices.Index(levels, label.Unknown)
 	switch {
+	case i >= 0 && term.Whole && b.sample.isFitted && !b.anyBlank(t):
+		return levels, nil // no level is the reference, so a new label can have 0 in every column
+	case i >= 0 && term.Whole && b.sample.isFitted:
+		return nil, b.NotFinite()
 	case i < 0:
 		return levels, nil
 	case in.labels[b.Row(i)] == "":

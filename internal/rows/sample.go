@@ -27,6 +27,8 @@ type Sample struct {
 	isCurve bool      // x and y are the points of a curve, which may be fitted to their logarithms
 	isBatch bool      // the rows are some of a stream's, and more may follow
 
+	isFitted bool // the model is that of a finished fit
+
 	// How the passes are made.
 	response   Response      // see Substitute
 	observer   Observer      // see Observe

@@ -55,7 +55,7 @@ func (s *Sample) findLevels() error {
 		if survey.found[t] != nil {
 			term.SetLevels(survey.levels(t))
 			term.Open = s.isBatch
-			term.Whole = s.isBatch
+			term.Whole = term.Whole || s.isBatch
 		}
 		if term.Reference != "" && !term.Open {
 			if err := term.PutFirst(term.Reference); err != nil {

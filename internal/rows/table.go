@@ -44,46 +44,51 @@ func (t *table) findFlat(rows int) {
 	}
 }
 
-// read fills columns with the rows from … to−1 of the fields that begin at first. copied is scratch memory.
-func (t *table) read(columns [][]float64, first, from, to int, copied *[]float64, watch check.Watch) error {
+// read fills columns with the block's rows of the fields that begin at first.
+func (t *table) read(columns [][]float64, first int, b *Block) error {
 	if t.matrix != nil && t.viewer == nil {
-		for i := from; i < to; i++ {
+		for i := range b.Rows {
 			for k, c := range columns {
-				if err := watch.Err(); err != nil {
+				if err := b.Watch().Err(); err != nil {
 					return err
 				}
-				c[i-from] = t.matrix.At(i, first+k)
+				c[i] = t.matrix.At(b.Row(i), first+k)
 			}
 		}
 		return nil
 	}
 	var views [gram.BlockRows][]float64
-	rows := views[:to-from]
-	if t.viewer == nil {
-		rows = t.rows[from:to]
-	} else {
-		t.view(rows, from, copied)
+	rows := views[:b.Rows]
+	switch {
+	case t.viewer != nil:
+		t.view(rows, b)
+	case b.contiguous():
+		rows = t.rows[b.from:][:b.Rows]
+	default:
+		for i := range rows {
+			rows[i] = t.rows[b.Row(i)]
+		}
 	}
 	for i, row := range rows {
 		if len(row) != t.width {
 			return fmt.Errorf("%w: row %d has %d values, and the table has %d columns",
-				check.ErrShape, from+i, len(row), t.width)
+				check.ErrShape, b.Row(i), len(row), t.width)
 		}
 	}
 	kernel.Transpose(columns, first, rows)
 	return nil
 }
 
-// view fills rows, from the given one on, with views that stay as they are.
-func (t *table) view(rows [][]float64, from int, copied *[]float64) {
+// view fills rows with views of the block's rows, which stay as they are.
+func (t *table) view(rows [][]float64, b *Block) {
 	t.turn.Lock()
 	defer t.turn.Unlock()
-	*copied = (*copied)[:0]
+	b.copied = b.copied[:0]
 	for i := range rows {
-		row := t.viewer.RawRowView(from + i)
-		if t.flat == nil || len(row) == 0 || &row[0] != &t.flat[(from+i)*t.stride] {
-			*copied = append(*copied, row...)
-			row = (*copied)[len(*copied)-len(row):]
+		row := t.viewer.RawRowView(b.Row(i))
+		if t.flat == nil || len(row) == 0 || &row[0] != &t.flat[b.Row(i)*t.stride] {
+			b.copied = append(b.copied, row...)
+			row = b.copied[len(b.copied)-len(row):]
 		}
 		rows[i] = row
 	}

@@ -22,6 +22,18 @@ func (s *Sample) Take(d *Design, y []float64) error {
 	return s.findProbes()
 }
 
+// TakeEveryLevel is [Sample.Take] with a column for every level of each factor, and so with no reference.
+func (s *Sample) TakeEveryLevel(d *Design, y []float64) error {
+	if err := s.takeDesign(d, y); err != nil {
+		return err
+	}
+	if err := s.layOut(d.terms.WithEveryLevel()); err != nil {
+		return err
+	}
+	s.plan(nil)
+	return s.findProbes()
+}
+
 // TakeBatch reads some of a stream's rows. m is the model of the earlier ones, or nil.
 func (s *Sample) TakeBatch(m *model.Model, d *Design, y []float64) error {
 	if err := d.RefuseAbsorbed("a stream"); err != nil {

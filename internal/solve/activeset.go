@@ -1,255 +1,306 @@
 package solve
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
-	"github.com/lsq/lsq/internal/kernel"
 )
 
-// An activeSet finds which bounds act, by the method of Lawson and Hanson, as Stark and Parker extend
-// it to two bounds. It frees the coefficient that most wants to move, and goes towards the minimum over
-// the free ones, holding each that reaches a bound on the way. Each round lowers the loss, so no set of
+// An activeSet minimises ½·γᵀGγ + Σ kinkⱼ·|γⱼ| + ½·Σ ridgeⱼ·γⱼ² within bounds, by the method of Lawson and Hanson, as
+// Stark and Parker extend it to two bounds. It frees the coefficients that most want to move, and goes towards the
+// minimum over the free ones, holding each that reaches a bound on the way. Each round lowers the loss, so no set of
 // free coefficients comes twice, and it must end. Only the free columns need be independent.
 //
-// It keeps G = L·D·Lᵀ for the free columns, and updates that in O(columns × free) as one comes or goes.
+// A kink acts as a bound at 0, which a coefficient may leave in either direction once its slope exceeds the kink.
+// Each step is computed from the gradient, so the rounds also refine an answer that rough factors have given.
 type activeSet struct {
-	watch        check.Watch
-	g            [][]dd.Num // the sums in full, y's column included
-	lower, upper []float64  // of γ
-	gamma        []dd.Num   // and −1 for y, so that G·γ is the gradient
-	free         []pivot    // in the order in which they were freed
-	isFree       []bool     // by column
-	work         []dd.Num   // scratch
+	watch   check.Watch
+	g       *Gram
+	columns []activeColumn // y's included
+	gamma   []dd.Num       // and −1 for y, so that G·γ is the gradient
+
+	precise bool    // the gradient is in double-double
+	batched bool    // a round frees several columns, and not just one
+	damping float64 // the least ridge in the factors
+
+	free    []int // the free columns, by their places in the factors
+	factors freeFactors
+
+	gradient     []dd.Num // G·γ, if current is set
+	current      bool
+	perturbation float64 // Σ eᵢ|γᵢ|. Entry j of the gradient is off by at most eⱼ times this.
+
+	entering []int    // scratch
+	step     []dd.Num // scratch, by place
 }
 
-// A pivot is a free column, with its entry of D and its column of L, which runs over all the columns.
-type pivot struct {
-	column int
-	d      dd.Num
-	l      []dd.Num
+// An activeColumn is what an [activeSet] knows of one coefficient.
+type activeColumn struct {
+	lower, upper float64
+	kink, ridge  dd.Num
+	sumError     float64 // eⱼ
+	leastPivot   float64 // the squared length at which a part of the column counts as nothing
+
+	direction float64 // +1 or −1, in which it was freed, or 0 if it is held
+	slope     dd.Num  // of the loss, with the penalties; see [activeSet.findSlopes]
+	tried     bool    // it has been freed since the loss last fell, so that rounding cannot make a cycle
 }
 
-// newActiveSet copies the sums. Every coefficient is fixed at 0, until [activeSet.allow] gives it room.
-func newActiveSet(sums *gram.Sums, watch check.Watch) (*activeSet, error) {
-	n := sums.Y() + 1
+// newActiveSet returns a search in double-double.
+// Every coefficient is fixed at 0, until [activeSet.allow] gives it room.
+func newActiveSet(g *Gram, watch check.Watch) *activeSet {
+	n := len(g.product)
 	a := &activeSet{
-		watch:  watch,
-		lower:  make([]float64, n),
-		upper:  make([]float64, n),
-		gamma:  make([]dd.Num, n),
-		isFree: make([]bool, n),
-		work:   make([]dd.Num, n),
+		watch:    watch,
+		g:        g,
+		columns:  make([]activeColumn, n),
+		gamma:    make([]dd.Num, n),
+		precise:  true,
+		factors:  newFreeFactors(g, true),
+		gradient: make([]dd.Num, n),
 	}
-	for j := range n {
-		if err := watch.Err(); err != nil {
-			return nil, err
-		}
-		row := make([]dd.Num, n)
-		for i := range row {
-			row[i] = sums.At(i, j)
-		}
-		a.g = append(a.g, row)
+	a.gamma[n-1] = dd.Of(-1)
+	return a
+}
+
+// useErrorsOf takes the bounds on the rounding errors of G from some sums.
+// A part of a column counts as nothing if it is within the typical error of its sum of squares.
+func (a *activeSet) useErrorsOf(sums *gram.Sums) {
+	for j := range a.columns {
+		a.columns[j].sumError = sums.Error(j)
+		a.columns[j].leastPivot = sums.Axes[j].Err / pessimism
 	}
-	a.gamma[sums.Y()] = dd.Of(-1)
-	return a, nil
 }
 
 // allow sets the bounds of coefficient j, and starts it as near to 0 as they permit.
 func (a *activeSet) allow(j int, lower, upper float64) {
-	a.lower[j], a.upper[j] = lower, upper
+	a.columns[j].lower, a.columns[j].upper = lower, upper
 	a.gamma[j].Hi = clamp(0, lower, upper)
-}
-
-// zeroResponse changes the sums to those for a y of 0 in every row.
-func (a *activeSet) zeroResponse() {
-	y := len(a.g) - 1
-	clear(a.g[y])
-	for _, row := range a.g {
-		row[y] = dd.Num{}
-	}
-}
-
-// addRow adds to the sums a row of weight 1, whose last entry is its y.
-func (a *activeSet) addRow(row []float64) {
-	for j := range row {
-		for i := range row {
-			a.g[j][i] = a.g[j][i].Add(dd.Product(row[i], row[j]))
-		}
-	}
 }
 
 // side returns the bound at which coefficient j is held, if any.
 func (a *activeSet) side(j int) side {
-	switch {
-	case a.isFree[j]:
+	switch c := &a.columns[j]; {
+	case c.direction != 0:
 		return between
-	case a.gamma[j].Hi == a.lower[j]:
+	case a.gamma[j].Hi == c.lower:
 		return atLower
-	case a.gamma[j].Hi == a.upper[j]:
+	case a.gamma[j].Hi == c.upper:
 		return atUpper
 	}
 	return between // it never left its start at 0
 }
 
-// minimise moves γ to the minimum within the bounds. The sums give the bounds on the rounding errors.
-func (a *activeSet) minimise(sums *gram.Sums) error {
-	tried := make([]bool, len(a.gamma)) // since the loss last fell, so that rounding cannot make a cycle
-	var least dd.Num
-	for round := 0; ; round++ {
+// confine returns the value nearest to v that a free coefficient may take. It may not cross a kink.
+func (c *activeColumn) confine(v float64) float64 {
+	if c.kink.Hi != 0 && v*c.direction < 0 {
+		return 0
+	}
+	return clamp(v, c.lower, c.upper)
+}
+
+// minimise moves γ to the minimum, or as near as rounding allows. It reports whether the optimality conditions then
+// hold within the errors of the gradient: each free slope is 0, and no held coefficient can go downhill.
+func (a *activeSet) minimise() (proved bool, err error) {
+	const leastGain = 16 // by which a round of refinement must shrink the free slopes, to be worth another
+
+	leastLoss := dd.Of(math.MaxFloat64)
+	lastExcess := math.Inf(1)
+	for {
 		if err := a.watch.Err(); err != nil {
-			return err
+			return false, err
 		}
-		gradient, perturbation := a.gradient(sums)
-		loss := dd.Dot(gradient, a.gamma)
-		if round == 0 || loss.Sub(least).Hi < 0 {
-			least = loss
-			clear(tried)
+		excess := a.findSlopes()
+		stuck := len(a.entering) > 0
+		if stuck {
+			a.chooseEntering(&leastLoss)
 		}
-		j, ok := a.steepest(gradient, tried, sums, perturbation)
-		if !ok {
-			return nil
+		if len(a.entering) == 0 && (excess <= 1 || !(leastGain*excess < lastExcess)) {
+			return excess <= 1 && !stuck, nil
 		}
-		tried[j] = true
-		if !a.release(j, sums.Axes[j].Err) {
-			continue
+		before := len(a.free)
+		for _, j := range a.entering {
+			if err := a.release(j); err != nil {
+				return false, err
+			}
 		}
 		if err := a.descend(); err != nil {
-			return err
+			return false, err
+		}
+		lastExcess = excess
+		if len(a.entering) > 0 || len(a.free) != before {
+			lastExcess = math.Inf(1)
 		}
 	}
 }
 
-// gradient returns G·γ, in a.work, and Σ eᵢ|γᵢ|. Entry j of the gradient is off by at most eⱼ times that sum.
-func (a *activeSet) gradient(sums *gram.Sums) (gradient []dd.Num, perturbation float64) {
-	clear(a.work)
-	for j, c := range a.gamma {
-		if c.Hi != 0 {
-			kernel.AddMul(a.work, c, a.g[j])
-			perturbation += math.Abs(c.Hi) * sums.Error(j)
+// findSlopes sets the slope of each coefficient. That of a held one is for a move against its gradient. It lists in
+// a.entering the held ones that have room for that move, and a slope that is downhill and clear of its error.
+// It returns the largest free slope, as a multiple of its error.
+func (a *activeSet) findSlopes() (excess float64) {
+	if !a.current {
+		a.g.times(a.gradient, a.gamma, a.precise)
+		a.current = true
+		a.perturbation = 0
+		for j, v := range a.gamma {
+			a.perturbation += float64(math.Abs(v.Hi) * a.columns[j].sumError)
 		}
 	}
-	return a.work, perturbation
-}
-
-// steepest returns the held column, not yet tried, along which the loss falls fastest.
-// ok is false if none has both room to move downhill and a slope that is clear of its error.
-func (a *activeSet) steepest(
-	gradient []dd.Num, tried []bool, sums *gram.Sums, perturbation float64,
-) (best int, ok bool) {
-	largest := 0.0
-	for j, g := range gradient[:len(gradient)-1] {
-		if a.isFree[j] || tried[j] || !a.canDescend(j, g.Hi) {
+	a.entering = a.entering[:0]
+	for j := range len(a.columns) - 1 {
+		c := &a.columns[j]
+		if c.lower == c.upper {
 			continue
 		}
-		if slope := math.Abs(g.Hi); slope > largest && slope > sums.Error(j)*perturbation {
-			best, largest = j, slope
+		direction := cmp.Or(c.direction, a.downhill(j))
+		c.slope = a.gradient[j].Add(c.kink.Scaled(direction))
+		if c.ridge.Hi != 0 {
+			c.slope = c.slope.AddMul(c.ridge, a.gamma[j])
+		}
+		slopeError := c.sumError * a.perturbation
+		switch {
+		case c.direction == 0:
+			if -direction*c.slope.Hi > slopeError && a.hasRoom(j, direction) {
+				a.entering = append(a.entering, j)
+			}
+		case c.slope.Hi != 0:
+			excess = max(excess, math.Abs(c.slope.Hi)/slopeError)
 		}
 	}
-	return best, largest > 0
+	return excess
 }
 
-// canDescend reports whether the bounds leave coefficient j room to move against the given slope.
-func (a *activeSet) canDescend(j int, slope float64) bool {
-	if slope < 0 {
-		return a.gamma[j].Hi < a.upper[j]
+// downhill returns the direction against the gradient of coefficient j.
+func (a *activeSet) downhill(j int) float64 { return math.Copysign(1, -a.gradient[j].Hi) }
+
+// hasRoom reports whether the bounds let coefficient j move in a direction.
+func (a *activeSet) hasRoom(j int, direction float64) bool {
+	if direction > 0 {
+		return a.gamma[j].Hi < a.columns[j].upper
 	}
-	return a.gamma[j].Hi > a.lower[j]
+	return a.gamma[j].Hi > a.columns[j].lower
 }
 
-// release frees column j, and adds it to the factors. It returns false instead if what the free columns leave of it
-// is within the typical error of its sum of squares, whose worst case is sumError.
-func (a *activeSet) release(j int, sumError float64) bool {
-	l := slices.Clone(a.g[j])
-	for _, p := range a.free {
-		kernel.AddMul(l, p.l[j].Mul(p.d).Neg(), p.l)
+// chooseEntering cuts a.entering down to the steepest columns that have not been tried at the least loss so far,
+// which it keeps up to date.
+func (a *activeSet) chooseEntering(leastLoss *dd.Num) {
+	if loss := a.loss(); loss.Sub(*leastLoss).Hi < 0 {
+		*leastLoss = loss
+		for j := range a.columns {
+			a.columns[j].tried = false
+		}
 	}
-	d := l[j]
-	if !(d.Hi > sumError/pessimism) {
+	a.entering = slices.DeleteFunc(a.entering, func(j int) bool { return a.columns[j].tried })
+	slices.SortStableFunc(a.entering, func(i, j int) int {
+		return cmp.Compare(math.Abs(a.columns[j].slope.Hi), math.Abs(a.columns[i].slope.Hi))
+	})
+	most := 1
+	if a.batched {
+		most = 4 + len(a.free)/4 // of a larger batch, too many would be held again; this is empirical
+	}
+	a.entering = a.entering[:min(most, len(a.entering))]
+}
+
+// loss returns twice the function that is minimised.
+func (a *activeSet) loss() dd.Num {
+	loss := dd.Dot(a.gradient, a.gamma)
+	for _, j := range a.free {
+		c := &a.columns[j]
+		loss = loss.AddMul(a.gamma[j], c.kink.Scaled(2*c.direction).AddMul(c.ridge, a.gamma[j]))
+	}
+	return loss
+}
+
+// release frees column j, unless it depends on those that are free.
+func (a *activeSet) release(j int) error {
+	a.columns[j].tried = true
+	if a.factor(j) {
+		a.columns[j].direction = a.downhill(j)
+	}
+	return a.watch.Err()
+}
+
+// factor adds column j to the factors and the free columns, and reports whether it could.
+func (a *activeSet) factor(j int) bool {
+	c := &a.columns[j]
+	if !a.factors.add(j, max(c.ridge.Hi, a.damping), c.leastPivot) {
 		return false
 	}
-	inverse := dd.Of(1).Div(d)
-	for i := range l {
-		l[i] = l[i].Mul(inverse)
-	}
-	for _, p := range a.free {
-		l[p.column] = dd.Num{}
-	}
-	l[j] = dd.Of(1)
-	a.free = append(a.free, pivot{column: j, d: d, l: l})
-	a.isFree[j] = true
+	a.free = append(a.free, j)
 	return true
 }
 
-// hold takes the kth free column out of the factors.
-// That adds d·l·lᵀ to what the later ones factor, which is an update of rank one.
-func (a *activeSet) hold(k int) {
-	w, weight := a.free[k].l, a.free[k].d
-	a.isFree[a.free[k].column] = false
-	a.free = slices.Delete(a.free, k, k+1)
-	for i := k; i < len(a.free); i++ {
-		p := &a.free[i]
-		entry := w[p.column]
-		d := p.d.AddMul(weight.Mul(entry), entry)
-		kernel.AddMul(w, entry.Neg(), p.l)
-		w[p.column] = dd.Num{}
-		kernel.AddMul(p.l, weight.Mul(entry).Div(d), w)
-		weight = weight.Mul(p.d).Div(d)
-		p.d = d
+// refactor builds the factors anew. A column that now depends on the others is held at 0.
+func (a *activeSet) refactor() error {
+	free := a.free
+	a.free = a.free[:0]
+	a.factors.reset()
+	for _, j := range free {
+		if !a.factor(j) {
+			a.columns[j].direction = 0
+			a.gamma[j] = dd.Num{}
+			a.current = false
+		}
+		if err := a.watch.Err(); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// hold fixes the free coefficient at place k at the bound that stops its step.
+func (a *activeSet) hold(k int) {
+	j := a.free[k]
+	c := &a.columns[j]
+	a.gamma[j] = dd.Of(c.confine(math.Copysign(math.Inf(1), a.step[k].Hi)))
+	c.direction = 0
+	a.free = slices.Delete(a.free, k, k+1)
+	a.factors.remove(k)
 }
 
 // descend moves to the minimum over the free coefficients. It holds each that reaches a bound on the way.
 func (a *activeSet) descend() error {
+	a.current = false
 	for {
+		a.step = a.step[:0]
+		for _, j := range a.free {
+			a.step = append(a.step, a.columns[j].slope.Neg())
+		}
+		a.factors.solve(a.step)
+		first, share := a.firstBlocked()
+		for k, j := range a.free {
+			a.gamma[j] = a.gamma[j].AddMul(share, a.step[k])
+		}
+		if first < 0 {
+			return nil
+		}
+		a.hold(first)
+		rest := share.Neg().Plus(1) // of the way, and so of each slope
+		for _, j := range a.free {
+			a.columns[j].slope = a.columns[j].slope.Mul(rest)
+		}
 		if err := a.watch.Err(); err != nil {
 			return err
 		}
-		target := a.freeMinimum()
-		k, share := a.firstBlocked(target)
-		for _, p := range a.free {
-			j := p.column
-			a.gamma[j] = a.gamma[j].AddMul(share, target[j].Sub(a.gamma[j]))
-		}
-		if k < 0 {
-			return nil
-		}
-		j := a.free[k].column
-		a.gamma[j] = dd.Of(clamp(target[j].Hi, a.lower[j], a.upper[j]))
-		a.hold(k)
 	}
 }
 
-// freeMinimum returns, in a.work, the minimum over the free coefficients without their bounds, by back substitution.
-func (a *activeSet) freeMinimum() []dd.Num {
-	target := append(a.work[:0], a.gamma...)
-	for _, p := range slices.Backward(a.free) {
-		var sum dd.Num
-		for i, c := range target {
-			if c.Hi != 0 && i != p.column && p.l[i].Hi != 0 {
-				sum = sum.AddMul(c, p.l[i])
-			}
-		}
-		target[p.column] = sum.Neg()
-	}
-	return target
-}
-
-// firstBlocked returns the place in a.free of the first coefficient to reach a bound on the way to the target, and the
-// share of the way at which it does. If none does, it returns −1 and a share of 1.
-func (a *activeSet) firstBlocked(target []dd.Num) (first int, share dd.Num) {
+// firstBlocked returns the place of the first coefficient to reach a bound during the step, and the share of the step
+// at which it does. If none does, it returns −1 and a share of 1.
+func (a *activeSet) firstBlocked() (first int, share dd.Num) {
 	first, share = -1, dd.Of(1)
-	for k, p := range a.free {
-		j := p.column
-		bound := clamp(target[j].Hi, a.lower[j], a.upper[j])
-		if bound == target[j].Hi {
+	for k, j := range a.free {
+		target := a.gamma[j].Add(a.step[k]).Hi
+		bound := a.columns[j].confine(target)
+		if bound == target {
 			continue
 		}
-		reached := a.gamma[j].Neg().Plus(bound).Div(target[j].Sub(a.gamma[j]))
-		if first < 0 || reached.Hi < share.Hi {
+		reached := a.gamma[j].Neg().Plus(bound).Div(a.step[k])
+		if first < 0 || reached.Hi <= share.Hi { // of equals, the last is the quickest to remove
 			first, share = k, reached
 		}
 	}

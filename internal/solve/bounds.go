@@ -136,10 +136,8 @@ func (s *Solver) search(e *model.Equations, b *box, constant int) error {
 	if err := s.beginSearch(e, b, constant); err != nil {
 		return err
 	}
-	a, err := newActiveSet(&x.Sums, s.settings.Limits.Watch)
-	if err != nil {
-		return err
-	}
+	a := newActiveSet(gramOf(&x.Sums), s.settings.Limits.Watch)
+	a.useErrorsOf(&x.Sums)
 	if x.HasConstant() {
 		a.allow(gram.Ones, math.Inf(-1), math.Inf(1))
 	}
@@ -149,7 +147,7 @@ func (s *Solver) search(e *model.Equations, b *box, constant int) error {
 			a.allow(j, dd.Ldexp(b.lower[j], -x.Exp(j)), dd.Ldexp(b.upper[j], -x.Exp(j)))
 		}
 	}
-	if err := a.minimise(&x.Sums); err != nil {
+	if _, err := a.minimise(); err != nil {
 		return err
 	}
 	for j := 1; j < x.Y(); j++ {

@@ -112,12 +112,8 @@ func (s *Solver) findNullMove(basis *model.Basis, free []int, directions []float
 	}
 	row[y] = 1
 
-	a, err := newActiveSet(&basis.Sums, s.settings.Limits.Watch)
-	if err != nil {
-		return model.NoColumn, err
-	}
-	a.zeroResponse()
-	a.addRow(row)
+	a := newActiveSet(gramWithRow(&basis.Sums, row), s.settings.Limits.Watch)
+	a.useErrorsOf(&basis.Sums)
 	for _, j := range free {
 		a.allow(j, math.Inf(-1), math.Inf(1))
 	}
@@ -129,7 +125,7 @@ func (s *Solver) findNullMove(basis *model.Basis, free []int, directions []float
 			a.allow(j, math.Inf(-1), 0)
 		}
 	}
-	if err := a.minimise(&basis.Sums); err != nil {
+	if _, err := a.minimise(); err != nil {
 		return model.NoColumn, err
 	}
 	move := a.gamma[:y]
@@ -168,4 +164,17 @@ func changesFit(basis *model.Basis, move []dd.Num, leaderSquare float64) bool {
 		}
 	}
 	return change.Hi > max(resolution, min(rounding*rounding, leaderSquare*mostRounding))
+}
+
+// gramWithRow returns the sums for a y of 0 in every row, with one more row of weight 1 whose last entry is its y.
+func gramWithRow(sums *gram.Sums, extra []float64) *Gram {
+	y := sums.Y()
+	return NewGram(y+1, func(j int, row []dd.Num) {
+		for i := range row {
+			row[i] = dd.Product(extra[i], extra[j])
+			if i != y && j != y {
+				row[i] = row[i].Add(sums.At(i, j))
+			}
+		}
+	})
 }

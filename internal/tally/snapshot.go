@@ -43,10 +43,7 @@ func (s *Snapshot) buffer(width, room int) *rows.Buffer {
 
 // mergeCopy adds part to total, by way of a copy in the snapshot's memory. That leaves part as it is, where Merge would
 // move it to the axes of rows that will leave the queue before it.
-func (s *Snapshot) mergeCopy(total, part *gram.Sums) {
-	s.faded.Sums.Set(part)
-	total.Merge(&s.faded.Sums)
-}
+func (s *Snapshot) mergeCopy(total, part *gram.Sums) { total.MergeCopy(part, &s.faded.Sums) }
 
 // Close keeps the memory for another call.
 func (s *Snapshot) Close() {

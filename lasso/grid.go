@@ -1,0 +1,123 @@
+package lasso
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lsq/lsq/internal/kernel"
+)
+
+// The path begins with a grid of penalties that fall by equal factors, from one that leaves nothing of the coefficients.
+// It is then extended for as long as a smaller penalty may do better.
+const (
+	gridPoints = 100
+	gridFall   = 1e-4 // the last penalty over the first, for the lasso
+	wideFall   = 1e-2 // the same, where the columns can fit every row
+
+	extensionPoints = 20
+	extensionFall   = 1e-2
+	mostExtensions  = 12 // by when a penalty is lost in the errors of the sums
+)
+
+// followGrid follows the path until it has passed the best penalty.
+func (v *validation) followGrid() error {
+	grid := v.firstGrid()
+	if err := v.extend(grid); err != nil {
+		return err
+	}
+	floor, err := v.leastMeanSquare()
+	if err != nil {
+		return err
+	}
+	for range mostExtensions {
+		last := v.penalties[len(v.penalties)-1]
+		if last*extensionFall < leastPenalty || !v.mayImprove(floor) {
+			break
+		}
+		if err := v.extend(geometric(last, last*extensionFall, extensionPoints+1)[1:]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leastPenalty is the least normal float64. Smaller penalties would run together.
+const leastPenalty = 0x1p-1022
+
+// firstGrid returns the penalties with which the path begins. It is just 0 if no column has anything to explain.
+//
+// The absolute penalty acts from the value that makes every coefficient 0. The squared one acts where it is near the
+// eigenvalues of the columns' correlations, whatever the units of y. Their mean is 1, and their sum bounds them.
+func (v *validation) firstGrid() []float64 {
+	const overwhelming = 1000 // times the largest eigenvalue, at which a ridge leaves 0.1% of any coefficient
+
+	rows, mix := v.all.rows, v.all.mix
+	emptying := rows.emptyingPenalty()
+	if emptying*gridFall < leastPenalty {
+		return []float64{emptying}
+	}
+	emptying = min(emptying/mix, math.MaxFloat64)
+	trace := 0.0
+	for _, w := range rows.weights[:rows.y()] {
+		if w.Hi != 0 {
+			trace += 1 / (w.Hi * w.Hi)
+		}
+	}
+	fall := gridFall
+	if v.interpolates() {
+		fall = wideFall
+	}
+	first := min(emptying, overwhelming*trace/(1-mix))
+	last := fall * min(emptying, 1/(1-mix))
+	if mix == 0 || first == emptying {
+		return geometric(first, last, gridPoints)
+	}
+	return slices.Insert(geometric(first, last, gridPoints-1), 0, emptying)
+}
+
+// geometric returns n values from first to last, each the same multiple of the one before.
+func geometric(first, last float64, n int) []float64 {
+	step := kernel.Log(last/first) / float64(n-1)
+	values := make([]float64, n)
+	for k := range values {
+		values[k] = first * kernel.Exp(float64(k)*step)
+	}
+	return values
+}
+
+// interpolates reports whether there are enough columns to fit every row.
+func (v *validation) interpolates() bool { return v.basis.Sums.Count <= float64(v.basis.Model.Width()) }
+
+// leastMeanSquare returns the mean squared residual of all the rows without a penalty.
+func (v *validation) leastMeanSquare() (float64, error) {
+	if v.interpolates() {
+		return 0, nil
+	}
+	gamma, err := v.all.unpenalised(v.limits.Watch)
+	if err != nil {
+		return 0, err
+	}
+	return v.all.meanSquare(gamma), nil
+}
+
+// mayImprove reports whether a smaller penalty than the last may have a lower error than the best so far. That is so
+// if the error is still falling. It is also so if enough of y is left that the columns could explain, as nearly equal
+// columns do only at a tiny penalty. floor is the mean squared residual without a penalty.
+func (v *validation) mayImprove(floor float64) bool {
+	const (
+		negligible = 1e-5  // share of the error, whose gain is not worth a longer path
+		exact      = 1e-24 // an error below which the sums say nothing, as y's mean square is about 1
+		lookBack   = 10    // places in the path
+		margin     = 2     // held-out rows may gain more than fitted ones do; this is empirical
+	)
+	last, best := len(v.errors)-1, v.best()
+	least := v.errors[best]
+	if last < lookBack || least < exact {
+		return false
+	}
+	if best == last && v.errors[last-lookBack]-least > negligible*least {
+		return true
+	}
+	unexplained := v.all.meanSquare(v.gammas[last]) - floor
+	return v.errors[last]-float64(margin*unexplained) < (1-negligible)*least
+}
