@@ -20,6 +20,8 @@ type Estimates struct {
 	widening     float64   // by what the standard errors are multiplied in tests and intervals, or 0 for 1
 	free         []float64 // nil, or the coefficients of the fit without its bounds
 	shapes       []Shape   // nil, or how each interval departs from Wald's
+	reach        reach     // the zero value, or what takes the place of the shape of a single, derived estimate
+	note         string    // why a derived estimate has no standard error or interval
 
 	later func() Estimates // nil, or what gives the estimates that have the true shapes
 }
@@ -64,7 +66,7 @@ func (e Estimates) Summary(lines ...string) string {
 		}
 		rows = append(rows, row[:len(rows[0])])
 	}
-	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	lines = slices.DeleteFunc(append(lines, e.note), func(line string) bool { return line == "" })
 	return report.Table(rows, 2) + strings.Join(lines, "\n")
 }
 
