@@ -12,7 +12,7 @@
 // [NormalEquations] fits rows that are never all in memory.
 //
 // A fit's [Result] has standard errors, tests, intervals and diagnostics. [FitTrend]
-// and [Window] follow data over time. Packages nonlinear, glm, robust, mle and plot
+// and [Window] follow data over time. Packages nonlinear, glm, robust, lasso, mle and plot
 // build on this one, and take its options.
 //
 // The package examples are ten textbook problems, and the first shows every step of the method.

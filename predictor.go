@@ -12,7 +12,7 @@ import (
 	"github.com/lsq/lsq/internal/option"
 )
 
-// A Regression is a finished fit of a [Design]: a *[Result], a *glm.Result or a *robust.Result.
+// A Regression is a finished fit of a [Design]: a *[Result], a *glm.Result, a *robust.Result or a *lasso.Result.
 type Regression interface {
 	// ForPredictor is for [Formula.Predictor] to call. What it returns is not part of the API.
 	ForPredictor() infer.Regression

@@ -18,7 +18,7 @@ var (
 	pythonPath = flag.String("python", "python3",
 		"a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
 	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
-	only       = flag.String("only", "", "time only the calls of the sweep whose names have this text")
+	only       = flag.String("only", "", "time only the calls of the sweep, or the lassos, whose names have this text")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
@@ -44,6 +44,7 @@ var sections = []struct {
 	{"nonlinear", nonlinearFits},
 	{"regressions", regressions},
 	{"regressioncliffs", regressionCliffs},
+	{"lasso", lassos},
 	{"jobs", jobs},
 	{"mle", likelihoods},
 	{"mlecliffs", likelihoodCliffs},

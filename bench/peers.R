@@ -9,6 +9,7 @@ jobs <- list(
   negative = function(x, y, ...) coef(MASS::glm.nb(y ~ x - 1)),
   firth = function(x, y, ...) coef(glm(y ~ x - 1, binomial, method = brglm2::brglmFit, type = "MPL_Jeffreys")),
   ridge = function(x, y, ...) c(as.vector(coef(glmnet::glmnet(x[, -ncol(x)], y, "binomial", alpha = 0, lambda = 1000 / length(y), standardize = FALSE, thresh = 1e-12))))[c(2:ncol(x), 1)],
+  lasso = function(x, y, ...) glmnet::cv.glmnet(x, y)$lambda.min,
   diagnose = function(x, y, ...) {
     fit <- glm(y ~ x - 1, binomial)
     seconds <<- system.time(found <- c(hatvalues(fit)[1], cooks.distance(fit)[1], rstudent(fit)[1]))[["elapsed"]]

@@ -120,6 +120,12 @@ def censored(x, y, family):
     return lambda: getattr(stats, family).fit(data, **fixed)[:1]
 
 
+def lasso(x, y):
+    from sklearn.linear_model import LassoCV
+
+    return lambda: [LassoCV(cv=10).fit(x, y).alpha_]
+
+
 def leverages(x, y):
     inverse = np.linalg.inv(x.T @ x)
     return lambda: np.einsum("ij,ij->i", x @ inverse, x)[:5]

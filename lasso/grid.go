@@ -21,12 +21,12 @@ const (
 
 // followGrid follows the path until it has passed the best penalty.
 func (v *validation) followGrid() error {
-	grid := v.firstGrid()
-	if err := v.extend(grid); err != nil {
+	var floor float64
+	findFloor := func() (err error) {
+		floor, err = v.leastMeanSquare()
 		return err
 	}
-	floor, err := v.leastMeanSquare()
-	if err != nil {
+	if err := v.extend(v.firstGrid(), findFloor); err != nil {
 		return err
 	}
 	for range mostExtensions {
@@ -93,11 +93,12 @@ func (v *validation) leastMeanSquare() (float64, error) {
 	if v.interpolates() {
 		return 0, nil
 	}
-	gamma, err := v.all.unpenalised(v.limits.Watch)
+	t := newTrack(v.all.rows, v.all.mix, v.limits.Watch)
+	gamma, err := t.solve(0)
 	if err != nil {
 		return 0, err
 	}
-	return v.all.meanSquare(gamma), nil
+	return t.meanSquare(gamma), nil
 }
 
 // mayImprove reports whether a smaller penalty than the last may have a lower error than the best so far. That is so

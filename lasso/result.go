@@ -147,7 +147,7 @@ func (r *Result) Path() []Step {
 }
 
 // N returns the number of observations that took part. A row with [lsq.Counts] is that many.
-func (r *Result) N() int { return int(math.Round(r.orNone().fit.Solution().Sums.Count)) }
+func (r *Result) N() int { return r.orNone().fit.N() }
 
 // Predict is [lsq.Result.Predict] for this fit, except that a label which the fit never saw has no effect.
 func (r *Result) Predict(d *lsq.Design) ([]float64, error) {

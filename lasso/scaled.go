@@ -81,11 +81,11 @@ func (s *scaled) variance(j int) dd.Num {
 // y returns the column that holds y.
 func (s *scaled) y() int { return s.sums.Y() }
 
-// fillRow writes the mean products of scaled column j with every scaled column.
+// fillRow writes the mean products of scaled column j with the first len(row) of them.
 func (s *scaled) fillRow(j int, row []dd.Num) {
 	s.sums.CopyRow(j, row)
 	own := s.factor[j]
-	for i, factor := range s.factor {
+	for i, factor := range s.factor[:len(row)] {
 		row[i] = row[i].Mul(factor.Mul(own))
 	}
 	kernel.AddMul(row, s.offset[j].Neg(), s.offset)

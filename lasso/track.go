@@ -2,6 +2,7 @@ package lasso
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
@@ -67,16 +68,10 @@ func (t *track) approach(lambda float64) error {
 	return nil
 }
 
-// unpenalised returns γ for plain least squares. The track stays where it is.
-func (t *track) unpenalised(watch check.Watch) ([]dd.Num, error) {
-	solver := solve.NewLasso(t.gram, t.rows.weights, t.rows.errors, watch)
-	return solver.Solve(dd.Num{}, dd.Num{})
-}
-
 // meanSquare returns the mean squared residual of the track's own rows at γ, in the units of their sums.
 func (t *track) meanSquare(gamma []dd.Num) float64 {
 	length := t.rows.length[t.rows.y()].Hi
-	return t.gram.Square(gamma, true) * length * length
+	return t.gram.Square(gamma) * length * length
 }
 
 // A fold is some rows that are held out, and the track of all the others.
@@ -90,7 +85,6 @@ type fold struct {
 	// By column: the standard deviation and the mean of its term in the held-out rows, for a γ of 1.
 	spread, mean []dd.Num
 
-	terms  []dd.Num  // scratch
 	errors []float64 // the mean squared residual at each λ so far
 }
 
@@ -103,7 +97,6 @@ func newFold(heldOut *scaled, training *track, all *scaled) *fold {
 		share:    dd.Ldexp(heldOut.sums.Weight()/all.sums.Weight(), heldOut.sums.WeightExp-all.sums.WeightExp),
 		spread:   make([]dd.Num, y+1),
 		mean:     make([]dd.Num, y+1),
-		terms:    make([]dd.Num, y+1),
 	}
 	others := training.rows
 	measure := func(j, exp int, unit dd.Num) {
@@ -123,38 +116,49 @@ func newFold(heldOut *scaled, training *track, all *scaled) *fold {
 	return f
 }
 
-// validate fits the other rows at a penalty, and appends the error of that fit to f.errors.
+// validate fits the other rows at some penalties, and appends the error of each fit to f.errors.
 //
 // It works in float64 unless the residuals are small beside the terms that they are made of. For a ratio ρ of their
 // squares, the sum then loses a factor of ρ, and the errors in γ count for √ρ times as much.
-func (f *fold) validate(lambda float64) error {
+func (f *fold) validate(penalties []float64) error {
 	const plainSum, plainFit = 1e-5, 1e-8 // the least ratios at which each keeps about 11 digits
 
-	gamma, err := f.training.solve(lambda)
-	if err != nil {
-		return err
+	n := len(f.spread)
+	terms := slices.Collect(slices.Chunk(make([]dd.Num, len(penalties)*n), n))
+	means := make([]float64, len(penalties))
+	for k, lambda := range penalties {
+		gamma, err := f.training.solve(lambda)
+		if err != nil {
+			return err
+		}
+		means[k] = f.heldOutTerms(terms[k], gamma)
 	}
+	for k, variance := range f.gram.PlainSquares(terms) {
+		bias := float64(means[k] * means[k])
+		size := dd.Dot(terms[k], terms[k]).Hi
+		if variance+bias < plainFit*size && f.training.solver.RequireExact() {
+			return f.validate(penalties[k:])
+		}
+		if variance+bias < plainSum*size {
+			variance = max(0, f.gram.Square(terms[k]))
+		}
+		if math.IsNaN(variance + bias) { // a term has overflowed
+			variance, bias = math.Inf(1), 0
+		}
+		f.errors = append(f.errors, variance+bias)
+	}
+	return nil
+}
+
+// heldOutTerms writes the standard deviation of each term of γ in the held-out rows, with its sign, to a list of zeros.
+// It returns the mean of their sum.
+func (f *fold) heldOutTerms(terms, gamma []dd.Num) float64 {
 	var mean dd.Num
-	size := 0.0
 	for j, g := range gamma {
-		f.terms[j] = dd.Num{}
 		if g.Hi != 0 {
-			f.terms[j] = g.Mul(f.spread[j])
+			terms[j] = g.Mul(f.spread[j])
 			mean = mean.AddMul(g, f.mean[j])
-			size += float64(f.terms[j].Hi * f.terms[j].Hi)
 		}
 	}
-	bias := float64(mean.Hi * mean.Hi)
-	meanSquare := f.gram.Square(f.terms, false) + bias
-	if meanSquare < plainFit*size && f.training.solver.RequireExact() {
-		return f.validate(lambda)
-	}
-	if meanSquare < plainSum*size {
-		meanSquare = max(0, f.gram.Square(f.terms, true)) + bias
-	}
-	if math.IsNaN(meanSquare) { // a term has overflowed
-		meanSquare = math.Inf(1)
-	}
-	f.errors = append(f.errors, meanSquare)
-	return nil
+	return mean.Hi
 }

@@ -56,23 +56,34 @@ func newValidation(folds []*model.Equations, s *settings) (*validation, error) {
 // merge sums all the folds into v.basis, and returns for each fold the sums of the others. Those are the folds after it
 // and the folds before it. To subtract it from the total would cancel, where it dwarfs the others in some column.
 func (v *validation) merge(folds []*model.Equations) (others []gram.Sums, err error) {
-	var scratch gram.Sums
-	others = make([]gram.Sums, len(folds))
-	for k := len(folds) - 2; k >= 0; k-- {
-		if err := v.limits.Watch.Err(); err != nil {
+	// Two sweeps go over the folds from opposite ends. In each half of their way, they are in different halves.
+	var running, scratch [2]gram.Sums
+	n := len(folds)
+	others = make([]gram.Sums, n)
+	borders := [2][3]int{{0, n / 2, n}, {0, n - n/2, n}}
+	for half := range 2 {
+		err := v.each(len(running), func(sweep int) error {
+			for step := borders[sweep][half]; step < borders[sweep][half+1]; step++ {
+				if err := v.limits.Watch.Err(); err != nil {
+					return err
+				}
+				k := step
+				if sweep == 1 {
+					k = n - 1 - step
+				}
+				others[k].MergeCopy(&running[sweep], &scratch[sweep])
+				running[sweep].MergeCopy(&folds[k].Sums, &scratch[sweep])
+			}
+			return nil
+		})
+		if err != nil {
 			return nil, err
 		}
-		others[k].Set(&others[k+1])
-		others[k].MergeCopy(&folds[k+1].Sums, &scratch)
 	}
 	all := &v.basis.Equations
 	all.Model = folds[0].Model
-	for k, e := range folds {
-		if err := v.limits.Watch.Err(); err != nil {
-			return nil, err
-		}
-		others[k].MergeCopy(&all.Sums, &scratch)
-		all.Sums.MergeCopy(&e.Sums, &scratch)
+	all.Sums = running[0]
+	for _, e := range folds {
 		all.Missing += e.Missing
 		all.SkipsMissing = all.SkipsMissing || e.SkipsMissing
 	}
@@ -105,20 +116,14 @@ func (v *validation) followTo(lambda float64) error {
 	return v.extend([]float64{lambda})
 }
 
-// extend adds some penalties to the path.
-func (v *validation) extend(penalties []float64) error {
-	err := v.each(1+len(v.folds), func(k int) error {
-		step := v.fitAll
-		if k > 0 {
-			step = v.folds[k-1].validate
-		}
-		for _, lambda := range penalties {
-			if err := step(lambda); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+// extend adds some penalties to the path. It runs any other jobs at the same time.
+func (v *validation) extend(penalties []float64, others ...func() error) error {
+	jobs := []func() error{func() error { return v.fitAll(penalties) }}
+	for _, f := range v.folds {
+		jobs = append(jobs, func() error { return f.validate(penalties) })
+	}
+	jobs = append(jobs, others...)
+	err := v.each(len(jobs), func(k int) error { return jobs[k]() })
 	if err != nil {
 		return err
 	}
@@ -131,12 +136,17 @@ func (v *validation) extend(penalties []float64) error {
 	return nil
 }
 
-// fitAll appends the exact γ of all the rows at a penalty.
-func (v *validation) fitAll(lambda float64) error {
+// fitAll appends the exact γ of all the rows at each of some penalties.
+func (v *validation) fitAll(penalties []float64) error {
 	v.all.solver.RequireExact()
-	gamma, err := v.all.solve(lambda)
-	v.gammas = append(v.gammas, slices.Clone(gamma))
-	return err
+	for _, lambda := range penalties {
+		gamma, err := v.all.solve(lambda)
+		if err != nil {
+			return err
+		}
+		v.gammas = append(v.gammas, slices.Clone(gamma))
+	}
+	return nil
 }
 
 // pool returns the mean squared error over all the held-out rows, at place k of the path. Its standard error comes from

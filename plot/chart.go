@@ -27,6 +27,7 @@ type chart struct {
 	bars     []point   // the outline of a histogram's closed bars
 	openBars [][]point // the outline of each bar that has an open end
 	limit    *limit    // or nil
+	marker   *float64  // the x of a dashed upright line, or nil
 	keys     []key
 }
 

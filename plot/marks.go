@@ -45,6 +45,10 @@ func (c *canvas) drawData() {
 	if c.chart.limit != nil {
 		c.drawLimit(c.chart.limit)
 	}
+	if x := c.chart.marker; x != nil {
+		c.linef(`<path class="lsq-limit" stroke="#24292f" stroke-dasharray="5 4" d="M%.1f %gV%g"/>`,
+			c.pageX(*x), c.top, c.bottom)
+	}
 	c.linef("</svg>")
 }
 

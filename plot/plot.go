@@ -1,4 +1,5 @@
-// Package plot draws a fit, a trend, residuals or a distribution as SVG, with the standard library alone.
+// Package plot draws a fit, a trend, residuals, a distribution or a lasso's path as SVG, with the standard library
+// alone.
 //
 // A picture has its own background, light or dark as the viewer prefers. Points
 // that fall on the same spot are drawn once, so any number of them makes a file

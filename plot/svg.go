@@ -36,6 +36,7 @@ const dataColour = "#1765c1"
 type canvas struct {
 	chart                    *chart
 	out                      bytes.Buffer
+	yTicks                   []tick
 	left, right, top, bottom float64 // the frame around the data, on the page
 }
 
@@ -60,40 +61,54 @@ func (c *canvas) pageX(x float64) float64 { return c.place(point{x, c.chart.y.le
 // pageY returns the place on the page of a value on the y axis.
 func (c *canvas) pageY(y float64) float64 { return c.place(point{c.chart.x.least, y}).y }
 
+var errNilWriter = fmt.Errorf("%w: the writer is nil", lsq.ErrShape)
+
 // write lays out the chart, and writes its picture in one piece.
 func (c *chart) write(w io.Writer) error {
 	if w == nil {
-		return fmt.Errorf("%w: the writer is nil", lsq.ErrShape)
+		return errNilWriter
 	}
+	v := c.newCanvas()
+	v.draw()
+	_, err := v.out.WriteTo(w)
+	return err
+}
+
+// newCanvas settles the chart's axes, and returns a blank canvas that has room for the labels of y.
+func (c *chart) newCanvas() *canvas {
 	c.makeRoom()
 	c.x.pad()
 	c.y.pad()
 	yTicks := c.y.ticks(8)
-	v := &canvas{
+	return &canvas{
 		chart:  c,
+		yTicks: yTicks,
 		left:   math.Ceil(40 + digitWidth*float64(longestLabel(yTicks))),
 		right:  width - 24,
 		top:    18,
 		bottom: height - 52,
 	}
-	xTicks, xNote := c.x.ticksWithin(v.right - v.left)
-	v.right = min(v.right, math.Floor(width-digitWidth*float64(longestLabel(xTicks))/2))
+}
 
-	v.linef(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" `+
+// draw draws the whole picture.
+func (c *canvas) draw() {
+	chart, yTicks := c.chart, c.yTicks
+	xTicks, xNote := chart.x.ticksWithin(c.right - c.left)
+	c.right = min(c.right, math.Floor(width-digitWidth*float64(longestLabel(xTicks))/2))
+
+	c.linef(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" `+
 		`font-family="sans-serif" font-size="12">`, width, height)
-	v.linef("<title>%s</title>\n%s", escaped(cmp.Or(c.title, c.labels.y+" against "+c.labels.x)), darkStyle)
-	v.linef(`<rect class="lsq-paper" width="%d" height="%d" rx="6" fill="#fff"/>`, width, height)
-	v.linef(`<g class="lsq-text" fill="#24292f" text-anchor="middle">`)
-	v.drawTitle()
-	v.drawLegend()
-	v.drawKeys()
-	v.drawLabels(xTicks, yTicks, xNote)
-	v.linef("</g>")
-	v.drawGrid(xTicks, yTicks)
-	v.drawData()
-	v.linef("</svg>")
-	_, err := v.out.WriteTo(w)
-	return err
+	c.linef("<title>%s</title>\n%s", escaped(cmp.Or(chart.title, chart.labels.y+" against "+chart.labels.x)), darkStyle)
+	c.linef(`<rect class="lsq-paper" width="%d" height="%d" rx="6" fill="#fff"/>`, width, height)
+	c.linef(`<g class="lsq-text" fill="#24292f" text-anchor="middle">`)
+	c.drawTitle()
+	c.drawLegend()
+	c.drawKeys()
+	c.drawLabels(xTicks, yTicks, xNote)
+	c.linef("</g>")
+	c.drawGrid(xTicks, yTicks)
+	c.drawData()
+	c.linef("</svg>")
 }
 
 // ticksWithin returns as many ticks as have room for their labels side by side,

@@ -45,7 +45,7 @@ func TestTheManualRuns(t *testing.T) {
 	}
 
 	program := "package main\n"
-	for _, path := range strings.Fields("bytes context encoding/json errors fmt log math time . ./glm ./mle ./nonlinear ./plot ./robust") {
+	for _, path := range strings.Fields("bytes context encoding/json errors fmt log math time . ./glm ./lasso ./mle ./nonlinear ./plot ./robust") {
 		program += fmt.Sprintf("import %q\n", strings.Replace(path, ".", module, 1))
 	}
 	program += "func main() {\n"

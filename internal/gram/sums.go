@@ -63,7 +63,7 @@ func (s *Sums) Y() int { return len(s.Axes) - 1 }
 // At returns the sum for columns i and j.
 func (s *Sums) At(i, j int) dd.Num { return s.G[index(i, j)] }
 
-// CopyRow sets row to the sums of column j with every column.
+// CopyRow sets row to the sums of column j with the first len(row) columns.
 func (s *Sums) CopyRow(j int, row []dd.Num) {
 	copy(row, s.G[Triangle(j):][:j+1])
 	for i := j + 1; i < len(row); i++ {

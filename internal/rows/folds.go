@@ -13,7 +13,8 @@ import (
 )
 
 // One pass can sum each fold of a cross-validation apart. It takes a stretch of the rows at a time, so that its memory
-// does not grow with their number. It sorts the stretch by fold, and each chunk then has the rows of a single fold.
+// does not grow with their number. It sorts the stretch by fold, and a chunk then has some rows of one fold.
+// Where the sums are small, a chunk has rows of every fold instead, so that each row is fetched from memory only once.
 
 // DefaultFolds is the number of folds, unless the caller gives labels.
 const DefaultFolds = 10
@@ -56,44 +57,56 @@ type foldPass struct {
 	chunks  []foldChunk
 }
 
-// A foldChunk is some rows of one fold.
+// A foldChunk is the members from … to−1 of each of some folds, or as many of those as it has.
 type foldChunk struct {
-	fold    int
-	members []int32
+	firstFold, folds int
+	from, to         int
 }
 
 // run makes the pass.
 func (p *foldPass) run() error {
-	const leastStretch = 6400 * DefaultFolds // whole blocks for each default fold, and few enough to stay in the cache
+	const leastStretch = 40 * gram.BlockRows * DefaultFolds // which repays starting the goroutines
 
 	s := p.sample
 	s.missing = 0
 	columns := p.model.Y() + 1
 	stretch := leastStretch * (1 + 2*gram.Triangle(columns)/leastStretch) // enough rows to repay merging the sums
-	chunk := gram.ChunkRows(min(stretch, s.rows), columns)
-	if s.layout != nil {
-		chunk = stretch // sparse rows cost little beside a merge
-	}
-	goroutines := s.goroutines(columns)
-	if s.rows <= gram.BlockRows {
-		goroutines = 1
-	}
 	for p.from = 0; p.from < s.rows; p.from += min(stretch, s.rows-p.from) {
 		if err := p.deal(min(stretch, s.rows-p.from)); err != nil {
 			return err
 		}
-		p.chunks = p.chunks[:0]
-		for fold, members := range p.members {
-			for some := range slices.Chunk(members, chunk) {
-				p.chunks = append(p.chunks, foldChunk{fold, some})
-			}
-		}
+		p.cutChunks(columns)
 		p.sums = append(p.sums, make([]gram.Sums, len(p.members)-len(p.sums))...)
-		if err := parallel.Run(len(p.chunks), 1, goroutines, p.open); err != nil {
+		if err := parallel.Run(len(p.chunks), 1, s.goroutines(columns), p.open); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// cutChunks divides the members of the stretch into p.chunks.
+func (p *foldPass) cutChunks(columns int) {
+	const (
+		smallSums  = 1 << 14 // entries in the sums of all the folds, which stay in the cache beside the rows
+		sharedRows = 5 * gram.BlockRows
+	)
+	folds, length := 1, gram.ChunkRows(0, columns)
+	switch {
+	case len(p.members)*gram.Triangle(columns) <= smallSums:
+		folds, length = len(p.members), sharedRows
+	case p.sample.layout != nil: // sparse rows cost little beside a merge
+		length = max(length, gram.Triangle(columns))
+	}
+	p.chunks = p.chunks[:0]
+	for first := 0; first < len(p.members); first += folds {
+		longest := 0
+		for _, members := range p.members[first:][:folds] {
+			longest = max(longest, len(members))
+		}
+		for from := 0; from < longest; from += length {
+			p.chunks = append(p.chunks, foldChunk{first, folds, from, min(from+length, longest)})
+		}
+	}
 }
 
 // deal sorts a stretch of that many rows into p.members.
@@ -170,40 +183,59 @@ func (p *foldPass) equations() (folds []*model.Equations) {
 
 // A foldWorker sums one chunk of a foldPass at a time. It implements [parallel.Worker].
 type foldWorker struct {
-	pass  *foldPass
-	block *Block
-	fold  int
+	pass   *foldPass
+	block  *Block
+	chunk  foldChunk
+	sums   []gram.Sums // of each of the chunk's folds
+	adding *gram.Sums  // those of the block in hand
 }
 
 // open returns the worker for one goroutine.
 func (p *foldPass) open() parallel.Worker {
-	return &foldWorker{pass: p, block: p.sample.open(&pass{model: p.model, visit: (*Block).addSums})}
+	w := &foldWorker{pass: p}
+	w.block = p.sample.open(&pass{model: p.model, visit: w.add})
+	return w
 }
 
-// Work sums chunk k.
+// Work sums chunk k, a block of each of its folds in turn.
 func (w *foldWorker) Work(k, _ int) error {
-	b, chunk, from := w.block, w.pass.chunks[k], w.pass.from
-	w.fold = chunk.fold
+	p, b := w.pass, w.block
+	w.chunk = p.chunks[k]
 	b.missing = 0
-	b.startSums()
-	for picked := range slices.Chunk(chunk.members, gram.BlockRows) {
-		b.pass.picked = picked
-		if err := b.take(from, from+len(picked)); err != nil {
-			return err
+	w.sums = slices.Grow(w.sums[:0], w.chunk.folds)[:w.chunk.folds]
+	for f := range w.sums {
+		w.sums[f].Reset(p.model.Y())
+	}
+	for from := w.chunk.from; from < w.chunk.to; from += gram.BlockRows {
+		for f, members := range p.members[w.chunk.firstFold:][:w.chunk.folds] {
+			to := min(from+gram.BlockRows, w.chunk.to, len(members))
+			if from >= to {
+				continue
+			}
+			w.adding = &w.sums[f]
+			b.pass.picked = members[from:to]
+			if err := b.take(p.from, p.from+to-from); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// Commit merges the chunk's sums into those of its fold.
+// add adds a block to the sums of its fold.
+func (w *foldWorker) add(b *Block) error { return b.explain(w.adding.AddBlock(&b.Block, &b.panel)) }
+
+// Commit merges the chunk's sums into those of its folds.
 func (w *foldWorker) Commit() {
 	w.block.Commit()
-	total, part := &w.pass.sums[w.fold], &w.block.sums
-	if total.Count == 0 {
-		*total, *part = *part, *total // which spares a copy
-		return
+	for f := range w.sums {
+		total, part := &w.pass.sums[w.chunk.firstFold+f], &w.sums[f]
+		if total.Count == 0 {
+			*total, *part = *part, *total // which spares a copy
+		} else {
+			total.Merge(part)
+		}
 	}
-	total.Merge(part)
 }
 
 // Close gives the block back.

@@ -212,14 +212,11 @@ func (b *Block) levelsOf(t int) ([]int32, error) {
 		term.Codes.Find(levels, b.labels(t))
 	}
 	i := slices.Index(levels, label.Unknown)
-	if i >= 0 && b.sample.newLabels != nil {
+	hasNoReference := term.Whole && b.sample.isFitted // so a new label can have 0 in every column
+	if i >= 0 && (hasNoReference || b.sample.newLabels != nil) {
 		i = b.firstMissingLabel(t, levels)
 	}
 	switch {
-	case i >= 0 && term.Whole && b.sample.isFitted && !b.anyBlank(t):
-		return levels, nil // no level is the reference, so a new label can have 0 in every column
-	case i >= 0 && term.Whole && b.sample.isFitted:
-		return nil, b.NotFinite()
 	case i < 0:
 		return levels, nil
 	case in.labels[b.Row(i)] == "":

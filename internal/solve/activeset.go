@@ -110,6 +110,9 @@ func (a *activeSet) minimise() (proved bool, err error) {
 
 	leastLoss := dd.Of(math.MaxFloat64)
 	lastExcess := math.Inf(1)
+	if !a.current {
+		a.findGradient(false)
+	}
 	for {
 		if err := a.watch.Err(); err != nil {
 			return false, err
@@ -123,14 +126,13 @@ func (a *activeSet) minimise() (proved bool, err error) {
 			return excess <= 1 && !stuck, nil
 		}
 		before := len(a.free)
-		for _, j := range a.entering {
-			if err := a.release(j); err != nil {
-				return false, err
-			}
+		if err := a.release(a.entering); err != nil {
+			return false, err
 		}
 		if err := a.descend(); err != nil {
 			return false, err
 		}
+		a.findGradient(true)
 		lastExcess = excess
 		if len(a.entering) > 0 || len(a.free) != before {
 			lastExcess = math.Inf(1)
@@ -138,18 +140,32 @@ func (a *activeSet) minimise() (proved bool, err error) {
 	}
 }
 
+// findGradient brings the gradient and its error up to date. descended says that γ is the minimum over the free
+// coefficients. A search in float64 then takes their slopes to be 0, if that spares it most of G.
+func (a *activeSet) findGradient(descended bool) {
+	switch {
+	case a.precise:
+		a.g.precise.times(a.gradient, a.gamma)
+	case descended && 2*len(a.free) > len(a.columns):
+		a.g.plain.timesSome(a.gradient, a.gamma, func(j int) bool { return a.columns[j].direction == 0 })
+		for _, j := range a.free {
+			c := &a.columns[j]
+			a.gradient[j] = c.kink.Scaled(c.direction).AddMul(c.ridge, a.gamma[j]).Neg()
+		}
+	default:
+		a.g.plain.times(a.gradient, a.gamma)
+	}
+	a.current = true
+	a.perturbation = 0
+	for j, v := range a.gamma {
+		a.perturbation += float64(math.Abs(v.Hi) * a.columns[j].sumError)
+	}
+}
+
 // findSlopes sets the slope of each coefficient. That of a held one is for a move against its gradient. It lists in
 // a.entering the held ones that have room for that move, and a slope that is downhill and clear of its error.
 // It returns the largest free slope, as a multiple of its error.
 func (a *activeSet) findSlopes() (excess float64) {
-	if !a.current {
-		a.g.times(a.gradient, a.gamma, a.precise)
-		a.current = true
-		a.perturbation = 0
-		for j, v := range a.gamma {
-			a.perturbation += float64(math.Abs(v.Hi) * a.columns[j].sumError)
-		}
-	}
 	a.entering = a.entering[:0]
 	for j := range len(a.columns) - 1 {
 		c := &a.columns[j]
@@ -215,40 +231,52 @@ func (a *activeSet) loss() dd.Num {
 	return loss
 }
 
-// release frees column j, unless it depends on those that are free.
-func (a *activeSet) release(j int) error {
-	a.columns[j].tried = true
-	if a.factor(j) {
+// release frees some held columns, apart from any that depend on those that are free.
+func (a *activeSet) release(columns []int) error {
+	for _, j := range columns {
+		a.columns[j].tried = true
+	}
+	before := len(a.free)
+	if err := a.factor(columns); err != nil {
+		return err
+	}
+	for _, j := range a.free[before:] {
 		a.columns[j].direction = a.downhill(j)
 	}
-	return a.watch.Err()
+	return nil
 }
 
-// factor adds column j to the factors and the free columns, and reports whether it could.
-func (a *activeSet) factor(j int) bool {
-	c := &a.columns[j]
-	if !a.factors.add(j, max(c.ridge.Hi, a.damping), c.leastPivot) {
-		return false
+// factor adds to the factors, and to a.free, those of some columns that do not depend on the others.
+func (a *activeSet) factor(columns []int) error {
+	for batch := range slices.Chunk(columns, batchColumns) {
+		if err := a.watch.Err(); err != nil {
+			return err
+		}
+		a.free = append(a.free, a.factors.add(batch, a.pivotRule)[len(a.free):]...)
 	}
-	a.free = append(a.free, j)
-	return true
+	return nil
+}
+
+// pivotRule is the search's [pivotRule].
+func (a *activeSet) pivotRule(j int) (ridge, leastPivot float64) {
+	return max(a.columns[j].ridge.Hi, a.damping), a.columns[j].leastPivot
 }
 
 // refactor builds the factors anew. A column that now depends on the others is held at 0.
 func (a *activeSet) refactor() error {
-	free := a.free
+	a.entering = append(a.entering[:0], a.free...)
 	a.free = a.free[:0]
 	a.factors.reset()
-	for _, j := range free {
-		if !a.factor(j) {
+	if err := a.factor(a.entering); err != nil || len(a.free) == len(a.entering) {
+		return err
+	}
+	for _, j := range a.entering {
+		if !slices.Contains(a.free, j) {
 			a.columns[j].direction = 0
 			a.gamma[j] = dd.Num{}
-			a.current = false
-		}
-		if err := a.watch.Err(); err != nil {
-			return err
 		}
 	}
+	a.current = false
 	return nil
 }
 
@@ -264,7 +292,6 @@ func (a *activeSet) hold(k int) {
 
 // descend moves to the minimum over the free coefficients. It holds each that reaches a bound on the way.
 func (a *activeSet) descend() error {
-	a.current = false
 	for {
 		a.step = a.step[:0]
 		for _, j := range a.free {
