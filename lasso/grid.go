@@ -1,9 +1,11 @@
 package lasso
 
 import (
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -34,7 +36,11 @@ func (v *validation) followGrid() error {
 		if last*extensionFall < leastPenalty || !v.mayImprove(floor) {
 			break
 		}
-		if err := v.extend(geometric(last, last*extensionFall, extensionPoints+1)[1:]); err != nil {
+		err := v.extend(geometric(last, last*extensionFall, extensionPoints+1)[1:])
+		if errors.Is(err, lsq.ErrSingular) { // the sums cannot prove a fit at so small a penalty, so the path ends
+			break
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -89,6 +95,7 @@ func geometric(first, last float64, n int) []float64 {
 func (v *validation) interpolates() bool { return v.basis.Sums.Count <= float64(v.basis.Model.Width()) }
 
 // leastMeanSquare returns the mean squared residual of all the rows without a penalty.
+// With more columns than rows that is slow to find, and it returns 0.
 func (v *validation) leastMeanSquare() (float64, error) {
 	if v.interpolates() {
 		return 0, nil
@@ -119,6 +126,10 @@ func (v *validation) mayImprove(floor float64) bool {
 	if best == last && v.errors[last-lookBack]-least > negligible*least {
 		return true
 	}
-	unexplained := v.all.meanSquare(v.gammas[last]) - floor
+	left := v.all.meanSquare(v.gammas[last])
+	unexplained := left - floor
+	if v.interpolates() { // the floor may not be 0, as rows can repeat, so go by the latest gain
+		unexplained = min(left, v.all.meanSquare(v.gammas[last-lookBack])-left)
+	}
 	return v.errors[last]-float64(margin*unexplained) < (1-negligible)*least
 }

@@ -193,6 +193,26 @@ func TestFactorsHaveNoReference(t *testing.T) {
 	}
 }
 
+func TestSmallTiedDesignsDoNotDependOnSpelling(t *testing.T) {
+	for seed := range expect.Cases(200) {
+		rng := expect.Rand(seed)
+		n := 2 + rng.IntN(40)
+		draw := func(k int) []float64 { return expect.Fill(n, func(int) float64 { return float64(rng.IntN(k)) }) }
+		x, y, g, h := draw(4), draw(3), draw(8), draw(2)
+		if seed%2 == 0 {
+			x = moved(expect.Normal(rng, n, 0, 1), 1e12, 1.7e18)
+		}
+		errorWith := func(sign float64) float64 {
+			spell := func(v []float64) []string {
+				return expect.Fill(n, func(i int) string { return fmt.Sprint(20 + sign*v[i]) })
+			}
+			d := lsq.NewDesign().Intercept().Column("x", x).Power("x", x, 2).Factor("g", spell(g)).Factor("h", spell(h))
+			return expect.Must(lasso.Fit(d.Interaction("g", "h").Interaction("x", "h"), y)).ValidationError()
+		}
+		expect.Near(t, fmt.Sprint("seed ", seed), errorWith(-1), errorWith(1), 1e-8)
+	}
+}
+
 func TestCountsAndMissingRows(t *testing.T) {
 	p, folds := randomProblem(8, 20, 2), cycle(20, 3)
 	counts := expect.Fill(20, func(i int) int { return i % 4 })
