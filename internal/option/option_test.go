@@ -18,7 +18,7 @@ func TestParseNamesTheMistake(t *testing.T) {
 		expect.Error(t, new(Set).Parse(opts, Reading, "f"), check.ErrDomain, words)
 	}
 	expect.OK(new(Set).Parse([]Option{New(SkipMissing, nil), New(SkipMissing, nil)}, Reading, "f"))
-	if len(names) != bits.Len64(uint64(Seasons)) {
+	if len(names) != bits.Len64(uint64(Sparsest)) {
 		t.Error("an option has no name")
 	}
 }
