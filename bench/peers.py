@@ -126,6 +126,11 @@ def lasso(x, y):
     return lambda: [LassoCV(cv=10).fit(x, y).alpha_]
 
 
+def plane(x, y):
+    points = np.column_stack([x, y])
+    return lambda: np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[1] / np.sqrt(len(y) - 1)
+
+
 def leverages(x, y):
     inverse = np.linalg.inv(x.T @ x)
     return lambda: np.einsum("ij,ij->i", x @ inverse, x)[:5]

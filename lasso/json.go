@@ -12,7 +12,7 @@ import (
 )
 
 // magic marks a saved fit as one of this package.
-const magic = "lsqP"
+const magic = "lsqE"
 
 // MarshalJSON saves the fit and its path, as [lsq.Result.MarshalJSON] does.
 func (r Result) MarshalJSON() ([]byte, error) {

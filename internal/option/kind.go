@@ -39,6 +39,8 @@ const (
 	Censored
 	Between
 	Truncated
+	VarianceRatio
+	BothSigmas
 	KnownScale
 	Profile
 	Against
@@ -99,6 +101,8 @@ var names = map[Kind]string{
 	Censored:       "Censored",
 	Between:        "Between",
 	Truncated:      "Truncated",
+	VarianceRatio:  "VarianceRatio",
+	BothSigmas:     "orthogonal.Sigmas",
 	KnownScale:     "KnownScale",
 	Profile:        "Profile",
 	Against:        "Against",
@@ -129,6 +133,7 @@ var conflicts = [...]struct {
 }{
 	{Weights, Sigmas | Counts, giveOne},
 	{Sigmas, Counts, giveOne},
+	{VarianceRatio, BothSigmas, giveOne},
 	{Ridge, Errors, giveOne},
 	{Independent, Errors, giveOne},
 	{Clusters, UnequalSpread | Autocorrelated, giveOne},
