@@ -19,7 +19,7 @@ var (
 		"a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
 	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
 	demingPath = flag.String("deming", "Rscript", "an Rscript that has deming")
-	only       = flag.String("only", "", "time only the calls of the sweep whose names have this text")
+	only       = flag.String("only", "", "time only the calls of the sweep, or the lassos, whose names have this text")
 	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
@@ -46,6 +46,7 @@ var sections = []struct {
 	{"regressions", regressions},
 	{"mm", mmEstimates},
 	{"regressioncliffs", regressionCliffs},
+	{"lasso", lassos},
 	{"jobs", jobs},
 	{"theilsen", theilSen},
 	{"orthogonal", orthogonalFits},

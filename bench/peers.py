@@ -120,6 +120,12 @@ def censored(x, y, family):
     return lambda: getattr(stats, family).fit(data, **fixed)[:1]
 
 
+def lasso(x, y):
+    from sklearn.linear_model import LassoCV
+
+    return lambda: [LassoCV(cv=10).fit(x, y).alpha_]
+
+
 def plane(x, y):
     points = np.column_stack([x, y])
     return lambda: np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[1] / np.sqrt(len(y) - 1)
