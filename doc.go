@@ -8,14 +8,24 @@
 // model that is linear in its coefficients, describe the columns with a
 // [Design] and call [Fit]. If the rows are structs, a [Formula] builds the
 // design, and its [Predictor] predicts one row at a time.
-// [PoissonMLE] and [NormalMLE] estimate distributions.
-// [NormalEquations] fits rows that are never all in memory.
 //
-// A fit's [Result] has standard errors, tests, intervals and diagnostics. [FitTrend]
-// and [Window] follow data over time. Packages nonlinear, glm, robust, lasso, orthogonal, mle and plot
-// build on this one, and take its options.
+// [SolveCramer] and [SolveGauss] solve square systems, and [PoissonMLE] and [NormalMLE] estimate distributions.
+// [NormalEquations] fits rows that are never all in memory. [FitTrend] and [Window] follow data over time.
+// A fit's [Result] has standard errors, tests, intervals and diagnostics.
 //
 // The package examples are ten textbook problems, and the first shows every step of the method.
+//
+// # Other packages
+//
+// These build on this one. They take its designs and options, and return its errors.
+//
+//   - robust: fits that outliers cannot bend, and quantile regression
+//   - glm: logistic, Poisson, negative binomial and gamma regression
+//   - lasso: penalised fits, whose penalty is chosen by cross-validation
+//   - nonlinear: curves that are not linear in their parameters
+//   - orthogonal: lines and planes through points that have errors in every coordinate
+//   - mle: distributions, and any other likelihood
+//   - plot: pictures of fits, as SVG
 //
 // # Notation
 //
