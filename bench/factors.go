@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
@@ -42,7 +41,7 @@ func factors() {
 
 // factorsBesideFixest times expanded and absorbed factors. It returns the factor of users, with ten rows to a level.
 func factorsBesideFixest(columns [][]float64, y []float64) (users factor) {
-	fixest := start(exec.Command(*fixestPath, "-e", rScript, "fixest"))
+	fixest := startCondaR("fixest")
 	defer fixest.stop()
 
 	// compare prints one row. The peer is always sent two factors, and its job says what to do with them.

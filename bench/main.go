@@ -1,6 +1,6 @@
 // Bench times lsq against its peers, and prints the tables of docs/performance.md.
 //
-//	go run . [-python path] [-fixest path] [-deming path] [section ...]
+//	go run . [-python path] [-conda path] [section ...]
 //
 // The contestants of a row take turns on the same data. Each one's time is that
 // of its best stretch, as other load on the machine only ever adds to a time.
@@ -17,10 +17,9 @@ import (
 var (
 	pythonPath = flag.String("python", "python3",
 		"a Python with scipy, statsmodels and scikit-learn; its columns are empty without one")
-	fixestPath = flag.String("fixest", "Rscript", "an Rscript that has fixest")
-	demingPath = flag.String("deming", "Rscript", "an Rscript that has deming")
-	only       = flag.String("only", "", "time only the calls of the sweep, or the lassos, whose names have this text")
-	rounds     = flag.Int("rounds", 11, "turns that each contestant takes")
+	condaPath = flag.String("conda", "Rscript", "an Rscript that has conda-forge's r-fixest, r-robslopes and r-deming")
+	only      = flag.String("only", "", "time only the calls of the sweep, or the lassos, whose names have this text")
+	rounds    = flag.Int("rounds", 11, "turns that each contestant takes")
 )
 
 // sections holds the groups of tables, in the order in which they run. With no arguments, all of them do.

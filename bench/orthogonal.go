@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/orthogonal"
@@ -10,7 +9,7 @@ import (
 
 // orthogonalFits times York's line and the plane, beside a plain fit of 1,000,000×10 and a peer.
 func orthogonalFits() {
-	r := start(exec.Command(*demingPath, "-e", rScript, "deming"))
+	r := startCondaR("deming")
 	defer r.stop()
 	d, _, eta := correlated(1e6, 10)
 	response := responses(eta, drawNormal)

@@ -39,6 +39,11 @@ func startPython(path string) *peer { return start(exec.Command(path, "-c", pyth
 
 func startR() *peer { return start(exec.Command("Rscript", "-e", rScript, "quantreg")) }
 
+// startCondaR starts the R that the flag -conda names, with one of its libraries.
+func startCondaR(library string) *peer {
+	return start(exec.Command(*condaPath, "-e", rScript, library))
+}
+
 // start runs a peer, and waits until it is ready. It returns nil if the program or its libraries are not at hand.
 func start(command *exec.Cmd) *peer {
 	p := &peer{

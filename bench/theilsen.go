@@ -1,20 +1,16 @@
 package main
 
 import (
-	"flag"
 	"math"
-	"os/exec"
 	"strconv"
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/robust"
 )
 
-var robslopesPath = flag.String("robslopes", "Rscript", "an Rscript that has robslopes")
-
 // theilSen times the Theil-Sen line, beside a plain fit of 1,000,000×10 and R's robslopes.
 func theilSen() {
-	r := start(exec.Command(*robslopesPath, "-e", rScript, "robslopes"))
+	r := startCondaR("robslopes")
 	defer r.stop()
 	d, _, eta := correlated(1e6, 10)
 	plainY := responses(eta, drawNormal)
