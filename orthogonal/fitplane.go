@@ -24,15 +24,14 @@ func FitPlane(points [][]float64, opts ...Option) (*Plane, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch p := s.plane; {
-	case p.count < float64(len(p.centre)):
-		return nil, fmt.Errorf("%w: %v points fix no plane in %d dimensions (%w)",
-			check.ErrSingular, p.count, len(p.centre), check.ErrTooFewRows)
-	case !p.hasNormal:
-		return nil, fmt.Errorf("%w: the points fix no plane, as they are equally thin in two directions; "+
-			"for points along a line, use FitAxes", check.ErrSingular)
+	if s.plane.hasNormal {
+		return s.plane, nil
 	}
-	return s.plane, nil
+	err = s.refusal("plane", len(s.plane.centre), "thin")
+	if s.hasLine {
+		return nil, fmt.Errorf("%w; for the best line, use FitAxes", err)
+	}
+	return nil, err
 }
 
 // FitAxes is [FitPlane] for points that need only fix a line, such as those of a straight track. The best line goes
@@ -44,7 +43,7 @@ func FitAxes(points [][]float64, opts ...Option) (*Plane, error) {
 		return nil, err
 	}
 	if !s.hasLine {
-		return nil, fmt.Errorf("%w: the points fix no line, as they are equally long in two directions", check.ErrSingular)
+		return nil, s.refusal("line", 2, "long")
 	}
 	return s.plane, nil
 }
@@ -53,6 +52,19 @@ func FitAxes(points [][]float64, opts ...Option) (*Plane, error) {
 type shape struct {
 	plane   *Plane
 	hasLine bool
+}
+
+// refusal returns the error for points that do not fix a figure, which needs at least so many of them.
+// If they are enough, and differ, they have the same extent, long or thin, in two directions.
+func (s shape) refusal(figure string, needed int, extent string) error {
+	err := fmt.Errorf("%w: the points fix no %s", check.ErrSingular, figure)
+	switch p := s.plane; {
+	case p.count < float64(needed):
+		return fmt.Errorf("%w, which needs %d of them, and the data has %v (%w)", err, needed, p.count, check.ErrTooFewRows)
+	case p.spreads[0] == 0:
+		return fmt.Errorf("%w, as they are all the same", err)
+	}
+	return fmt.Errorf("%w, as they are equally %s in two directions", err, extent)
 }
 
 // findShape returns the shape of the points, on behalf of the named call.

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lsq/lsq"
@@ -134,6 +135,22 @@ func TestPointsOnALineFixOnlyTheLine(t *testing.T) {
 				expect.Within(t, "direction", axes[0], []float64{2.0 / 7, -3.0 / 7, 6.0 / 7}, 1e-15*(1+origin))
 				expect.Near(t, "distance", track.Distance(points[0]), math.NaN(), 0)
 			}
+		}
+	}
+}
+
+func TestARefusalNamesItsCauseAndGivesAdviceThatWorks(t *testing.T) {
+	for words, points := range map[string][][]float64{
+		"needs 3 of them, and the data has 1": {{1, 2, 3}},
+		"needs 3 of them, and the data has 2": {{1, 2, 3}, {2, 2, 2}},
+		"all the same":                        {{1, 2}, {1, 2}, {1, 2}},
+		"equally thin":                        {{0, 0}, {0, 1}, {1, 0}, {1, 1}},
+		"use FitAxes":                         {{0, 0, 0}, {1, 2, 2}, {2, 4, 4}},
+	} {
+		err := expect.Err(orthogonal.FitPlane(points))
+		expect.Error(t, err, lsq.ErrSingular, words)
+		if works := expect.Err(orthogonal.FitAxes(points)) == nil; works != strings.Contains(err.Error(), "FitAxes") {
+			t.Errorf("FitAxes works: %v, and the error is %v", works, err)
 		}
 	}
 }
