@@ -65,13 +65,6 @@ func (d *deming) solve() error {
 	return nil
 }
 
-// rounding returns the share by which the rounding of the points' coordinates may have changed their sums. It has a
-// limit, because coordinates that are far from 0 may well be exact.
-func (c *cloud) rounding() float64 {
-	const limit = 1e-9
-	return min(16*dd.U*(1+math.Abs(c.mean.x.Hi)+math.Abs(c.mean.y.Hi)), limit)
-}
-
 // leaveOut returns by how much the line's slope, and its height at the mean x, change without the point that lies at
 // dx and dy from the mean. It solves for the change itself, which therefore keeps its digits however small it is.
 func (d *deming) leaveOut(dx, dy dd.Num) (slope, height float64) {
@@ -103,24 +96,50 @@ func (d *deming) leaveOut(dx, dy dd.Num) (slope, height float64) {
 	return slope, (slope*dx.Hi - residual) / others
 }
 
+// jackknifeSums are the sums over the lines that leave out one point each.
+type jackknifeSums struct {
+	changes          moments // of the slope, as x, and of the height, as y
+	squares, fourths float64 // of the adjusted x of the point, from the mean
+}
+
+func (s *jackknifeSums) merge(o *jackknifeSums) {
+	s.changes.merge(&o.changes)
+	s.squares += o.squares
+	s.fourths += o.fourths
+}
+
+// effectiveDF returns Satterthwaite's degrees of freedom for the slope's variance, which weights each point's squared
+// residual by its squared adjusted x. They are few if a few distant points fix the slope.
+func (s *jackknifeSums) effectiveDF() float64 {
+	const fewest = 2 // as the jackknife already overstates the error of a slope that one point fixes
+	return max(fewest, s.squares*s.squares/s.fourths)
+}
+
 // jackknife returns the fit with its standard errors, from the lines that leave out one point each.
 func (d *deming) jackknife(fit lineFit) (lineFit, error) {
 	const exact = 1e-26 // a standard error in standard units, below which it is the rounding of the sums
 
-	p := d.points
-	changes, err := rows.Reduce(p.sample, eachPoint, rows.Reduction[moments]{
-		Add: func(part *moments, b *rows.Block) error {
-			for i, x := range b.View(p.x) {
-				slope, height := d.leaveOut(p.mean.x.Neg().Plus(x*p.scaleX), p.mean.y.Neg().Plus(b.Y[i]*p.scaleY))
-				part.add(1, slope, height)
+	p, b := d.points, d.slope.Hi
+	weight := 1 / (d.vy + b*b*d.vx)
+	sums, err := rows.Reduce(p.sample, eachPoint, rows.Reduction[jackknifeSums]{
+		Add: func(part *jackknifeSums, block *rows.Block) error {
+			for i, x := range block.View(p.x) {
+				dx, dy := p.mean.x.Neg().Plus(x*p.scaleX), p.mean.y.Neg().Plus(block.Y[i]*p.scaleY)
+				slope, height := d.leaveOut(dx, dy)
+				part.changes.add(1, slope, height)
+				adjusted := weight * (d.vy*dx.Hi + d.vx*b*dy.Hi)
+				square := adjusted * adjusted
+				part.squares += square
+				part.fourths += square * square
 			}
 			return nil
 		},
-		Merge: (*moments).merge,
+		Merge: (*jackknifeSums).merge,
 	})
 	if err != nil {
 		return fit, err
 	}
+	changes := sums.changes
 	n := float64(p.count)
 	fit.slopeErr = math.Sqrt(changes.xx * (n - 1) / n)
 	switch {
@@ -132,10 +151,9 @@ func (d *deming) jackknife(fit lineFit) (lineFit, error) {
 	fit.waist = -changes.xy / changes.xx
 	fit.heightErr = math.Sqrt(max(0, changes.yy+fit.waist*changes.xy) * (n - 1) / n)
 
-	b := d.slope.Hi
 	halfWidth := dist.Critical(usualLevel, n-2) * fit.slopeErr
-	weight := 1 / (d.vy + b*b*d.vx)
 	reach := farEnd(max(halfWidth, d.normalHalfWidth()), b, d.vx*weight, withEstimatedScale)
+	reach = max(reach, dist.Critical(usualLevel, sums.effectiveDF())*fit.slopeErr)
 	fit.widening = wideningFor(reach, halfWidth)
 	return fit, nil
 }

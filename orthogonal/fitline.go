@@ -7,6 +7,7 @@ import (
 	"github.com/lsq/lsq/internal/check"
 	"github.com/lsq/lsq/internal/dd"
 	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/infer"
 	"github.com/lsq/lsq/internal/model"
 	"github.com/lsq/lsq/internal/option"
 	"github.com/lsq/lsq/internal/rows"
@@ -32,7 +33,12 @@ func FitLine(x, y []float64, opts ...Option) (*Line, error) {
 		return nil, err
 	}
 
-	line := &Line{ratio: settings.ratio, count: points.count, missing: sample.Missing()}
+	line := &Line{
+		ratio:   settings.ratio,
+		origin:  points.displayOrigin(),
+		count:   points.count,
+		missing: sample.Missing(),
+	}
 	if set.Has(option.VarianceRatio) {
 		line.fit, err = fitDeming(points, settings.ratio)
 	} else {
@@ -106,6 +112,19 @@ func takePoints(sample *rows.Sample, x, y []float64) (*cloud, error) {
 		return nil, errVertical
 	}
 	return c, nil
+}
+
+// displayOrigin returns the x, in the caller's units, about which to print a line through the points.
+func (c *cloud) displayOrigin() float64 {
+	spread := math.Sqrt(c.xx.Hi / float64(c.count))
+	return infer.OriginOfLine(dd.Ldexp(c.mean.x.Hi, c.expX), dd.Ldexp(spread, c.expX))
+}
+
+// rounding returns the share by which the rounding of the points' coordinates may have changed their sums. It has a
+// limit, because coordinates that are far from 0 may well be exact.
+func (c *cloud) rounding() float64 {
+	const limit = 1e-6 // which is above the rounding of a spread of 1 at Unix seconds
+	return min(16*dd.U*(1+math.Abs(c.mean.x.Hi)+math.Abs(c.mean.y.Hi)), limit)
 }
 
 // spreadExp returns the binary exponent of the standard deviation of column j, or of its value if it is constant.

@@ -49,6 +49,7 @@ func (l *Line) code(c *wire.Codec) {
 	f := &l.fit
 	c.Require(c.Since(3), "version")
 	c.Finite(&l.ratio)
+	c.Finite(&l.origin)
 	c.Count(&l.count)
 	c.Float(&l.missing, check.MaxCount)
 	c.Num(&f.pivot.x)

@@ -11,17 +11,18 @@ import (
 	"github.com/lsq/lsq/internal/report"
 )
 
-// A Line is a finished fit, whose Estimates are the intercept and then the slope. It never changes, is safe for
-// concurrent use, and keeps none of the caller's data. A statistic that the fit does not define is NaN, as are all
-// those of a nil or zero Line.
+// A Line is y = Intercept() + Slope()·x, with its Estimates in that order. It never changes, is safe for concurrent
+// use, and keeps none of the caller's data. A statistic that the fit does not define is NaN, as are all those of a nil
+// or zero Line.
 //
 // Tests and intervals use Student's t after [VarianceRatio], and the normal distribution after [Sigmas]. Where the
-// points fix the direction only loosely, they are widened so that they cover, and the summary says by how much.
-// If the points do not rule out a vertical line, the intervals are unbounded.
+// slope is fixed only loosely, or by a few distant points, they are widened so that they cover, and the summary says by
+// how much. If the points do not rule out a vertical line, the intervals are unbounded.
 type Line struct {
 	lsq.Estimates
 	fit     lineFit
 	ratio   float64 // of Deming's fit, or 0 for York's
+	origin  float64 // the x about which the equation is printed
 	count   int
 	missing float64
 }
@@ -161,12 +162,13 @@ func (l *Line) Derive(f func(coef []float64) float64) (lsq.Estimates, error) {
 	return lsq.Estimates(e), err
 }
 
-// String returns a table of the coefficients, and the statistics of the fit.
+// String returns the equation of the line, as [lsq.Line.String] writes it, and then the table of its statistics.
 func (l Line) String() string {
 	if l.count == 0 {
 		return infer.NoFit
 	}
-	return infer.Estimates(l.Estimates).Summary(l.methodLine(), l.fit.note, l.wideningLine(), infer.MissingLine(l.missing))
+	notes := []string{l.methodLine(), l.fit.note, l.wideningLine(), infer.MissingLine(l.missing)}
+	return infer.EquationOfLine(l.origin, l.At(l.origin), l.Slope()) + "\n" + infer.Estimates(l.Estimates).Summary(notes...)
 }
 
 // methodLine returns the line of a summary that names the method.
@@ -184,7 +186,7 @@ func (l *Line) wideningLine() string {
 	case math.IsInf(l.fit.widening, 1):
 		return "the intervals are unbounded: the points do not rule out a vertical line"
 	case l.fit.widening > 1:
-		return fmt.Sprintf("tests and intervals take the errors times %s, as the direction is loosely fixed",
+		return fmt.Sprintf("tests and intervals take the errors times %s, as the slope is fixed loosely or by few points",
 			report.Short(l.fit.widening))
 	}
 	return ""

@@ -301,7 +301,7 @@ func TestIntervalsCover(t *testing.T) {
 						unbounded++
 					}
 				}
-				if slices.Max(misses[:]) > 100 || c.sx == 0.1 && n > 5 && unbounded > 0 {
+				if slices.Max(misses[:]) > max(trials, 1000)/10 || c.sx == 0.1 && n > 5 && unbounded > 0 {
 					t.Errorf("%s, %d points, %v: %v misses and %d unbounded in %d", method, n, c, misses, unbounded, trials)
 				}
 			}
@@ -309,9 +309,43 @@ func TestIntervalsCover(t *testing.T) {
 	}
 }
 
+// Where the errors grow with x, as those of an assay do, the slope rests on a few noisy points.
+func TestDemingCoversWithProportionalErrors(t *testing.T) {
+	rng := expect.Rand(5)
+	for _, n := range []int{30, 100} {
+		trials, misses := expect.Trials(1000), 0
+		for range trials {
+			x, y := make([]float64, n), make([]float64, n)
+			for i := range x {
+				truth := math.Exp(1.5 * rng.NormFloat64())
+				x[i] = truth * (1 + 0.05*rng.NormFloat64())
+				y[i] = truth * (1.5 + 0.1*rng.NormFloat64())
+			}
+			lo, hi := expect.Must(orthogonal.FitLine(x, y, orthogonal.VarianceRatio(4))).CoefIntervals(0.95)
+			if !(lo[1] <= 1.5 && 1.5 <= hi[1]) {
+				misses++
+			}
+		}
+		if misses > max(trials, 1000)/10 {
+			t.Errorf("%d points: %d misses in %d", n, misses, trials)
+		}
+	}
+}
+
+func TestTheSummaryOpensWithTheEquation(t *testing.T) {
+	for _, origin := range []float64{0, 1.7e9} {
+		d := pearson().moved(1, 1, origin)
+		zeros, ones := make([]float64, len(d.x)), slices.Repeat([]float64{1}, len(d.x))
+		summary := fixture.Reloaded(expect.Must(dataset{d.x, d.y, zeros, ones}.york())).String()
+		if want := expect.Must(lsq.FitLine(d.x, d.y)).String(); !strings.HasPrefix(summary, want+"\n") {
+			t.Errorf("the summary is\n%s\nand should open with %s", summary, want)
+		}
+	}
+}
+
 func TestLinesWithNoAnswer(t *testing.T) {
-	circle := func(f func(float64) float64) []float64 {
-		return expect.Fill(12, func(i int) float64 { return 3 + f(float64(i)*math.Pi/6) })
+	circle := func(n int, centre float64, f func(float64) float64) []float64 {
+		return expect.Fill(n, func(i int) float64 { return centre + f(2*math.Pi*float64(i)/float64(n)) })
 	}
 	for _, c := range []struct {
 		x, y []float64
@@ -321,7 +355,8 @@ func TestLinesWithNoAnswer(t *testing.T) {
 		{[]float64{-1, 1, -1, 1}, []float64{-5, -5, 5, 5}, "vertical"},
 		{[]float64{0.1, 0.3, 0.2, 0.2}, []float64{0.7, 0.7, 0.1, 1.9}, "vertical"},
 		{[]float64{-1, 1, -1, 1}, []float64{-1, -1, 1, 1}, "no direction"},
-		{circle(math.Cos), circle(math.Sin), "no direction"},
+		{circle(12, 3, math.Cos), circle(12, 3, math.Sin), "no direction"},
+		{circle(7, 1.7e9, math.Cos), circle(7, 1.7e9, math.Sin), "no direction"},
 		{[]float64{2, 2}, []float64{1, 1}, "no direction"},
 	} {
 		ones := slices.Repeat([]float64{1}, len(c.x))

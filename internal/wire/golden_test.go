@@ -1,6 +1,6 @@
 package wire_test
 
-// These tests load the golden files in testdata, which earlier releases wrote and which never change.
+// These tests load the golden files in testdata, which hold each version of the saved format and never change.
 
 import (
 	"bytes"
@@ -19,6 +19,7 @@ import (
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/mle"
+	"github.com/lsq/lsq/orthogonal"
 )
 
 // savedFits is the struct that the golden files results-v*.json hold.
@@ -135,6 +136,47 @@ func TestGoldenDistributionLoads(t *testing.T) {
 
 	data[len(data)/2] ^= 1
 	expect.Error(t, json.Unmarshal(data, &old), lsq.ErrFormat)
+}
+
+func TestGoldenOrthogonalFitsLoad(t *testing.T) {
+	type fits struct {
+		Deming, York *orthogonal.Line
+		Plane, Axes  *orthogonal.Plane
+	}
+	x, y := fixture.Affine(fixture.X, 1, 1.7e9), fixture.Y
+	sigmas := fixture.Grid(len(x), 0.125, 0.0625)
+	fresh := fits{
+		Deming: expect.Must(orthogonal.FitLine(x, y, orthogonal.VarianceRatio(4))),
+		York:   expect.Must(orthogonal.FitLine(x, y, orthogonal.Sigmas(sigmas, sigmas))),
+		Plane:  expect.Must(orthogonal.FitPlane([][]float64{{5e6, 0, 1}, {5e6 + 3, 4, 0}, {5e6, 7, 2}, {5e6 - 9, 1, 5}})),
+		Axes:   expect.Must(orthogonal.FitAxes([][]float64{{0, 0, 0}, {1, 2, 2}, {3, 6, 6}})),
+	}
+	ask := func(f fits) []float64 {
+		_, spreads := f.Plane.Axes()
+		axes, _ := f.Axes.Axes()
+		return slices.Concat(
+			f.Deming.Coef(), f.Deming.StdErr(), fixture.Pair(f.Deming.MeanInterval(1.7e9, 0.9)),
+			f.York.Coef(), f.York.StdErr(), fixture.Pair(f.York.MeanInterval(1.7e9, 0.9)),
+			[]float64{f.York.ChiSquare().Statistic, f.Plane.Distance([]float64{5e6, 1, 9})},
+			f.Plane.Centre(), f.Plane.Normal(), spreads, axes[0], f.Axes.Normal(),
+		)
+	}
+	var saved fits
+	expect.OK(json.Unmarshal(expect.Golden("orthogonal-v3.json", expect.Must(json.MarshalIndent(fresh, "", " "))), &saved))
+	expect.AllNear(t, "saved", ask(saved), ask(fresh), 1e-12)
+	expect.Contains(t, saved.York.String(), fresh.York.String())
+
+	for _, fit := range []interface {
+		json.Marshaler
+		json.Unmarshaler
+	}{saved.York, saved.Plane} {
+		data := expect.Must(fit.MarshalJSON())
+		for i := range len(data) - 5 { // the last letter of base64 has spare bits
+			damaged := slices.Clone(data)
+			damaged[i] ^= 4
+			expect.Error(t, fit.UnmarshalJSON(damaged), lsq.ErrFormat)
+		}
+	}
 }
 
 // richShard returns a stream that has every kind of term, with its design and its y.
