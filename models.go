@@ -28,6 +28,11 @@ func (l *Line) Intercept() float64 { return (*curve)(l).result().handle().CoefOf
 // Slope returns the change in y for each unit of x.
 func (l *Line) Slope() float64 { return (*curve)(l).result().handle().CoefOf(gram.LineX) }
 
+// SlopeInterval returns a confidence interval for the slope, or NaN if the level is not between 0 and 1.
+func (l *Line) SlopeInterval(level float64) (lo, hi float64) {
+	return (*curve)(l).fit().Table().SlopeInterval(level)
+}
+
 // At returns the value of the line at x.
 func (l *Line) At(x float64) float64 { return (*curve)(l).at(x) }
 

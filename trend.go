@@ -1,7 +1,6 @@
 package lsq
 
 import (
-	"math"
 	"time"
 
 	"github.com/lsq/lsq/internal/infer"
@@ -82,11 +81,8 @@ func (t *Trend) Slope(per time.Duration) float64 { return (*curve)(t).result().h
 
 // SlopeInterval returns a confidence interval for [Trend.Slope], or NaN if the level is not between 0 and 1.
 func (t *Trend) SlopeInterval(per time.Duration, level float64) (lo, hi float64) {
-	lows, highs := t.fit().Table().CoefIntervals(level)
-	if lows == nil {
-		return math.NaN(), math.NaN()
-	}
-	lo, hi = lows[1]*float64(per), highs[1]*float64(per)
+	lo, hi = t.fit().Table().SlopeInterval(level)
+	lo, hi = lo*float64(per), hi*float64(per)
 	return min(lo, hi), max(lo, hi) // per may be negative
 }
 

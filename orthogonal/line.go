@@ -128,6 +128,11 @@ func (l *Line) Intercept() float64 { return l.At(0) }
 // Slope returns the change in y for each unit of x.
 func (l *Line) Slope() float64 { return l.orNone().fit.slope.Hi }
 
+// SlopeInterval returns a confidence interval for the slope, or NaN if the level is not between 0 and 1.
+func (l *Line) SlopeInterval(level float64) (lo, hi float64) {
+	return infer.Estimates(l.orNone().Estimates).SlopeInterval(level)
+}
+
 // At returns the value of the line at x. It keeps its digits far from 0, where Intercept() + Slope()·x does not.
 func (l *Line) At(x float64) float64 { return l.orNone().fit.at(x) }
 

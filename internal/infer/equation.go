@@ -71,10 +71,7 @@ func shiftedX(origin float64) string {
 
 // displayOrigin returns 0, or a round abscissa near the data if an equation about 0 would lose three digits.
 func (f *Fit) displayOrigin() float64 {
-	const (
-		mostLoss = 1000 // the factor by which the equation may magnify the rounding of its coefficients
-		logLoss  = 20   // the loss for each unit of ln y, which keeps the scale within e^±50 of the data
-	)
+	const logLoss = 20 // the loss for each unit of ln y, which keeps the scale within e^±50 of the data
 	x := &f.solution
 	degree := x.Model.Width() - 1
 	if !x.HasConstant() || degree == 0 {
@@ -86,10 +83,17 @@ func (f *Fit) displayOrigin() float64 {
 	if x.Model.Form.LogY() {
 		loss = logLoss * math.Abs(mean*x.Coef[gram.LineX])
 	}
-	if sd == 0 || loss < mostLoss {
+	return originFor(mean, sd, loss)
+}
+
+// originFor returns 0, unless an equation about 0 would magnify the rounding of its coefficients by a loss of three
+// digits. It then returns a round number near the centre of the data.
+func originFor(centre, spread, loss float64) float64 {
+	const mostLoss = 1000
+	if !(spread > 0 && loss >= mostLoss) {
 		return 0
 	}
-	return roundDecimal(mean, sd)
+	return roundDecimal(centre, spread)
 }
 
 // roundDecimal rounds x at the leading decimal place of unit.

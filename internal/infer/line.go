@@ -3,16 +3,20 @@ package infer
 import "math"
 
 // OriginOfLine returns the x about which to write the equation of a line, for data with that centre and spread.
-// It is 0, or a round number near the data if an equation about 0 would lose three digits.
 func OriginOfLine(centre, spread float64) float64 {
-	const mostLoss = 1000
-	if !(spread > 0 && math.Abs(centre)/spread >= mostLoss) {
-		return 0
-	}
-	return roundDecimal(centre, spread)
+	return originFor(centre, spread, math.Abs(centre)/spread)
 }
 
 // EquationOfLine returns as text the line that has a slope, and that value at the origin.
 func EquationOfLine(origin, value, slope float64) string {
 	return "y = " + polynomialText([]float64{value, slope}, shiftedX(origin))
+}
+
+// SlopeInterval returns the interval of the slope among the estimates of a line, or NaN if there are none.
+func (e Estimates) SlopeInterval(level float64) (lo, hi float64) {
+	lows, highs := e.CoefIntervals(level)
+	if len(lows) < 2 {
+		return math.NaN(), math.NaN()
+	}
+	return lows[1], highs[1]
 }
