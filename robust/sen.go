@@ -72,7 +72,7 @@ func (s *senInference) mannKendall() infer.Test {
 			return
 		}
 		counts, _ := s.points.Concordance(s.limits())
-		s.null = newKendallNull(s.n, s.points.Pairs(), counts)
+		s.null = newKendallNull(s.n, counts)
 		s.test = infer.NoTest
 		if s.null.variance > 0 {
 			score := float64(counts.Score)
@@ -110,40 +110,52 @@ func (s *senInference) saved() []senInterval {
 	return s.table
 }
 
-// intervals finds the intervals at some levels, by one search of the slopes.
+// intervals finds the intervals at some levels.
 func (s *senInference) intervals(levels ...float64) []senInterval {
 	s.mannKendall()
-	var ranks []int64
-	for _, level := range levels {
-		lo, hi := s.null.ranks(level, s.points.Pairs())
-		ranks = append(ranks, lo, hi)
-	}
-	sorted := slices.Sorted(slices.Values(ranks))
-	values, _ := s.points.At(sorted, s.limits())
-	intervals := make([]senInterval, len(levels))
+	intervals := s.search(s.points, levels, s.null.senDeviation, 0)
+	s.allowForRounding(intervals, levels)
 	for k, level := range levels {
-		lo, hi := values[slices.Index(sorted, ranks[2*k])], values[slices.Index(sorted, ranks[2*k+1])]
 		switch {
 		case 1-level < s.null.leastMiss:
 			intervals[k] = noInterval(tooFewPoints)
-		case lo == hi:
+		case intervals[k].lo == intervals[k].hi:
 			intervals[k] = noInterval(tiedSlopes)
-		default:
-			intervals[k] = senInterval{lo: lo, hi: hi}
 		}
+	}
+	return intervals
+}
+
+// search returns Sen's intervals (1968, equation 2.6) at some levels, by one search of the slopes of some points.
+// deviation is the standard deviation of Kendall's score, and each end is moved in by inset times that.
+func (s *senInference) search(points *slopes.Set, levels []float64, deviation, inset float64) []senInterval {
+	pairs := points.Pairs()
+	var ranks []int64
+	for _, level := range levels {
+		reach := float64(max(0, dist.Critical(level, math.Inf(1))-inset) * deviation)
+		lo := int64(math.RoundToEven((float64(pairs)-reach)/2)) - 1
+		hi := int64(math.RoundToEven((float64(pairs) + reach) / 2))
+		ranks = append(ranks, max(lo, 0), min(hi, pairs-1))
+	}
+	sorted := slices.Sorted(slices.Values(ranks))
+	values, _ := points.At(sorted, s.limits())
+	intervals := make([]senInterval, len(levels))
+	for k := range intervals {
+		intervals[k].lo = values[slices.Index(sorted, ranks[2*k])]
+		intervals[k].hi = values[slices.Index(sorted, ranks[2*k+1])]
 	}
 	return intervals
 }
 
 // A kendallNull describes Kendall's score where y is unrelated to x.
 type kendallNull struct {
-	variance    float64 // given the ties in x and in y
-	senVariance float64 // the variance that the interval uses
-	bias        float64 // how far the rounding of y may move the score at the true slope, or 0 if that is harmless
-	leastMiss   float64 // the chance that the true slope is outside the range of all the slopes
+	variance        float64 // given the ties in x and in y
+	senDeviation    float64 // the standard deviation that Sen's interval uses
+	untiedDeviation float64 // the standard deviation with no ties in y
+	leastMiss       float64 // the chance that the true slope is outside the range of all the slopes
 }
 
-func newKendallNull(n int, pairs int64, counts slopes.Concordance) kendallNull {
+func newKendallNull(n int, counts slopes.Concordance) kendallNull {
 	all, x, y := countUntied(n, nil), countUntied(n, counts.XTies), countUntied(n, counts.YTies)
 	null := kendallNull{variance: x.pairs * y.pairs / (2 * all.pairs)}
 	if n > 2 {
@@ -153,46 +165,18 @@ func newKendallNull(n int, pairs int64, counts slopes.Concordance) kendallNull {
 	// scipy subtracts the ties of x and of y separately, which leaves too little if both are heavy, or less than 0.
 	// With this share of the variance, a 95% interval still covers 92%.
 	const leastShare = 0.8
-	null.senVariance = (x.triples+y.triples-all.triples)/9 + (x.pairs+y.pairs-all.pairs)/2
-	if null.senVariance < leastShare*null.variance {
-		null.senVariance = null.variance
+	senVariance := (x.triples+y.triples-all.triples)/9 + (x.pairs+y.pairs-all.pairs)/2
+	if senVariance < leastShare*null.variance {
+		senVariance = null.variance
 	}
-
-	const harmless = 0.6 // standard deviations, by which a 95% interval can be moved and still cover 90%
-	if bias := roundingBias(pairs, counts); bias > harmless*math.Sqrt(null.senVariance) {
-		null.bias = bias
-	}
+	null.senDeviation = math.Sqrt(senVariance)
+	null.untiedDeviation = math.Sqrt(x.triples/9 + x.pairs/2)
 
 	// The errors fall among the groups of equal x in n!/∏t! ways. Two of those put every slope on one side.
 	logWays := dist.SumLogFactorials([]int{n}).Sub(dist.SumLogFactorials(counts.XTies))
 	const rounding = 1e-12 // so that a level which is just reached is not refused
 	null.leastMiss = 2*math.Exp(-logWays.Hi) - rounding
 	return null
-}
-
-// roundingBias estimates how far from 0 the mean of Kendall's score lies at the true slope, if y was rounded.
-//
-// A rise between two points is then a whole number of steps, so the chance that their slope is above the true one is
-// a sawtooth in the true rise. Let the noise be the same to a step in a share p of the pairs, and the line climb r
-// steps over an even spread of x. The sawtooth's mean then moves the score by p/3r of the pairs. Both p and r follow
-// from the share a of slopes that are 0, and τ, the score over the pairs. For weak and for strong trends alike, that
-// gives about 2a²/(9τ(1 − τ)). It is at most a, which it reaches as the slope goes to 0.
-func roundingBias(pairs int64, counts slopes.Concordance) float64 {
-	if counts.Zeros == 0 {
-		return 0
-	}
-	zeros := float64(counts.Zeros)
-	a := zeros / float64(pairs)
-	tau := math.Abs(float64(counts.Score)) / float64(pairs)
-	return float64(zeros * min(1, 2*a/(9*tau*(1-tau))))
-}
-
-// ranks returns the ranks, from 0, of the ends of the interval among so many slopes (Sen, 1968, equation 2.6).
-func (k kendallNull) ranks(level float64, pairs int64) (lo, hi int64) {
-	reach := float64(dist.Critical(level, math.Inf(1))*math.Sqrt(k.senVariance)) + k.bias
-	lo = int64(math.RoundToEven((float64(pairs)-reach)/2)) - 1
-	hi = int64(math.RoundToEven((float64(pairs) + reach) / 2))
-	return max(lo, 0), min(hi, pairs-1)
 }
 
 // untied counts the ordered pairs and triples of points that do not all share one value.

@@ -68,7 +68,7 @@ func FitTheilSen(x, y []float64, opts ...Option) (*Line, error) {
 	return &Line{
 		slope:     slope,
 		intercept: intercept,
-		origin:    displayOrigin(points, n),
+		origin:    infer.OriginOfLine(points.Point(n/2).X, spreadOfX(points, n)),
 		n:         n,
 		missing:   len(x) - n,
 		inference: &senInference{points: points, n: n, workers: set.Limits.Workers},
@@ -110,13 +110,12 @@ func badCoordinate(name string, row int, v float64) error {
 	return err
 }
 
-// displayOrigin returns the x about which to print the line through n points. Outliers in x do not move it.
-func displayOrigin(points *slopes.Set, n int) float64 {
-	spread := points.Point(n-1-n/4).X - points.Point(n/4).X
-	if spread == 0 {
-		spread = points.Point(n-1).X - points.Point(0).X
+// spreadOfX returns the interquartile range of the x of n points, or their whole range if that is 0.
+func spreadOfX(points *slopes.Set, n int) float64 {
+	if spread := points.Point(n-1-n/4).X - points.Point(n/4).X; spread > 0 {
+		return spread
 	}
-	return infer.OriginOfLine(points.Point(n/2).X, spread)
+	return points.Point(n-1).X - points.Point(0).X
 }
 
 // noLine stands in for a nil or zero Line.
@@ -148,8 +147,9 @@ func (l *Line) At(x float64) float64 {
 }
 
 // SlopeInterval returns Sen's confidence interval for the slope, at a level such as 0.95, as scipy's theilslopes does.
-// Its ends are two of the slopes between the points. Finding them takes about twice as long as the fit did, and the
-// fit's Context does not cancel it. It is wider than scipy's if y is rounded so coarsely that scipy's would not cover.
+// Its ends are two of the slopes between the points. But if y is rounded, and that has biased an end by over half
+// a standard error, the end is moved out. Finding the interval takes about twice as long as the fit did, or several
+// times that if y is coarsely rounded, and the fit's Context does not cancel it.
 //
 // The ends are NaN if the level is not between 0 and 1, if there are too few points to reach it, or if so many slopes
 // are equal that the interval would have no width. [Line.String] gives the reason for the level 0.95.

@@ -133,20 +133,44 @@ func TestSensIntervalCovers(t *testing.T) {
 	}
 }
 
-// Here a third of the slopes are 0, and scipy's interval misses the true slope in most trials.
-func TestSensIntervalCoversCoarselyRoundedValues(t *testing.T) {
-	const n, slope = 300, 2.3
-	rng := expect.Rand(1)
-	trials, misses := expect.Trials(200), 0
-	for range trials {
-		x := expect.Fill(n, func(int) float64 { return rng.Float64() })
-		y := expect.Fill(n, func(i int) float64 { return math.Round(0.2 + slope*x[i] + 0.3*rng.NormFloat64()) })
-		if lo, hi := expect.Must(robust.FitTheilSen(x, y)).SlopeInterval(0.95); !(lo <= slope && slope <= hi) {
-			misses++
+// In each case the slopes pile up on a few fractions, and scipy's interval misses in 15% to 95% of the trials.
+func TestSensIntervalCoversRoundedValues(t *testing.T) {
+	for _, c := range []struct {
+		n, xValues         int     // x is continuous if it has 0 values
+		slope, noise, step float64 // the first two are in steps
+	}{
+		{16, 2, 0.1, 1, 1},
+		{100, 2, 0.1, 0.6, 0.1},
+		{60, 3, -0.05, 1, 20},
+		{60, 3, 0.8, 0.05, 1},
+		{60, 4, 0.4, 0.2, 0.5},
+		{100, 5, 0.9, 1, math.Pi},
+		{200, 0, 2.3, 0.3, 1},
+	} {
+		rng := expect.Rand(c.n)
+		trials, misses, missing := expect.Trials(600), 0, 0
+		for range trials {
+			x := expect.Fill(c.n, func(i int) float64 {
+				if c.xValues == 0 {
+					return rng.Float64()
+				}
+				return float64(i % c.xValues)
+			})
+			offset := rng.Float64()
+			y := expect.Fill(c.n, func(i int) float64 {
+				return c.step * math.Round(offset+float64(c.slope*x[i])+float64(c.noise*rng.NormFloat64()))
+			})
+			lo, hi := expect.Must(robust.FitTheilSen(x, y)).SlopeInterval(0.95)
+			if slope := c.slope * c.step; slope < lo || slope > hi {
+				misses++
+			}
+			if math.IsNaN(lo) {
+				missing++
+			}
 		}
-	}
-	if misses > trials/10 {
-		t.Errorf("%d of %d intervals miss", misses, trials)
+		if misses > trials/10 || missing > 0 && c.noise > 0.1 {
+			t.Errorf("%+v: of %d intervals, %d miss and %d are NaN", c, trials, misses, missing)
+		}
 	}
 }
 

@@ -147,7 +147,6 @@ func (s *Set) Intercept(slope float64, limits parallel.Limits) (dd.Num, error) {
 // A Concordance is what Kendall's test needs to know of the points.
 type Concordance struct {
 	Score        int64 // the positive slopes, less the negative ones
-	Zeros        int64 // the slopes that are 0
 	XTies, YTies []int // the size of each group of two or more points that share a value
 }
 
@@ -160,7 +159,6 @@ func (s *Set) Concordance(limits parallel.Limits) (Concordance, error) {
 	}
 	return Concordance{
 		Score: s.pairs - level.after.passed - level.before.passed,
-		Zeros: level.after.passed - level.before.passed,
 		XTies: lengths(s.xTies),
 		YTies: lengths(level.ties),
 	}, nil
