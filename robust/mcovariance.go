@@ -188,11 +188,10 @@ func (m *reweighting) effectiveDesign() (effectiveDesign, error) {
 // leastSlope returns the weight that keeps the equations regular, for a discounted row with the residual r.
 // If the row may be far out in the columns, the weight falls as 1/r², so that it stays slight beside their squares.
 func (m *reweighting) leastSlope(r float64) float64 {
-	const farthest = 1e50 // in scales
 	if !m.loss.highBreakdown {
 		return infer.LeastSlope
 	}
-	z := min(max(1, math.Abs(r)/m.scale), farthest)
+	z := max(1, math.Abs(r)/m.scale)
 	return infer.LeastSlope / (z * z)
 }
 

@@ -335,3 +335,17 @@ func TestMMIntervalsCover(t *testing.T) {
 		}
 	}
 }
+
+func TestARejectedRowAddsNoPrecisionHoweverFarOut(t *testing.T) {
+	rng := expect.Rand(1)
+	x := expect.Normal(rng, 60, 0, 1)
+	y := expect.Fill(60, func(i int) float64 { return 3*x[i] + rng.NormFloat64() })
+	errorsWith := func(far float64) []float64 {
+		x[3] = far
+		return expect.Must(robust.FitMM(lsq.NewDesign().Intercept().Column("x", x), y)).StdErr()
+	}
+	want := errorsWith(1e4)
+	for _, far := range []float64{1e20, 1e60, 9.99e99} {
+		expect.AllNear(t, "standard errors", errorsWith(far), want, 1e-6)
+	}
+}

@@ -151,7 +151,7 @@ func (s *senInference) search(points *slopes.Set, levels []float64, deviation, i
 type kendallNull struct {
 	variance        float64 // given the ties in x and in y
 	senDeviation    float64 // the standard deviation that Sen's interval uses
-	untiedDeviation float64 // the standard deviation with no ties in y
+	untiedDeviation float64 // the standard deviation if y had no ties, as when it is dithered
 	leastMiss       float64 // the chance that the true slope is outside the range of all the slopes
 }
 

@@ -36,7 +36,7 @@ type Line struct {
 // The options are [lsq.SkipMissing], [lsq.Workers] and [lsq.Context].
 func FitTheilSen(x, y []float64, opts ...Option) (*Line, error) {
 	var set option.Set
-	if err := set.Parse(opts, option.SkipMissing|option.Workers, "FitTheilSen"); err != nil {
+	if err := set.Parse(opts, option.SkipMissing|option.Workers, "robust.FitTheilSen"); err != nil {
 		return nil, err
 	}
 	kept, err := readPoints(x, y, &set.Rows)
