@@ -13,6 +13,7 @@ import (
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/orthogonal"
@@ -66,6 +67,10 @@ func TestContextCancelsEveryCall(t *testing.T) {
 				t.Error("a cancelled batch changed the sums")
 			}
 			return err
+		},
+		"lasso.Fit": func(ctx lsq.Option) error { return expect.Err(lasso.Fit(d, p.Y, ctx)) },
+		"lasso.FitShards": func(ctx lsq.Option) error {
+			return expect.Err(lasso.FitShards([]*lsq.NormalEquations{sums, sums}, lasso.Mix(0.5), ctx))
 		},
 		"FitGamma": func(ctx lsq.Option) error { return expect.Err(glm.FitGamma(d, positive, ctx)) },
 		"FitHuber": func(ctx lsq.Option) error { return expect.Err(robust.FitHuber(d, p.Y, ctx)) },

@@ -14,6 +14,7 @@ import (
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/plot"
@@ -163,10 +164,16 @@ func runScript(t *testing.T, data []byte) {
 		r.MeanIntervals(d, 0.9)
 		expect.Must(json.Marshal(r))
 	}
+	useLasso := usable(t, func(r *lasso.Result) {
+		r.Residuals(d, y, opts...)
+		plot.Path(io.Discard, r)
+		expect.AllNear(t, "saved", fixture.Reloaded(r).Coef(), r.Coef(), 0)
+	})
 	useNonlinear := usable(t, func(r *nonlinear.Result) { r.MeanInterval(1, 0.9) })
 	switch entry {
 	case 0, 1, 2, 3:
 		usable(t, useLinear)(lsq.Fit(d, y, opts...))
+		useLasso(lasso.Fit(d, y, append(opts, lasso.Mix(oneOf(entry, 1, 0.5, 0)))...))
 		_ = d.String()
 	case 4:
 		usable(t, func(c *lsq.Line) { useCurve(c, &c.Result) })(lsq.FitLine(x, y, opts...))
@@ -188,6 +195,7 @@ func runScript(t *testing.T, data []byte) {
 		_ = normal.String()
 		usable(t, useLinear)(fixture.Shipped(&normal).Solve(s.options(0)...))
 		usable(t, useLinear)(window.Solve())
+		useLasso(lasso.FitShards([]*lsq.NormalEquations{&normal, &normal}, lasso.Penalty(s.values(1)[0])))
 	case 9:
 		times := expect.Fill(n, func(i int) time.Time { return time.Unix(int64(x[i]), int64(s.upTo(3))) })
 		usable(t, func(r *lsq.Trend) {

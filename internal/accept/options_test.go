@@ -18,6 +18,8 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/orthogonal"
@@ -56,6 +58,11 @@ func everyOption(parameters int) map[string]lsq.Option {
 		"glm.Overdispersed": glm.Overdispersed(),
 		"glm.Firth":         glm.Firth(),
 		"robust.Tuning":     robust.Tuning(3),
+
+		"lasso.Penalty":  lasso.Penalty(1),
+		"lasso.Mix":      lasso.Mix(0.5),
+		"lasso.Folds":    lasso.Folds(expect.Fill(tableRows, func(i int) string { return fmt.Sprint(i % 3) })),
+		"lasso.Sparsest": lasso.Sparsest(),
 
 		"orthogonal.VarianceRatio": orthogonal.VarianceRatio(1),
 		"orthogonal.Sigmas":        orthogonal.Sigmas(ones, ones),
@@ -108,6 +115,7 @@ func callsByColumn() map[string][]tableCall {
 		expect.OK(window.Add([]float64{1, x[i]}, y[i]))
 		expect.OK(stream.Add(times[i], y[i]))
 	}
+	shards := []*lsq.NormalEquations{fixture.Accumulate(d, y), fixture.Accumulate(d, outcomes)}
 	sums := func(o lsq.Option) error {
 		var n lsq.NormalEquations
 		if n.AddDesign(d, y, o) == nil {
@@ -158,6 +166,9 @@ func callsByColumn() map[string][]tableCall {
 			{2, func(o lsq.Option) error { return expect.Err(robust.FitQuantile(d, y, 0.7, o)) }},
 		},
 		"Theil-Sen": {callOn(robust.FitTheilSen, x, y, 2)},
+
+		"Lasso":        {callOn(lasso.Fit, d, y, 2)},
+		"Lasso shards": {{2, func(o lsq.Option) error { return expect.Err(lasso.FitShards(shards, o)) }}},
 
 		"Model": {{2, func(o lsq.Option) error { return expect.Err(nonlinear.Fit(line, numbers, y, start, o)) }}},
 		"Residuals": {
@@ -236,7 +247,7 @@ func TestTheTableOfOptionsHasEveryOption(t *testing.T) {
 		listed = append(listed, strings.Split(row[0], ", ")...)
 	}
 	makesOption := regexp.MustCompile(`(?m)^func ([A-Z]\w*).*\) (lsq\.)?Option \{`)
-	for _, prefix := range []string{"", "glm.", "robust.", "nonlinear.", "mle.", "orthogonal."} {
+	for _, prefix := range []string{"", "glm.", "robust.", "nonlinear.", "mle.", "orthogonal.", "lasso."} {
 		for _, file := range expect.Must(filepath.Glob(filepath.Join("../..", strings.TrimSuffix(prefix, "."), "*.go"))) {
 			for _, match := range makesOption.FindAllSubmatch(expect.Must(os.ReadFile(file)), -1) {
 				if name := prefix + string(match[1]); !slices.Contains(listed, name) {

@@ -8,6 +8,7 @@ import (
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/robust"
@@ -42,6 +43,9 @@ func TestNCountsTheObservationsThatWereUsed(t *testing.T) {
 		"glm weights":     {reloaded(glm.FitPoisson(d, y, weights)), 4},
 		"glm counts":      {reloaded(glm.FitPoisson(d, y, counts)), 11},
 		"trials":          {reloaded(glm.FitLogistic(d, y, glm.Trials([]int{9, 9, 9, 9, 9, 9}))), 6},
+		"lasso, weights":  {reloaded(lasso.Fit(d, y, weights)), 4},
+		"lasso, counts":   {reloaded(lasso.Fit(d, y, counts)), 11},
+		"lasso, missing":  {reloaded(lasso.Fit(d, gap, skip)), 5},
 		"Huber":           {reloaded(robust.FitHuber(d, gap, skip)), 5},
 		"median":          {reloaded(robust.FitLAD(d, y, weights)), 4},
 		"curve":           {reloaded(nonlinear.FitExponential(x, y, weights)), 4},

@@ -15,6 +15,7 @@ import (
 	"github.com/lsq/lsq/glm"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
 	"github.com/lsq/lsq/orthogonal"
@@ -70,6 +71,7 @@ func TestNilAndZeroResultsBehaveAlike(t *testing.T) {
 	for _, zero := range []fmt.Stringer{
 		new(lsq.Result), new(glm.Result), new(robust.Result), new(nonlinear.Result), new(mle.Result),
 		new(mle.Distribution), new(lsq.Line), new(lsq.Polynomial), new(lsq.Exponential), new(lsq.Power), new(lsq.Trend),
+		new(lasso.Result),
 		new(robust.Line),
 		new(orthogonal.Line), new(orthogonal.Plane),
 	} {

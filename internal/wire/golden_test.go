@@ -18,6 +18,7 @@ import (
 	"github.com/lsq/lsq/internal/dist"
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 )
 
@@ -94,6 +95,33 @@ func TestGoldenRegressionsLoad(t *testing.T) {
 			expect.Error(t, expect.Err(kind.Load(data)), lsq.ErrFormat)
 		}
 	}
+}
+
+func TestGoldenPenalisedFitsLoad(t *testing.T) {
+	_, d, y := richShard()
+	type fits struct {
+		Net   *lasso.Result
+		Ridge *lsq.Result
+	}
+	fresh := fits{
+		Net:   expect.Must(lasso.Fit(d, y, lasso.Mix(0.5), lasso.Sparsest())),
+		Ridge: expect.Must(lsq.Fit(d, y, lsq.Ridge(2))),
+	}
+	var saved fits
+	expect.OK(json.Unmarshal(expect.Golden("penalised-v3.json", expect.Must(json.Marshal(fresh))), &saved))
+
+	x := []float64{2004, 2010}
+	unseen := fixture.LineDesign(x).Power("x", x, 2).Factor("g", []string{"a", "new"}).Interaction("x", "g")
+	ask := func(f fits) []float64 {
+		answers := slices.Concat(expect.Must(f.Net.Predict(unseen)), expect.Must(f.Ridge.Predict(unseen)))
+		for _, step := range f.Net.Path() {
+			answers = append(answers, step.Penalty, step.ValidationError, step.StdErr)
+			answers = append(answers, step.Coef...)
+		}
+		return answers
+	}
+	expect.AllNear(t, "saved", ask(saved), ask(fresh), 1e-10) // the digits of a validation error
+	expect.Contains(t, saved.Net.String(), fresh.Net.String())
 }
 
 func TestGoldenNegativeBinomialFitLoads(t *testing.T) {
