@@ -29,6 +29,7 @@ type activeSet struct {
 
 	free    []int // the free columns, by their places in the factors
 	factors freeFactors
+	steps   int // counts the calls of findStep
 
 	gradient     []dd.Num // G·γ, if current is set
 	current      bool
@@ -44,6 +45,8 @@ type activeColumn struct {
 	kink, ridge  dd.Num
 	sumError     float64 // eⱼ
 	leastPivot   float64 // the squared length at which a part of the column counts as nothing
+
+	factoredRidge float64 // the ridge that the factors gave it when it was added to them
 
 	direction float64 // +1 or −1, in which it was freed, or 0 if it is held
 	slope     dd.Num  // of the loss, with the penalties; see [activeSet.findSlopes]
@@ -252,12 +255,15 @@ func (a *activeSet) factor(columns []int) error {
 		if err := a.watch.Err(); err != nil {
 			return err
 		}
+		for _, j := range batch {
+			a.columns[j].factoredRidge, _ = a.pivotRule(j)
+		}
 		a.free = append(a.free, a.factors.add(batch, a.pivotRule)[len(a.free):]...)
 	}
 	return nil
 }
 
-// pivotRule is the search's [pivotRule].
+// pivotRule returns the ridge that the factors are to give column j, and its least pivot.
 func (a *activeSet) pivotRule(j int) (ridge, leastPivot float64) {
 	return max(a.columns[j].ridge.Hi, a.damping), a.columns[j].leastPivot
 }
@@ -293,11 +299,9 @@ func (a *activeSet) hold(k int) {
 // descend moves to the minimum over the free coefficients. It holds each that reaches a bound on the way.
 func (a *activeSet) descend() error {
 	for {
-		a.step = a.step[:0]
-		for _, j := range a.free {
-			a.step = append(a.step, a.columns[j].slope.Neg())
+		if err := a.findStep(); err != nil {
+			return err
 		}
-		a.factors.solve(a.step)
 		first, share := a.firstBlocked()
 		for k, j := range a.free {
 			a.gamma[j] = a.gamma[j].AddMul(share, a.step[k])

@@ -9,8 +9,8 @@ import (
 // freeFactors stand for the inverse of the part of G that belongs to the free columns.
 // Those are known by their places, in the order in which they were added.
 type freeFactors interface {
-	// add appends each of up to batchColumns columns, unless it depends on those before it. It returns all the columns that it now
-	// has, in a list that is only to be read.
+	// add appends each of up to batchColumns columns, unless it depends on those before it.
+	// It returns all the columns that it now has, in a list that is only to be read.
 	add(columns []int, rule pivotRule) []int
 	// remove takes out the column at place k.
 	remove(k int)
@@ -41,7 +41,9 @@ type ldl[T number] struct {
 	columns []int
 	d       []dd.Num
 	l       [][]T // the columns of L, below the diagonal
-	work    [batchColumns][]T
+
+	work      [batchColumns][]T // scratch
+	undivided []T               // scratch
 }
 
 func (f *ldl[T]) add(columns []int, rule pivotRule) []int {
@@ -71,13 +73,9 @@ func (f *ldl[T]) add(columns []int, rule pivotRule) []int {
 func (f *ldl[T]) extend(j int, w []T, rule pivotRule) bool {
 	ops := f.g.ops
 	ridge, leastPivot := rule(j)
-	d := ops.widen(f.g.row(j)[j]).Plus(ridge)
-	for k := range w {
-		entry := ops.widen(w[k])
-		l := entry.Div(f.d[k])
-		d = d.AddMul(l.Neg(), entry)
-		w[k] = ops.round(l)
-	}
+	f.undivided = append(f.undivided[:0], w...)
+	ops.divide(w, f.undivided, f.d)
+	d := ops.widen(f.g.row(j)[j]).Plus(ridge).Sub(ops.dot(w, f.undivided))
 	if !(d.Hi > leastPivot) {
 		return false
 	}

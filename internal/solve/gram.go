@@ -20,6 +20,7 @@ type arithmetic[T number] struct {
 	widen  func(T) dd.Num
 	addMul func(y []T, m dd.Num, x []T)
 	dot    func(a, b []T) dd.Num
+	divide func(quotient, a []T, b []dd.Num)
 }
 
 var plainArithmetic = arithmetic[float64]{
@@ -27,6 +28,11 @@ var plainArithmetic = arithmetic[float64]{
 	widen:  dd.Of,
 	addMul: func(y []float64, m dd.Num, x []float64) { kernel.AddScaled(y, m.Hi, x) },
 	dot:    func(a, b []float64) dd.Num { return dd.Of(kernel.Inner(a, b)) },
+	divide: func(quotient, a []float64, b []dd.Num) {
+		for i, v := range a {
+			quotient[i] = v / b[i].Hi
+		}
+	},
 }
 
 var preciseArithmetic = arithmetic[dd.Num]{
@@ -34,6 +40,11 @@ var preciseArithmetic = arithmetic[dd.Num]{
 	widen:  func(v dd.Num) dd.Num { return v },
 	addMul: kernel.AddMul,
 	dot:    dd.Dot,
+	divide: func(quotient, a, b []dd.Num) {
+		for i, v := range a {
+			quotient[i] = v.Div(b[i])
+		}
+	},
 }
 
 // A Gram is a symmetric matrix of sums of products, with y's column last. It fetches a row when that is first needed,
@@ -69,7 +80,8 @@ func (g *Gram) Square(v []dd.Num) float64 {
 	return dd.Dot(v, g.product).Hi
 }
 
-// PlainSquares returns vᵀ·G·v for each of many vectors, in float64. It reads the lower triangle once, and keeps none of it.
+// PlainSquares returns vᵀ·G·v for each of many vectors, in float64.
+// It reads the lower triangle once, and keeps none of it.
 func (g *Gram) PlainSquares(vectors [][]dd.Num) []float64 {
 	const tile, panelRows = 8, 16 // multiples of the tiles of kernel.AddProduct
 
@@ -132,7 +144,7 @@ func (m *matrix[T]) row(j int) []T {
 	return m.rows[j]
 }
 
-// timesSome sets to those of the matrix times v the entries of product that are wanted.
+// timesSome sets the wanted entries of product to those of the matrix times v.
 func (m *matrix[T]) timesSome(product, v []dd.Num, wanted func(j int) bool) {
 	m.sum = m.sum[:0]
 	for _, c := range v {

@@ -20,7 +20,7 @@ type Lasso struct {
 	weights []dd.Num
 	errors  []float64
 	rung    int
-	ridge   float64 // the squared penalty that the factors have
+	ridge   float64 // the squared penalty at which the factors were last built
 	answer  []dd.Num
 }
 
@@ -111,12 +111,13 @@ func (l *Lasso) Solve(absolute, squared dd.Num) ([]dd.Num, error) {
 func (l *Lasso) search(absolute, squared dd.Num) (proved bool, err error) {
 	a := l.set
 	damped := l.penalise(absolute, squared, a.damping)
-	if squared.Hi != l.ridge {
+	if !l.canKeepFactors(squared.Hi) {
 		l.ridge = squared.Hi
 		if err := a.refactor(); err != nil {
 			return false, err
 		}
 	}
+	a.steps = 0
 	proved, err = a.minimise()
 	switch {
 	case err != nil || !proved:
@@ -129,6 +130,19 @@ func (l *Lasso) search(absolute, squared dd.Num) (proved bool, err error) {
 	l.penalise(absolute, squared, 0)
 	proved, err = a.minimise()
 	return proved || l.rung == len(lassoRungs)-1, err // the last damping is hardly more than the errors of the sums
+}
+
+// canKeepFactors reports whether the factors serve for a squared penalty. With a larger one than that, they make each
+// step dearer, so they are kept only if the last search took few steps for its number of columns.
+func (l *Lasso) canKeepFactors(squared float64) bool {
+	const columnsPerStep = 60 // as a step takes about 10 solutions, and to factor takes one for every 6 columns
+
+	if squared == l.ridge {
+		return true
+	}
+	near := squared < l.ridge && l.ridge < mostRidgeFall*squared
+	cheaper := len(l.set.free) > columnsPerStep*max(1, l.set.steps)
+	return near && cheaper && !lassoRungs[l.rung].preciseFactors
 }
 
 // penalise gives each column its penalties, with a ridge of at least leastRidge. It reports whether that raised any.
