@@ -20,6 +20,7 @@ import (
 	"github.com/lsq/lsq/internal/expect"
 	"github.com/lsq/lsq/internal/fixture"
 	"github.com/lsq/lsq/internal/infer"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/robust"
 )
 
@@ -349,21 +350,12 @@ func TestGoroutinesShareAPredictorWhileItsFormulaGrows(t *testing.T) {
 	group.Wait()
 }
 
-// coefficientsOnly is a kind of fit that has no standard errors, and gives a new label no effect.
-type coefficientsOnly struct{ fit *lsq.Result }
-
-func (c coefficientsOnly) ForPredictor() infer.Regression {
-	return infer.Regression{Kind: "penalised", Values: c.fit.ForPredictor().Values, IgnoresNewLabels: true}
-}
-
 func TestAKindOfFitMayHaveOnlyCoefficients(t *testing.T) {
 	sales := newSales()
 	f := everyFormula()["whole factor"]
 	d := f.Design(sales)
-	_, width := d.Dims()
-	atMostOne := lsq.Bounds(nil, slices.Repeat([]float64{1}, width)) // which acts, so that no column is centred
-	fit := expect.Must(lsq.Fit(d, lsq.Values(sales, sale.Y), atMostOne))
-	p := expect.Must(f.Predictor(coefficientsOnly{fit}))
+	fit := expect.Must(lasso.Fit(d, lsq.Values(sales, sale.Y), lasso.Mix(0)))
+	p := expect.Must(f.Predictor(fit))
 	slope := fit.Coef()[slices.Index(fit.Names(), "x")]
 	expect.Near(t, "a new label", expect.Must(p.At(sale{x: 2, shop: "new"})), 2*slope, 1e-15)
 	expect.Error(t, expect.Err(p.At(sale{x: 2})), lsq.ErrNotFinite)

@@ -137,7 +137,7 @@ func (r *Result) Penalty() float64 { return r.used().Penalty }
 func (r *Result) ValidationError() float64 { return r.used().ValidationError }
 
 // Path returns the fit at each λ that was tried, from the largest to the smallest.
-// There are 100, and more if the best λ may lie beyond those.
+// There are 100, and more if the best λ may lie beyond those. There is one with a [Penalty], or if y is constant.
 func (r *Result) Path() []Step {
 	path := slices.Clone(r.orNone().path)
 	for k := range path {
@@ -168,7 +168,7 @@ func (r *Result) ForPredictor() infer.Regression {
 	if r.orNone() == none {
 		return infer.Regression{}
 	}
-	return infer.Regression{Kind: "penalised", Values: r.fit, IgnoresNewLabels: true}
+	return infer.Regression{Kind: "penalised", Values: r.fit}
 }
 
 // method names the penalty.

@@ -23,9 +23,8 @@ type Regression struct {
 	Values      *Fit   // has the coefficients
 	Uncertainty *Fit   // has their covariance, and perhaps other coefficients; nil if the kind has none
 
-	HasScatter       bool                // a new observation scatters as in least squares, and so has an interval
-	InverseLink      func(eta []float64) // replaces each fitted value with its mean; nil if that is the value itself
-	IgnoresNewLabels bool                // a label that the fit never saw has no effect, and is no error
+	HasScatter  bool                // a new observation scatters as in least squares, and so has an interval
+	InverseLink func(eta []float64) // replaces each fitted value with its mean; nil if that is the value itself
 }
 
 // A Predictor is a regression that has been checked against the terms of a design. Goroutines may share it.
@@ -53,7 +52,7 @@ func NewPredictor(r Regression, d *rows.Design) (*Predictor, error) {
 		return nil, fmt.Errorf("%w: a formula does not describe this %s fit; use the fit's own At",
 			check.ErrDomain, form)
 	}
-	values, err := newEvaluator(r.Values, d, r.IgnoresNewLabels)
+	values, err := newEvaluator(r.Values, d)
 	if err != nil {
 		return nil, err
 	}
@@ -64,16 +63,16 @@ func NewPredictor(r Regression, d *rows.Design) (*Predictor, error) {
 	p.bounded = r.Uncertainty.free() != nil
 	p.spread = values
 	if spread := cmp.Or(r.Uncertainty.free(), r.Uncertainty); spread != r.Values {
-		p.spread, err = newEvaluator(spread, d, r.IgnoresNewLabels)
+		p.spread, err = newEvaluator(spread, d)
 	}
 	return p, err
 }
 
 // newEvaluator checks a design of one row against a fit.
-func newEvaluator(f *Fit, d *rows.Design, ignoresNewLabels bool) (*evaluator, error) {
+func newEvaluator(f *Fit, d *rows.Design) (*evaluator, error) {
 	x := &f.solution
 	newLabels := x.NewLabels()
-	reader, err := rows.NewReader(&x.Basis, d, ignoresNewLabels || newLabels != nil)
+	reader, err := rows.NewReader(&x.Basis, d, newLabels != nil)
 	if err != nil {
 		return nil, err
 	}

@@ -21,21 +21,22 @@ import (
 
 // A Reader knows how the terms of a design stand for those of a finished fit. It never changes.
 type Reader struct {
-	basis            *model.Basis
-	model            *model.Model // the fit's, or the design's own if either is bare rows
-	places           []int        // in the design, of each of the model's terms, or −1
-	starts           []int        // the first column of each term, and then y
-	base             []gram.Entry // without the means of an absorbed level
-	ignoresNewLabels bool
+	basis           *model.Basis
+	model           *model.Model // the fit's, or the design's own if either is bare rows
+	places          []int        // in the design, of each of the model's terms, or −1
+	starts          []int        // the first column of each term, and then y
+	base            []gram.Entry // without the means of an absorbed level
+	allowsNewLabels bool
 }
 
 // NewReader checks a design of one row against a fit, whatever values the row holds.
-// With ignoresNewLabels, a label that is no level of its Factor has 0 in all the factor's columns.
-func NewReader(basis *model.Basis, d *Design, ignoresNewLabels bool) (*Reader, error) {
+// A label that is no level of its Factor has 0 in all the factor's columns. If the factor has a reference, such a label
+// is refused without allowsNewLabels, and the caller must add [Single.NewLabelCorrection].
+func NewReader(basis *model.Basis, d *Design, allowsNewLabels bool) (*Reader, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	r := &Reader{basis: basis, ignoresNewLabels: ignoresNewLabels}
+	r := &Reader{basis: basis, allowsNewLabels: allowsNewLabels}
 	if err := r.match(d); err != nil {
 		return nil, err
 	}
@@ -227,7 +228,8 @@ func (s *Single) readLevels() bool {
 	for _, t := range s.labelled {
 		term, text := &s.reader.model.Terms[t], s.inputs[t].labels[0]
 		s.levels[t] = term.Codes.Code(text)
-		if s.levels[t] == label.Unknown && (text == "" || !s.reader.ignoresNewLabels || term.Kind == model.Absorbed) {
+		allowsNew := term.Kind == model.Factor && (term.Whole || s.reader.allowsNewLabels)
+		if s.levels[t] == label.Unknown && (text == "" || !allowsNew) {
 			return false
 		}
 		if term.Kind == model.Absorbed {
