@@ -109,21 +109,21 @@ func (v *validation) leastMeanSquare() (float64, error) {
 }
 
 // mayImprove reports whether a smaller penalty than the last may have a lower error than the best so far. That is so
-// if the error is still falling. It is also so if enough of y is left that the columns could explain, as nearly equal
-// columns do only at a tiny penalty. floor is the mean squared residual without a penalty.
+// if the error is falling fast enough to pass the best soon. It is also so if enough of y is left that the columns could
+// explain, as nearly equal columns do only at a tiny penalty. floor is the mean squared residual without a penalty.
 func (v *validation) mayImprove(floor float64) bool {
 	const (
 		negligible = 1e-5  // share of the error, whose gain is not worth a longer path
 		exact      = 1e-24 // an error below which the sums say nothing, as y's mean square is about 1
-		lookBack   = 10    // places in the path
+		lookBack   = 10    // places in the path, over which a gain is measured
 		margin     = 2     // held-out rows may gain more than fitted ones do; this is empirical
 	)
-	last, best := len(v.errors)-1, v.best()
-	least := v.errors[best]
+	last, least := len(v.errors)-1, v.errors[v.best()]
 	if last < lookBack || least < exact {
 		return false
 	}
-	if best == last && v.errors[last-lookBack]-least > negligible*least {
+	beatsBest := func(gain float64) bool { return v.errors[last]-gain < (1-negligible)*least }
+	if beatsBest(float64(lookBack * (v.errors[last-1] - v.errors[last]))) {
 		return true
 	}
 	left := v.all.meanSquare(v.gammas[last])
@@ -131,5 +131,5 @@ func (v *validation) mayImprove(floor float64) bool {
 	if v.interpolates() { // the floor may not be 0, as rows can repeat, so go by the latest gain
 		unexplained = min(left, v.all.meanSquare(v.gammas[last-lookBack])-left)
 	}
-	return v.errors[last]-float64(margin*unexplained) < (1-negligible)*least
+	return beatsBest(float64(margin * unexplained))
 }

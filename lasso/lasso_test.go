@@ -67,18 +67,18 @@ func TestThePathReachesTheBestPenaltyOfLongley(t *testing.T) {
 		expect.AllNear(t, "no penalty", p.fit(lasso.Penalty(0)).Coef(), set.Coef, 1e-12)
 		for _, mix := range mixes {
 			p.provePath(t, mix)
-			p.requireBest(t, mix)
+			p.requireBest(t, lasso.Mix(mix))
 		}
 	}
 }
 
 // requireBest requires that no penalty does much better than the one that is chosen.
-func (p problem) requireBest(t *testing.T, mix float64) {
+func (p problem) requireBest(t *testing.T, opts ...lasso.Option) {
 	t.Helper()
-	fit := p.fit(lasso.Mix(mix))
+	fit := p.fit(opts...)
 	for lambda := 1e-18; lambda < 1e6; lambda *= 3 {
-		if e := p.fit(lasso.Mix(mix), lasso.Penalty(lambda)).ValidationError(); e < 0.99*fit.ValidationError() {
-			t.Errorf("mix %v: %v has error %v, and the choice %v has %v", mix, lambda, e, fit.Penalty(), fit.ValidationError())
+		if e := p.fit(append(opts, lasso.Penalty(lambda))...).ValidationError(); e < 0.99*fit.ValidationError() {
+			t.Errorf("%v has error %v, and the choice is\n%v", lambda, e, fit)
 		}
 	}
 }
@@ -91,7 +91,16 @@ func TestThePathGoesPastALocalMinimum(t *testing.T) {
 		p.y[i] += v
 	}
 	for _, mix := range mixes {
-		p.requireBest(t, mix)
+		p.requireBest(t, lasso.Mix(mix))
+	}
+}
+
+// In these samples the error has a minimum, rises, and is falling again where the first 100 penalties end.
+func TestThePathGoesOnWhileTheErrorFalls(t *testing.T) {
+	for _, seed := range []int{136, 345, 631} {
+		p, rng := randomProblem(seed, 14, 6), expect.Rand(-seed)
+		p.w = expect.Fill(14, func(int) float64 { return math.Ldexp(1, rng.IntN(16)) })
+		p.requireBest(t, lasso.Mix(0), lasso.Folds(cycle(14, 2)))
 	}
 }
 
@@ -137,6 +146,22 @@ func TestValidationIsThatOfSeparateFits(t *testing.T) {
 			best := slices.MinFunc(path, func(a, b lasso.Step) int { return cmp.Compare(a.ValidationError, b.ValidationError) })
 			k := slices.IndexFunc(path, func(s lasso.Step) bool { return s.ValidationError <= best.ValidationError+best.StdErr })
 			expect.Near(t, "sparsest", fit.Penalty(), path[k].Penalty, 0)
+		}
+	}
+}
+
+// With many columns, the factors of one penalty serve for several.
+func TestLongPathsMatchFitsAtOnePenalty(t *testing.T) {
+	for _, rows := range []int{30, 300} {
+		p, folds := randomProblem(14, rows, 140), cycle(rows, 2)
+		for _, mix := range []float64{0, 0.02} {
+			path := p.fit(lasso.Folds(folds), lasso.Mix(mix)).Path()
+			for _, step := range []lasso.Step{path[41], path[70], path[99]} {
+				alone := p.fit(lasso.Folds(folds), lasso.Mix(mix), lasso.Penalty(step.Penalty))
+				expect.AllNear(t, "coefficients", step.Coef, alone.Coef(), 1e-12)
+				mean, _ := p.validate(folds, step.Penalty, mix)
+				expect.Near(t, "error", step.ValidationError, mean, 1e-10)
+			}
 		}
 	}
 }
