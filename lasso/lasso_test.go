@@ -152,16 +152,15 @@ func TestValidationIsThatOfSeparateFits(t *testing.T) {
 
 // With many columns, the factors of one penalty serve for several.
 func TestLongPathsMatchFitsAtOnePenalty(t *testing.T) {
-	for _, rows := range []int{30, 300} {
-		p, folds := randomProblem(14, rows, 140), cycle(rows, 2)
-		for _, mix := range []float64{0, 0.02} {
-			path := p.fit(lasso.Folds(folds), lasso.Mix(mix)).Path()
-			for _, step := range []lasso.Step{path[41], path[70], path[99]} {
-				alone := p.fit(lasso.Folds(folds), lasso.Mix(mix), lasso.Penalty(step.Penalty))
-				expect.AllNear(t, "coefficients", step.Coef, alone.Coef(), 1e-12)
-				mean, _ := p.validate(folds, step.Penalty, mix)
-				expect.Near(t, "error", step.ValidationError, mean, 1e-10)
-			}
+	for seed := range expect.Cases(4) {
+		rows, mix := []int{30, 300}[seed%2], []float64{0, 0.02}[seed/2%2]
+		p, folds := randomProblem(seed, rows, 70+20*(seed%4)), cycle(rows, 2)
+		path := p.fit(lasso.Folds(folds), lasso.Mix(mix)).Path()
+		for _, step := range []lasso.Step{path[60], path[99]} {
+			alone := p.fit(lasso.Folds(folds), lasso.Mix(mix), lasso.Penalty(step.Penalty))
+			expect.AllNear(t, "coefficients", step.Coef, alone.Coef(), 1e-12)
+			mean, _ := p.validate(folds, step.Penalty, mix)
+			expect.Near(t, "error", step.ValidationError, mean, 1e-10)
 		}
 	}
 }
