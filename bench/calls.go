@@ -12,8 +12,10 @@ import (
 
 	"github.com/lsq/lsq"
 	"github.com/lsq/lsq/glm"
+	"github.com/lsq/lsq/lasso"
 	"github.com/lsq/lsq/mle"
 	"github.com/lsq/lsq/nonlinear"
+	"github.com/lsq/lsq/orthogonal"
 	"github.com/lsq/lsq/plot"
 	"github.com/lsq/lsq/robust"
 )
@@ -21,7 +23,7 @@ import (
 // calls lists the rows of the sweep.
 func calls() []call {
 	return slices.Concat(squareCalls(), linearCalls(), curveCalls(), streamCalls(), glmCalls(), robustCalls(),
-		nonlinearCalls(), mleCalls())
+		lassoCalls(), orthogonalCalls(), nonlinearCalls(), mleCalls())
 }
 
 // A fitter makes a fit of type R from a sample.
@@ -42,6 +44,8 @@ var options = map[string]func(s *sample) lsq.Option{
 	"Autocorrelated": func(s *sample) lsq.Option { return lsq.Autocorrelated(int(math.Sqrt(float64(s.n)))) },
 	"Independent":    func(*sample) lsq.Option { return lsq.Independent() },
 	"Seasons":        func(*sample) lsq.Option { return lsq.Seasons(24 * time.Hour) },
+	"Mix":            func(*sample) lsq.Option { return lasso.Mix(0.5) },
+	"Folds":          func(s *sample) lsq.Option { return lasso.Folds(s.groups) },
 	"Exposure":       func(s *sample) lsq.Option { return glm.Exposure(s.weights) },
 	"Offset":         func(s *sample) lsq.Option { return glm.Offset(s.weights) },
 	"Trials":         func(s *sample) lsq.Option { return glm.Trials(s.counts) },
@@ -194,6 +198,9 @@ func linearCalls() []call {
 			fit.then("PredictionIntervals", func(s *sample, r *lsq.Result) error {
 				return errorOfPair(r.PredictionIntervals(s.design, 0.95))
 			}),
+			fit.then("Derive", func(_ *sample, r *lsq.Result) error {
+				return errorOf(r.Derive(func(c []float64) float64 { return c[0] / c[1] }))
+			}),
 			fit.then("TestTerm", func(_ *sample, r *lsq.Result) error { return errorOf(r.TestTerm("a")) }),
 			fit.then("Combine", func(_ *sample, r *lsq.Result) error { return errorOf(r.Combine([]float64{1, 2, 3, 4})) }),
 			{"NormalMLE", func(s *sample) func() error { return func() error { return errorOf(lsq.NormalMLE(s.y)) } }},
@@ -329,14 +336,39 @@ func robustCalls() []call {
 	}
 	huber := onDesign(robust.FitHuber, usualY)
 	return slices.Concat(
-		huber.with("robust.FitHuber", "Weights", "SkipMissing", "DropDependent"),
+		huber.with("robust.FitHuber", "Weights", "Counts", "SkipMissing", "DropDependent", "Clusters"),
+		onDesign(robust.FitMM, usualY).with("robust.FitMM", "Weights", "Counts", "Clusters"),
+		againstX(robust.FitTheilSen).cancellable().with("robust.FitTheilSen"),
+		againstX(robust.FitTheilSen).reported("Theil-Sen"),
 		onDesign(robust.FitBisquare, usualY).with("robust.FitBisquare", "Weights"),
-		onDesign(robust.FitLAD, usualY).with("robust.FitLAD", "Weights"),
+		onDesign(robust.FitLAD, usualY).with("robust.FitLAD", "Weights", "Counts"),
 		onDesign(tail, usualY).with("robust.FitQuantile of 0.99"),
 		huber.reported("robust"),
 		[]call{huber.then("robust MeanIntervals", func(s *sample, r *robust.Result) error {
 			return errorOfPair(r.MeanIntervals(s.design, 0.95))
 		})},
+	)
+}
+
+func lassoCalls() []call {
+	fit := onDesign(lasso.Fit, usualY)
+	return append(fit.with("lasso.Fit", "Weights", "Counts", "SkipMissing", "Mix", "Folds"), fit.reported("lasso")...)
+}
+
+func orthogonalCalls() []call {
+	line := func(errors func(s *sample) lsq.Option) fitter[*orthogonal.Line] {
+		return func(s *sample, _ ...lsq.Option) (*orthogonal.Line, error) {
+			return orthogonal.FitLine(s.x, s.y, errors(s))
+		}
+	}
+	plane := call{"orthogonal.FitPlane", func(s *sample) func() error {
+		points := rowsOf(dense(with(s.columns, s.y)))
+		return func() error { return errorOf(orthogonal.FitPlane(points)) }
+	}}
+	return slices.Concat(
+		line(func(*sample) lsq.Option { return orthogonal.VarianceRatio(1) }).with("orthogonal.FitLine, Deming's"),
+		line(func(s *sample) lsq.Option { return orthogonal.Sigmas(s.weights, s.columns[1]) }).with("orthogonal.FitLine, York's"),
+		[]call{plane},
 	)
 }
 
