@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq"
-	"github.com/lsq/lsq/internal/kernel"
+	"github.com/lsq/lsq/internal/root"
 )
 
 // The path begins with a grid of penalties that fall by equal factors, from one that leaves nothing of the coefficients.
@@ -36,7 +36,7 @@ func (v *validation) followGrid() error {
 		if last*extensionFall < leastPenalty || !v.mayImprove(floor) {
 			break
 		}
-		err := v.extend(geometric(last, last*extensionFall, extensionPoints+1)[1:])
+		err := v.extend(root.Geometric(last, last*extensionFall, extensionPoints+1)[1:])
 		if errors.Is(err, lsq.ErrSingular) { // the sums cannot prove a fit at so small a penalty, so the path ends
 			break
 		}
@@ -76,19 +76,9 @@ func (v *validation) firstGrid() []float64 {
 	first := min(emptying, overwhelming*trace/(1-mix))
 	last := fall * min(emptying, 1/(1-mix))
 	if mix == 0 || first == emptying {
-		return geometric(first, last, gridPoints)
+		return root.Geometric(first, last, gridPoints)
 	}
-	return slices.Insert(geometric(first, last, gridPoints-1), 0, emptying)
-}
-
-// geometric returns n values from first to last, each the same multiple of the one before.
-func geometric(first, last float64, n int) []float64 {
-	step := kernel.Log(last/first) / float64(n-1)
-	values := make([]float64, n)
-	for k := range values {
-		values[k] = first * kernel.Exp(float64(k)*step)
-	}
-	return values
+	return slices.Insert(root.Geometric(first, last, gridPoints-1), 0, emptying)
 }
 
 // interpolates reports whether there are enough columns to fit every row.

@@ -29,9 +29,8 @@
 package cluster
 
 import (
-	"slices"
-
 	"github.com/lsq/lsq/internal/check"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -235,7 +234,7 @@ func (a *Accumulator) beginOutcome() {
 	u := &a.unit
 	u.finish()
 	a.outcome.Columns = u.active
-	a.outcome.Score = zeroed(a.outcome.Score, len(u.active))
+	a.outcome.Score = gram.Zeroed(a.outcome.Score, len(u.active))
 	a.outcome.Unseen = nil
 	clear(a.own)
 	clear(a.projected)
@@ -340,20 +339,6 @@ func (a *Accumulator) refine(all []Moments) error {
 		return p.series.refine(p, all)
 	default:
 		return a.modes.refine(p, all)
-	}
-}
-
-// zeroed returns n zeros, in old's memory if they fit.
-func zeroed[T int | float64](old []T, n int) []T {
-	old = slices.Grow(old[:0], n)[:n]
-	clear(old)
-	return old
-}
-
-// scale multiplies x by a factor.
-func scale(x []float64, factor float64) {
-	for i := range x {
-		x[i] *= factor
 	}
 }
 

@@ -1,6 +1,9 @@
 package cluster
 
-import "github.com/lsq/lsq/internal/kernel"
+import (
+	"github.com/lsq/lsq/internal/gram"
+	"github.com/lsq/lsq/internal/kernel"
+)
 
 // An estimate that is not a target can be asked for once the rows are gone, so one matrix must serve for them all.
 //
@@ -32,7 +35,7 @@ func (a *Accumulator) concentrate(y kernel.Matrix, count int, times float64) {
 	}
 	for i := range count {
 		solved := u.solve(y.Row(i, k), &a.solved)
-		a.byColumn = zeroed(a.byColumn, k)
+		a.byColumn = gram.Zeroed(a.byColumn, k)
 		image := a.byColumn // of row i, under B_g(ZᵀZ)⁻¹
 		for j := range count {
 			kernel.AddScaled(image, times*kernel.Inner(solved, y.Row(j, k)), y.Row(j, k))

@@ -132,7 +132,7 @@ func influencesOn(directions [][]float64, columns kernel.Matrix, modes int) (all
 			kernel.AddScaled(e, c, columns.Row(j, modes))
 		}
 		deflate(e, all)
-		scale(e, 1/math.Sqrt(squares(e)))
+		kernel.Scale(e, 1/math.Sqrt(squares(e)))
 		all = append(all, e)
 	}
 	return all

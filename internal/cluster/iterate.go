@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/eigen"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -22,7 +23,7 @@ const mostSolved = 64
 func (a *Accumulator) adjustBySeries(trace float64) {
 	u := &a.unit
 	largest := trace + u.largestShare // which no eigenvalue exceeds
-	a.byColumn = zeroed(a.byColumn, u.width())
+	a.byColumn = gram.Zeroed(a.byColumn, u.width())
 	s, v := a.byColumn, u.residuals
 	coefficient, power := 1.0, 1.0
 	for k := 1.0; ; k++ {
@@ -45,7 +46,7 @@ func (a *Accumulator) adjustBySeries(trace float64) {
 // adjustByGradients adjusts a unit that has too many rows and columns for all its modes to be found.
 func (a *Accumulator) adjustByGradients(times float64) error {
 	u := &a.unit
-	a.byColumn = zeroed(a.byColumn, u.width())
+	a.byColumn = gram.Zeroed(a.byColumn, u.width())
 	unseen, err := a.findUnseen()
 	if err != nil {
 		return err
@@ -97,7 +98,7 @@ func (a *Accumulator) keepSpan(unseen [][]float64, times float64) error {
 		if left < leastLeft {
 			continue
 		}
-		scale(q, 1/math.Sqrt(left))
+		kernel.Scale(q, 1/math.Sqrt(left))
 		basis = append(basis, q)
 
 		image := make([]float64, u.width())
@@ -105,7 +106,7 @@ func (a *Accumulator) keepSpan(unseen [][]float64, times float64) error {
 			return err
 		}
 		spare := 1 / (1 + squares(image)) // as it is for a mode
-		scale(image, math.Sqrt(spare))
+		kernel.Scale(image, math.Sqrt(spare))
 		u.gather(a.byColumn, q)
 		rows = append(rows, a.byColumn[:k]...)
 		a.modes.add(a.byColumn[:k], image, 1, spare)
@@ -170,7 +171,7 @@ func (a *Accumulator) findUnseen() (modes [][]float64, err error) {
 			if !(left > least) {
 				return modes, nil
 			}
-			scale(q, 1/math.Sqrt(left))
+			kernel.Scale(q, 1/math.Sqrt(left))
 		}
 		modes = append(modes, q)
 	}
@@ -202,7 +203,7 @@ func (a *Accumulator) applyGain(dst, v []float64, tolerance float64) error {
 		}
 		diagonal = append(diagonal, 1-spare)
 		u.gather(a.byColumn, r)
-		scale(a.byColumn, 1/math.Sqrt(square))
+		kernel.Scale(a.byColumn, 1/math.Sqrt(square))
 		rows = append(append(rows, a.byColumn[:k]...), residual)
 		lastSquare, lastStep = square, step
 	})
@@ -260,7 +261,7 @@ func (a *Accumulator) solveSpare(
 		kernel.AddScaled(r, -step, image)
 		last := square
 		square = squares(r)
-		scale(direction, square/last)
+		kernel.Scale(direction, square/last)
 		kernel.AddScaled(direction, 1, r)
 	}
 	return x, nil

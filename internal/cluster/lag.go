@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -22,7 +23,7 @@ func (a *Accumulator) leaveUnadjusted() {
 			h += float64(u.loadings[i] * u.loadings[i])
 		}
 		if 1-h < leastSpare {
-			a.byColumn = zeroed(a.byColumn, u.width())
+			a.byColumn = gram.Zeroed(a.byColumn, u.width())
 			u.spread(a.byColumn, 1, i)
 			a.addUnseen(a.byColumn[:len(u.active)])
 		}

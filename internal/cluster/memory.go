@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -25,7 +26,7 @@ func (a *Accumulator) addNeighbours() {
 	m.squares += squares(u.residuals)
 
 	span := a.problem.Lag + 1
-	a.rowAt = zeroed(a.rowAt, span)
+	a.rowAt = gram.Zeroed(a.rowAt, span)
 	for i, place := range u.places {
 		a.rowAt[place%span] = i + 1
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lsq/lsq/internal/eigen"
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -20,7 +21,7 @@ func (a *Accumulator) adjustByModes(times float64) error {
 	}
 	a.concentrate(y, count, times)
 	width := u.width()
-	a.hat = zeroed(a.hat, count*count)
+	a.hat = gram.Zeroed(a.hat, count*count)
 	for i := range count {
 		solved := u.solve(y.Row(i, width), &a.solved)
 		for j := range i + 1 {
@@ -28,8 +29,8 @@ func (a *Accumulator) adjustByModes(times float64) error {
 			a.hat[i*count+j], a.hat[j*count+i] = h, h
 		}
 	}
-	a.eigenvalues = zeroed(a.eigenvalues, count)
-	a.offDiagonal = zeroed(a.offDiagonal, count)
+	a.eigenvalues = gram.Zeroed(a.eigenvalues, count)
+	a.offDiagonal = gram.Zeroed(a.offDiagonal, count)
 	if err := eigen.Diagonalise(a.hat, a.eigenvalues, a.offDiagonal, y, p.Watch); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (a *Accumulator) compress() (y kernel.Matrix, count int, err error) {
 	u := &a.unit
 	width := u.width()
 	count = min(u.rows, width)
-	a.rows = zeroed(a.rows, count*(width+1))
+	a.rows = gram.Zeroed(a.rows, count*(width+1))
 	y = kernel.ByRows(a.rows, width+1)
 	if u.rows <= width {
 		for i := range count {
@@ -105,7 +106,7 @@ func (a *Accumulator) compress() (y kernel.Matrix, count int, err error) {
 		if first > 0 {
 			height += width
 		}
-		a.byRow = zeroed(a.byRow, (width+1)*height)
+		a.byRow = gram.Zeroed(a.byRow, (width+1)*height)
 		columns := kernel.ByRows(a.byRow, height)
 		for i := range fresh {
 			u.spread(a.byRow[i:], height, first+i)
@@ -135,7 +136,7 @@ func triangulate(r, columns kernel.Matrix, width, height int) {
 			continue
 		}
 		row[j] = math.Sqrt(square)
-		scale(q, 1/row[j])
+		kernel.Scale(q, 1/row[j])
 		for l := j + 1; l <= width; l++ {
 			row[l] = kernel.Inner(q, columns.Row(l, height))
 			kernel.AddScaled(columns.Row(l, height), -row[l], q)

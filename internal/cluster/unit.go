@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 
+	"github.com/lsq/lsq/internal/gram"
 	"github.com/lsq/lsq/internal/kernel"
 )
 
@@ -305,7 +306,7 @@ func (u *unit) solve(s []float64, room *[]float64) []float64 {
 // influence returns the influence of a row on each direction. The row is in the active columns, or in those at slots.
 func (a *Accumulator) influence(values []float64, slots []int32) []float64 {
 	p := a.problem
-	a.influences = zeroed(a.influences, p.directions.Stride)
+	a.influences = gram.Zeroed(a.influences, p.directions.Stride)
 	for j, v := range values {
 		if slots != nil {
 			j = int(slots[j])
@@ -335,7 +336,7 @@ func (a *Accumulator) sumInfluences(trace float64) {
 	stride := p.directions.Stride
 	for first := 0; first < u.rows; first += batch {
 		rows := min(batch, padded-first)
-		a.influences = zeroed(a.influences, rows*stride)
+		a.influences = gram.Zeroed(a.influences, rows*stride)
 		e := kernel.ByRows(a.influences, stride)
 		kernel.AddProduct(e, kernel.ByRows(values[first*p.Width:], p.Width), p.directions, rows, stride, p.Width)
 		for i := range min(batch, u.rows-first) {

@@ -104,16 +104,10 @@ func (s *Symmetric) factorRows(first, rows int) error {
 			return ErrIndefinite
 		}
 		factor := 1 / math.Sqrt(pivot)
-		scale(uRow, factor)
-		scale(wRow, factor)
+		kernel.Scale(uRow, factor)
+		kernel.Scale(wRow, factor)
 	}
 	return nil
-}
-
-func scale(row []float64, factor float64) {
-	for j := range row {
-		row[j] *= factor
-	}
 }
 
 // Diagonal sets d to the diagonal of G⁻¹, and returns ‖W‖₁·‖W‖∞, which is at least the largest eigenvalue of G⁻¹.

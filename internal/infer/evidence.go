@@ -67,6 +67,9 @@ func highParts(values []dd.Num) []float64 {
 // restOf returns the mean of the samples of a stream that the cells lack, and reports whether there are any. A window
 // drops a cell as soon as its first sample leaves. The rest is the fit's sums less the cells', as all residuals add to 0.
 func restOf(x *solve.Solution, means []cellMean) (rest cellMean, ok bool) {
+	if x.Weighted || x.KnownScale || len(x.Model.Seasons()) > 0 { // which no stream's sums are
+		return cellMean{}, false
+	}
 	weight := x.Sums.Weight()
 	time, square := x.Sums.At(gram.LineX, gram.Ones), x.Sums.At(gram.LineX, gram.LineX)
 	residual := 0.0
@@ -77,8 +80,7 @@ func restOf(x *solve.Solution, means []cellMean) (rest cellMean, ok bool) {
 		square = square.Sub(dd.Product(t, t).Plus(c.variance).Times(c.weight))
 		residual -= c.weight * c.residual
 	}
-	samples := dd.Ldexp(weight, x.Sums.WeightExp)
-	if x.Weighted || x.KnownScale || len(x.Model.Seasons()) > 0 || samples < 1 {
+	if samples := dd.Ldexp(weight, x.Sums.WeightExp); samples < 1 {
 		return cellMean{}, false
 	}
 	mean := time.Hi / weight

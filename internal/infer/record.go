@@ -35,14 +35,11 @@ func (f *Fit) WithCells(cells noise.Cells) *Fit {
 func cellsOf(origin float64, x, y []float64) noise.Cells {
 	earliest := slices.Min(x)
 	cells := noise.NewCells(dd.Sum(origin, earliest), len(x))
-	offsets := make([]float64, min(len(x), gram.BlockRows))
-	for from := 0; from < len(x); from += len(offsets) {
-		offsets = offsets[:min(len(offsets), len(x)-from)]
-		for i := range offsets {
-			offsets[i] = x[from+i] - earliest
-		}
-		cells.Add(offsets, y[from:], nil, 0)
+	offsets := make([]float64, len(x))
+	for i, t := range x {
+		offsets[i] = t - earliest
 	}
+	cells.Add(offsets, y, nil, 0)
 	return cells
 }
 

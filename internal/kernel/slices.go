@@ -67,6 +67,13 @@ func AddScaled(y []float64, m float64, x []float64) {
 	}
 }
 
+// Scale multiplies each x[i] by the factor.
+func Scale(x []float64, factor float64) {
+	for i := range x {
+		x[i] *= factor
+	}
+}
+
 // Times sets each dst[i] to a[i]·b[i].
 func Times(dst, a, b []float64) {
 	a, b = a[:len(dst)], b[:len(dst)]

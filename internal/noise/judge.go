@@ -2,6 +2,8 @@ package noise
 
 import (
 	"math"
+
+	"github.com/lsq/lsq/internal/root"
 )
 
 // A candidate is a model with its score.
@@ -134,11 +136,5 @@ func geometric(first, last float64, n int, mostRatio float64) []float64 {
 	if steps := math.Log(last/first) / math.Log(mostRatio); steps > float64(n-1) {
 		n = 1 + int(math.Ceil(steps))
 	}
-	ratio := math.Pow(last/first, 1/float64(n-1))
-	values := make([]float64, n)
-	for k := range values {
-		values[k] = first
-		first *= ratio
-	}
-	return values
+	return root.Geometric(first, last, n)
 }
